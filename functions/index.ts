@@ -11,5 +11,9 @@ export const FUNCTIONS: Record<string, () => Promise<{ default: HttpFunction }>>
 };
 
 for (const [name, load] of Object.entries(FUNCTIONS)) {
-  http(name, async (request, response) => (await load()).default(request, response));
+  http(name, async (request, response) => {
+    // The framework ties a request to each timer and socket opened for it, and those live on for a minute or more.
+    response.once("close", () => void (request.body = request.rawBody = undefined));
+    return (await load()).default(request, response);
+  });
 }

@@ -1,6 +1,6 @@
-import { advance } from "../shared/pipeline/advance.ts";
+import { advanceInTurn } from "../shared/pipeline/advance.ts";
 import { readWake } from "../shared/pipeline/messages.ts";
-import { advanceInTurn } from "../shared/pipeline/monitor/advance.ts";
+import { advanceMonitorInTurn } from "../shared/pipeline/monitor/advance.ts";
 import { TOPICS } from "../shared/pipeline/pipeline.ts";
 import { handleRequestMessage } from "../shared/pipeline/request.ts";
 import { handleUpload } from "../shared/pipeline/upload.ts";
@@ -11,8 +11,9 @@ export const handlers: Handlers = {
     if (eventType === "OBJECT_FINALIZE" && objectId) await handleUpload(pipeline, objectId);
   },
   [TOPICS.requests]: handleRequestMessage,
-  [TOPICS.wakes]: (pipeline, message) => advance(pipeline, readWake(message)),
-  [TOPICS.monitorWakes]: (pipeline, { attributes: { monitor = "" } }) => advanceInTurn(pipeline, monitor),
+  [TOPICS.wakes]: (pipeline, message) => advanceInTurn(pipeline, readWake(message)),
+  [TOPICS.monitorWakes]: (pipeline, { attributes: { monitor = "" } }) =>
+    advanceMonitorInTurn(pipeline, monitor),
 };
 
 export default onPush(handlers);

@@ -8,6 +8,7 @@ import { getRun, saveRun, updateRun } from "./run-store.ts";
 import type { Run } from "./run.ts";
 import { MAX_FAILURES, resend, sentNow } from "./sent.ts";
 import { type Move, moveWindow } from "./split.ts";
+import { inTurn } from "./turns.ts";
 
 /**
  * The splitter, and the one owner of a run's progress. It may run any number of times, even at once: each move
@@ -21,6 +22,12 @@ export async function advance(pipeline: Pipeline, { run: id, report }: Wake): Pr
     // Look again after every write: a wake that came just before it saw the old window.
     if (await saveRun(pipeline.store, move.run, stored.version)) await move.effect?.();
   }
+}
+
+/** For wakes: two at once would cut the same batches, one of them in vain. One that brings news cannot be shared. */
+export function advanceInTurn(pipeline: Pipeline, asked: Wake): Promise<void> {
+  const work = (): Promise<void> => advance(pipeline, asked);
+  return asked.report ? work() : inTurn(pipeline, `run ${asked.run}`, work);
 }
 
 async function nextMove(pipeline: Pipeline, run: Run, report?: Report): Promise<Move | undefined> {

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { TOPICS } from "../../shared/pipeline/pipeline.ts";
 import { comparable, sentencePairs } from "../support/rows.ts";
 import { jsonl, workspace } from "../support/workspace.ts";
 import { startDeployment } from "./deployment.ts";
@@ -45,4 +46,14 @@ test("a row that kills every scorer goes through the dead letters, and fails alo
   const result = JSON.parse(await cloud.readText((await cloud.endOf("a.jsonl")).data.result_uri));
   expect(result.metrics_table.map((row: any) => row["fragile/score"])).toEqual([0, null, 2]);
   expect(result.statistics.fragile.failures).toEqual({ poisonous_row: 1 });
+});
+
+test("an instance keeps no message that it has answered, so a busy one does not run out of memory", async () => {
+  await using cloud = await startDeployment({ env: { NODE_OPTIONS: "--max-old-space-size=128" } });
+  const attributes = { eventType: "OBJECT_FINALIZE", objectId: "absent.jsonl" };
+  const body = JSON.stringify({ message: { attributes, data: "A".repeat(4_000_000) } });
+  const push = { method: "POST", headers: { "content-type": "application/json" }, body };
+  for (let sent = 0; sent < 60; sent++) {
+    expect((await fetch(`${cloud.instance("splitter").url}/${TOPICS.uploads}`, push)).status).toBe(204);
+  }
 });

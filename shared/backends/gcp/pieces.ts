@@ -1,3 +1,4 @@
+import { asBuffer } from "../../dataset/lines.ts";
 import type { Content } from "../../ports.ts";
 
 const PIECE_BYTES = 8 * 1024 * 1024;
@@ -6,11 +7,7 @@ const PIECE_BYTES = 8 * 1024 * 1024;
 export async function* cutIntoPieces(content: Content): AsyncIterable<{ bytes: Buffer; isLast: boolean }> {
   let chunks: Buffer[] = [];
   let length = 0;
-  for await (const chunk of typeof content === "string" || content instanceof Uint8Array
-    ? [content]
-    : content) {
-    // A copy, since the source may reuse its memory for the next chunk.
-    let rest = Buffer.from(chunk);
+  for await (let rest of buffersOf(content)) {
     while (length + rest.length > PIECE_BYTES) {
       yield { bytes: Buffer.concat([...chunks, rest], PIECE_BYTES), isLast: false };
       rest = rest.subarray(PIECE_BYTES - length);
@@ -20,5 +17,12 @@ export async function* cutIntoPieces(content: Content): AsyncIterable<{ bytes: B
     chunks.push(rest);
     length += rest.length;
   }
-  yield { bytes: Buffer.concat(chunks), isLast: true };
+  yield { bytes: chunks.length === 1 ? chunks[0]! : Buffer.concat(chunks), isLast: true };
+}
+
+async function* buffersOf(content: Content): AsyncIterable<Buffer> {
+  if (typeof content === "string") yield Buffer.from(content);
+  else if (content instanceof Uint8Array) yield asBuffer(content);
+  // A copy, since a stream may reuse its memory for the next chunk.
+  else for await (const chunk of content) yield Buffer.from(chunk);
 }

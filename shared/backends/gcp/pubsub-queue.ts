@@ -1,5 +1,6 @@
 import type { PubSub, Topic } from "@google-cloud/pubsub";
 import { MINUTE } from "../../clock.ts";
+import { asBuffer } from "../../dataset/lines.ts";
 import type { Message, Queue } from "../../ports.ts";
 
 /** Pub/Sub takes 10 MB a request; the client sits on a larger one instead of failing. */
@@ -30,7 +31,7 @@ export class PubSubQueue implements Queue {
       this.#topics.get(topicName) ?? client.topic(topicName, { gaxOpts: { timeout: PUBLISH_TIMEOUT_MS } });
     this.#topics.set(topicName, topic);
     const { data, attributes } = message;
-    await topic.publishMessage({ data: Buffer.from(data.buffer, data.byteOffset, data.length), attributes });
+    await topic.publishMessage({ data: asBuffer(data), attributes });
   }
 
   hasDied(): boolean {

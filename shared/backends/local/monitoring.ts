@@ -1,6 +1,6 @@
 import { SECOND } from "../../clock.ts";
 import { messageOf } from "../../errors.ts";
-import { advanceInTurn } from "../../pipeline/monitor/advance.ts";
+import { advanceMonitorInTurn } from "../../pipeline/monitor/advance.ts";
 import { MONITOR_COLLECTIONS } from "../../pipeline/monitor/collections.ts";
 import { sweepMonitors } from "../../pipeline/monitor/sweep.ts";
 import { TOPICS } from "../../pipeline/pipeline.ts";
@@ -16,13 +16,14 @@ export function startMonitoring(service: LocalService): { close(): Promise<void>
   const closing = new AbortController();
   pipeline.keepEvents = (batch) => keeper.keep(batch);
   service.subscribe(TOPICS.monitorWakes, 1024, ({ attributes }) =>
-    advanceInTurn(pipeline, attributes.monitor!),
+    advanceMonitorInTurn(pipeline, attributes.monitor!),
   );
 
   async function sweep(): Promise<void> {
     await keeper.deleteExpired();
     // Purging also empties the database's log, through which erased text has passed.
-    if (await sweepMonitors(pipeline, advanceInTurn)) await pipeline.store.purge(MONITOR_COLLECTIONS.markers);
+    if (await sweepMonitors(pipeline, advanceMonitorInTurn))
+      await pipeline.store.purge(MONITOR_COLLECTIONS.markers);
   }
 
   async function sweepUntilClosed(): Promise<void> {

@@ -2,7 +2,7 @@ import { EventEmitter } from "node:events";
 import { appendFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { messageOf } from "../../errors.ts";
-import { advance } from "../../pipeline/advance.ts";
+import { advanceInTurn } from "../../pipeline/advance.ts";
 import { aggregate } from "../../pipeline/aggregate.ts";
 import { type BatchJob, readBatch, readWake, reportDeadLetter, type Wake } from "../../pipeline/messages.ts";
 import { type Pipeline, TOPICS } from "../../pipeline/pipeline.ts";
@@ -30,7 +30,6 @@ export class LocalService extends EventEmitter<ServiceEvents> {
   readonly pipeline: Pipeline;
   readonly #backend: LocalBackend;
   readonly #scorers: LocalScorers;
-  readonly #turns = new Map<string, Promise<void>>();
   readonly #closing = new AbortController();
 
   constructor(settings: Settings, log?: Log) {
@@ -41,7 +40,7 @@ export class LocalService extends EventEmitter<ServiceEvents> {
     this.pipeline = { ...this.#backend, queue, settings, window: 8 * threadsOf(settings.env) };
     this.#scorers = new LocalScorers(this.pipeline, home);
 
-    this.subscribe(TOPICS.wakes, 16, (message) => this.#advanceInTurn(readWake(message)));
+    this.subscribe(TOPICS.wakes, 16, (message) => this.#advance(readWake(message)));
     this.subscribe(TOPICS.batches, 128, (message) => this.#score(readBatch(message)));
     this.subscribe(TOPICS.neuralBatches, 2, (message) => this.#score(readBatch(message)));
     this.subscribe(TOPICS.aggregations, 2, async ({ attributes: { run = "" } }) => {
@@ -77,15 +76,8 @@ export class LocalService extends EventEmitter<ServiceEvents> {
     await Promise.all([this.#scorers.close(), this.#backend.close()]);
   }
 
-  /** Two at once would cut the same batches, and one of them in vain. */
-  #advanceInTurn(wake: Wake): Promise<void> {
-    const next = (): Promise<void> => advance(this.pipeline, wake);
-    const turn = (this.#turns.get(wake.run) ?? Promise.resolve()).then(next, next).finally(() => {
-      if (this.#turns.get(wake.run) === turn) this.#turns.delete(wake.run);
-      this.emit("moved", wake.run);
-    });
-    this.#turns.set(wake.run, turn);
-    return turn;
+  #advance(wake: Wake): Promise<void> {
+    return advanceInTurn(this.pipeline, wake).finally(() => this.emit("moved", wake.run));
   }
 
   #score(job: BatchJob): Promise<void> {

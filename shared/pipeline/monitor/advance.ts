@@ -1,6 +1,7 @@
 import type { Stored, Write } from "../../ports.ts";
 import { mergeCounted } from "../../stats/tally.ts";
 import type { Pipeline } from "../pipeline.ts";
+import { inTurn } from "../turns.ts";
 import { announceAlert } from "./alerts.ts";
 import { MONITOR_COLLECTIONS } from "./collections.ts";
 import type { CommittedBatch } from "./commit.ts";
@@ -88,26 +89,8 @@ async function windowWrites({ store, clock }: Pipeline, batches: Stored<Committe
   });
 }
 
-interface Turns {
-  last: Promise<unknown>;
-  /** The one that has not begun, and will see all that is committed by now. */
-  next?: Promise<void>;
-}
-const turns = new WeakMap<Pipeline, Map<string, Turns>>();
-
 /** For wakes: those that come close together share one advance, so that they do not fight over the document. */
-export function advanceInTurn(pipeline: Pipeline, name: string): Promise<void> {
-  const all = turns.get(pipeline) ?? new Map<string, Turns>();
-  turns.set(pipeline, all);
-  const own = all.get(name) ?? { last: Promise.resolve() };
-  all.set(name, own);
-  if (own.next) return own.next;
-  const turn = own.last.then(() => {
-    own.next = undefined;
-    return advanceMonitor(pipeline, name);
-  });
-  const pause = (): Promise<void> =>
-    pipeline.clock.sleep(PAUSE_MS[pipeline.keepEvents ? "embedded" : "cloud"]);
-  own.last = turn.then(pause, pause);
-  return (own.next = turn);
+export function advanceMonitorInTurn(pipeline: Pipeline, name: string): Promise<void> {
+  const pause = PAUSE_MS[pipeline.keepEvents ? "embedded" : "cloud"];
+  return inTurn(pipeline, `monitor ${name}`, () => advanceMonitor(pipeline, name), pause);
 }

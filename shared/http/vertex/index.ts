@@ -43,7 +43,7 @@ export function vertexRoutes(pipeline: Pipeline): Hono {
     for (const [pattern, route] of routes) {
       const match = pattern.exec(`${req.method} ${rest}`);
       if (!match) continue;
-      const body = readBody(await req.text());
+      const body = readBody(await req.arrayBuffer());
       const query = (): Partial<Record<string, string>> => req.query();
       return context.json(
         await route({ version, location: location ?? locationIn(body), id: match[1] ?? "", body, query }),

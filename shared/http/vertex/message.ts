@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { isObject } from "../../dataset/json.ts";
 import { MAX_NESTING } from "../../dataset/limits.ts";
 import { outline } from "../../dataset/outline.ts";
@@ -5,6 +6,8 @@ import { messageOf } from "../../errors.ts";
 import { invalid } from "./errors.ts";
 
 type Fields = Record<string, unknown>;
+
+const decoder = new TextDecoder();
 
 /** One object of a request, read as Google's servers read it: either case of a key, and null for unset. */
 export class Message {
@@ -85,7 +88,10 @@ export class Message {
   }
 }
 
-export function readBody(text: string): Message {
+export function readBody(bytes: ArrayBuffer): Message {
+  // Read leniently, two different letters of another encoding would match as one replacement character.
+  if (!isUtf8(bytes)) throw invalid("the body is not UTF-8");
+  const text = decoder.decode(bytes);
   if (outline(text).depth > MAX_NESTING)
     throw invalid(`the body is nested more than ${MAX_NESTING} levels deep`);
   return new Message(parseJson(text || "{}"), "");

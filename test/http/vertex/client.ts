@@ -20,8 +20,8 @@ export function vertex(env: Record<string, string> = {}, models: Record<string, 
   const app = createApp(pipeline);
 
   async function send(method: string, path: string, body?: unknown) {
-    const text = typeof body === "string" ? body : JSON.stringify(body);
-    const response = await app.request(path, { method, body: text });
+    const sent = typeof body === "string" || body instanceof Buffer ? body : JSON.stringify(body);
+    const response = await app.request(path, { method, body: sent });
     return { status: response.status, body: (await response.json()) as any };
   }
 

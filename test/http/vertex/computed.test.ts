@@ -108,6 +108,15 @@ test.each([
   expect(body.error.message).toContain(words);
 });
 
+test("a body in another encoding is refused, and one with a byte-order mark is read", async () => {
+  const body = JSON.stringify({ exactMatchInput: { instances: [{ prediction: "é", reference: "è" }] } });
+  const { evaluate } = vertex();
+  expect((await evaluate(Buffer.from(body, "latin1"))).body.error.message).toContain("not UTF-8");
+  expect((await evaluate(`\ufeff${body}`)).body.exactMatchResults.exactMatchMetricValues).toEqual([
+    { score: 0 },
+  ]);
+});
+
 test("the rest of Vertex AI is unimplemented", async () => {
   const { body } = await vertex().get(`/v1/${LOCATION}/endpoints`);
   expect(body.error).toMatchObject({ code: 501, status: "UNIMPLEMENTED" });

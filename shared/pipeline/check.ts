@@ -1,10 +1,12 @@
 import { requireRowLayout } from "../dataset/layout.ts";
 import type { Row } from "../dataset/row.ts";
-import { Refusal, RowFailure } from "../errors.ts";
+import { Refusal } from "../errors.ts";
 import type { PlannedCall } from "../models/model.ts";
 import { checkModel } from "../models/settings.ts";
+import { unlessFailed } from "../row-failures.ts";
 import { defaultMetrics } from "../spec/default-metrics.ts";
 import { type Plan, planOf } from "../spec/plan.ts";
+import type { Settings } from "../spec/settings.ts";
 import type { Spec } from "../spec/spec.ts";
 import { MAX_SLICES } from "../stats/totals.ts";
 import type { Pipeline } from "./pipeline.ts";
@@ -32,12 +34,7 @@ export function planFor(pipeline: Pipeline, given: Spec, firstRows: Row[]): Plan
 /** Refuses a plan that this deployment cannot, or may not, carry out. */
 export async function checkServices(pipeline: Pipeline, plan: Plan, rows: Row[]): Promise<void> {
   const { models } = pipeline.settings;
-  if ((plan.spec.budget_usd ?? 0) > models.maxBudgetUsd) {
-    throw new Refusal(
-      "bad_spec",
-      `budget_usd is above the highest that this deployment allows, ${models.maxBudgetUsd} (EVALWEIR_MAX_BUDGET_USD)`,
-    );
-  }
+  checkBudget(plan.spec, pipeline.settings);
   if (plan.kind === "computed") return;
   const called = rows.slice(0, 20).flatMap((row) => plannedCalls(plan, row).map(({ model }) => model));
   for (const model of new Set([...(plan.inference?.models ?? []), ...called])) checkModel(models, model);
@@ -46,20 +43,21 @@ export async function checkServices(pipeline: Pipeline, plan: Plan, rows: Row[])
   }
 }
 
+export function checkBudget({ budget_usd = 0 }: Spec, { models: { maxBudgetUsd } }: Settings): void {
+  if (budget_usd <= maxBudgetUsd) return;
+  throw new Refusal(
+    "bad_spec",
+    `budget_usd is above the highest that this deployment allows, ${maxBudgetUsd} (EVALWEIR_MAX_BUDGET_USD)`,
+  );
+}
+
 /** The calls that a row will need; none for the parts of it that will fail. */
 export function plannedCalls(plan: Plan, row: Row): PlannedCall[] {
   const planners = [
     plan.inference,
     ...plan.metrics.map(({ metric }) => metric.kind !== "computed" && metric),
   ];
-  return planners.flatMap((planner) => {
-    try {
-      return (planner && planner.plannedCalls?.(row)) || [];
-    } catch (error) {
-      if (error instanceof RowFailure) return [];
-      throw error;
-    }
-  });
+  return planners.flatMap((planner) => (planner && unlessFailed(() => planner.plannedCalls?.(row))) || []);
 }
 
 function readable(rows: Row[]): Row[] {

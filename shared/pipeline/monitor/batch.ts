@@ -5,8 +5,8 @@ import { asBuffer, LINE_FEED } from "../../dataset/lines.ts";
 import type { Message, Queue } from "../../ports.ts";
 import type { Spec } from "../../spec/spec.ts";
 import { type Pipeline, TOPICS } from "../pipeline.ts";
-import { planOfMonitor } from "./definition.ts";
 import type { Event } from "./event.ts";
+import { planOfMonitor } from "./plan.ts";
 
 export type BatchedEvent = Pick<Event, "key" | "id" | "hasOwnId" | "inSample" | "line">;
 

@@ -1,10 +1,11 @@
 import { Refusal } from "../../errors.ts";
 import { ObjectNotFound } from "../../ports.ts";
 import type { Cause } from "../../report/summary.ts";
-import { type Plan, planOf } from "../../spec/plan.ts";
+import { planOf } from "../../spec/plan.ts";
 import type { Settings } from "../../spec/settings.ts";
 import { readSpecFile } from "../../spec/spec-file.ts";
 import { parseSpec, type Spec } from "../../spec/spec.ts";
+import { checkBudget } from "../check.ts";
 import type { Pipeline } from "../pipeline.ts";
 import { MONITOR_COLLECTIONS } from "./collections.ts";
 import { rulesOf } from "./rules.ts";
@@ -12,7 +13,6 @@ import { isMonitorName } from "./state.ts";
 
 const SPEC_NAMES = ["evalweir.yaml", "evalweir.yml", "evalweir.json"];
 const MAX_MONITORS = 1000;
-const MAX_CACHED_PLANS = 64;
 
 /** A monitor's spec file: what it says, or what is wrong with it. */
 export interface Definition {
@@ -22,7 +22,6 @@ export interface Definition {
 }
 
 const definitions = new WeakMap<Pipeline, Map<string, Definition>>();
-const plans = new WeakMap<Settings, Map<string, Plan>>();
 
 /** Undefined if there is no such file. Each generation is parsed once. */
 export async function readDefinition(pipeline: Pipeline, name: string): Promise<Definition | undefined> {
@@ -51,25 +50,8 @@ export async function readDefinition(pipeline: Pipeline, name: string): Promise<
 
 function check(spec: Spec, settings: Settings): void {
   if (!spec.metrics?.length) throw new Refusal("bad_spec", "a monitor must name its `metrics`");
-  const { maxBudgetUsd } = settings.models;
-  if ((spec.budget_usd ?? 0) > maxBudgetUsd) {
-    throw new Refusal(
-      "bad_spec",
-      `budget_usd is above this deployment's ${maxBudgetUsd} (EVALWEIR_MAX_BUDGET_USD)`,
-    );
-  }
-  rulesOf(spec, planOfMonitor(spec, settings).metrics);
-}
-
-export function planOfMonitor(spec: Spec, settings: Settings): Plan {
-  const known = plans.get(settings) ?? new Map<string, Plan>();
-  plans.set(settings, known);
-  const key = JSON.stringify(spec);
-  if (!known.has(key)) {
-    if (known.size >= MAX_CACHED_PLANS) known.clear();
-    known.set(key, planOf(spec, settings));
-  }
-  return known.get(key)!;
+  checkBudget(spec, settings);
+  rulesOf(spec, planOf(spec, settings).metrics);
 }
 
 /** Those that have a spec file, and those that once had one. */

@@ -2,15 +2,15 @@
 import { hash, randomUUID } from "node:crypto";
 import pTimeout from "p-timeout";
 import { DAY, HOUR, SECOND } from "../../clock.ts";
-import { type Cells, isObject, parseExact, parseVerbatim, stringifyExact } from "../../dataset/json.ts";
+import { type Cells, isObject, parseExact, stringifyExact } from "../../dataset/json.ts";
 import { MAX_NESTING, MAX_ROW_BYTES, MEGABYTE } from "../../dataset/limits.ts";
 import { failureLine } from "../../dataset/lines.ts";
-import { readRows } from "../../dataset/read-rows.ts";
 import type { ColumnMap, Row } from "../../dataset/row.ts";
 import { RowFailure } from "../../errors.ts";
+import { unlessFailed } from "../../row-failures.ts";
 import type { Redact } from "../../spec/settings.ts";
-import { wholeCut } from "./batch.ts";
 import type { Options } from "./options.ts";
+import { rowInPlaceOf } from "./read-events.ts";
 
 const MAX_ID_BYTES = 200;
 const MAX_AHEAD = HOUR;
@@ -41,6 +41,8 @@ export interface Intake {
   options: Options;
   columns: ColumnMap | undefined;
   sliceBy: string[];
+  /** The responses that the spec has a model write. */
+  generated: string[];
   redact: Redact | undefined;
   now: number;
   /** The same for a repeated request, where that can be told. Events without an id are named after it. */
@@ -64,6 +66,7 @@ export async function eventOf(row: Row, intake: Intake): Promise<Event | undefin
     event.id = shortId(kept.id() ?? event.id);
     // A value that cannot be read fails its event here, and not the whole batch later.
     for (const column of intake.sliceBy) kept.get(column);
+    refuseOverwriting(kept, intake.generated);
     const line = kept.origin!.json;
     if (Buffer.byteLength(line) < MAX_ROW_BYTES) return { ...event, line };
     throw new RowFailure("row_too_large", `the event is over the limit of ${MAX_ROW_BYTES / MEGABYTE} MB`);
@@ -76,6 +79,16 @@ export async function eventOf(row: Row, intake: Intake): Promise<Event | undefin
   }
 }
 
+/** As in a run. Otherwise the scores would be taken for those of the application's own answers. */
+function refuseOverwriting(row: Row, generated: string[]): void {
+  const clash = generated.find((column) => row.has(column));
+  if (!clash) return;
+  throw new RowFailure(
+    "bad_spec",
+    `the event already has a ${clash}; drop the model from the spec (a judge goes in judge.model)`,
+  );
+}
+
 /** A sent line can imitate a converter's report of a failure, whose code and message are then the sender's text. */
 function unreadable({ code }: RowFailure, line: number): RowFailure {
   const known = UNREADABLE.get(code);
@@ -86,35 +99,13 @@ export function requestIdOf(body: Uint8Array, rows: Row[], messageId: string | u
   return rows.some((row) => row.id() !== undefined) ? hash("sha256", body) : (messageId ?? randomUUID());
 }
 
-/** The row that a Cloud Logging entry wraps, with the entry's id and time unless it has its own. */
-export function unwrapLogEntry(row: Row, columns: ColumnMap | undefined): Row {
-  const { logName, insertId, jsonPayload, textPayload } = row.cells;
-  if ((logName ?? insertId) === undefined || (jsonPayload ?? textPayload) === undefined) return row;
-  const entry = parseVerbatim(row.origin!.json) as Cells;
-  const wrapped = isObject(jsonPayload) ? JSON.stringify(entry.jsonPayload) : String(textPayload);
-  const payload = rowOf(wrapped.replaceAll("\n", " "), row, columns);
-  if (payload.failure) return payload;
-  const own = parseVerbatim(payload.origin!.json) as Cells;
-  const id = payload.id() === undefined && { id: entry.insertId };
-  const timestamp = !payload.has("timestamp") && { timestamp: entry.timestamp };
-  return rowOf(JSON.stringify({ ...own, ...id, ...timestamp }), row, columns);
-}
-
-function rowOf(json: string, original: Row, columns: ColumnMap | undefined): Row {
-  const [row] = readRows(
-    wholeCut(Buffer.from(json.trim() || "null"), original.index, original.line),
-    columns,
-  );
-  return row!;
-}
-
 /** What the hook throws may quote the text, so nothing of it is kept. */
 async function redacted(row: Row, redact: Redact, columns: ColumnMap | undefined): Promise<Row> {
   try {
     const result = redact(parseExact(row.origin!.json) as Cells);
     const cells =
       result instanceof Promise ? await pTimeout(result, { milliseconds: REDACT_TIMEOUT }) : result;
-    const kept = isObject(cells) && !("then" in cells) && rowOf(stringifyExact(cells), row, columns);
+    const kept = isObject(cells) && !("then" in cells) && rowInPlaceOf(row, stringifyExact(cells), columns);
     if (kept && !kept.failure) return kept;
   } catch {
     throw new RowFailure(
@@ -132,11 +123,7 @@ function isInSample(row: Row, key: string, { monitor, options: { sample, sampleB
 }
 
 function valueOf(row: Row, column: string): unknown {
-  try {
-    return row.text(column);
-  } catch {
-    return row.cells[column] ?? null;
-  }
+  return unlessFailed(() => row.text(column)) ?? row.cells[column] ?? null;
 }
 
 function timeOf(row: Row, now: number): number {

@@ -1,21 +1,21 @@
 import pMap from "p-map";
 import { SECOND } from "../../clock.ts";
-import { isObject, parseVerbatim } from "../../dataset/json.ts";
 import { MEGABYTE } from "../../dataset/limits.ts";
-import { readRows } from "../../dataset/read-rows.ts";
-import type { ColumnMap, Row } from "../../dataset/row.ts";
+import type { Row } from "../../dataset/row.ts";
 import { Refusal } from "../../errors.ts";
 import type { Message } from "../../ports.ts";
+import type { Plan } from "../../spec/plan.ts";
 import type { Spec } from "../../spec/spec.ts";
 import type { Pipeline } from "../pipeline.ts";
-import { type EventBatch, newBatchId, sendBatch, wholeCut } from "./batch.ts";
-import { planOfMonitor, readDefinition, unknownMonitor } from "./definition.ts";
-import { type Event, eventOf, requestIdOf, unwrapLogEntry } from "./event.ts";
+import { type EventBatch, newBatchId, sendBatch } from "./batch.ts";
+import { readDefinition, unknownMonitor } from "./definition.ts";
+import { type Event, eventOf, requestIdOf } from "./event.ts";
 import { Gatherer } from "./gather.ts";
 import { optionsOf, windowStart } from "./options.ts";
+import { planOfMonitor } from "./plan.ts";
+import { monitorOfLogEntry, readEvents } from "./read-events.ts";
 import { getMonitor } from "./state.ts";
 
-const MAX_REQUEST_EVENTS = 100_000;
 const MAX_LISTED = 100;
 const SPEC_FRESH_FOR = SECOND;
 /** In the cloud each batch costs money. Locally, larger rounds only make senders and server take turns. */
@@ -37,8 +37,10 @@ interface Taken {
   receivedAt: number;
 }
 
+/** What takes a monitor's events while its spec stays the same. */
 interface Inlet {
   spec: Spec;
+  generated: string[];
   checkedAt: number;
   gatherer: Gatherer<Taken>;
 }
@@ -55,14 +57,15 @@ export async function ingest(
   body: Uint8Array,
   messageId?: string,
 ): Promise<Receipt> {
-  const { spec, gatherer } = await inletOf(pipeline, monitor);
-  const rows = rowsOf(body, spec.columns);
+  const { spec, generated, gatherer } = await inletOf(pipeline, monitor);
+  const rows = readEvents(body, spec.columns);
   let requestId: string | undefined;
   const intake = {
     monitor,
     options: optionsOf(spec),
     columns: spec.columns,
     sliceBy: spec.slice_by ?? [],
+    generated,
     redact: pipeline.settings.redact,
     now: pipeline.clock.now(),
     requestId: (): string => (requestId ??= requestIdOf(body, rows, messageId)),
@@ -93,13 +96,6 @@ export async function ingestMessage(pipeline: Pipeline, { data, attributes, id }
   }
 }
 
-/** A log sink cannot set attributes. */
-function monitorOfLogEntry(data: Uint8Array): string {
-  const [entry] = readRows(wholeCut(data));
-  const holders = [entry?.cells.labels, entry?.cells.jsonPayload].filter(isObject);
-  return holders.map(({ monitor }) => monitor).find((name) => typeof name === "string") ?? "";
-}
-
 async function inletOf(pipeline: Pipeline, name: string): Promise<Inlet> {
   const known = inlets.get(pipeline) ?? new Map<string, Inlet>();
   inlets.set(pipeline, known);
@@ -115,14 +111,20 @@ async function inletOf(pipeline: Pipeline, name: string): Promise<Inlet> {
     keepingNoText((await getMonitor(pipeline.store, name))?.data.spec ?? known.get(name)?.spec);
   if (!spec) throw new Refusal(definition.error!.code, definition.error!.message);
   const earlier = known.get(name);
-  const gatherer =
-    earlier && (earlier.spec === spec || JSON.stringify(earlier.spec) === JSON.stringify(spec))
-      ? earlier.gatherer
-      : new Gatherer<Taken>(ENOUGH_REQUESTS[pipeline.keepEvents ? "embedded" : "cloud"], (round) =>
-          send(pipeline, name, spec, round),
-        );
-  known.set(name, { spec, checkedAt, gatherer });
-  return { spec, checkedAt, gatherer };
+  const isSame = earlier && (earlier.spec === spec || JSON.stringify(earlier.spec) === JSON.stringify(spec));
+  const inlet = { ...(isSame ? earlier : newInlet(pipeline, name, spec)), checkedAt };
+  known.set(name, inlet);
+  return inlet;
+}
+
+function newInlet(pipeline: Pipeline, monitor: string, spec: Spec): Omit<Inlet, "checkedAt"> {
+  const plan = planOfMonitor(spec, pipeline.settings);
+  const enough = ENOUGH_REQUESTS[pipeline.keepEvents ? "embedded" : "cloud"];
+  return {
+    spec,
+    generated: plan.inference?.generates.filter((column) => column.endsWith("response")) ?? [],
+    gatherer: new Gatherer(enough, (round) => send(pipeline, monitor, plan, round)),
+  };
 }
 
 /** The edit that broke the spec may have been meant to store less. */
@@ -130,40 +132,8 @@ function keepingNoText(lastGood: Spec | undefined): Spec | undefined {
   return lastGood && { ...lastGood, monitor: { ...lastGood.monitor, store_text: false, keep_columns: [] } };
 }
 
-function rowsOf(body: Uint8Array, columns: ColumnMap | undefined): Row[] {
-  const rows: Row[] = [];
-  for (const row of readBody(body, columns)) {
-    if (rows.push(unwrapLogEntry(row, columns)) > MAX_REQUEST_EVENTS) {
-      throw new Refusal("too_large", `a request may have ${MAX_REQUEST_EVENTS} events at most`);
-    }
-  }
-  if (rows.length === 0)
-    throw new Refusal("bad_request", "the body has no event; send a JSON object, or JSONL");
-  return rows;
-}
-
-/** As JSONL, unless its first line is no event and the whole is an array, or an object that spans lines. */
-function* readBody(body: Uint8Array, columns: ColumnMap | undefined): Iterable<Row> {
-  const lines = readRows(wholeCut(body), columns);
-  const first = lines.next();
-  if (first.done) return;
-  const whole = first.value.failure && asLines(body);
-  if (whole) return yield* readRows(wholeCut(whole), columns);
-  yield first.value;
-  yield* lines;
-}
-
-function asLines(body: Uint8Array): Uint8Array | undefined {
-  try {
-    const values = [parseVerbatim(new TextDecoder("utf-8", { fatal: true }).decode(body))].flat();
-    return Buffer.from(values.map((value) => JSON.stringify(value)).join("\n"));
-  } catch {
-    return undefined;
-  }
-}
-
-async function send(pipeline: Pipeline, monitor: string, spec: Spec, round: Taken[]): Promise<void> {
-  const { kind, metrics } = planOfMonitor(spec, pipeline.settings);
+async function send(pipeline: Pipeline, monitor: string, plan: Plan, round: Taken[]): Promise<void> {
+  const { spec, kind, metrics } = plan;
   const maxEvents = Math.min(MAX_BATCH[kind], Math.floor(MAX_BATCH.scores / metrics.length));
   const { window } = optionsOf(spec);
   const { receivedAt } = round[0]!;

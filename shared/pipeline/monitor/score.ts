@@ -5,16 +5,16 @@ import { readRows } from "../../dataset/read-rows.ts";
 import type { Row } from "../../dataset/row.ts";
 import { Refusal, RowFailure } from "../../errors.ts";
 import { idOf } from "../../hash.ts";
-import type { Outcome } from "../../metrics/metric.ts";
+import type { Outcome, Services } from "../../metrics/metric.ts";
 import type { Usage } from "../../models/model.ts";
 import { NO_USAGE } from "../../models/usage.ts";
 import type { Plan } from "../../spec/plan.ts";
 import type { Pipeline } from "../pipeline.ts";
-import { failedWith, scoreRows } from "../score-rows.ts";
+import { failedWith, notRun, scoreRows } from "../score-rows.ts";
 import { budgetOf, openServices } from "../services.ts";
 import { type BatchedEvent, type EventBatch, newBatchId, sendBatch, wakeMonitor, wholeCut } from "./batch.ts";
 import { commitEvents, type ScoredEvent, SKIPPED, uncounted } from "./commit.ts";
-import { planOfMonitor } from "./definition.ts";
+import { planOfMonitor } from "./plan.ts";
 
 const BUDGET_CODES = ["budget_exhausted", "daily_budget_exhausted"];
 /** How far spending may run ahead of the clock. */
@@ -103,10 +103,7 @@ async function score(
     signal: abort.signal,
   });
 
-  const all: ScoredEvent[] = [];
-  const add = (row: Row, outcomes: Outcome[]): void =>
-    void all.push({ event: events[all.length]!, row, outcomes });
-  const stop = await scoreRows(plan, rowsOf(batch, events), services, { add }).finally(() => {
+  const { all, stop } = await scoreAll(plan, batch, events, services).finally(() => {
     clearTimeout(timer);
     closing?.removeEventListener("abort", abandon);
     return services.models.close();
@@ -128,6 +125,27 @@ async function score(
   for (const one of all)
     one.outcomes = one.outcomes.map((outcome) => (isNotRun(outcome) ? instead : outcome));
   return { scored: all, unfinished: [], usage };
+}
+
+/** Gives every event its outcomes. Those that a refusal kept from being scored are `not_run`. */
+async function scoreAll(
+  plan: Plan,
+  batch: EventBatch,
+  events: BatchedEvent[],
+  services: Services,
+): Promise<{ all: ScoredEvent[]; stop: Refusal | undefined }> {
+  const rows = rowsOf(batch, events);
+  const all: ScoredEvent[] = [];
+  const add = (row: Row, outcomes: Outcome[]): void =>
+    void all.push({ event: events[all.length]!, row, outcomes });
+  try {
+    return { all, stop: await scoreRows(plan, rows, services, { add }) };
+  } catch (stop) {
+    if (!(stop instanceof Refusal)) throw stop;
+    const outcomes = plan.metrics.map(() => failedWith(notRun(stop)));
+    for (const row of rows.slice(all.length)) add(row, outcomes);
+    return { all, stop };
+  }
 }
 
 function isNotRun(outcome: Outcome): boolean {

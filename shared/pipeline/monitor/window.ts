@@ -1,5 +1,4 @@
 import { DAY } from "../../clock.ts";
-import { Refusal } from "../../errors.ts";
 import { idOf } from "../../hash.ts";
 import type { Usage } from "../../models/model.ts";
 import { addUsage, NO_USAGE, rounded } from "../../models/usage.ts";
@@ -14,8 +13,8 @@ import { type Example, isoTime } from "./alerts.ts";
 import { MONITOR_COLLECTIONS } from "./collections.ts";
 import type { CommittedBatch } from "./commit.ts";
 import { addCounts, type EventCounts, NO_EVENTS } from "./counts.ts";
-import { planOfMonitor } from "./definition.ts";
 import { optionsOf } from "./options.ts";
+import { planOfMonitor } from "./plan.ts";
 import { badnessOf } from "./watchers.ts";
 import { totalsWithoutText, withoutCategories } from "./without-text.ts";
 
@@ -125,12 +124,9 @@ export function fitted(totals: Totals): Totals {
 }
 
 export function figuresOfWindow({ settings }: Pipeline, { spec, metrics, totals }: Window): Figures {
-  let summarized = metrics;
-  try {
-    summarized = planOfMonitor(spec, settings).metrics.map(({ metric }, i) => ({ ...metrics[i]!, metric }));
-  } catch (error) {
-    // A custom metric may have left the settings module since; its means can still be shown.
-    if (!(error instanceof Refusal)) throw error;
-  }
+  const summarized = planOfMonitor(spec, settings).metrics.map(({ metric }, i) => ({
+    ...metrics[i]!,
+    metric,
+  }));
   return figuresOf(summarized, spec.slice_by ?? [], totals);
 }

@@ -1,8 +1,8 @@
 /** What is left of rows and figures under `store_text: false`, and of figures once the retention has passed. */
 import { Row } from "../../dataset/row.ts";
-import { RowFailure } from "../../errors.ts";
 import { idOf } from "../../hash.ts";
 import type { Outcome } from "../../metrics/metric.ts";
+import { unlessFailed } from "../../row-failures.ts";
 import type { Spec } from "../../spec/spec.ts";
 import type { Group, Totals } from "../../stats/totals.ts";
 import { sliceValueOf } from "../totals-builder.ts";
@@ -15,8 +15,8 @@ export function rowWithoutText(row: Row, id: string, spec: Spec): Row {
   const { keepColumns } = optionsOf(spec);
   const sliced = (spec.slice_by ?? []).filter((column) => !keepColumns.includes(column));
   const cells = [
-    ...sliced.map((column) => [column, orNull(() => standIn(sliceValueOf(row, column)))] as const),
-    ...keepColumns.map((column) => [column, orNull(() => cellOf(row, column))] as const),
+    ...sliced.map((column) => [column, standIn(sliceValueOf(row, column))] as const),
+    ...keepColumns.map((column) => [column, unlessFailed(() => cellOf(row, column)) ?? null] as const),
   ];
   return new Row({ id, ...Object.fromEntries(cells) }, row.index);
 }
@@ -59,13 +59,4 @@ function cellOf(row: Row, column: string): unknown {
 
 function standIn(value: string): string {
   return /^(#[\da-f]{12}|\(none\))$/.test(value) ? value : `#${idOf(value).slice(0, 12)}`;
-}
-
-function orNull(read: () => unknown): unknown {
-  try {
-    return read();
-  } catch (error) {
-    if (error instanceof RowFailure) return null;
-    throw error;
-  }
 }

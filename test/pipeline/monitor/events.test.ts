@@ -1,12 +1,16 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
+import { z } from "zod";
 import { handlers as sweeper } from "../../../functions/sweeper.ts";
 import { HOUR, MINUTE } from "../../../shared/clock.ts";
+import type { Row } from "../../../shared/dataset/row.ts";
+import { Refusal } from "../../../shared/errors.ts";
 import { readEventBatch } from "../../../shared/pipeline/monitor/batch.ts";
 import { ingestMessage } from "../../../shared/pipeline/monitor/ingest.ts";
 import { scoreEvents } from "../../../shared/pipeline/monitor/score.ts";
 import { sweepMonitors } from "../../../shared/pipeline/monitor/sweep.ts";
 import { TOPICS } from "../../../shared/pipeline/pipeline.ts";
+import { settingsOf } from "../../../shared/spec/settings.ts";
 import { jsonl } from "../../support/workspace.ts";
 import { answers, monitored } from "./harness.ts";
 
@@ -189,6 +193,53 @@ test("an event that makes its batch a dead letter fails alone", async () => {
   expect(failures).toEqual({ undeliverable: 1 });
 });
 
+test("events whose custom metric a redeploy has removed fail with that cause, waiting or new", async () => {
+  const code = { metrics: [{ name: "own", score: () => 1 }] };
+  const { pipeline, send, post, waiting, define, pass, view, result } = await monitored(
+    { metrics: ["own"] },
+    code,
+  );
+  await send(answers(1));
+  await post(answers(2));
+  await post(answers(1));
+  pipeline.settings = settingsOf({});
+  await define("metrics: [own]");
+  await sweeper[TOPICS.deadLetters]!(pipeline, waiting.pop()!.message);
+  await send(answers(4));
+  expect(await view()).toMatchObject({
+    status: "broken",
+    events: { scored: 1, failed: 7 },
+    failures: { bad_spec: 6, undeliverable: 1 },
+  });
+  await pass(2 * HOUR);
+  const tables = await Promise.all([0, 1, 2].map(async (window) => (await result(window)).metrics_table));
+  expect(JSON.stringify(tables)).toContain("bad_spec: unknown metric");
+});
+
+test("a computed metric that refuses fails the rest of its batch with its cause", async () => {
+  const { pipeline, define, send, view } = await monitored(SPEC);
+  function score(row: Row) {
+    if (row.id() === "slow") throw new Refusal("bad_spec", "the pattern is too slow");
+    return 1;
+  }
+  pipeline.settings.customMetrics.push({
+    name: "fussy",
+    description: "",
+    options: z.strictObject({}),
+    create: () => ({ kind: "computed", inputs: [], signature: {}, score }),
+  });
+  await define({ metrics: ["fussy"] });
+  await send([{ id: "before" }, { id: "slow" }, { id: "after" }]);
+  expect(await view()).toMatchObject({ events: { scored: 1, failed: 2 }, failures: { bad_spec: 2 } });
+});
+
+test("a spec's model never replaces the response that an event brings", async () => {
+  const { send, view } = await monitored({ ...SPEC, model: "custom:yes" }, { models: { yes: () => "yes" } });
+  const { malformed } = await send([...answers(1, 0), { prompt: "Well?", reference: "yes" }]);
+  expect(malformed).toEqual([{ line: 1, reason: expect.stringContaining("already has a response") }]);
+  expect((await view()).events).toMatchObject({ scored: 1, failed: 1 });
+});
+
 test("a run's dead letter is reported to the run, and any other is only logged", async () => {
   const { waiting, pipeline } = await monitored(SPEC);
   const data = Buffer.from(jsonl(answers(1)));
@@ -210,6 +261,8 @@ test("a message that is delivered twice counts once, even if its event has no id
 
 test.each([
   `{"prompt": "${"long ".repeat(100)}",\n"response": "a", "reference": "a"}`,
+  '[{"response": "a", "reference": "a", "latency": NaN}]',
+  '{\n"response": "a", "reference": "a", "latency": -Infinity}',
   '{"user": {"tier": 1}\n, "response": "a", "reference": "a"}',
   '{"timestamp": "YESTERDAY 23:59:59,123", "response": "a", "reference": "a"}',
 ])("one event may be written in many ways: %#", async (body) => {

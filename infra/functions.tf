@@ -4,13 +4,14 @@ locals {
 
   functions = {
     for name, function in local.wiring.functions : name => merge({ models = "none" }, function, {
-      runs_neural                                                         = var.neural_scorer && can(function.buckets.models)
       size = merge(
         function.size,
         # The API scores `evaluateInstances` itself.
         { for key in ["memory", "cpu", "instances"] : key => local.wiring.functions.neural-scorer.size[key] if var.neural_scorer && name == "api" },
         { for key in keys(function.size) : key => var.sizes[name][key] if try(var.sizes[name][key], null) != null },
       )
+
+      runs_neural = var.neural_scorer && can(function.buckets.models)
     }) if name != "neural-scorer" || var.neural_scorer
   }
 

@@ -1,32 +1,21 @@
 // Replays the verdicts recorded by LLMBar's authors through the pairwise metric, and checks that their
 // published accuracy and position consistency come out.
 // Usage: node scripts/check-judge-replay.ts DATA_FOLDER
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { Row } from "../shared/dataset/row.ts";
 import { pairwise } from "../shared/metrics/judge/pairwise.ts";
 import type { AsyncMetric, Scored, Services } from "../shared/metrics/metric.ts";
 import type { Models } from "../shared/models/model.ts";
+import { readJson, readJsonl } from "./data-folder.ts";
 
 type Example = Record<string, string>;
 type Published = Record<string, string>;
 
 const JUDGES = ["gpt4", "chatgpt"] as const;
 
-const folder = process.argv[2];
-if (folder === undefined) {
-  console.error("Usage: node scripts/check-judge-replay.ts DATA_FOLDER");
-  process.exit(2);
-}
-const examples = readFileSync(join(folder, "pairwise-llmbar.jsonl"), "utf8")
-  .trim()
-  .split("\n")
-  .map((line) => JSON.parse(line) as Example);
-const { subsets } = JSON.parse(
-  readFileSync(join(folder, "expected/pairwise-llmbar.summary.json"), "utf8"),
-) as {
+const examples = readJsonl<Example>("pairwise-llmbar.jsonl");
+const { subsets } = readJson<{
   subsets: Record<string, Record<(typeof JUDGES)[number], { published: Published }>>;
-};
+}>("expected/pairwise-llmbar.summary.json");
 
 const metric = pairwise.create(
   pairwise.options.parse({

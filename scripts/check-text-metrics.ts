@@ -1,12 +1,11 @@
 // Checks the text metrics against scores from sacreBLEU and rouge-score.
 //   node scripts/check-text-metrics.ts DATA_FOLDER
 // docs/text-metrics.md describes the folder.
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { Row } from "../shared/dataset/row.ts";
 import { messageOf } from "../shared/errors.ts";
 import type { ComputedMetric, MetricContext, Scored } from "../shared/metrics/metric.ts";
 import { textMetrics } from "../shared/metrics/text/index.ts";
+import { readJson, readJsonl } from "./data-folder.ts";
 
 type Cells = Record<string, unknown>;
 
@@ -39,12 +38,6 @@ function score(metric: ComputedMetric, cells: Cells): Pick<Scored, "score" | "co
   return typeof verdict === "number" ? { score: verdict } : (verdict as Scored);
 }
 
-function readRows(path: string): Cells[] {
-  const lines = readFileSync(path, "utf8").split("\n").filter(Boolean);
-  if (lines.length === 0) throw new Error(`${path} is empty`);
-  return lines.map((line) => JSON.parse(line) as Cells);
-}
-
 /** Our metric for each column of a file's expected values. */
 function metricsFor(file: string): [column: string, metric: ComputedMetric][] {
   const tokenizers = UNSPACED.includes(file) ? ["13a", "intl", "zh", "char"] : ["13a", "intl"];
@@ -59,9 +52,8 @@ function metricsFor(file: string): [column: string, metric: ComputedMetric][] {
   });
 }
 
-function checkNamedTokenizers(folder: string, file: string, rows: Cells[], expected: Cells[]): void {
-  const summaryText = readFileSync(join(folder, "expected", `${file}.summary.json`), "utf8");
-  const summary = JSON.parse(summaryText) as { means: Cells; corpus: Cells };
+function checkNamedTokenizers(file: string, rows: Cells[], expected: Cells[]): void {
+  const summary = readJson<{ means: Cells; corpus: Cells }>(`expected/${file}.summary.json`);
   for (const [column, metric] of metricsFor(file)) {
     let total = 0;
     const sums: number[] = [];
@@ -109,18 +101,13 @@ function checkDefaultsOnOtherScripts(file: string, rows: Cells[]): void {
   }
 }
 
-const folder = process.argv[2];
-if (!folder) {
-  console.error("Usage: node scripts/check-text-metrics.ts DATA_FOLDER");
-  process.exit(2);
-}
 for (const file of [...UNSPACED, ...SPACED]) {
   try {
-    const rows = readRows(join(folder, `${file}.jsonl`));
-    const expected = readRows(join(folder, "expected", `${file}.jsonl`));
+    const rows = readJsonl<Cells>(`${file}.jsonl`);
+    const expected = readJsonl<Cells>(`expected/${file}.jsonl`);
     console.log(`${file}: ${rows.length} rows`);
     expect(rows.length === expected.length, `${file}: ${expected.length} rows of expected values`);
-    checkNamedTokenizers(folder, file, rows, expected);
+    checkNamedTokenizers(file, rows, expected);
     checkDefaultsOnAscii(file, rows, expected);
     if (NON_LATIN.includes(file)) checkDefaultsOnOtherScripts(file, rows);
   } catch (error) {

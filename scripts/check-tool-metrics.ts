@@ -1,10 +1,10 @@
 // Checks the tool metrics against recorded facts about function calls from the Berkeley Function Calling
 // Leaderboard. The facts are plain equalities, not Vertex AI's scores, so only what they imply is checked.
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
+// Usage: node scripts/check-tool-metrics.ts DATA_FOLDER
 import { Row } from "../shared/dataset/row.ts";
 import type { ComputedMetric } from "../shared/metrics/metric.ts";
 import { looksLikeToolCalls, toolMetrics } from "../shared/metrics/tools/index.ts";
+import { readJsonl } from "./data-folder.ts";
 
 interface Example {
   id: string;
@@ -18,12 +18,6 @@ interface Facts {
   same_calls_in_order: number;
 }
 
-const folder = process.argv[2];
-if (folder === undefined) {
-  console.error("Usage: node scripts/check-tool-metrics.ts DATA_FOLDER");
-  process.exit(2);
-}
-
 const metrics = toolMetrics
   .filter(({ name }) => name !== "trajectory_single_tool_use")
   .map((definition) => {
@@ -31,11 +25,6 @@ const metrics = toolMetrics
     const metric = definition.create(definition.options.parse({}), context) as ComputedMetric;
     return [definition.name, metric] as const;
   });
-
-function readLines<T>(path: string): T[] {
-  const lines = readFileSync(path, "utf8").trim().split("\n");
-  return lines.map((line) => JSON.parse(line) as T);
-}
 
 function scoresOf(response: unknown, reference: unknown): Record<string, unknown> {
   const row = new Row({
@@ -82,8 +71,8 @@ function claimsAbout(
   };
 }
 
-const facts = readLines<Facts>(join(folder, "expected", "tools.jsonl"));
-const examples = readLines<Example>(join(folder, "tools.jsonl"));
+const facts = readJsonl<Facts>("expected/tools.jsonl");
+const examples = readJsonl<Example>("tools.jsonl");
 const results = examples.flatMap((example, place) =>
   Object.entries(claimsAbout(example, facts[place]))
     .filter(([, holds]) => holds !== undefined)

@@ -1,11 +1,11 @@
 // Replays requests that were recorded from Google's clients against `evalweir serve`, and checks that each
 // reply has every field of the one that the client accepted. The recording is not part of this project.
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
+// Usage, after `npm run build`: node scripts/check-vertex-requests.ts DATA_FOLDER
 import { setTimeout as sleep } from "node:timers/promises";
 import { startModelServer } from "../test/fakes/model-server.ts";
 import { startServe } from "../test/sdks/harness.ts";
 import { hashingJudge } from "../test/sdks/judge.ts";
+import { readJson } from "./data-folder.ts";
 
 interface Recorded {
   name: string;
@@ -24,14 +24,7 @@ const EXPECTED: Record<string, string | object> = {
   "genai-llm-metric": { metricResults: [{ score: 1, explanation: "" }] },
 };
 
-const folder = process.argv[2];
-if (folder === undefined) {
-  console.error("Usage: node scripts/check-vertex-requests.ts FOLDER   (which holds vertex-requests.json)");
-  process.exit(2);
-}
-const { requests } = JSON.parse(readFileSync(join(folder, "vertex-requests.json"), "utf8")) as {
-  requests: Recorded[];
-};
+const { requests } = readJson<{ requests: Recorded[] }>("vertex-requests.json");
 
 /** True if `actual` has every field of `expected`, with the same type. */
 function covers(actual: unknown, expected: unknown): boolean {

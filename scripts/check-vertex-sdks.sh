@@ -21,4 +21,7 @@ if ! npm ls --prefix "$sdks/node" "@google-cloud/aiplatform@$node_client" >/dev/
   npm install --prefix "$sdks/node" --save-exact --ignore-scripts --no-audit --no-fund "@google-cloud/aiplatform@$node_client"
 fi
 
-[[ "${1:-}" == --install ]] || node test/sdks/check.ts
+if [[ "${1:-}" != --install ]]; then
+  npm run --silent build
+  node test/sdks/check.ts
+fi

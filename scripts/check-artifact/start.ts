@@ -27,7 +27,7 @@ const env = {
   METADATA_SERVER_DETECTION: "none",
 };
 
-const load = (path: string) => import(pathToFileURL(resolve(path)).href);
+const load = (path: string): Promise<unknown> => import(pathToFileURL(resolve(path)).href);
 
 /** Much is imported only when it is first used, which starting a function would not show. */
 async function checkImports(): Promise<void> {

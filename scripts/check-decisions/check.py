@@ -16,7 +16,7 @@ from sacrebleu.significance import PairedTest
 from scipy import stats
 from sklearn import metrics as sk
 
-BIN = Path(__file__).resolve().parents[2] / "dist/cli.js"
+BIN = Path(__file__).resolve().parents[2] / "cli/bin.ts"
 DATA = Path(sys.argv[1])
 CHOICES = ["BASELINE", "TIE", "CANDIDATE"]
 outcomes = []

@@ -1,6 +1,5 @@
 import type { Command } from "commander";
-import { retryRun } from "../shared/pipeline/retry.ts";
-import { requireRun } from "../shared/pipeline/run-store.ts";
+import { newestAttempt, retryRun } from "../shared/pipeline/retry.ts";
 import { attend, type OutputOptions } from "./attend.ts";
 import { isDeployment, withService } from "./context.ts";
 import { localPath } from "./local-path.ts";
@@ -18,7 +17,7 @@ export function addRetryCommand(program: Command): void {
       withService(command, async (service) => {
         const options = command.optsWithGlobals<OutputOptions & { set?: string[] }>();
         checkOut(options.out);
-        const spec = await revise((await requireRun(service.pipeline.store, id)).spec, options);
+        const spec = await revise((await newestAttempt(service.pipeline.store, id)).spec, options);
         const attempt = await retryRun(service.pipeline, id, { spec, attended: !isDeployment(service) });
         await attend(service, attempt.id, options);
       }),

@@ -5,7 +5,7 @@ import { Refusal } from "../errors.ts";
 import type { Pipeline } from "../pipeline/pipeline.ts";
 import { parseBody } from "../pipeline/request-body.ts";
 import { handleRequest, runsOfRequest } from "../pipeline/request.ts";
-import { attemptsFrom, retryRun } from "../pipeline/retry.ts";
+import { newestAttempt, retryRun } from "../pipeline/retry.ts";
 import { getRun, listRuns, requireRun } from "../pipeline/run-store.ts";
 import { summaryOf } from "../pipeline/run-summary.ts";
 import type { Run } from "../pipeline/run.ts";
@@ -54,8 +54,8 @@ async function bodyOf(context: Context): Promise<Uint8Array> {
 
 async function retry(pipeline: Pipeline, id: string, body: Uint8Array): Promise<Run> {
   const raised = body.length > 0 ? validate(retryBody, parseBody(body).value, "request", "bad_request") : {};
-  const attempts = await attemptsFrom(pipeline.store, await requireRun(pipeline.store, id));
-  return retryRun(pipeline, id, { spec: { ...attempts.at(-1)!.spec, ...raised } });
+  const { spec } = await newestAttempt(pipeline.store, id);
+  return retryRun(pipeline, id, { spec: { ...spec, ...raised } });
 }
 
 async function pageOfRuns(

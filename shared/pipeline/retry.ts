@@ -9,7 +9,7 @@ import { inputName, type Run } from "./run.ts";
 import { startRun } from "./start.ts";
 
 export interface RetryOptions {
-  /** In place of the run's own, to raise its budget or change its rate. */
+  /** In place of the newest attempt's, to raise its budget or change its rate. */
   spec?: Spec;
   attended?: boolean;
 }
@@ -19,7 +19,7 @@ export interface RetryOptions {
  * been retried already, its newest attempt counts: that is returned while it lasts or if it succeeded.
  */
 export async function retryRun(pipeline: Pipeline, id: string, options: RetryOptions = {}): Promise<Run> {
-  const run = (await attemptsFrom(pipeline.store, await requireRun(pipeline.store, id))).at(-1)!;
+  const run = await newestAttempt(pipeline.store, id);
   // The summary tells of the end as soon as the notification does, which is before the run's document.
   const { status } = (await summaryOf(pipeline, run)).run;
   if (run.id !== id && (isUnderway(status) || status === "succeeded")) return run;
@@ -44,6 +44,10 @@ export async function retryRun(pipeline: Pipeline, id: string, options: RetryOpt
 }
 
 export const isUnderway = (status: RunStatus): boolean => status === "queued" || status === "running";
+
+export async function newestAttempt(store: Store, id: string): Promise<Run> {
+  return (await attemptsFrom(store, await requireRun(store, id))).at(-1)!;
+}
 
 /** A run and its retries, oldest first. */
 export async function attemptsFrom(store: Store, run: Run): Promise<Run[]> {

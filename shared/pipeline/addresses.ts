@@ -13,20 +13,21 @@ const PRIVATE_IN_HOME = /^(models|notifications\.jsonl|store\.sqlite.*)$/;
 /** In the results bucket: the folders of monitors and of single runs, and `latest.json`. */
 const TAKEN_IN_RESULTS = /^monitors\/|(^|\/)([\da-f]{16}(-\d+)?|latest\.json)\//i;
 
-export async function readableObject(pipeline: Pipeline, uri: string): Promise<ObjectInfo> {
-  const { bucket, name } = readable(pipeline, uri);
-  const object = isFolder(name) ? undefined : await pipeline.bucket(bucket).stat(name);
-  if (!object) throw new Refusal("not_found", `there is no file ${uri}`);
-  return object;
-}
-
 /** One file or, for an address that ends in `/`, the shards in that folder. */
 export async function readableDataset(pipeline: Pipeline, uri: string): Promise<ObjectInfo[]> {
-  if (!uri.endsWith("/")) return [await readableObject(pipeline, uri)];
-  const { bucket, name } = readable(pipeline, uri);
-  const shards = await shardsIn(pipeline.bucket(bucket), name);
-  if (shards.length === 0) throw new Refusal("not_found", `the folder ${uri} has no dataset files`);
-  return shards;
+  const { bucket, name } = locate(pipeline, uri);
+  const { datasets, results } = pipeline.buckets;
+  requireAllowed(pipeline, bucket, [datasets, results], "EVALWEIR_READABLE_BUCKETS");
+  if (uri.endsWith("/")) {
+    const shards = await shardsIn(pipeline.bucket(bucket), name);
+    if (shards.length === 0) throw new Refusal("not_found", `the folder ${uri} has no dataset files`);
+    return shards;
+  }
+  const file = isFolder(name) ? undefined : await pipeline.bucket(bucket).stat(name);
+  if (file) return [file];
+  const hint =
+    /\.\w+$/.test(name) && !name.includes("*") ? "" : "; for all files of a folder, end its address with /";
+  throw new Refusal("not_found", `there is no file ${uri}${hint}`);
 }
 
 /** `prefix` is empty or ends in `/`. Write into a folder below it that is named for the run. */
@@ -45,13 +46,6 @@ export function writableFolder(pipeline: Pipeline, uri: string): { bucket: strin
   }
   requireAllowed(pipeline, bucket, [results], "EVALWEIR_WRITABLE_BUCKETS");
   return { bucket, prefix };
-}
-
-function readable(pipeline: Pipeline, uri: string): { bucket: string; name: string } {
-  const place = locate(pipeline, uri);
-  const { datasets, results } = pipeline.buckets;
-  requireAllowed(pipeline, place.bucket, [datasets, results], "EVALWEIR_READABLE_BUCKETS");
-  return place;
 }
 
 function locate(pipeline: Pipeline, uri: string): { bucket: string; name: string } {

@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { openLocalBackend } from "../../shared/backends/local/index.ts";
-import { readableObject, writableFolder } from "../../shared/pipeline/addresses.ts";
+import { readableDataset, writableFolder } from "../../shared/pipeline/addresses.ts";
 import { settingsOf } from "../../shared/spec/settings.ts";
 import { stages } from "../support/stages.ts";
 import { workspace } from "../support/workspace.ts";
@@ -29,7 +29,7 @@ describe("in the cloud", () => {
     ["work", "forbidden"],
   ])("reading from %s is %s", async (bucket, code) => {
     await pipeline.bucket(bucket).write("a b#1.jsonl", "{}");
-    expect(await codeOf(() => readableObject(pipeline, `gs://${bucket}/a b#1.jsonl`))).toBe(code);
+    expect(await codeOf(() => readableDataset(pipeline, `gs://${bucket}/a b#1.jsonl`))).toBe(code);
   });
 
   test.each([
@@ -65,9 +65,10 @@ describe("locally", () => {
   test("any plainly named folder of the home is a bucket, by address or by path", async () => {
     const { path, pipeline } = home();
     for (const uri of ["gs://data/a.jsonl", path("home/data/a.jsonl")])
-      expect(await readableObject(pipeline, uri)).toMatchObject({ bucket: "data", name: "a.jsonl" });
+      expect(await readableDataset(pipeline, uri)).toMatchObject([{ bucket: "data", name: "a.jsonl" }]);
     expect(writableFolder(pipeline, "gs://new/out")).toEqual({ bucket: "new", prefix: "out/" });
-    expect(await codeOf(() => readableObject(pipeline, "gs://data"))).toBe("not_found");
+    for (const uri of ["gs://data", "gs://data/*.jsonl"])
+      await expect(readableDataset(pipeline, uri)).rejects.toThrow("end its address with /");
     expect(await codeOf(() => writableFolder(pipeline, "gs://Inbox/out"))).toBe("forbidden");
   });
 
@@ -93,7 +94,7 @@ describe("locally", () => {
     };
     for (const [code, uris] of Object.entries(refused))
       for (const uri of uris)
-        for (const use of [readableObject, writableFolder])
+        for (const use of [readableDataset, writableFolder])
           expect(await codeOf(() => use(pipeline, uri)), uri).toBe(code);
   });
 });

@@ -1,10 +1,9 @@
 import { awaitRun } from "../shared/backends/local/await-run.ts";
-import type { LocalService } from "../shared/backends/local/service.ts";
 import { tidy } from "../shared/backends/local/tidy.ts";
 import type { Pipeline } from "../shared/pipeline/pipeline.ts";
 import { summaryOf } from "../shared/pipeline/run-summary.ts";
 import type { Run } from "../shared/pipeline/run.ts";
-import { isDeployment } from "./context.ts";
+import { isDeployment, type Service } from "./context.ts";
 import { exitStatusOf } from "./exit-status.ts";
 import { copyResult } from "./out-folder.ts";
 import { ProgressBar } from "./progress-bar.ts";
@@ -19,7 +18,7 @@ export interface OutputOptions {
 }
 
 /** Shows a run's progress until it ends, then its result. */
-export async function attend(service: LocalService, id: string, options: OutputOptions): Promise<void> {
+export async function attend(service: Service, id: string, options: OutputOptions): Promise<void> {
   const bar = new ProgressBar();
   const interrupt = new AbortController();
   const onInterrupt = (): void => interrupt.abort();

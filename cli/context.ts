@@ -13,8 +13,8 @@ export interface GlobalOptions {
   json?: boolean;
 }
 
-/** What a command works on. A `Deployment` is one too. */
-export type Service = LocalService;
+/** What a command works on. */
+export type Service = LocalService | Deployment;
 
 export function globalsOf(command: Command): GlobalOptions {
   return command.optsWithGlobals<GlobalOptions>();

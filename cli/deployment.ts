@@ -1,36 +1,22 @@
 import { isAbsolute } from "node:path";
-import { type GcpBackend, openGcpBackend } from "../shared/backends/gcp/index.ts";
-import { LocalService } from "../shared/backends/local/service.ts";
+import { openGcpBackend } from "../shared/backends/gcp/index.ts";
+import { openLocalBackend } from "../shared/backends/local/index.ts";
+import { localEnv } from "../shared/backends/local/service.ts";
 import { messageOf, Refusal } from "../shared/errors.ts";
+import { GRPC } from "../shared/grpc.ts";
 import type { Pipeline } from "../shared/pipeline/pipeline.ts";
 import type { Bucket } from "../shared/ports.ts";
 import type { Env, Settings } from "../shared/spec/settings.ts";
 
-const GRPC = { notFound: 5, permissionDenied: 7, unauthenticated: 16 };
 const SIGN_IN = "run `gcloud auth application-default login`";
 
 /**
- * The service with a Google Cloud project's buckets, store and topics, reached with the user's own credentials.
- * The project's functions do the work. Paths still name this machine's files: a spec, a result folder, `--out`.
+ * A Google Cloud project's buckets, store and topics, reached with the user's own credentials. The project's
+ * functions do the work. Paths still name this machine's files: a spec, a result folder, `--out`.
  */
-export class Deployment extends LocalService {
-  declare readonly pipeline: Pipeline;
-  readonly project: string;
-  readonly #cloud: GcpBackend;
-
-  constructor(project: string, settings: Settings) {
-    super(settings);
-    this.project = project;
-    this.#cloud = openGcpBackend(deploymentEnv(project, settings.env));
-    const { pipeline: local } = this as LocalService;
-    const { buckets, queue, store } = this.#cloud;
-    const bucket = (name: string): Bucket => (isAbsolute(name) ? local : this.#cloud).bucket(name);
-    this.pipeline = { ...local, buckets, bucket, queue, store };
-  }
-
-  override async close(): Promise<void> {
-    await Promise.all([super.close(), this.#cloud.close()]);
-  }
+export interface Deployment {
+  project: string;
+  pipeline: Pipeline;
 }
 
 /** The names that infra/ gives. The functions' own variables override them. */
@@ -54,13 +40,17 @@ export async function useDeployment<T>(
     throw new Refusal("usage", `${JSON.stringify(project)} is not the id of a Google Cloud project`);
   }
   if (!settings.env.FIRESTORE_EMULATOR_HOST) await requireCredentials(project);
-  const deployment = new Deployment(project, settings);
+  const local = openLocalBackend(localEnv(settings.env).EVALWEIR_HOME);
+  const cloud = openGcpBackend(deploymentEnv(project, settings.env));
+  const bucket = (name: string): Bucket => (isAbsolute(name) ? local : cloud).bucket(name);
+  // No stage runs here, so there are no batches in flight and nothing to log.
+  const pipeline = { ...cloud, bucket, settings, window: 0, log: (): void => {} };
   try {
-    return await use(deployment);
+    return await use({ project, pipeline });
   } catch (error) {
     throw explained(error, project);
   } finally {
-    await deployment.close();
+    await Promise.all([local.close(), cloud.close()]);
   }
 }
 

@@ -1,4 +1,5 @@
 import { START } from "../dataset/cut.ts";
+import { NO_USAGE } from "../models/usage.ts";
 import { FORMAT } from "../report/summary.ts";
 import { summaryText } from "./latest.ts";
 import type { Pipeline } from "./pipeline.ts";
@@ -44,7 +45,7 @@ export async function recordLoggedRun(pipeline: Pipeline, logged: LoggedRun): Pr
     rows: metrics.row_count ?? 0,
     failedRows: 0,
     firstReasons: [],
-    usage: { calls: 0, cached: 0, usd: 0 },
+    usage: NO_USAGE,
     stop: logged.hasFailed
       ? { code: "client_failed", message: "the program ended with an error" }
       : undefined,

@@ -1,4 +1,5 @@
 /** Outcomes in the form of Vertex AI's results, for its API and its output files alike. */
+import { GRPC } from "../grpc.ts";
 import type { Cause } from "../report/summary.ts";
 
 /** One metric's columns for a row that has not failed. Without a score, `reason` says why. */
@@ -46,8 +47,6 @@ function rawResult({ raw_output }: Judged): object | undefined {
   return raw_output && { customOutput: { rawOutputs: { rawOutput: raw_output } } };
 }
 
-const GRPC = { cancelled: 1, invalidArgument: 3, exhausted: 8, failedPrecondition: 9, unavailable: 14 };
-
 /** A cause as a `google.rpc.Status`. */
 export function statusOf({ code, message }: Cause): { code: number; message: string } {
   return { code: grpcCodeOf(code), message };
@@ -55,7 +54,7 @@ export function statusOf({ code, message }: Cause): { code: number; message: str
 
 function grpcCodeOf(code: string): number {
   if (code === "cancelled") return GRPC.cancelled;
-  if (code.endsWith("_exhausted")) return GRPC.exhausted;
+  if (code.endsWith("_exhausted")) return GRPC.resourceExhausted;
   if (isPassing(code)) return GRPC.unavailable;
   const liesInInput = /_(column|dataset|line|reference|spec|type)$/.test(code);
   return liesInInput ? GRPC.invalidArgument : GRPC.failedPrecondition;

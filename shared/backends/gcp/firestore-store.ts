@@ -1,10 +1,10 @@
 import type * as Sdk from "@google-cloud/firestore";
+import { GRPC } from "../../grpc.ts";
 import type { Clock, Query, Store, Stored, Write } from "../../ports.ts";
 import { type EncodedWrite, encodeWrites, isDocumentId } from "../documents.ts";
 import { isLive, readVersion, toDocument, toFirestoreId, toStored, versionOf } from "./firestore-document.ts";
 
-/** gRPC's NOT_FOUND, ALREADY_EXISTS and FAILED_PRECONDITION. */
-const CONDITION_CODES = new Set([5, 6, 9]);
+const CONDITION_CODES = new Set([GRPC.notFound, GRPC.alreadyExists, GRPC.failedPrecondition]);
 const COMMIT_TRIES = 5;
 const PAGE_SIZE = 300;
 

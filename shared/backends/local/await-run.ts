@@ -1,8 +1,10 @@
+import type { EventEmitter } from "node:events";
 import { SECOND } from "../../clock.ts";
 import { wake } from "../../pipeline/messages.ts";
+import type { Pipeline } from "../../pipeline/pipeline.ts";
 import { requireRun } from "../../pipeline/run-store.ts";
 import type { Run } from "../../pipeline/run.ts";
-import type { LocalService } from "./service.ts";
+import type { ServiceEvents } from "./service.ts";
 
 const TICK = SECOND / 4;
 const TICKS_PER_WAKE = 8;
@@ -11,6 +13,12 @@ export interface Progress {
   rows: number;
   /** An estimate until the last batch has been cut; undefined before the first. */
   totalRows: number | undefined;
+}
+
+interface Host {
+  pipeline: Pipeline;
+  /** Left out where the work is done elsewhere, and can only be polled. */
+  events?: EventEmitter<ServiceEvents>;
 }
 
 export interface AwaitOptions {
@@ -26,8 +34,12 @@ function totalRowsOf({ frozen, cursor }: Run): number | undefined {
 }
 
 /** Waits until a run is done, and carries it on if the process that was working on it has died. */
-export async function awaitRun(service: LocalService, id: string, options: AwaitOptions = {}): Promise<Run> {
-  const { store, queue } = service.pipeline;
+export async function awaitRun(
+  { pipeline, events }: Host,
+  id: string,
+  options: AwaitOptions = {},
+): Promise<Run> {
+  const { store, queue } = pipeline;
   let change = Promise.withResolvers<void>();
   let fault: { error: unknown } | undefined;
   let waitedRows = 0;
@@ -46,7 +58,7 @@ export async function awaitRun(service: LocalService, id: string, options: Await
     ticks++;
     change.resolve();
   }, TICK);
-  service.on("row", onRow).on("moved", onMoved).on("fault", onFault);
+  events?.on("row", onRow).on("moved", onMoved).on("fault", onFault);
   try {
     for (;;) {
       change = Promise.withResolvers();
@@ -66,6 +78,6 @@ export async function awaitRun(service: LocalService, id: string, options: Await
     }
   } finally {
     clearInterval(timer);
-    service.off("row", onRow).off("moved", onMoved).off("fault", onFault);
+    events?.off("row", onRow).off("moved", onMoved).off("fault", onFault);
   }
 }

@@ -26,14 +26,14 @@ export function localEnv(env: Env): Env & { EVALWEIR_HOME: string } {
 }
 
 /** All stages in one process, on the embedded backend. */
-export class LocalService extends EventEmitter<ServiceEvents> {
+export class LocalService {
   readonly pipeline: Pipeline;
+  readonly events = new EventEmitter<ServiceEvents>();
   readonly #backend: LocalBackend;
   readonly #scorers: LocalScorers;
   readonly #closing = new AbortController();
 
   constructor(settings: Settings, log?: Log) {
-    super();
     const home = localEnv(settings.env).EVALWEIR_HOME;
     this.#backend = openLocalBackend(home, { log });
     const queue = withNotificationsFile(this.#backend.queue, join(home, "notifications.jsonl"));
@@ -45,7 +45,7 @@ export class LocalService extends EventEmitter<ServiceEvents> {
     this.subscribe(TOPICS.neuralBatches, 2, (message) => this.#score(readBatch(message)));
     this.subscribe(TOPICS.aggregations, 2, async ({ attributes: { run = "" } }) => {
       await aggregate(this.pipeline, run);
-      this.emit("moved", run);
+      this.events.emit("moved", run);
     });
   }
 
@@ -55,7 +55,7 @@ export class LocalService extends EventEmitter<ServiceEvents> {
       const { run = "" } = message.attributes;
       log("ERROR", "message failed", { topic, run, error: messageOf(error) });
       // Someone who waits is told at once, and can resume; otherwise the run counts the try.
-      if (!this.emit("fault", run, error)) await reportDeadLetter(queue, message);
+      if (!this.events.emit("fault", run, error)) await reportDeadLetter(queue, message);
     };
     queue.subscribe(topic, handler, { concurrency, onDead });
   }
@@ -77,11 +77,11 @@ export class LocalService extends EventEmitter<ServiceEvents> {
   }
 
   #advance(wake: Wake): Promise<void> {
-    return advanceInTurn(this.pipeline, wake).finally(() => this.emit("moved", wake.run));
+    return advanceInTurn(this.pipeline, wake).finally(() => this.events.emit("moved", wake.run));
   }
 
   #score(job: BatchJob): Promise<void> {
-    const onProgress = (): void => void this.emit("row", job.run);
+    const onProgress = (): void => void this.events.emit("row", job.run);
     return this.#scorers.score(job, { onProgress, signal: this.#closing.signal });
   }
 }

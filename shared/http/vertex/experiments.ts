@@ -1,8 +1,10 @@
 /** As much of the ML Metadata API as experiments need. An experiment and each of its runs is a context. */
+import { isoTime } from "../../clock.ts";
 import { Refusal } from "../../errors.ts";
 import { idOf } from "../../hash.ts";
 import { recordLoggedRun } from "../../pipeline/logged-run.ts";
 import type { Pipeline } from "../../pipeline/pipeline.ts";
+import type { Stored } from "../../ports.ts";
 import { MAX_SPEC_BYTES } from "../../spec/spec-file.ts";
 import { invalid, unimplemented } from "./errors.ts";
 import { Message } from "./message.ts";
@@ -21,10 +23,8 @@ interface Context {
   updateTime: string;
 }
 
-export async function getContext({ store }: Pipeline, name: string): Promise<Context> {
-  const stored = await store.get<Context>(CONTEXTS, idOf(name));
-  if (!stored) throw new Refusal("not_found", `there is no context ${name}`);
-  return stored.data;
+export async function getContext(pipeline: Pipeline, name: string): Promise<Context> {
+  return (await requireContext(pipeline, name)).data;
 }
 
 export async function createContext(
@@ -35,7 +35,7 @@ export async function createContext(
 ): Promise<Context> {
   if (!/^[\w.-]{1,128}$/.test(id))
     throw invalid("the name of an experiment or a run must be up to 128 letters, digits, `_`, `.` or `-`");
-  const now = new Date(pipeline.clock.now()).toISOString();
+  const now = isoTime(pipeline.clock.now());
   const name = `${parent}/contexts/${id}`;
   const context = {
     name,
@@ -78,11 +78,16 @@ function fieldsOf(body: Message): Partial<Context> {
   return { ...Object.fromEntries(texts), ...metadata };
 }
 
+async function requireContext({ store }: Pipeline, name: string): Promise<Stored<Context>> {
+  const stored = await store.get<Context>(CONTEXTS, idOf(name));
+  if (!stored) throw new Refusal("not_found", `there is no context ${name}`);
+  return stored;
+}
+
 async function change(pipeline: Pipeline, name: string, fields: Partial<Context>): Promise<Context> {
   for (;;) {
-    const stored = await pipeline.store.get<Context>(CONTEXTS, idOf(name));
-    if (!stored) return getContext(pipeline, name);
-    const context = { ...stored.data, ...fields, updateTime: new Date(pipeline.clock.now()).toISOString() };
+    const stored = await requireContext(pipeline, name);
+    const context = { ...stored.data, ...fields, updateTime: isoTime(pipeline.clock.now()) };
     if (!(await save(pipeline, context, stored.version))) continue;
     await recordIfEnded(pipeline, context);
     return context;

@@ -1,5 +1,6 @@
 /** A run as a long-running operation. The Python client rejects unknown fields here, so there are none of ours. */
 import pMap from "p-map";
+import { isoTime } from "../../clock.ts";
 import { Refusal } from "../../errors.ts";
 import type { Pipeline } from "../../pipeline/pipeline.ts";
 import { getRun, listRuns } from "../../pipeline/run-store.ts";
@@ -47,7 +48,6 @@ export async function listOperations(
 
 export async function operationOf(pipeline: Pipeline, run: Run): Promise<object> {
   const { location, uris } = run.origin.vertex!;
-  const time = (at: number): string => new Date(at).toISOString();
   const failures = run.firstReasons.map(([code, detail]) =>
     statusOf({
       code,
@@ -55,8 +55,8 @@ export async function operationOf(pipeline: Pipeline, run: Run): Promise<object>
     }),
   );
   const genericMetadata = {
-    createTime: time(run.startedAt),
-    updateTime: time(run.finishedAt ?? run.startedAt),
+    createTime: isoTime(run.startedAt),
+    updateTime: isoTime(run.finishedAt ?? run.startedAt),
     partialFailures: failures.length > 0 ? failures : undefined,
   };
   const operation = {

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { isoTime } from "../../clock.ts";
 import { messageOf, Refusal, RowFailure } from "../../errors.ts";
 import type { Services } from "../../metrics/metric.ts";
 import type { Pipeline } from "../../pipeline/pipeline.ts";
@@ -37,7 +38,7 @@ export class Sessions {
   async use<T>({ model, isJudge }: Purpose, work: (services: Services) => Promise<T>): Promise<T> {
     if (this.#waiting >= MAX_WAITING)
       throw new Unavailable(`${MAX_WAITING} requests are waiting for a model`);
-    const account = `vertex-${new Date(this.#pipeline.clock.now()).toISOString().slice(0, 10)}`;
+    const account = `vertex-${isoTime(this.#pipeline.clock.now()).slice(0, 10)}`;
     const key = `${account} ${isJudge} ${model}`;
     const shared = this.#open.get(key) ?? { services: this.#start(account, isJudge), users: 0 };
     const retire = (): void => {

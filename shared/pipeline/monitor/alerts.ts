@@ -1,14 +1,10 @@
+import { isoTime } from "../../clock.ts";
 import { idOf } from "../../hash.ts";
 import { announce } from "../announce.ts";
 import type { Pipeline } from "../pipeline.ts";
 import type { Monitor } from "./state.ts";
 
 const RESOLVED_KEPT = 100;
-
-export interface Example {
-  id: string;
-  score: number;
-}
 
 /** What an alert says when it opens. Ids and numbers, never an event's text. */
 export interface Finding {
@@ -36,8 +32,6 @@ export interface Alert extends Finding {
   /** `rule_changed` if the rule, its metric or its monitor was changed or removed. */
   resolution?: "recovered" | "rule_changed";
 }
-
-export const isoTime = (at: number): string => new Date(at).toISOString();
 
 function openAlertOf({ alerts }: Monitor, rule: string): Alert | undefined {
   return alerts.find((alert) => alert.rule === rule && alert.state === "open");

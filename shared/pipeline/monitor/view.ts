@@ -1,14 +1,15 @@
+import { isoTime } from "../../clock.ts";
 import { Refusal } from "../../errors.ts";
 import type { Direction } from "../../metrics/metric.ts";
 import type { Cause, Figures } from "../../report/summary.ts";
 import type { Spec } from "../../spec/spec.ts";
 import type { Pipeline } from "../pipeline.ts";
-import { type Alert, type Example, isoTime } from "./alerts.ts";
+import type { Alert } from "./alerts.ts";
 import { MONITOR_COLLECTIONS } from "./collections.ts";
 import { type EventCounts, NO_EVENTS } from "./counts.ts";
 import { monitorNames, readDefinition, unknownMonitor } from "./definition.ts";
 import { getMonitor, type Monitor } from "./state.ts";
-import { closesAt, figuresOfWindow, type Window, windowFolder } from "./window.ts";
+import { closesAt, type Example, figuresOfWindow, type Window, windowFolder } from "./window.ts";
 
 const DEFAULT_WINDOWS = 48;
 const MAX_WINDOWS = 500;

@@ -1,8 +1,9 @@
 /** A watcher is an alert rule together with what it has seen. These functions change a monitor in place. */
+import { isoTime } from "../../clock.ts";
 import type { Direction } from "../../metrics/metric.ts";
 import { durationOf } from "../../spec/monitor.ts";
 import { type Detector, observe } from "../../stats/drift.ts";
-import { type Finding, isoTime, openAlert, resolveAlert } from "./alerts.ts";
+import { type Finding, openAlert, resolveAlert } from "./alerts.ts";
 import type { CommittedBatch } from "./commit.ts";
 import { optionsOf, windowStart } from "./options.ts";
 import type { Rule } from "./rules.ts";

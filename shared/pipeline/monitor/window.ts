@@ -1,4 +1,4 @@
-import { DAY } from "../../clock.ts";
+import { DAY, isoTime } from "../../clock.ts";
 import { idOf } from "../../hash.ts";
 import type { Usage } from "../../models/model.ts";
 import { addUsage, NO_USAGE, rounded } from "../../models/usage.ts";
@@ -9,7 +9,6 @@ import type { MetricInfo } from "../../spec/plan.ts";
 import type { Spec } from "../../spec/spec.ts";
 import { mergeTotals, type Totals } from "../../stats/totals.ts";
 import type { Pipeline } from "../pipeline.ts";
-import { type Example, isoTime } from "./alerts.ts";
 import { MONITOR_COLLECTIONS } from "./collections.ts";
 import type { CommittedBatch } from "./commit.ts";
 import { addCounts, type EventCounts, NO_EVENTS } from "./counts.ts";
@@ -22,6 +21,11 @@ const WORST_KEPT = 5;
 const MAX_TOTALS_BYTES = 300_000;
 /** Longer than the longest retention, so the document outlives the text that it must erase. */
 const HISTORY = 400 * DAY;
+
+export interface Example {
+  id: string;
+  score: number;
+}
 
 export interface Window {
   id: string;

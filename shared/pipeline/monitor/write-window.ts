@@ -1,5 +1,6 @@
 /** A window's files: `result.json`, `summary.json` and `report.html`, as a run has them. */
 import { pMapIterable } from "p-map";
+import { isoTime } from "../../clock.ts";
 import { readBytes } from "../../objects.ts";
 import { type Bucket, type ObjectInfo, ObjectNotFound, type Stored } from "../../ports.ts";
 import { readResultHead, RESULT_TAIL, resultHead } from "../../report/result-file.ts";
@@ -8,7 +9,6 @@ import type { RowPointer } from "../../stats/top.ts";
 import type { Totals } from "../../stats/totals.ts";
 import { summaryText } from "../latest.ts";
 import type { Pipeline } from "../pipeline.ts";
-import { isoTime } from "./alerts.ts";
 import { MONITOR_COLLECTIONS } from "./collections.ts";
 import { pagesOf, releasePages } from "./pages.ts";
 import { erased, figuresOfWindow, type Window, windowFolder, windowWrite } from "./window.ts";

@@ -11,8 +11,6 @@ import { listRuns, updateRun } from "./run-store.ts";
 import { finalStatusOf, inputName, type Run } from "./run.ts";
 import { startAttended } from "./start.ts";
 
-const PACING_KEYS = new Set(["budget_usd", "max_calls", "rpm", "baseline_rpm"]);
-
 export interface Command {
   sources: ObjectInfo[];
   spec: Spec;
@@ -60,9 +58,21 @@ async function keyOf(pipeline: Pipeline, { sources, spec, useCache }: Command): 
   const content = createHash("sha256");
   for (const source of sources)
     for await (const chunk of sourceOf(pipeline, source).read()) content.update(chunk);
-  const unpaced = JSON.stringify({ judge: {}, ...spec }, (key, value: unknown) =>
-    PACING_KEYS.has(key) ? undefined : value,
-  );
   const { moduleHash, models } = pipeline.settings;
-  return idOf(content.digest("hex"), unpaced, useCache, moduleHash, models.judgeModel);
+  return idOf(content.digest("hex"), JSON.stringify(unpaced(spec)), useCache, moduleHash, models.judgeModel);
+}
+
+/** Without its budget and rates, which change no score. */
+function unpaced(spec: Spec): object {
+  const rate = { rpm: undefined };
+  const { judge, ...rest } = spec;
+  return {
+    judge: { ...judge, ...rate },
+    ...rest,
+    ...rate,
+    baseline_rpm: undefined,
+    budget_usd: undefined,
+    max_calls: undefined,
+    metrics: spec.metrics?.map((entry) => ({ ...entry, ...rate })),
+  };
 }

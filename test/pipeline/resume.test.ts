@@ -58,3 +58,17 @@ test.each([true, false])(
     expect(await run(2)).toMatchObject({ resumed: isKept, run: { attempt: isKept ? 2 : 1 } });
   },
 );
+
+test("only the spec's own rates may differ, not a user's property of that name", async () => {
+  const { pipeline } = stages();
+  const inbox = pipeline.bucket("inbox");
+  await inbox.write("a.jsonl", '{"response":"{}"}');
+  const sources = [(await inbox.stat("a.jsonl"))!];
+  const resumes = async (type: string, more = {}) => {
+    const metrics = [{ metric: "json_schema", schema: { properties: { rpm: { type } } } }];
+    return (await resumeOrStart(pipeline, { sources, spec: { metrics, ...more }, useCache: true })).resumed;
+  };
+  expect(await resumes("number")).toBe(false);
+  expect(await resumes("number", { judge: { rpm: 5 }, rpm: 5, max_calls: 9 })).toBe(true);
+  expect(await resumes("string")).toBe(false);
+});

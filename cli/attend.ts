@@ -29,8 +29,8 @@ export async function attend(service: Service, id: string, options: OutputOption
       signal: interrupt.signal,
     });
     bar.clear();
-    if (options.out) await copyResult(service, run, options.out);
-    await showResult(service.pipeline, run, options);
+    const out = options.out && (await copyResult(service, run, options.out)) ? options.out : undefined;
+    await showResult(service.pipeline, run, { ...options, out });
     if (!isDeployment(service)) await tidy(service.pipeline);
   } catch (error) {
     bar.clear();

@@ -11,7 +11,7 @@ import { withDeployment, withLocalService } from "./context.ts";
 import { dryRun } from "./dry-run.ts";
 import { localPath } from "./local-path.ts";
 import { checkOut } from "./out-folder.ts";
-import { collect, specFor, type SpecOptions } from "./spec-options.ts";
+import { collect, joinLists, specFor, type SpecOptions } from "./spec-options.ts";
 import { tell } from "./terminal.ts";
 
 export interface RunOptions extends SpecOptions, OutputOptions {
@@ -27,7 +27,7 @@ export function addRunCommand(program: Command): void {
       "<dataset...>",
       "files or a folder of shards that make one dataset, gs:// addresses, or - for standard input",
     )
-    .option("--metrics <a,b>", "the metrics, in place of the spec's")
+    .option("--metrics <a,b>", "the metrics, in place of the spec's", joinLists)
     .option("--spec <file>", "default: NAME.evalweir.yaml beside the dataset, else the nearest evalweir.yaml")
     .option("--set <key=value>", "change one key of the spec, such as judge.samples=1", collect)
     .option("--out <dir>", "copy the result to this folder", localPath)

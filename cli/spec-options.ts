@@ -1,10 +1,10 @@
 import { statSync } from "node:fs";
 import { parse, relative, resolve, sep } from "node:path";
+import { localFile } from "../shared/backends/local/sources.ts";
 import { Refusal } from "../shared/errors.ts";
 import type { Backend } from "../shared/ports.ts";
 import { findSpec, parseYaml, readSpecFile } from "../shared/spec/spec-file.ts";
 import { parseSpec, type Spec } from "../shared/spec/spec.ts";
-import { localFile } from "../shared/backends/local/sources.ts";
 import { tell } from "./terminal.ts";
 
 export interface SpecOptions {
@@ -18,6 +18,7 @@ export interface SpecOptions {
 type Mapping = Record<string, unknown>;
 
 export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+export const joinLists = (list: string, earlier?: string): string => (earlier ? `${earlier},${list}` : list);
 
 /** The spec file that is named or found for a dataset, with the command line laid over it. */
 export async function specFor(backend: Backend, dataset: string, options: SpecOptions): Promise<Spec> {

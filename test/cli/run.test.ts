@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { readFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { comparable, sentencePairs } from "../support/rows.ts";
@@ -122,4 +122,37 @@ test("--out replaces an earlier result whole, and never a dataset", async () => 
   expect((await cli(["run", file, "--out", file])).stderr).toContain("is a file");
   await cli(["run", file, "--out", "out"]);
   expect(readdirSync(path("out"))).toEqual(["report.html", "result.json", "summary.json"]);
+});
+
+test("a slip does not cost the result in --out, which may be the gate's baseline", async () => {
+  const { cli, write, path } = workspace();
+  const run = (metrics: string, ...more: string[]) =>
+    cli([
+      "run",
+      write("a.jsonl", jsonl([1, 2].map((id) => ({ ...GOOD, id })))),
+      "--metrics",
+      metrics,
+      "--out",
+      "out",
+      ...more,
+    ]);
+  const status = () => JSON.parse(readFileSync(path("out/summary.json"), "utf8")).run.status;
+  await run("blue");
+  expect(status()).toBe("failed");
+  await run("bleu");
+  expect(await run("blue")).toMatchObject({ status: 2, stderr: expect.stringContaining("out still holds") });
+  expect(status()).toBe("succeeded");
+
+  await cli(["export", "out", "--format", "markdown", "--out", "out"]);
+  expect(await run("bleu", "--set", "gate.baseline=out")).toMatchObject({
+    status: 0,
+    stderr: expect.stringContaining("not from this run: summary.md"),
+  });
+});
+
+test("--metrics may be repeated", async () => {
+  const { cli, write } = workspace();
+  const file = write("a.jsonl", jsonl([GOOD]));
+  const { stdout } = await cli(["run", file, "--metrics", "bleu,rouge_1", "--metrics", "chrf", "--json"]);
+  expect(Object.keys(JSON.parse(stdout).statistics)).toEqual(["bleu", "rouge_1", "chrf"]);
 });

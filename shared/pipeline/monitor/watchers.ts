@@ -3,7 +3,7 @@ import { isoTime } from "../../clock.ts";
 import type { Direction } from "../../metrics/metric.ts";
 import { durationOf } from "../../spec/monitor.ts";
 import { type Detector, observe } from "../../stats/drift.ts";
-import { type Finding, openAlert, resolveAlert } from "./alerts.ts";
+import { openAlert, resolveAlert } from "./alerts.ts";
 import type { CommittedBatch } from "./commit.ts";
 import { optionsOf, windowStart } from "./options.ts";
 import type { Rule } from "./rules.ts";
@@ -23,6 +23,7 @@ type Threshold = RuleOf<"threshold"> & {
   since: number;
   until: number;
   judgedUntil: number;
+  lastAddedAt?: number;
   evidence: string[];
 };
 export type Watcher = Sequential | Threshold | RuleOf<"silence">;
@@ -46,20 +47,19 @@ export function watchBatch(monitor: Monitor, batch: CommittedBatch, now: number)
 /** What the passing of time decides. */
 export function watchClock(monitor: Monitor, now: number): void {
   for (const watcher of monitor.watchers) {
-    if (watcher.kind === "threshold" && now >= watcher.until + optionsOf(monitor.spec!).grace) {
-      judge(monitor, watcher, now);
-    }
-    if (watcher.kind !== "silence") continue;
-    const since = monitor.lastEventAt ?? monitor.createdAt;
-    const finding: Finding = {
-      kind: "silence",
-      message: `no event for ${watcher.duration}`,
-      since: isoTime(since),
-      event_ids: [],
-    };
-    if (now - since >= durationOf(watcher.duration)) openAlert(monitor, watcher.key, finding, now);
-    else resolveAlert(monitor, watcher.key, now);
+    if (watcher.kind === "silence") watchSilence(monitor, watcher, now);
+    if (watcher.kind !== "threshold") continue;
+    // A window that is sent after its end, as by an hourly export, must not be judged by its first batch.
+    const quietSince = Math.max(watcher.until, watcher.lastAddedAt ?? 0);
+    if (now >= quietSince + optionsOf(monitor.spec!).grace) judge(monitor, watcher, now);
   }
+}
+
+function watchSilence(monitor: Monitor, { key, duration }: RuleOf<"silence">, now: number): void {
+  const since = monitor.lastEventAt ?? monitor.createdAt;
+  if (now - since < durationOf(duration)) return resolveAlert(monitor, key, now);
+  const message = `no event for ${duration}`;
+  openAlert(monitor, key, { kind: "silence", message, since: isoTime(since), event_ids: [] }, now);
 }
 
 /** None if the batch was scored under an earlier form of the metric. */
@@ -115,6 +115,7 @@ function addToThreshold(
   if (end <= watcher.judgedUntil) return;
   if (watcher.events === 0) watcher.since = end - window;
   watcher.until = Math.max(watcher.until, end);
+  watcher.lastAddedAt = now;
   scores.forEach((score, i) => {
     if (score === null) return;
     watcher.sum += score;

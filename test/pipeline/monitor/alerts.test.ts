@@ -101,6 +101,20 @@ test("a threshold is judged as windows close; thin windows add up, and late even
   expect(await hour(answers(20, 1))).toEqual(["opened threshold", "resolved threshold"]);
 });
 
+test.each([
+  [0, 1, []],
+  [1, 0, ["opened threshold"]],
+])("a window that is sent after its end is judged whole: first %d, then %d", async (first, rest, alerts) => {
+  const { send, pass, announced } = await monitored(watching({ metric: "exact_match", threshold: 0.8 }));
+  const late = { timestamp: "2030-01-01T00:30:00Z" };
+  await pass(2 * HOUR);
+  await send(answers(20, first, late));
+  await pass(1000);
+  await send(answers(200, rest, late));
+  await pass(MINUTE);
+  expect(announced()).toEqual(alerts);
+});
+
 test("failures are watched beside any other alert, and are never a score", async () => {
   const { send, announced } = await monitored(watching({ metric: "exact_match", baseline: 0.9 }));
   await send(answers(100, 1, { reference: null }));

@@ -53,12 +53,12 @@ async function startDropped(pipeline: Pipeline, datasets: Bucket, object: Object
   for (let attempt = 1; ; attempt++) {
     const id = idOf(object.bucket, object.name, object.generation, attempt);
     const run = await startRun(pipeline, { id, attempt, origin, sources, spec, uploadedAt: object.created });
-    if (!isSameUpload || !missed(run, specFile)) return;
+    if (!isSameUpload || !missedSpec(run, specFile)) return;
   }
 }
 
 /** True if the run began before this spec arrived, and without one of that name or with one that was refused. */
-function missed({ origin: { specFile }, stop, frozen }: Run, current: ObjectInfo): boolean {
+function missedSpec({ origin: { specFile }, stop, frozen }: Run, current: ObjectInfo): boolean {
   if (specFile?.name !== current.name) return true;
   return specFile.generation !== current.generation && stop !== undefined && frozen === undefined;
 }

@@ -6,7 +6,7 @@ import { summaryText } from "./latest.ts";
 import type { Pipeline } from "./pipeline.ts";
 import { outputFolder, type Run } from "./run.ts";
 import { type Aggregation, choiceMode, figureOf } from "./vertex-aggregations.ts";
-import { type Judged, pairwiseResult, pointwiseResult, scoreResult, statusOf } from "./vertex-results.ts";
+import { type Judged, pairwiseResult, pointwiseResult, scoreResult, rpcStatusOf } from "./vertex-results.ts";
 
 const EVALUATIONS = "evaluation_results.jsonl";
 const AGGREGATIONS = "aggregation_results.jsonl";
@@ -83,7 +83,7 @@ function evaluationOf(line: string, metrics: VertexMetric[], scores: number[][])
       if (column.startsWith(`${name}/`)) judged[column.slice(name.length + 1)] = cells[column];
     if (typeof judged.score === "number") scores[i]!.push(judged.score);
     if (judged.status !== "failed") return { [key]: RESULTS[key](judged) };
-    return { error: statusOf({ code: judged.reason!.split(":")[0]!, message: judged.reason! }) };
+    return { error: rpcStatusOf({ code: judged.reason!.split(":")[0]!, message: judged.reason! }) };
   });
   // A line has the row's own cells and then its scores. Cutting its text keeps every digit of the cells.
   const firstScore = columns.find((column) => column.startsWith(`${metrics[0]!.name}/`));

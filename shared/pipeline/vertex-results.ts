@@ -48,7 +48,7 @@ function rawResult({ raw_output }: Judged): object | undefined {
 }
 
 /** A cause as a `google.rpc.Status`. */
-export function statusOf({ code, message }: Cause): { code: number; message: string } {
+export function rpcStatusOf({ code, message }: Cause): { code: number; message: string } {
   return { code: grpcCodeOf(code), message };
 }
 

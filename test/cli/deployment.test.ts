@@ -1,7 +1,8 @@
 /** What needs no deployment. test/cloud/cli.test.ts has the rest. */
 import { expect, onTestFinished, test, vi } from "vitest";
-import { requireCredentials } from "../../cli/deployment.ts";
+import { requireCredentials, useDeployment } from "../../cli/deployment.ts";
 import { requestRun } from "../../cli/run-deployed.ts";
+import { settingsOf } from "../../shared/spec/settings.ts";
 import { stages } from "../support/stages.ts";
 import { jsonl, workspace } from "../support/workspace.ts";
 
@@ -27,6 +28,15 @@ test("a local file runs here although the environment names a project", async ()
   const { evaluate, write, folder } = workspace({ ...OFFLINE, EVALWEIR_PROJECT: "acme-evals" });
   const { summary } = await evaluate([write("a.jsonl", jsonl([{ response: "ebb", reference: "ebb" }]))]);
   expect(summary.run.output).toContain(folder);
+});
+
+test("a deployment's buckets are the project's, and paths stay this machine's", async () => {
+  const { folder, path } = workspace();
+  const settings = settingsOf({ ...OFFLINE, EVALWEIR_HOME: path("home") });
+  const uris = await useDeployment("acme-evals", settings, async ({ pipeline }) =>
+    [pipeline.buckets.results, folder].map((bucket) => pipeline.bucket(bucket).uri("a")),
+  );
+  expect(uris).toEqual(["gs://acme-evals-evalweir-results/a", path("a")]);
 });
 
 test("without credentials, the message says how to sign in", async () => {

@@ -1,6 +1,6 @@
 import type { Row } from "../../dataset/row.ts";
 import type { Outcome } from "../../metrics/metric.ts";
-import { type Judged, metricResult, statusOf } from "../../pipeline/vertex-results.ts";
+import { type Judged, metricResult, rpcStatusOf } from "../../pipeline/vertex-results.ts";
 import { MAX_METRICS } from "../../spec/spec.ts";
 import { errorOf, invalid, Unavailable, unimplemented } from "./errors.ts";
 import { INPUTS } from "./inputs.ts";
@@ -62,7 +62,7 @@ async function evaluateMetrics(scorer: Scorer, body: Message): Promise<object> {
     const error = errorOf(outcome, metric.path);
     // The client retries only a whole request; the cache makes its other metrics free.
     if (error instanceof Unavailable) throw error;
-    return { error: statusOf(error) };
+    return { error: rpcStatusOf(error) };
   });
   return { metricResults: await Promise.all(metricResults) };
 }

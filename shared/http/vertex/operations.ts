@@ -7,7 +7,7 @@ import { getRun, listRuns } from "../../pipeline/run-store.ts";
 import type { Run } from "../../pipeline/run.ts";
 import { cancelRun } from "../../pipeline/stop.ts";
 import { outputDirectoryOf, readAggregations } from "../../pipeline/vertex-output.ts";
-import { statusOf } from "../../pipeline/vertex-results.ts";
+import { rpcStatusOf } from "../../pipeline/vertex-results.ts";
 import { invalid, unimplemented } from "./errors.ts";
 
 const TYPE = "type.googleapis.com/google.cloud.aiplatform.v1beta1.";
@@ -49,7 +49,7 @@ export async function listOperations(
 export async function operationOf(pipeline: Pipeline, run: Run): Promise<object> {
   const { location, uris } = run.origin.vertex!;
   const failures = run.firstReasons.map(([code, detail]) =>
-    statusOf({
+    rpcStatusOf({
       code,
       message: `${run.failedRows} of ${run.rows} rows failed, among them with ${code}: ${detail}`,
     }),
@@ -65,7 +65,7 @@ export async function operationOf(pipeline: Pipeline, run: Run): Promise<object>
   };
   // Google's own polling loop stops as soon as `done` is there, even if it is false.
   if (run.phase !== "done") return operation;
-  if (run.stop) return { ...operation, done: true, error: statusOf(run.stop) };
+  if (run.stop) return { ...operation, done: true, error: rpcStatusOf(run.stop) };
   const response = {
     "@type": `${TYPE}EvaluateDatasetResponse`,
     outputInfo: { gcsOutputDirectory: outputDirectoryOf(run) },

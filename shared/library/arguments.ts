@@ -17,16 +17,14 @@ const pacing = z.object({
   retryTimeout: z.number().positive().optional(),
 });
 
-export type Arguments = Omit<EvalOptions, "cache" | "onProgress" | "signal">;
+type Arguments = Omit<EvalOptions, "cache" | "onProgress" | "signal">;
 
 export function translate(given: Arguments): { spec: Spec; settings: Settings } {
   const {
     metrics = [],
-    runnable,
-    model = runnable,
+    model,
     baselineModel,
-    experimentRunName,
-    experimentRun = experimentRunName,
+    experimentRun,
     metricColumnMapping,
     responseColumnName,
     baselineModelResponseColumnName,
@@ -38,7 +36,6 @@ export function translate(given: Arguments): { spec: Spec; settings: Settings } 
   } = given;
   validate(pacing, given, "EvalTask");
   if (!Array.isArray(metrics)) throw new Refusal("bad_spec", "EvalTask: `metrics` must be a list");
-  if (runnable && model !== runnable) throw new Refusal("bad_spec", "give `model` or `runnable`, not both");
 
   const models: Record<string, CustomModel> = {};
   const nameOf = (role: string, chosen: EvalOptions["model"]): string | undefined => {

@@ -1,3 +1,4 @@
+import { Refusal } from "../errors.ts";
 import type { Dataset } from "./dataset.ts";
 import type { EvalOptions } from "./options.ts";
 import type { EvalResult } from "./result.ts";
@@ -22,8 +23,25 @@ export class EvalTask {
 
   /** Starts a new run and waits for it. Rejects with a `Refusal` if nothing could be evaluated. */
   async evaluate(options: EvalOptions = {}): Promise<EvalResult> {
-    const given = Object.entries(options).filter(([, value]) => value !== undefined);
     const { evaluate } = await import("./evaluate.ts");
-    return evaluate({ ...this.#options, ...Object.fromEntries(given) });
+    return evaluate({
+      dataset: this.#options.dataset,
+      ...underMainNames(this.#options),
+      ...underMainNames(options),
+    });
   }
+}
+
+/** Leaves out what is undefined too, so that `evaluate` replaces just what it gives, by either name. */
+function underMainNames(options: EvalOptions): EvalOptions {
+  const {
+    runnable,
+    model = runnable,
+    experimentRunName,
+    experimentRun = experimentRunName,
+    ...rest
+  } = options;
+  if (runnable && model !== runnable) throw new Refusal("bad_spec", "give `model` or `runnable`, not both");
+  const given = Object.entries({ ...rest, model, experimentRun }).filter(([, value]) => value !== undefined);
+  return Object.fromEntries(given);
 }

@@ -17,6 +17,7 @@ test("the arguments reach the run, and those of evaluate win", async () => {
     metrics: [{ metric: "exact_match", name: "same" }],
     metricColumnMapping: { reference: "gold" },
     experiment: "first",
+    experimentRun: "v1",
     sliceBy: ["team"],
     gate: { require: { "same/mean": ">= 0.9" } },
   }).evaluate({

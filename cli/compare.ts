@@ -70,7 +70,12 @@ async function compare(service: Service, references: string[], options: Options)
 }
 
 function list(text: string): string[] {
-  return text.split(",").map((part) => part.trim());
+  const names = text
+    .split(",")
+    .map((part) => part.trim())
+    .filter(Boolean);
+  if (names.length === 0) throw new InvalidArgumentError("Expected names with commas between them.");
+  return names;
 }
 
 function addDrop(text: string, earlier: Record<string, number> = {}): Record<string, number> {

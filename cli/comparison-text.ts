@@ -14,15 +14,18 @@ const EXCERPT = 100;
 
 /** A comparison for people. */
 export function comparisonText(comparison: Comparison): string {
-  const { runs, candidates, paired_by, group_by, comparisons } = comparison;
+  const { runs, metrics, candidates, paired_by, group_by, comparisons } = comparison;
   const method = [
     `Rows pair by ${paired_by.join(", ")}`,
     group_by !== null && `are grouped by ${group_by}`,
     comparisons > 1 && `verdicts allow for ${comparisons} comparisons`,
   ];
+  const distances = Object.keys(metrics).filter((name) => typeof metrics[name]!.better === "object");
   return [
     `Baseline: ${titleOf(runs[0]!)}. ${method.filter(Boolean).join("; ")}.`,
     ...candidates.flatMap((candidate, i) => candidateBlocks(candidate, runs[i + 1]!)),
+    distances.length > 0 &&
+      `${distances.join(", ")}: baseline and candidate are mean distances from the best score.`,
     candidates.length > 1 && rankingTable(comparison),
   ]
     .filter(Boolean)
@@ -58,7 +61,7 @@ function candidateBlocks(candidate: Candidate, run: ComparedRun): string[] {
   return [
     `Candidate: ${titleOf(run)}, ${count(paired)} pairs${left}\n${columns([HEADS, ...rows], "lrrrrr")}`,
     notes.filter(Boolean).join("\n"),
-    largestFalls(candidate),
+    worstChanges(candidate),
     gateText(gate),
   ];
 }
@@ -85,7 +88,7 @@ function roundedUp(pairs: number): number {
 }
 
 /** For the first metric that is worse; the page and the JSON have them for all. */
-function largestFalls({ metrics }: Candidate): string {
+function worstChanges({ metrics }: Candidate): string {
   const [name, metric] = Object.entries(metrics).find(([, { verdict }]) => verdict === "worse") ?? [];
   if (!metric) return "";
   const excerpt = (text: string | null): string => (text ?? "").slice(0, EXCERPT).toWellFormed();
@@ -93,7 +96,7 @@ function largestFalls({ metrics }: Candidate): string {
     [excerpt(id ?? input).slice(0, 30), "was", decimal(baseline.score), excerpt(baseline.response)],
     ["", "now", decimal(candidate.score), excerpt(candidate.response)],
   ]);
-  return `Largest falls in ${name}:\n${columns(rows, "llr")}`;
+  return `Worst changes in ${name}:\n${columns(rows, "llr")}`;
 }
 
 function rankingTable({ runs, metrics }: Comparison): string {

@@ -7,6 +7,7 @@ import type { Pipeline } from "../shared/pipeline/pipeline.ts";
 import { EXPORT_FORMATS, type ExportFormat } from "../shared/spec/gate.ts";
 import { withService } from "./context.ts";
 import { localPath } from "./local-path.ts";
+import { checkOut } from "./out-folder.ts";
 import { print, printable, printJson } from "./terminal.ts";
 
 interface ExportOptions {
@@ -41,6 +42,7 @@ export async function exportRun(
   { format, out, schema, json }: ExportOptions,
 ): Promise<void> {
   if (schema && format !== "bigquery") throw new Refusal("usage", "--schema goes with --format bigquery");
+  checkOut(out);
   const { findResult } = await import("../shared/pipeline/find-result.ts");
   const { exportFiles } = await import("../shared/report/export/export.ts");
   const result = await findResult(pipeline, run, { local: true });

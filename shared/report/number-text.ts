@@ -6,6 +6,9 @@ export function decimal(value: number | null | undefined): string {
   return value === null || value === undefined ? "-" : value.toFixed(4);
 }
 
+/** Enough digits to see why a gate's close check went as it did. */
+export const precise = (value: number): string => String(Number(value.toPrecision(6)));
+
 export function duration(seconds: number): string {
   if (seconds < 10) return `${seconds.toFixed(1)} s`;
   if (seconds < 120) return `${Math.round(seconds)} s`;

@@ -1,8 +1,7 @@
-import type { Cells } from "../dataset/json.ts";
 import { asBuffer, LINE_FEED } from "../dataset/lines.ts";
-import { type ColumnMap, Row } from "../dataset/row.ts";
+import type { ColumnMap, Row } from "../dataset/row.ts";
 import { Refusal } from "../errors.ts";
-import type { Spec } from "../spec/spec.ts";
+import { columnsOf, storedRow } from "./stored-row.ts";
 import type { Summary } from "./summary.ts";
 
 /** A result whose table can be read any number of times. */
@@ -13,7 +12,11 @@ export interface StoredResult {
 }
 
 const OPEN_BRACE = 0x7b;
+const CLOSE_BRACE = 0x7d;
 const COMMA = 0x2c;
+const CARRIAGE_RETURN = 0x0d;
+/** What is made from a small stretch is freed young, which saves an export a quarter of its time. */
+const STRETCH_ROWS = 128;
 
 /** The JSON texts of the table's rows, a stretch at a time; empty for a row that is not `wanted`. */
 export async function* tableLines(
@@ -22,15 +25,20 @@ export async function* tableLines(
 ): AsyncGenerator<string[]> {
   let rows = 0;
   for await (const data of wholeLines(result.table())) {
-    const lines: string[] = [];
+    let lines: string[] = [];
     for (let start = 0, end = 0; start < data.length; start = end + 1) {
       end = data.indexOf(LINE_FEED, start);
       if (data[start] !== OPEN_BRACE) continue;
-      const last = data[end - 1] === COMMA ? end - 1 : end;
+      // Git may give a committed baseline Windows' line ends.
+      let last = data[end - 1] === CARRIAGE_RETURN ? end - 1 : end;
+      if (data[last - 1] === COMMA) last--;
+      if (data[last - 1] !== CLOSE_BRACE || rows === rowCountOf(result)) throw damaged(result);
       lines.push(wanted?.(rows) === false ? "" : data.toString("utf8", start, last));
       rows++;
+      if (lines.length < STRETCH_ROWS) continue;
+      yield lines;
+      lines = [];
     }
-    if (rows > rowCountOf(result)) throw damaged(result);
     yield lines;
   }
   if (rows !== rowCountOf(result)) throw damaged(result);
@@ -61,35 +69,12 @@ export function rowCountOf({ summary }: StoredResult): number {
   return summary.summary_metrics.row_count ?? 0;
 }
 
-/** What the run generated stands under our own name, whatever the spec maps. */
-export function columnsOf({ columns, model, prompt_template }: Spec): ColumnMap | undefined {
-  const generated = [model && "response", prompt_template && "prompt"];
-  return columns && Object.fromEntries(Object.entries(columns).filter(([ours]) => !generated.includes(ours)));
-}
-
 function* rowsOf(result: StoredResult, lines: string[], first: number, columns?: ColumnMap): Generator<Row> {
-  for (let i = 0; i < lines.length; i++) {
-    const json = lines[i]!;
-    if (json === "") continue;
-    const origin = {
-      line: first + i + 1,
-      json,
-      data: undefined,
-      start: 0,
-      end: 0,
-      plainNumbers: false,
-      textCells: false,
-      failure: undefined,
-    };
-    yield new Row(parseLine(result, json), first + i, columns, origin);
-  }
-}
-
-function parseLine(result: StoredResult, json: string): Cells {
   try {
-    return JSON.parse(json) as Cells;
-  } catch {
-    throw damaged(result);
+    for (let i = 0; i < lines.length; i++)
+      if (lines[i] !== "") yield storedRow(lines[i]!, first + i, columns);
+  } catch (error) {
+    throw error instanceof SyntaxError ? damaged(result) : error;
   }
 }
 
@@ -109,7 +94,7 @@ async function* wholeLines(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Bu
   yield Buffer.concat([...pending, Buffer.of(LINE_FEED)]);
 }
 
-function damaged({ summary }: StoredResult): Refusal {
+export function damaged({ summary }: StoredResult): Refusal {
   return new Refusal(
     "damaged_result",
     `the result.json of run ${summary.run.id} was cut short or edited; use the file as it was written`,

@@ -2,6 +2,7 @@ import type { Estimate } from "./interval.ts";
 import { momentsOf, sampleStd } from "./moments.ts";
 import { randomAt } from "./random.ts";
 import type { Scale } from "./scale.ts";
+import { addCounts } from "./tally.ts";
 import { judgeDifference, type Difference } from "./verdict.ts";
 
 type Counts = readonly number[];
@@ -59,8 +60,8 @@ export function addCorpusPair(state: CorpusPairs, baseline: Counts, candidate: C
 function addToBlock(state: CorpusPairs, unit: number, baseline: Counts, candidate: Counts): void {
   const place = state.shared ? Math.floor(randomAt(unit) * MAX_BLOCKS) : unit;
   const block = (state.blocks[place] ??= { baseline: [], candidate: [] });
-  addCounts(block.baseline, baseline, 1);
-  addCounts(block.candidate, candidate, 1);
+  addCounts(block.baseline, baseline);
+  addCounts(block.candidate, candidate);
 }
 
 /** A paired bootstrap that gives the same answer every time. Null without pairs. */
@@ -119,9 +120,4 @@ function sumOf(blocks: Block[], times: Uint16Array): Block {
     addCounts(total.candidate, block.candidate, times[place]!);
   });
   return total;
-}
-
-function addCounts(total: number[], counts: Counts, times: number): void {
-  while (total.length < counts.length) total.push(0);
-  for (let i = 0; i < counts.length; i++) total[i]! += times * counts[i]!;
 }

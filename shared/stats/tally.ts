@@ -27,7 +27,7 @@ export class TallyBuilder {
 
   score(score: number, counts?: readonly number[], category?: string): void {
     this.#scores.push(score);
-    if (counts) addInto(this.#counts, counts);
+    if (counts) addCounts(this.#counts, counts);
     if (category !== undefined) bump(this.#categories, category, 1);
   }
 
@@ -61,7 +61,7 @@ export function mergeTallies(a: Tally, b: Tally): Tally {
     moments: mergeMoments(a.moments, b.moments),
     notApplicable: a.notApplicable + b.notApplicable,
     failures: mergeCounted(a.failures, b.failures),
-    counts: addInto([...a.counts], b.counts),
+    counts: addCounts([...a.counts], b.counts),
     categories: a.categories && b.categories && bounded(mergeCounted(a.categories, b.categories)),
   };
 }
@@ -97,9 +97,10 @@ function bump<Key>(counted: Map<Key, number>, key: Key, rows: number): void {
   counted.set(key, (counted.get(key) ?? 0) + rows);
 }
 
-function addInto(sums: number[], counts: readonly number[]): number[] {
+/** Adds in place, and lengthens `sums` to fit. */
+export function addCounts(sums: number[], counts: readonly number[], times = 1): number[] {
   while (sums.length < counts.length) sums.push(0);
-  for (let i = 0; i < counts.length; i++) sums[i]! += counts[i]!;
+  for (let i = 0; i < counts.length; i++) sums[i]! += times * counts[i]!;
   return sums;
 }
 

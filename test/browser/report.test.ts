@@ -44,6 +44,23 @@ test("shows each mean with its interval, its failures and its slices", async () 
     "reference",
   ]);
   expect(await column(section(page, "By topic"), 3)).toEqual(["0.8001 failed", "0.500"]);
+  expect(await page.locator(".tiles dt").allTextContents()).toEqual(["Rows", "Rows with a failure", "Time"]);
+});
+
+test("what the run generated is shown, whatever the spec maps", async () => {
+  await using model = await startModelServer({ reply: () => "At noon." });
+  const spec = {
+    metrics: ["exact_match"],
+    model: "gemini-3.5-flash-lite",
+    prompt_template: "Answer: {prompt}",
+    columns: { prompt: "question", response: "answer" },
+  };
+  const dataset = jsonl([{ question: "When?", reference: "At noon." }]);
+  const { page, rows } = await report(dataset, spec, { env: model.env });
+
+  await rows.waitFor();
+  expect([...(await column(rows, 2)), ...(await column(rows, 3))]).toEqual(["Answer: When?", "At noon."]);
+  expect(await page.locator(".tiles").textContent()).toContain("Costunder $0.0001");
 });
 
 test.each([

@@ -42,6 +42,7 @@ test("compare exits with 1 for a failed gate, and with 2 for what it cannot comp
     pairs: 40,
     difference: -0.75,
   });
+  expect(plain.stdout).toContain("Worst changes in exact_match");
   expect(cut.stderr).toContain("cut short");
   expect(csv.stdout.split("\r\n")).toHaveLength(42);
 });

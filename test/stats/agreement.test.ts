@@ -1,30 +1,19 @@
 import { expect, test } from "vitest";
-import {
-  addLabels,
-  agreementOf,
-  MAX_LABELS,
-  newConfusion,
-  type Label,
-} from "../../shared/stats/agreement.ts";
+import { agreementOf } from "../../shared/stats/agreement.ts";
 import { addPoint, newJoint, pearson, pearsonInterval, spearman } from "../../shared/stats/correlation.ts";
 
 const TRUTH = [1, 2, 3, 4, 5, 5, 4, 3, 2, 1, 3, 3, 4, 5, 5, 2].toReversed();
 const JUDGED = [1, 3, 3, 5, 5, 4, 4, 2, 2, 2, 3, 4, 4, 5, 3, 1].toReversed();
 const near = (value: number) => expect.closeTo(value, 5);
 
-function agreement(truths: Label[], predictions: Label[]) {
-  const confusion = newConfusion();
-  truths.forEach((truth, i) => addLabels(confusion, truth, predictions[i]!));
-  return agreementOf(confusion);
-}
+const agreement = (labels: number[], scores: number[]) =>
+  agreementOf(labels.map((label, i) => ({ label, score: scores[i]! })));
 
 test("ratings agree with scikit-learn", () => {
   expect(agreement(TRUTH, JUDGED)).toEqual({
-    n: 16,
     accuracy: 0.5,
     balancedAccuracy: near(0.5),
     kappa: near(0.369458),
-    linearKappa: near(0.621053),
     quadraticKappa: near(0.801802),
     confusion: {
       labels: [1, 2, 3, 4, 5],
@@ -40,19 +29,15 @@ test("ratings agree with scikit-learn", () => {
 });
 
 test("classes that only one side uses agree with scikit-learn", () => {
-  expect(agreement("AABBBTA".split(""), "ABBB?AA".split(""))).toMatchObject({
+  expect(agreement([1, 1, 2, 2, 2, 3, 1], [1, 2, 2, 2, 0, 1, 1])).toMatchObject({
     accuracy: 4 / 7,
     balancedAccuracy: near(0.444444),
     kappa: near(0.322581),
-    linearKappa: null,
   });
 });
 
-test("gives no number where there is none, and refuses free text", () => {
-  expect(agreement([], [])).toBeNull();
+test("gives no number where there is none", () => {
   expect(agreement([1, 1], [1, 1])).toMatchObject({ accuracy: 1, kappa: null });
-  const many = Array.from({ length: MAX_LABELS + 1 }, (_, i) => `text ${i}`);
-  expect(() => agreement(many, many)).toThrow("different values");
 });
 
 test("correlations agree with SciPy", () => {

@@ -2,6 +2,7 @@ import { addPoint, type Joint, newJoint, pearson, pearsonInterval } from "../../
 import { type Interval, meanInterval } from "../../stats/interval.ts";
 import { mean, momentsOf } from "../../stats/moments.ts";
 import { addPair, comparePairs, newPairs } from "../../stats/paired.ts";
+import { ROUNDING } from "../../stats/rounding.ts";
 
 export interface PositionBias {
   rows: number;
@@ -67,7 +68,7 @@ export function pointwiseLengthBias(all: Labelled[]): LengthBias | null {
   ]);
   // Where the labels explain either side fully, what is left is rounding.
   const isLeft =
-    unexplained.x.m2 > 1e-12 * scoreOnLabel.y.m2 && unexplained.y.m2 > 1e-12 * lengthOnLabel.y.m2;
+    unexplained.x.m2 > ROUNDING * scoreOnLabel.y.m2 && unexplained.y.m2 > ROUNDING * lengthOnLabel.y.m2;
   return {
     rows: rows.length,
     judge: pearson(jointOf(rows, ({ score, length }) => [score, length])),

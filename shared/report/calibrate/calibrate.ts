@@ -1,7 +1,7 @@
 import type { Row } from "../../dataset/row.ts";
 import { Refusal } from "../../errors.ts";
 import { didYouMean } from "../../spec/validate.ts";
-import { addLabels, agreementOf, type Confusion, newConfusion } from "../../stats/agreement.ts";
+import { agreementOf, type Confusion } from "../../stats/agreement.ts";
 import { type CorrectedMean, correctedMean } from "../../stats/corrected-mean.ts";
 import { pearson, spearman } from "../../stats/correlation.ts";
 import { type Interval, meanInterval, type Range } from "../../stats/interval.ts";
@@ -52,7 +52,7 @@ export interface ClassAgreement {
   kappa: number | null;
   quadratic_kappa: number | null;
   /** A row for each label, and a column for each verdict of the judge. */
-  confusion: Confusion;
+  confusion: Confusion<string | number>;
 }
 
 /** Ratings come in steps of a half or more, and there are few of them. */
@@ -167,9 +167,7 @@ function passes(
 }
 
 function classAgreement(rows: Labelled[], isPairwise: boolean): ClassAgreement {
-  const counted = newConfusion();
-  for (const { label, score } of rows) addLabels(counted, label, score);
-  const { accuracy, balancedAccuracy, kappa, quadraticKappa, confusion } = agreementOf(counted)!;
+  const { accuracy, balancedAccuracy, kappa, quadraticKappa, confusion } = agreementOf(rows);
   const hits = momentsOf(Float64Array.from(rows, ({ label, score }) => Number(label === score)));
   const names = new Map(isPairwise ? CHOICES.entries().map(([name, score]) => [score, name]) : []);
   return {
@@ -178,6 +176,6 @@ function classAgreement(rows: Labelled[], isPairwise: boolean): ClassAgreement {
     balanced_accuracy: balancedAccuracy,
     kappa,
     quadratic_kappa: quadraticKappa,
-    confusion: { ...confusion, labels: confusion.labels.map((label) => names.get(label as number) ?? label) },
+    confusion: { ...confusion, labels: confusion.labels.map((label) => names.get(label) ?? label) },
   };
 }

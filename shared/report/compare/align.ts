@@ -79,7 +79,10 @@ export async function align(
     const tables: ScoreTable[] = [];
     for (const result of results) tables.push(await readScores(result, metrics, rowKeys, options.groupBy));
     if (tables[0]!.groups?.every((group) => group === 0)) {
-      throw new Refusal("missing_column", `the baseline has no column ${options.groupBy} to group by`);
+      throw new Refusal(
+        "missing_column",
+        `the baseline has no column ${JSON.stringify(options.groupBy)} to group by`,
+      );
     }
     const pairings: Pairing[] = [];
     for (const table of tables.slice(1)) pairings.push(await pairRows([tables[0]!, table], rowKeys));

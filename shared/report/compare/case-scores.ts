@@ -1,4 +1,5 @@
 import { addPair, newPairs, type Pairs } from "../../stats/paired.ts";
+import { isLevel } from "../../stats/rounding.ts";
 import type { Scale } from "../../stats/scale.ts";
 import type { Difference } from "../../stats/verdict.ts";
 import type { Contest } from "./align.ts";
@@ -6,13 +7,10 @@ import type { PairedFigures } from "./comparison.ts";
 import { both, type Pairing } from "./pairing.ts";
 
 /** One metric's scores in one run, by case. */
-export interface CaseScores {
+interface CaseScores {
   sums: Float64Array;
   scored: Int32Array;
 }
-
-/** Sums of the same scores in another order may differ by this share. */
-const ROUNDING = 1e-12;
 
 export function scoresByCase(pairing: Pairing, side: 0 | 1, { scale, scores }: Contest): CaseScores {
   const sums = new Float64Array(pairing.cases);
@@ -42,7 +40,7 @@ export function addCase(
   after: number,
   times: number,
 ): number {
-  const level = Math.abs(after - before) <= ROUNDING * Math.abs(before);
+  const level = isLevel(after, before);
   for (let i = 0; i < times; i++) addPair(pairs, before, level ? before : after, group);
   return level ? 0 : pairs.scale.better === "higher" ? after - before : before - after;
 }

@@ -6,7 +6,8 @@ import type { Spec } from "../../spec/spec.ts";
 /** A column as text that is the same however the file typed it: 7, 7.0 and "7" agree. Empty if absent. */
 export function cellText(row: Row, column: string): string {
   const value = unlessFailed(() => row.get(column)) ?? "";
-  if (typeof value === "string") return value;
+  // An id that a batch job made up gives way to the caller's own.
+  if (typeof value === "string") return column === "id" ? (row.id() ?? "") : value;
   if (typeof value === "number" && Math.abs(value) <= Number.MAX_SAFE_INTEGER) return String(value);
   if (!Array.isArray(value)) return stringifyExact(sortedKeys(row.exact(column)));
   const [first = ""] = value as unknown[];

@@ -6,7 +6,7 @@ import { planOf } from "../../spec/plan.ts";
 import type { Settings } from "../../spec/settings.ts";
 import { addCorpusPair, compareCorpus, newCorpusPairs } from "../../stats/bootstrap.ts";
 import { randomAt } from "../../stats/random.ts";
-import { columnsOf } from "../result-table.ts";
+import { columnsOf } from "../stored-row.ts";
 import type { Summary } from "../summary.ts";
 import { pairedFigures } from "./case-scores.ts";
 import type { MetricDifference } from "./comparison.ts";
@@ -62,7 +62,8 @@ export class CorpusCounts {
   wants(side: 0 | 1, index: number): boolean {
     const { caseOf, sizes } = this.#pairing;
     const at = caseOf[side][index]!;
-    return randomAt(at) < this.#share && sizes[0][at]! > 0 && sizes[1][at]! > 0;
+    // The bootstrap deals groups into blocks by `randomAt(group)`; with those numbers, few blocks would fill.
+    return randomAt(-1 - at) < this.#share && sizes[0][at]! > 0 && sizes[1][at]! > 0;
   }
 
   add(side: 0 | 1, row: Row): void {

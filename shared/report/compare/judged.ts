@@ -2,7 +2,8 @@ import { type Cells, parseVerbatim, stringifyExact } from "../../dataset/json.ts
 import type { Row } from "../../dataset/row.ts";
 import { Refusal } from "../../errors.ts";
 import { unlessFailed } from "../../row-failures.ts";
-import { columnsOf, forEachRow, type StoredResult, tableRows } from "../result-table.ts";
+import { forEachRow, type StoredResult, tableRows } from "../result-table.ts";
+import { columnsOf } from "../stored-row.ts";
 import type { Contest } from "./align.ts";
 import { promptColumn } from "./cell-text.ts";
 import type { Pairing } from "./pairing.ts";

@@ -38,9 +38,7 @@ export async function pairRows(tables: Both<ScoreTable>, rowKeys: RowKeys): Prom
     paired += pairs;
     if (sizes[0][at]! > 1 || sizes[1][at]! > 1) repeated += pairs;
   }
-  if (!rowKeys.identifying && repeated > paired / 2) {
-    throw notDistinct();
-  }
+  if (!rowKeys.identifying && repeated > paired / 2) throw notDistinct();
   const groupOf = repeated > 0 || tables[0].groups ? groupsOf(tables[0], cases) : undefined;
   return { tables, ...cases, groupOf, paired };
 }

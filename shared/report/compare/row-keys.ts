@@ -52,7 +52,12 @@ export async function waysToPair(results: StoredResult[], pairBy?: string[]): Pr
 
   if (pairBy?.length) {
     const missing = pairBy.find((column) => !inAll(column));
-    if (missing) throw new Refusal("missing_column", `not every run has the column ${missing} to pair by`);
+    if (missing !== undefined) {
+      throw new Refusal(
+        "missing_column",
+        `not every run has the column ${JSON.stringify(missing)} to pair by`,
+      );
+    }
     return [by(pairBy)];
   }
   const byInputs = { ...by(inputs), columns: inputs.length > 0 ? inputs : details };

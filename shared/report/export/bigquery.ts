@@ -1,10 +1,10 @@
 import type { StoredResult } from "../result-table.ts";
-import { requireFewColumns, tableMembers, textOf } from "./members.ts";
+import { MemberReader, textOf } from "./members.ts";
 
 /** `LONG` is an integer that a float cannot hold. */
 type Kind = "BOOLEAN" | "INTEGER" | "LONG" | "FLOAT" | "STRING";
 
-export interface Field {
+interface Field {
   name: string;
   type: Exclude<Kind, "LONG">;
   /** The table's own name for it. */
@@ -15,29 +15,38 @@ const RUN_ID = "evalweir_run_id";
 /** BigQuery allows 300 characters, and a repeated name needs room for its number. */
 const MAX_NAME = 290;
 const MAX_DESCRIPTION = 250;
+/** Most scores: a quick way to what the general test finds too. */
+const PLAIN_FLOAT = /^0\.\d{1,17}$/;
 
-/** One field for each column, of the narrowest type that holds all its values digit for digit. */
-export async function fieldsOf(result: StoredResult): Promise<Field[]> {
-  // These come first and whatever the rows hold, so that the runs of one spec fit one table.
-  const kinds = new Map<string, Kind | undefined>();
-  for (const name of Object.keys(result.summary.statistics)) {
-    kinds.set(`${name}/score`, "FLOAT").set(`${name}/status`, "STRING").set(`${name}/reason`, "STRING");
-  }
-  for await (const rows of tableMembers(result)) {
-    for (const row of rows) {
-      for (const [column, json] of row) kinds.set(column, widen(kinds.get(column), kindOf(json)));
-    }
-    requireFewColumns({ size: kinds.size + 1 });
-  }
-  const taken = new Set([RUN_ID]);
-  return Array.from(kinds, ([column, kind = "STRING"]) => ({
-    name: freeName(column, taken),
-    type: kind === "LONG" ? "INTEGER" : kind,
-    column,
-  }));
+/** The rows and their schema. Reads the table twice, since a column's type depends on all its values. */
+export async function bigquery(result: StoredResult): Promise<[rows: AsyncIterable<string>, schema: string]> {
+  const reader = new MemberReader(result);
+  const fields = await fieldsOf(reader, Object.keys(result.summary.statistics));
+  return [rowsText(reader, fields, result.summary.run.id), schemaText(fields)];
 }
 
-export function schemaText(fields: Field[]): string {
+/** One field for each column, of the narrowest type that holds all its values digit for digit. */
+async function fieldsOf(reader: MemberReader, metrics: string[]): Promise<Field[]> {
+  const kinds: (Kind | undefined)[] = [];
+  // These come first and whatever the rows hold, so that the runs of one spec fit one table.
+  for (const name of metrics) {
+    kinds[reader.placeOf(`${name}/score`)] = "FLOAT";
+    kinds[reader.placeOf(`${name}/status`)] = "STRING";
+    kinds[reader.placeOf(`${name}/reason`)] = "STRING";
+  }
+  await reader.forEach((row) =>
+    row.forEach((json, place) => {
+      if (kinds[place] !== "STRING") kinds[place] = widen(kinds[place], kindOf(json!));
+    }),
+  );
+  const taken = new Set([RUN_ID]);
+  return reader.columns.map((column, place) => {
+    const kind = kinds[place] ?? "STRING";
+    return { name: freeName(column, taken), type: kind === "LONG" ? "INTEGER" : kind, column };
+  });
+}
+
+function schemaText(fields: Field[]): string {
   const schema = [{ name: RUN_ID, type: "STRING", column: "The run's id" }, ...fields].map(
     ({ name, type, column }) => {
       const description = column.slice(0, MAX_DESCRIPTION).toWellFormed();
@@ -47,29 +56,33 @@ export function schemaText(fields: Field[]): string {
   return `${JSON.stringify(schema, null, 2)}\n`;
 }
 
-export async function* bigqueryRows(result: StoredResult, fields: Field[]): AsyncGenerator<string> {
-  const byColumn = new Map(fields.map((field) => [field.column, field]));
-  const opening = `{"${RUN_ID}":${JSON.stringify(result.summary.run.id)}`;
-  for await (const rows of tableMembers(result)) {
+async function* rowsText(reader: MemberReader, fields: Field[], runId: string): AsyncGenerator<string> {
+  const opening = `{"${RUN_ID}":${JSON.stringify(runId)}`;
+  const keys = fields.map(({ name }) => `,"${name}":`);
+  for await (const rows of reader.rows()) {
     let text = "";
     for (const row of rows) {
       text += opening;
-      for (const [column, json] of row) {
-        if (json === "null") continue;
-        const { name, type } = byColumn.get(column)!;
-        // BigQuery asks for integers beyond 2^53 as strings.
-        const isQuoted = type === "STRING" || kindOf(json) === "LONG";
-        text += `,"${name}":${isQuoted ? JSON.stringify(textOf(json)) : json}`;
-      }
+      row.forEach((json, place) => {
+        if (json !== "null") text += keys[place] + valueText(json!, fields[place]!.type);
+      });
       text += "}\n";
     }
     yield text;
   }
 }
 
+function valueText(json: string, type: Field["type"]): string {
+  // BigQuery asks for integers beyond 2^53 as strings.
+  if (type !== "STRING") return type === "INTEGER" && kindOf(json) === "LONG" ? `"${json}"` : json;
+  // Only a \u escape can be half of a surrogate pair, which BigQuery rejects.
+  return json.startsWith('"') && !json.includes("\\u") ? json : JSON.stringify(textOf(json));
+}
+
 function kindOf(json: string): Kind | undefined {
   if (json === "null") return undefined;
   if (json === "true" || json === "false") return "BOOLEAN";
+  if (PLAIN_FLOAT.test(json)) return "FLOAT";
   if (/^-?\d+$/.test(json)) {
     if (Number.isSafeInteger(Number(json))) return "INTEGER";
     return json.length <= 20 && BigInt.asIntN(64, BigInt(json)) === BigInt(json) ? "LONG" : "STRING";

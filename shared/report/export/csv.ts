@@ -1,28 +1,29 @@
-import { stringify } from "csv-stringify/sync";
+import Papa from "papaparse";
 import type { StoredResult } from "../result-table.ts";
-import { requireFewColumns, tableMembers, textOf } from "./members.ts";
+import { MemberReader, textOf } from "./members.ts";
 
-const FORMULA = /^[\t\r]|^\s*[=+\-@＝＋－＠]/;
+const FORMULA = /^(?:[\t\r]|\s*[=+\-@＝＋－＠])/;
 const NUMBER = /^[-+]?\d+(\.\d+)?(e[-+]?\d+)?$/i;
 /** Some locales' spreadsheets start a new cell at a semicolon or a tab. */
-const OPTIONS = { record_delimiter: "\r\n", quoted_match: /[;\t\r\n]/ };
+const OPTIONS = { quotes: (text: string): boolean => text.includes(";") || text.includes("\t") };
 
-/** Reads the table twice, since any row may bring a new column. */
+/** Reads the table twice, since the header must name every column. */
 export async function* csv(result: StoredResult): AsyncGenerator<string> {
-  const seen = new Set<string>();
-  for await (const rows of tableMembers(result)) {
-    for (const row of rows) for (const column of row.keys()) seen.add(column);
-    requireFewColumns(seen);
+  const reader = new MemberReader(result);
+  await reader.forEach(() => {});
+  const { columns } = reader;
+  yield records([columns.map(neutralized)]);
+  for await (const rows of reader.rows()) {
+    yield records(Array.from(rows, (row) => columns.map((_, place) => cellOf(row[place]))));
   }
-  const columns = [...seen];
-  yield stringify([columns.map(neutralized)], OPTIONS);
-  const cell = (json = "null"): string => (json === "null" ? "" : neutralized(textOf(json)));
-  for await (const rows of tableMembers(result)) {
-    yield stringify(
-      rows.map((row) => columns.map((column) => cell(row.get(column)))),
-      OPTIONS,
-    );
-  }
+}
+
+function records(rows: string[][]): string {
+  return rows.length > 0 ? `${Papa.unparse(rows, OPTIONS)}\r\n` : "";
+}
+
+function cellOf(json = "null"): string {
+  return json === "null" ? "" : neutralized(textOf(json));
 }
 
 /** A leading apostrophe makes a spreadsheet show the text and not run it. Negative numbers stay numbers. */

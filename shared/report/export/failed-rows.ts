@@ -1,7 +1,7 @@
 import { cellText } from "../compare/cell-text.ts";
 import { type StoredResult, tableRows } from "../result-table.ts";
 
-export interface FailedRow {
+interface FailedRow {
   /** Its id, else its place in the table. */
   label: string;
   reasons: [metric: string, reason: string][];

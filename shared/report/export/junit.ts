@@ -1,4 +1,4 @@
-import { figure } from "../gate/gate.ts";
+import { precise } from "../number-text.ts";
 import type { StoredResult } from "../result-table.ts";
 import { isIncomplete, type Summary } from "../summary.ts";
 import { firstFailedRows } from "./failed-rows.ts";
@@ -62,8 +62,8 @@ function gateCases({ gate }: Summary): TestCase[] {
 function metricCases({ statistics, summary_metrics }: Summary): TestCase[] {
   return Object.entries(statistics).map(([name, { scored, failed, ci95 }]) => {
     const mean = summary_metrics[`${name}/mean`];
-    const interval = ci95 ? ` (95% interval ${ci95.map(figure).join(" to ")})` : "";
-    const said = typeof mean === "number" ? `mean ${figure(mean)}${interval}` : "no mean";
+    const interval = ci95 ? ` (95% interval ${ci95.map(precise).join(" to ")})` : "";
+    const said = typeof mean === "number" ? `mean ${precise(mean)}${interval}` : "no mean";
     return {
       name,
       message: `${said}; ${scored} scored, ${failed} failed`,

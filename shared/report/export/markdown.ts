@@ -1,9 +1,10 @@
 import { decimal } from "../number-text.ts";
 import type { StoredResult } from "../result-table.ts";
-import type { Summary } from "../summary.ts";
+import type { RunStatus, Summary } from "../summary.ts";
 import { firstFailedRows } from "./failed-rows.ts";
 
 const SHOWN = 20;
+const ENDINGS: Partial<Record<RunStatus, string>> = { partial: "is partial", cancelled: "was cancelled" };
 
 /** A summary for a pull request or a CI job's page. */
 export async function* markdown(result: StoredResult): AsyncGenerator<string> {
@@ -17,7 +18,7 @@ export async function* markdown(result: StoredResult): AsyncGenerator<string> {
   ]);
   const blocks = [
     `## Evaluation ${names.map(code).join(" / ")}`,
-    `The run ${run.status === "partial" ? "is partial" : run.status}: ${summary_metrics.row_count} rows, ${run.failed_rows} with failures.`,
+    `The run ${ENDINGS[run.status] ?? run.status}: ${summary_metrics.row_count} rows, ${run.failed_rows} with failures.`,
     run.error && table(["Stopped by", "Cause"], [[code(run.error.code), code(run.error.message)]]),
     ...gateBlocks(summary),
     metricsTable(summary),

@@ -15,9 +15,9 @@ import { addCase, folded, scoresByCase } from "../compare/case-scores.ts";
 import type { NotCompared } from "../compare/comparison.ts";
 import { type Both, both, type Pairing } from "../compare/pairing.ts";
 import { NOT_APPLICABLE } from "../compare/score-table.ts";
+import { precise } from "../number-text.ts";
 import type { StoredResult } from "../result-table.ts";
 import type { GateCheck } from "../summary.ts";
-import { figure } from "./gate.ts";
 
 export interface BaselineRules extends AlignOptions {
   maxDrop?: Record<string, number>;
@@ -101,16 +101,18 @@ export function baselineChecks(
 }
 
 function notWorse({ verdict, difference, adjusted, pairs }: PairedDifference): Omit<GateCheck, "metric"> {
-  const interval = adjusted ? adjusted.map(figure).join(" to ") : "too few independent pairs for an interval";
+  const interval = adjusted
+    ? adjusted.map(precise).join(" to ")
+    : "too few independent pairs for an interval";
   return {
     rule: "not_worse",
     passed: verdict === "same" || (verdict !== "worse" && adjusted !== null),
-    detail: `${verdict}: difference ${figure(difference)} (${interval}) over ${pairs} pairs`,
+    detail: `${verdict}: difference ${precise(difference)} (${interval}) over ${pairs} pairs`,
   };
 }
 
 function noDrop({ possibleDrop }: PairedDifference, allowed: number): Omit<GateCheck, "metric"> {
-  const open = possibleDrop === null ? "any size" : `up to ${figure(Math.max(0, possibleDrop))}`;
+  const open = possibleDrop === null ? "any size" : `up to ${precise(Math.max(0, possibleDrop))}`;
   return {
     rule: "max_drop",
     passed: possibleDrop !== null && possibleDrop <= allowed,

@@ -13,6 +13,3 @@ export function finishedChecks({ run }: Summary): GateCheck[] {
   if (!run.error) return [];
   return [{ metric: "run", rule: "finished", passed: false, detail: `the run stopped (${run.error.code})` }];
 }
-
-/** Enough digits to see why a close check went as it did. */
-export const figure = (value: number): string => String(Number(value.toPrecision(6)));

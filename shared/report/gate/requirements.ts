@@ -2,11 +2,9 @@ import { Refusal } from "../../errors.ts";
 import { conditionsOf } from "../../spec/gate.ts";
 import type { PlannedMetric } from "../../spec/plan.ts";
 import { didYouMean } from "../../spec/validate.ts";
+import { isLevel } from "../../stats/rounding.ts";
+import { precise } from "../number-text.ts";
 import type { GateCheck, Summary } from "../summary.ts";
-import { figure } from "./gate.ts";
-
-/** A mean is a sum of rounded numbers: ten scores of 0.1 must meet `>= 0.1`. */
-const ROUNDING = 1e-12;
 
 /** Refuses a key of `require` that the run's summary will not have. */
 export function checkRequiredKeys(keys: string[], metrics: PlannedMetric[]): void {
@@ -43,17 +41,17 @@ function possibleValues(
   const { failed = 0, scored = 0, bounds, corpus } = Object.hasOwn(statistics, name) ? statistics[name]! : {};
   const value = kind === "corpus" ? corpus : summary_metrics[key];
   if (typeof value !== "number") return { said: "it has no value" };
-  if (failed === 0) return { ends: [value], said: `it is ${figure(value)}` };
+  if (failed === 0) return { ends: [value], said: `it is ${precise(value)}` };
 
   const asRate = [0, failed].map((more) => (value * scored + more) / (scored + failed));
   const ends = kind === "mean" ? bounds : kind.endsWith("_rate") ? asRate : null;
   const rows = `${failed} failed ${failed === 1 ? "row" : "rows"}`;
   return ends
-    ? { ends, said: `with ${rows} it lies between ${ends.map(figure).join(" and ")}` }
-    : { said: `it is ${figure(value)}, but ${rows} could make it anything` };
+    ? { ends, said: `with ${rows} it lies between ${ends.map(precise).join(" and ")}` }
+    : { said: `it is ${precise(value)}, but ${rows} could make it anything` };
 }
 
 function holds(value: number, { operator, limit }: { operator: string; limit: number }): boolean {
-  if (Math.abs(value - limit) <= ROUNDING * Math.abs(limit)) return operator.includes("=");
+  if (isLevel(value, limit)) return operator.includes("=");
   return operator.startsWith(value > limit ? ">" : "<");
 }

@@ -142,6 +142,6 @@ export interface MonitorPage extends MonitorLine {
 }
 
 export interface ProblemPage {
-  message: string;
   kind: "problem";
+  message: string;
 }

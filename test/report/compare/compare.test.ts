@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
 import { compareRuns } from "../../../shared/pipeline/comparison.ts";
+import { CorpusCounts } from "../../../shared/report/compare/corpus.ts";
+import { addCorpusPair, newCorpusPairs } from "../../../shared/stats/bootstrap.ts";
 import { results, scoring, times } from "../../support/results.ts";
 import { sentencePairs } from "../../support/rows.ts";
 
@@ -100,4 +102,15 @@ test("corpus scores are counted again as the run counted them, lists in CSV too"
       sampled: false,
     });
   }
+});
+
+test("a sample of groups spreads over the bootstrap's blocks", () => {
+  const cases = Int32Array.from({ length: 200_000 }, (_, at) => at);
+  const ones = cases.map(() => 1);
+  const pairing: any = { paired: cases.length, caseOf: [cases, cases], sizes: [ones, ones] };
+  const counts = new CorpusCounts(pairing, new Map([["bleu", {} as any]]));
+  const state = newCorpusPairs();
+  for (const at of cases) if (counts.wants(0, at)) addCorpusPair(state, [1], [1], at);
+  expect(state.pairs / 10_000).toBeCloseTo(1, 1);
+  expect(state.blocks.filter(Boolean).length).toBeGreaterThan(2000);
 });

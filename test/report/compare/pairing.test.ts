@@ -119,3 +119,15 @@ test.each([
 ])("rows never pair by position: %s", async (code, ...runs) => {
   await expect(results().compare(runs as unknown[][])).rejects.toMatchObject({ code });
 });
+
+test("the output of two batch jobs pairs by the caller's ids", async () => {
+  const job = (name: string) =>
+    times(6, (i) => ({ id: `batch_req_${name}${i}`, custom_id: `q${i}`, response: `${i / 10}` }));
+  const { paired, metrics } = await results().compare([job("a"), job("b").toReversed()]);
+  expect([paired, metrics.quality!.verdict]).toEqual([6, "same"]);
+});
+
+test("a column with no name does not make all rows one case", async () => {
+  const runs = [scoring([0, 1]), scoring([1, 0])];
+  await expect(results().compare(runs, undefined, { pairBy: [""] })).rejects.toThrow('the column ""');
+});

@@ -1,9 +1,10 @@
+import { Readable } from "node:stream";
 import Papa from "papaparse";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { readBytes } from "../../../shared/objects.ts";
 import { exportFiles } from "../../../shared/report/export/export.ts";
 import type { ExportFormat } from "../../../shared/spec/gate.ts";
-import { results, scoring } from "../../support/results.ts";
+import { results, scoring, times } from "../../support/results.ts";
 
 async function exported(format: ExportFormat, rows: unknown[] | string, spec?: object) {
   const files = await exportFiles(await results().stored(rows, spec), format);
@@ -18,6 +19,37 @@ test("JSONL is the table, byte for byte", async () => {
   const [first, second] = (await exported("jsonl", DIGITS))[0]!.split("\n");
   expect(first).toBe(`${DIGITS.split("\n")[0]!.slice(0, -1)},"quality/score":1}`);
   expect(JSON.parse(second!)["quality/status"]).toBe("failed");
+});
+
+const SPACED =
+  '{ "a\\"" : "\\\\" , "b" : [ "]", {"c": "\\\\\\""} ], "\\u0061\\"": "\\ud800\\u00e9", "response" : "1" }';
+
+test("escapes, spaces and a repeated key read as JSON reads them", async () => {
+  const [head, row] = Papa.parse<string[]>((await exported("csv", SPACED))[0]!).data;
+  expect(head).toEqual(['a"', "b", "response", "quality/score"]);
+  expect([row![0], JSON.parse(row![1]!)]).toEqual(["\uFFFDé", JSON.parse(SPACED).b]);
+  expect(JSON.parse((await exported("bigquery", SPACED))[0]!)).toMatchObject({ a_: "\uFFFDé", b: row![1] });
+});
+
+describe.each(["jsonl", "csv", "bigquery"] as const)("as %s", (format) => {
+  async function afterEdit(edit: (table: string) => string) {
+    const stored = await results().stored(scoring(times(300, (i) => i / 300)));
+    const { summary } = stored;
+    const text = Buffer.concat(await Array.fromAsync(stored.table())).toString();
+    const edited = { summary, table: () => Readable.from([Buffer.from(edit(text))]) };
+    const [file] = await exportFiles(edited, format);
+    return (await Array.fromAsync(file!.content)).join("").replaceAll(summary.run.id, "");
+  }
+
+  test("a result with Windows' line ends gives the same rows", async () => {
+    const plain = await afterEdit((table) => table);
+    expect(plain.trimEnd().split("\n")).toHaveLength(format === "csv" ? 301 : 300);
+    expect(await afterEdit((table) => table.replaceAll("\n", "\r\n"))).toBe(plain);
+  });
+
+  test("a result that ends within its last row is refused", async () => {
+    await expect(afterEdit((table) => table.slice(0, -10))).rejects.toMatchObject({ code: "damaged_result" });
+  });
 });
 
 test("CSV keeps every digit and every column", async () => {

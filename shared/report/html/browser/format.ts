@@ -35,8 +35,6 @@ export function between(ends: Interval | null, format: (end: number) => string =
 export const plural = (amount: number, noun: string): string =>
   `${count(amount)} ${noun}${amount === 1 ? "" : "s"}`;
 
-export const dollars = (usd: number): string => `$${usd.toFixed(usd > 0 && usd < 1 ? 4 : 2)}`;
-
 export const duration = (seconds: number): string =>
   seconds < 1 ? `${Math.round(1000 * seconds)} ms` : plainDuration(seconds);
 

@@ -6,13 +6,13 @@ const TIME_LIMIT_MS = 300;
 /** Finds the words of scripts that are written without spaces, too. */
 const segmenter = new Intl.Segmenter(undefined, { granularity: "word" });
 
-interface Side {
+export interface Labelled {
   label: string;
   text: string;
 }
 
 /** Two texts side by side, each with the words marked that the other lacks. */
-export function WordDiff({ before, after }: { before: Side; after: Side }): VNode {
+export function WordDiff({ before, after }: { before: Labelled; after: Labelled }): VNode {
   const [oldWords, newWords] = [wordsOf(before.text), wordsOf(after.text)];
   const changes = diffArrays(oldWords.map(bare), newWords.map(bare), { timeout: TIME_LIMIT_MS });
   const marked = (words: string[], others: "added" | "removed", Mark: "ins" | "del"): ComponentChildren =>

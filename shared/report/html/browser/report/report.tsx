@@ -1,6 +1,8 @@
 import type { VNode } from "preact";
+import type { Usage } from "../../../../models/model.ts";
+import { dollars } from "../../../number-text.ts";
 import type { ReportPage } from "../../page.ts";
-import { count, dollars, duration, fileName, percent, plural, time, words } from "../format.ts";
+import { count, duration, fileName, percent, plural, time, words } from "../format.ts";
 import { experimentLink, isServed } from "../links.ts";
 import { Badge, GateBadge } from "../parts/badge.tsx";
 import { Gate } from "../parts/gate.tsx";
@@ -67,9 +69,7 @@ export function Report({ summary, slices, firstReasons, leftOut, rows }: ReportP
 
 function Totals({ summary: { run, summary_metrics } }: Pick<ReportPage, "summary">): VNode {
   const rows = summary_metrics.row_count ?? 0;
-  const { calls, cached, usd, input_tokens = 0, output_tokens = 0 } = run.usage;
   const ended = run.finished_at ? Date.parse(run.finished_at) : Date.now();
-  const tokens = input_tokens + output_tokens;
   return (
     <dl class="card tiles">
       <Tile label={run.finished_at ? "Rows" : "Rows so far"} value={count(rows)} />
@@ -80,6 +80,15 @@ function Totals({ summary: { run, summary_metrics } }: Pick<ReportPage, "summary
         tone={run.failed_rows > 0 ? "bad" : undefined}
       />
       <Tile label="Time" value={duration(Math.max(0, ended - Date.parse(run.started_at)) / 1000)} />
+      {run.usage.calls + run.usage.cached > 0 && <ModelTotals {...run.usage} />}
+    </dl>
+  );
+}
+
+function ModelTotals({ calls, cached, usd, input_tokens = 0, output_tokens = 0 }: Usage): VNode {
+  const tokens = input_tokens + output_tokens;
+  return (
+    <>
       <Tile
         label="Model calls"
         value={count(calls)}
@@ -90,6 +99,6 @@ function Totals({ summary: { run, summary_metrics } }: Pick<ReportPage, "summary
         value={calls > 0 && usd === 0 ? "unknown" : dollars(usd)}
         note={tokens > 0 && plural(tokens, "token")}
       />
-    </dl>
+    </>
   );
 }

@@ -1,11 +1,12 @@
 import type { VNode } from "preact";
+import { columnsOf } from "../../../stored-row.ts";
 import type { DescribedStatistics } from "../../../summary.ts";
 import type { ReportPage } from "../../page.ts";
 import { goodness } from "../charts/scale.ts";
 import { decimal, textOf, words } from "../format.ts";
 import { Badge } from "../parts/badge.tsx";
 import { Field } from "../parts/dialog.tsx";
-import { WordDiff } from "../parts/word-diff.tsx";
+import { type Labelled, WordDiff } from "../parts/word-diff.tsx";
 import type { RowOutcome, TableRow } from "./table-row.ts";
 
 export const INPUTS = ["prompt", "source"];
@@ -13,7 +14,7 @@ export const COUNTERPARTS = ["reference", "baseline_model_response"];
 
 export function RowDetail({ summary, row }: Pick<ReportPage, "summary"> & { row: TableRow }): VNode {
   const metrics = Object.entries(summary.statistics);
-  const labelled = (column: string): { label: string; text: string }[] =>
+  const labelled = (column: string): Labelled[] =>
     row
       .texts(column)
       .map((text, i, all) => ({ label: all.length > 1 ? `${column} ${i + 1}` : column, text }));
@@ -23,7 +24,7 @@ export function RowDetail({ summary, row }: Pick<ReportPage, "summary"> & { row:
   const diffed = responses.length === 1 && counterparts.length > 0;
   const shown = ["id", ...INPUTS, "response", ...COUNTERPARTS]
     .filter((name) => row.texts(name)[0])
-    .map((name) => summary.run.spec.columns?.[name] ?? name);
+    .map((name) => columnsOf(summary.run.spec)?.[name] ?? name);
   const others = row.columns(Object.keys(summary.statistics)).filter(([column]) => !shown.includes(column));
 
   return (
@@ -58,11 +59,6 @@ export function RowDetail({ summary, row }: Pick<ReportPage, "summary"> & { row:
       ))}
     </>
   );
-}
-
-interface Labelled {
-  label: string;
-  text: string;
 }
 
 /** Tinted by how good it is on the metric's scale. */

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
+import { columnsOf } from "../../../stored-row.ts";
 import type { ReportPage } from "../../page.ts";
 import { count, plural } from "../format.ts";
 import { Section } from "../parts/layout.tsx";
@@ -15,11 +16,11 @@ const PREVIEW_LENGTH = 300;
 export function Rows({ summary, rows: { lines, clippedAt } }: Props): VNode {
   const total = summary.summary_metrics.row_count!;
   const whole = lines.length === total;
-  const rows = useMemo(
-    () => lines.map((json, i) => new TableRow(json, summary.run.spec.columns, whole ? i + 1 : undefined)),
-    [lines],
-  );
-  const columns = useMemo(() => columnsOf(summary, rows), [rows]);
+  const rows = useMemo(() => {
+    const mapped = columnsOf(summary.run.spec);
+    return lines.map((json, i) => new TableRow(json, mapped, whole ? i + 1 : undefined));
+  }, [lines]);
+  const columns = useMemo(() => tableColumns(summary, rows), [rows]);
   const filters = useMemo(() => filtersOf(summary, rows), [rows]);
   const [filter, setFilter] = useState(0);
   const [found, searchBox] = useSearch(filters[filter]!.rows, searchText, "Search rows");
@@ -64,7 +65,7 @@ function searchText(row: TableRow): string {
     .join("\n");
 }
 
-function columnsOf({ statistics }: Props["summary"], rows: TableRow[]): Column<TableRow>[] {
+function tableColumns({ statistics }: Props["summary"], rows: TableRow[]): Column<TableRow>[] {
   const known = [INPUTS, ["response"], COUNTERPARTS].flatMap(
     (alike) => alike.find((column) => rows.some((row) => row.has(column))) ?? [],
   );

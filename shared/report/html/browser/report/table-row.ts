@@ -1,6 +1,7 @@
 import { type Cells, parseVerbatim, stringifyExact } from "../../../../dataset/json.ts";
-import { type ColumnMap, Row } from "../../../../dataset/row.ts";
-import { RowFailure } from "../../../../errors.ts";
+import type { ColumnMap, Row } from "../../../../dataset/row.ts";
+import { unlessFailed } from "../../../../row-failures.ts";
+import { storedRow } from "../../../stored-row.ts";
 import { textOf } from "../format.ts";
 
 export interface RowOutcome {
@@ -20,13 +21,8 @@ export class TableRow {
 
   /** `place` counts from 1, and is known only if the page holds the whole table. */
   constructor(json: string, columns: ColumnMap | undefined, place: number | undefined) {
-    const origin = { json, line: 0, start: 0, end: 0, data: undefined, failure: undefined };
     this.#json = json;
-    this.#row = new Row(JSON.parse(json) as Cells, 0, columns, {
-      ...origin,
-      plainNumbers: false,
-      textCells: false,
-    });
+    this.#row = storedRow(json, 0, columns);
     this.label = this.#row.id() ?? (place === undefined ? "no id" : `#${place}`);
   }
 
@@ -67,14 +63,5 @@ export class TableRow {
     return Object.entries(parseVerbatim(this.#json) as Cells)
       .filter(([column]) => !metrics.some((metric) => column.startsWith(`${metric}/`)))
       .map(([column, value]) => [column, textOf(value, 2)]);
-  }
-}
-
-function unlessFailed<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (error instanceof RowFailure) return undefined;
-    throw error;
   }
 }

@@ -58,7 +58,7 @@ export function customMetric(definition: CustomMetricDefinition): MetricDefiniti
     name,
     description: "A custom metric.",
     options,
-    create({ concurrency, timeout_seconds }) {
+    create({ concurrency, timeout_seconds }, { mappedColumns = [] }) {
       const limit = pLimit(concurrency);
       return {
         kind: "custom",
@@ -70,7 +70,7 @@ export function customMetric(definition: CustomMetricDefinition): MetricDefiniti
           limit(() => {
             signal.throwIfAborted();
             for (const column of inputs) row.require(column);
-            return pTimeout(call(plainRow(row, inputs)), {
+            return pTimeout(call(plainRow(row, [...inputs, ...mappedColumns])), {
               milliseconds: timeout_seconds * SECOND,
               signal,
               fallback() {

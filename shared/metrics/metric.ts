@@ -97,6 +97,8 @@ export interface MetricContext {
   /** The name that the result will use. */
   name: string;
   judge: JudgeDefaults & { model: string };
+  /** The keys of the spec's `columns`. */
+  mappedColumns?: readonly string[];
   /** The deployment's settings for metrics, by their environment variable. */
   env: Readonly<Record<string, string | undefined>>;
 }

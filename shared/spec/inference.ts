@@ -7,7 +7,7 @@ import type { Services } from "../metrics/metric.ts";
 import { plainRow } from "../metrics/plain-row.ts";
 import type { ChatMessage, ModelReply, ModelRequest, PlannedCall } from "../models/model.ts";
 import { orFailure, unlessFailed } from "../row-failures.ts";
-import { type InferenceSpec, type Side, sidesOf } from "./sides.ts";
+import { type InferenceSpec, isCustom, type Side, sidesOf } from "./sides.ts";
 
 export interface Inference {
   /** The columns that every row must have. */
@@ -52,17 +52,14 @@ export function planInference(spec: InferenceSpec): Inference | undefined {
         ...sides.map((side) => orFailure(() => generate(side, row, services))),
       ]);
       if (prompt !== undefined) {
-        if (row.has("prompt") && !row.has("original_prompt")) row.set("original_prompt", row.get("prompt"));
+        if (row.has("prompt") && !row.has("original_prompt")) {
+          row.set("original_prompt", row.failureIn("prompt") ?? row.get("prompt"));
+        }
         row.set("prompt", prompt);
       }
       replies.forEach((reply, place) => record(sides[place]!, reply, row));
     },
   };
-}
-
-/** The user's own function gets the whole row, so it needs no prompt, and only it can report a trajectory. */
-function isCustom({ model }: Side): boolean {
-  return model.startsWith("custom:");
 }
 
 function inputsOf(side: Side): string[] {
@@ -93,7 +90,9 @@ function requestFor(side: Side, row: Row): ModelRequest {
     messages: [...(sends("history") ? earlierTurns(row) : []), { role: "user", text: prompt }],
     generation: side.generation,
     tools: side.tools?.length ? side.tools : undefined,
-    row: isCustom(side) ? { ...plainRow(row), ...(side.prompt_template && { prompt }) } : undefined,
+    row: isCustom(side)
+      ? { ...plainRow(row, side.mappedColumns), ...(side.prompt_template && { prompt }) }
+      : undefined,
   };
 }
 

@@ -1,8 +1,8 @@
-import { distance } from "fastest-levenshtein";
 import { Refusal } from "../errors.ts";
 import type { Direction, Metric, MetricDefinition } from "../metrics/metric.ts";
 import { builtInMetrics } from "../metrics/registry.ts";
 import { type Inference, planInference } from "./inference.ts";
+import { refuseMisspeltColumns } from "./misspelt-columns.ts";
 import type { Settings } from "./settings.ts";
 import type { MetricEntry, Spec } from "./spec.ts";
 import { didYouMean, validate } from "./validate.ts";
@@ -28,17 +28,6 @@ export interface Plan {
   kind: Metric["kind"];
 }
 
-const OUR_COLUMNS = [
-  "id",
-  "prompt",
-  "response",
-  "reference",
-  "source",
-  "context",
-  "history",
-  "messages",
-  "baseline_model_response",
-];
 const SLOWEST_FIRST = ["neural", "model", "custom"] as const;
 
 export function planOf(spec: Spec, settings: Settings): Plan {
@@ -50,23 +39,11 @@ export function planOf(spec: Spec, settings: Settings): Plan {
   const inference = planInference(spec);
   const kinds = new Set(metrics.map(({ metric }) => metric.kind));
   if (inference?.models.length) kinds.add("model");
-  // The user's code may read any column.
-  if (!kinds.has("custom")) refuseMisspeltColumns(spec, metrics, inference);
+  refuseMisspeltColumns(
+    spec,
+    metrics.map(({ metric }) => metric),
+  );
   return { spec, metrics, inference, kind: SLOWEST_FIRST.find((kind) => kinds.has(kind)) ?? "computed" };
-}
-
-/** Passed over, `refrence: gold` would have the rows scored against another column than was meant. */
-function refuseMisspeltColumns(spec: Spec, metrics: PlannedMetric[], inference: Inference | undefined): void {
-  const read = new Set([...metrics.flatMap(({ metric }) => metric.inputs), ...(inference?.inputs ?? [])]);
-  const others = new Set([...OUR_COLUMNS, ...(spec.slice_by ?? [])]);
-  for (const name of Object.keys(spec.columns ?? {})) {
-    if (read.has(name) || others.has(name)) continue;
-    const typed = name === "prediction" ? "response" : name.toLowerCase();
-    const meant = OUR_COLUMNS.find((ours) => distance(typed, ours) <= Math.min(2, ours.length / 4));
-    if (meant && !Object.hasOwn(spec.columns!, meant)) {
-      throw new Refusal("bad_spec", `columns: nothing reads "${name}" (did you mean "${meant}"?)`);
-    }
-  }
 }
 
 export function infoOf({ name, signature, range, better }: MetricInfo): MetricInfo {
@@ -98,6 +75,7 @@ function planMetric(entry: MetricEntry, spec: Spec, settings: Settings): Planned
   const metric = definition.create(validate(definition.options, given, `metric ${name}`), {
     name,
     judge: { ...spec.judge, model: spec.judge?.model ?? settings.models.judgeModel },
+    mappedColumns: Object.keys(spec.columns ?? {}),
     env: settings.env,
   });
   const signature = Object.entries({ metric: type, ...metric.signature })

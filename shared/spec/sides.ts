@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { ColumnMap } from "../dataset/lookup.ts";
 import { Refusal } from "../errors.ts";
 import { generationSettings, rpmOption } from "../models/generation.ts";
 
@@ -28,7 +29,7 @@ export const inferenceShape = {
   baseline_rpm: side.shape.rpm,
 };
 
-export type InferenceSpec = z.output<z.ZodObject<typeof inferenceShape>>;
+export type InferenceSpec = z.output<z.ZodObject<typeof inferenceShape>> & { columns?: ColumnMap };
 
 /** What generates the candidate's response, or the baseline's. */
 export interface Side extends z.output<typeof side> {
@@ -37,11 +38,18 @@ export interface Side extends z.output<typeof side> {
   column: string;
   /** Stands before the names of the side's other columns. */
   prefix: string;
+  /** The keys of the spec's `columns`, which a `custom:` model is given too. */
+  mappedColumns: string[];
+}
+
+/** The user's own function gets the whole row, so it needs no prompt, and only it can report a trajectory. */
+export function isCustom({ model }: Side): boolean {
+  return model.startsWith("custom:");
 }
 
 export function sidesOf(spec: InferenceSpec): Side[] {
   const keys = side.keyof().options;
-  const candidate = side.parse(spec);
+  const candidate = { ...side.parse(spec), mappedColumns: Object.keys(spec.columns ?? {}) };
   const changed = keys.filter((key) => spec[`baseline_${key}`] !== undefined);
   const baseline = {
     ...candidate,

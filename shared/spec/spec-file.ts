@@ -5,6 +5,8 @@ import type { Bucket, ObjectInfo } from "../ports.ts";
 
 export const MAX_SPEC_BYTES = 256 * 1024;
 const EXTENSIONS = ["yaml", "yml", "json"];
+/** These are compared as text, so `007` and `19.90` keep their digits, where YAML would make them 7 and 19.9. */
+const TEXT_OPTIONS = /^metrics\.(value|labels)$/;
 
 export function isSpecName(name: string): boolean {
   return /(^|[/.])evalweir\.(yaml|yml|json)$/.test(name);
@@ -38,10 +40,19 @@ export async function readSpecFile(bucket: Bucket, file: ObjectInfo): Promise<un
 }
 
 export async function parseYaml(text: string, where: string): Promise<unknown> {
-  const { parse, YAMLError } = await import("yaml");
+  const { isPair, parseDocument, visit, YAMLError } = await import("yaml");
   const lines = text.split(/\r\n?|\n/);
   try {
-    return parse(lines.join("\n"), { merge: true, logLevel: "error" });
+    const document = parseDocument(lines.join("\n"), { merge: true, logLevel: "error" });
+    if (document.errors[0]) throw document.errors[0];
+    visit(document, {
+      Scalar(_, scalar, ancestors) {
+        if (typeof scalar.value !== "number" || String(scalar.value) === scalar.source) return;
+        const path = ancestors.filter(isPair).map(({ key }) => String(key));
+        if (TEXT_OPTIONS.test(path.join("."))) scalar.value = scalar.source;
+      },
+    });
+    return document.toJS();
   } catch (error) {
     const fault = messageOf(error).split("\n")[0]!.replace(/:$/, "");
     const line = error instanceof YAMLError ? lines[(error.linePos?.[0].line ?? 0) - 1] : undefined;

@@ -50,3 +50,21 @@ test.each([
     message: expect.stringContaining(cause),
   });
 });
+
+test("a number that stands for text keeps its digits", async () => {
+  const spec = await read(`
+budget_usd: 2.50
+metrics:
+  - { metric: contains, value: [007, 19.90, 12345678901234567891, 42] }
+  - { metric: classification, labels: [01, 02] }
+  - { metric: json_schema, schema: { const: { value: 1.0 } } }
+`);
+  expect(spec).toMatchObject({
+    budget_usd: 2.5,
+    metrics: [
+      { value: ["007", "19.90", "12345678901234567891", 42] },
+      { labels: ["01", "02"] },
+      { schema: { const: { value: 1 } } },
+    ],
+  });
+});

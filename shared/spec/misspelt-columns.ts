@@ -1,0 +1,38 @@
+import { distance } from "fastest-levenshtein";
+import { STANDARD_COLUMNS } from "../dataset/standard-columns.ts";
+import { variablesOf } from "../dataset/template.ts";
+import { Refusal } from "../errors.ts";
+import type { Metric } from "../metrics/metric.ts";
+import { isCustom, sidesOf } from "./sides.ts";
+import type { Spec } from "./spec.ts";
+
+const OUR_COLUMNS = [...STANDARD_COLUMNS, "id", "messages", "rubrics"];
+
+/** Passed over, `refrence: gold` would have the rows scored against another column than was meant. */
+export function refuseMisspeltColumns(spec: Spec, metrics: Metric[]): void {
+  // The user's code may read any column.
+  if (metrics.some(({ kind }) => kind === "custom") || sidesOf(spec).some(isCustom)) return;
+  const mapped = Object.keys(spec.columns ?? {});
+  const read = new Set([...OUR_COLUMNS, ...columnsNamedIn(spec, metrics)]);
+  for (const name of mapped.filter((name) => !read.has(name))) {
+    const typed = name === "prediction" ? "response" : name.toLowerCase();
+    const meant = OUR_COLUMNS.find((ours) => distance(typed, ours) <= Math.min(2, ours.length / 4));
+    if (meant && !mapped.includes(meant)) {
+      throw new Refusal("bad_spec", `columns: nothing reads "${name}" (did you mean "${meant}"?)`);
+    }
+  }
+}
+
+function columnsNamedIn(spec: Spec, metrics: Metric[]): string[] {
+  const { prompt_template, baseline_prompt_template, slice_by, gate, monitor } = spec;
+  const templates = [prompt_template, baseline_prompt_template, ...metrics.map(({ template }) => template)];
+  return [
+    ...metrics.map(({ inputs }) => inputs),
+    ...templates.map((template = "") => variablesOf(template).map(({ name }) => name)),
+    slice_by,
+    gate?.pair_by,
+    gate?.group_by,
+    monitor?.sample_by,
+    monitor?.keep_columns,
+  ].flatMap((names) => names ?? []);
+}

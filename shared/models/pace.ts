@@ -38,6 +38,10 @@ export interface Report {
 const HEADROOM = 0.98;
 /** A first refusal may only mean that someone else had emptied the quota. */
 const LOWEST_FIRST_GUESS = 60;
+/** Where a 429 names no time to wait. A longer pause saves refusals, but sleeps through the quota's return. */
+const LONGEST_GUESSED_PAUSE_MS = 8 * SECOND;
+/** A learned rate has doubled after this, since an outage or another user's burst looks just like a small quota. */
+const LONGEST_LESSON_MS = 2 * MINUTE;
 
 export function withReport(pace: Pace, { sends, refusal }: Report): Pace {
   let { current, last } = structuredClone(pace);
@@ -58,7 +62,7 @@ export function withReport(pace: Pace, { sends, refusal }: Report): Pace {
   } else if (isNews) {
     last.strikes++;
   }
-  const guessMs = isNews ? SECOND * Math.min(2 ** last.strikes, 4) : 0;
+  const guessMs = isNews ? Math.min(SECOND * 2 ** last.strikes, LONGEST_GUESSED_PAUSE_MS) : 0;
   if (isNews) last.slackMs = refusal.waitMs === undefined ? guessMs : SECOND;
   last.until = Math.max(last.until, refusal.at + (refusal.waitMs ?? guessMs));
   // Slices leased before the pause are void.
@@ -79,7 +83,7 @@ export function allowedRpm({ last, stated }: Pace, now: number): number {
 function learnedRpm({ since, until, accepted, rpm, slackMs = SECOND }: Stretch, now: number): number {
   const length = Math.max(until - since, SECOND / 10);
   const age = Math.max(0, now - until);
-  const staleness = age / Math.min(4 * length, 4 * MINUTE);
+  const staleness = age / Math.min(4 * length, LONGEST_LESSON_MS);
   if (staleness > 2 || (rpm === undefined && accepted <= 0)) return Infinity;
 
   const floor = rpm === undefined ? LOWEST_FIRST_GUESS : rpm / 2;

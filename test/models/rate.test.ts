@@ -40,6 +40,13 @@ test("auto finds a quota whose refusals give no time to wait", async () => {
   expect(result.refusedShare).toBeLessThan(0.05);
 });
 
+test("a minute in which someone else emptied the quota is not taken for a small quota for long", async () => {
+  const quota = createQuota({ calls: 600 });
+  const admit = (now: number) => (now > 500 && now < 60_500 ? 60_500 - now : quota(now));
+  const result = await simulate({ admit, rpm: "auto", minutes: 10 });
+  expect(result.accepted).toBeGreaterThan(0.7 * 9 * 600);
+});
+
 test("a set rate above the quota gives way to it", async () => {
   const result = await simulate({ admit: createQuota({ calls: 600 }), rpm: 3000, minutes: 5 });
   expect(result.accepted).toBeGreaterThan(0.95 * 3000);

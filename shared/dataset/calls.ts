@@ -1,5 +1,6 @@
 /** How each provider writes a tool call. Chat logs and the tool metrics both read calls through this file. */
 
+import { parseOrUndefined } from "../parse-json.ts";
 import { type Cells, isObject, parseExact } from "./json.ts";
 
 /** A call in Vertex's shape. It is as the model wrote it, so the name or the arguments may be unusable. */
@@ -60,10 +61,5 @@ function withAnyInput(name: unknown, input: unknown): Call {
 
 /** CSV cells and OpenAI's arguments hold their JSON in a string. Undefined if that is not JSON. */
 export function decoded(value: unknown): unknown {
-  if (typeof value !== "string") return value;
-  try {
-    return parseExact(value);
-  } catch {
-    return undefined;
-  }
+  return typeof value === "string" ? parseOrUndefined(value, parseExact) : value;
 }

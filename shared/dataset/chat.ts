@@ -71,6 +71,6 @@ function requestTurns(request: unknown): Turn[] | undefined {
     ...listOf(system).map((instruction) => ({ ...readTurn(instruction), role: "system" })),
     ...listOf(messages)
       .filter((item) => !isObject(item) || item.type !== "reasoning")
-      .map((message) => readTurn(message)),
+      .map(readTurn),
   ];
 }

@@ -23,12 +23,13 @@ export function numbered(texts: readonly string[]): string {
 /** The value as a conversation, if it is a list of messages. */
 export function asTurns(value: unknown): { role: string; text: string }[] | undefined {
   if (!Array.isArray(value) || !value.every(isMessage)) return undefined;
-  const turns = value.map((message) => readTurn(message));
+  const turns = value.map(readTurn);
   const failure = mediaFailureIn(turns);
   if (failure) throw failure;
-  return turns.map(({ role, content, tool_calls }) => {
-    return { role, text: tool_calls ? `${content}\n${stringifyExact({ tool_calls })}`.trimStart() : content };
-  });
+  return turns.map(({ role, content, tool_calls }) => ({
+    role,
+    text: tool_calls ? `${content}\n${stringifyExact({ tool_calls })}`.trimStart() : content,
+  }));
 }
 
 function isMessage(item: unknown): boolean {

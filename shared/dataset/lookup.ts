@@ -1,4 +1,5 @@
 import { RowFailure } from "../errors.ts";
+import { fold } from "../fold.ts";
 import { type Parse, unpackCell } from "./cell.ts";
 import { CHAT_COLUMNS, chatColumn, loggedResponse } from "./chat.ts";
 import { type Cells, isObject } from "./json.ts";
@@ -66,8 +67,10 @@ function member(holder: unknown, name: string): unknown {
   if (!isObject(holder)) return undefined;
   if (Object.hasOwn(holder, name)) return present(holder[name]);
 
-  const wanted = name.trim().toLowerCase();
-  const keys = Object.keys(holder).filter((key) => key.length >= wanted.length && fold(key) === wanted);
+  const wanted = fold(name.trim(), true);
+  // Folding takes time, and most rows ask for some column that they lack.
+  const shortest = Math.min(wanted.length, name.trim().length);
+  const keys = Object.keys(holder).filter((key) => key.length >= shortest && headerOf(key) === wanted);
   if (keys.length <= 1) return keys[0] === undefined ? undefined : present(holder[keys[0]]);
   const choices = keys.slice(0, 3).map((key) => JSON.stringify(key));
   return new RowFailure(
@@ -76,8 +79,9 @@ function member(holder: unknown, name: string): unknown {
   );
 }
 
-function fold(key: string): string {
-  return (key.endsWith(")") ? key.replace(/ \(column \d+\)$/, "") : key).trim().toLowerCase();
+/** The key without the number that `numberedHeader` gave it, folded. */
+function headerOf(key: string): string {
+  return fold((key.endsWith(")") ? key.replace(/ \(column \d+\)$/, "") : key).trim(), true);
 }
 
 function present(value: unknown): unknown {

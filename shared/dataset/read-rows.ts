@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { RowFailure } from "../errors.ts";
+import { parseOrUndefined } from "../parse-json.ts";
 import type { Cut } from "./cut.ts";
 import { isObject } from "./json.ts";
 import { EXCERPT_LENGTH, MAX_NESTING, MAX_ROW_BYTES, MEGABYTE } from "./limits.ts";
@@ -95,14 +96,6 @@ function parseRow(origin: Origin, index: number, columns: ColumnMap | undefined,
   if (isFailureLine(value)) return failedRow(index, line, value[3], new RowFailure(value[1], value[2]));
   const problem = value === undefined ? "is not valid JSON" : "is not a JSON object";
   return failedRow(index, line, json, new RowFailure("unreadable_line", `${placeOf(line, file)} ${problem}`));
-}
-
-function parseOrUndefined(json: string): unknown {
-  try {
-    return JSON.parse(json);
-  } catch {
-    return undefined;
-  }
 }
 
 function countKeys(value: unknown): number {

@@ -49,7 +49,7 @@ function chatCompletionAnswer(reply: Cells): unknown {
 function responsesAnswer(reply: Cells): unknown {
   if (reply.object !== "response") return undefined;
   if (reply.error != null) return noAnswer(reply.error);
-  const turns = listOf(reply.output).map((item) => readTurn(item));
+  const turns = listOf(reply.output).map(readTurn);
   const calls = turns.flatMap((turn) => turn.tool_calls ?? []);
   const content = turns.map((turn) => turn.content).join("");
   return finished(

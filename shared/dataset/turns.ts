@@ -31,8 +31,8 @@ export function listOf(value: unknown): unknown[] {
 }
 
 /** Reads an OpenAI message or Responses item, a Gemini `Content`, or a ShareGPT turn. */
-export function readTurn(message: unknown, defaultRole = "user"): Turn {
-  if (!isObject(message)) return { role: defaultRole, content: textOf(message) };
+export function readTurn(message: unknown): Turn {
+  if (!isObject(message)) return { role: "user", content: textOf(message) };
   const isItem = typeof message.type === "string" && CALL_ITEM.test(message.type);
   const parts = isItem
     ? [message]
@@ -46,7 +46,7 @@ export function readTurn(message: unknown, defaultRole = "user"): Turn {
   if (calls.length > 0) return { role: "assistant", content, tool_calls: calls };
 
   const speaker = message.role ?? message.from;
-  const role = typeof speaker === "string" ? speaker.toLowerCase() : defaultRole;
+  const role = typeof speaker === "string" ? speaker.toLowerCase() : "user";
   return { role: ROLES.get(role) ?? role, content, ...(parts.some(isMedia) && { hasMedia: true }) };
 }
 

@@ -8,7 +8,7 @@ interface Limits<Item> {
 export function batcher<Item, Result>(
   limits: Limits<Item>,
   run: (items: Item[]) => Promise<Result[]>,
-): (item: Item) => Promise<Result | undefined> {
+): (item: Item) => Promise<Result> {
   let open: { items: Item[]; bytes: number; results: Promise<Result[]> } | undefined;
 
   function start(): NonNullable<typeof open> {
@@ -22,10 +22,11 @@ export function batcher<Item, Result>(
 
   return async (item) => {
     const bytes = limits.bytes?.of(item) ?? 0;
-    if (!open || open.items.length >= limits.items || open.bytes + bytes > (limits.bytes?.max ?? 0))
+    if (!open || open.items.length >= limits.items || open.bytes + bytes > (limits.bytes?.max ?? 0)) {
       open = start();
+    }
     open.bytes += bytes;
     const index = open.items.push(item) - 1;
-    return (await open.results)[index];
+    return (await open.results)[index]!;
   };
 }

@@ -28,6 +28,7 @@ export class ReplyCache {
   readonly #halted: Promise<never>;
   readonly #read: (key: string) => Promise<unknown>;
   readonly #write: (write: Write & { bytes: number }) => Promise<unknown>;
+  /** How many replies this cache has stored. */
   fresh = 0;
 
   constructor(options: SessionOptions, halted: Promise<never>) {
@@ -41,7 +42,7 @@ export class ReplyCache {
     );
     this.#write = batcher({ items: 200, bytes: { max: 4e6, of: ({ bytes }) => bytes } }, async (writes) => {
       await store.commit(writes);
-      return [];
+      return writes;
     });
   }
 

@@ -52,7 +52,7 @@ export function createEmbedder(caller: Caller, route: Route): Embedder {
   const embed = batcher(LIMITS, embedAll);
   return async (text) => {
     const result = await embed(text);
-    if (!result || result instanceof RowFailure) throw result;
+    if (result instanceof RowFailure) throw result;
     return result;
   };
 }

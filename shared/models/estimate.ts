@@ -2,7 +2,7 @@ import { shareOfRequest } from "./embeddings.ts";
 import type { PlannedCall } from "./model.ts";
 import { costOf, guessTokens, type Price, priceOf } from "./prices.ts";
 
-export interface Estimate {
+interface Estimate {
   calls: number;
   /** Of the models with a known price. */
   usd: number;
@@ -29,10 +29,8 @@ export function estimate(settings: { prices: ReadonlyMap<string, Price> }, calls
     total.usd += price ? costOf(price, tokens) : 0;
     total.inputTokens += tokens.input;
     total.outputTokens += tokens.output;
-    seconds.set(
-      model,
-      (seconds.get(model) ?? 0) + (60 * requests) / (typeof rpm === "number" ? rpm : ASSUMED_RPM),
-    );
+    const perMinute = typeof rpm === "number" ? rpm : ASSUMED_RPM;
+    seconds.set(model, (seconds.get(model) ?? 0) + (60 * requests) / perMinute);
   }
   return {
     ...total,

@@ -14,8 +14,6 @@ import { openRoute, type Route } from "./route.ts";
 import type { ModelSettings } from "./settings.ts";
 import { UsageMeter } from "./usage.ts";
 
-export { MODEL_COLLECTIONS } from "./collections.ts";
-
 export interface SessionOptions {
   store: Store;
   clock: Clock;

@@ -5,9 +5,6 @@ import { LIST_PRICES, type Price, priceTable } from "./prices.ts";
 import { resolveModel } from "./providers/index.ts";
 import type { CustomModel, Sources } from "./providers/provider.ts";
 
-export { type Estimate, estimate } from "./estimate.ts";
-export { type GenerationSettings, generationSettings } from "./generation.ts";
-export { type Price, priceOf } from "./prices.ts";
 export type { CustomModel } from "./providers/provider.ts";
 
 /** What the deployment decides about models. A spec can change none of it. */

@@ -1,4 +1,5 @@
 import type { Row } from "../dataset/row.ts";
+import { estimate } from "../models/estimate.ts";
 import type { Plan } from "../spec/plan.ts";
 import { plannedCalls } from "./check.ts";
 import type { Pipeline } from "./pipeline.ts";
@@ -9,7 +10,7 @@ const BYTES = 1 << 20;
 const MAX_SCORES = 24_000;
 const MAX_ROWS = { computed: 4000, custom: 200, model: 500, neural: 32 };
 const MODEL_WINDOW = 8;
-const ASSUMED_RPM = 1000;
+const WINDOW_SECONDS = 120;
 
 /** Batches that call a model share one rate, so few are in flight, and a full window is two minutes' work. */
 export function sizeBatches(
@@ -23,10 +24,7 @@ export function sizeBatches(
   const calls = sample.flatMap((row) => plannedCalls(plan, row));
   if (calls.length === 0) return { batchSize: { bytes: BYTES, rows }, window };
 
-  const minutes = calls.reduce(
-    (sum, { times, rpm }) => sum + times / (typeof rpm === "number" ? rpm : ASSUMED_RPM),
-    0,
-  );
-  const rowsInTime = Math.ceil((2 / MODEL_WINDOW) * (sample.length / minutes));
+  const secondsPerRow = estimate(settings.models, calls).seconds / sample.length;
+  const rowsInTime = Math.ceil(WINDOW_SECONDS / MODEL_WINDOW / secondsPerRow);
   return { batchSize: { bytes: BYTES, rows: Math.min(rows, rowsInTime) }, window: MODEL_WINDOW };
 }

@@ -4,7 +4,7 @@ import { readRows } from "../dataset/read-rows.ts";
 import type { Row } from "../dataset/row.ts";
 import { fillTemplate, readVariables, variablesOf } from "../dataset/template.ts";
 import type { PlannedCall } from "../models/model.ts";
-import { estimate } from "../models/settings.ts";
+import { estimate } from "../models/estimate.ts";
 import type { ObjectInfo } from "../ports.ts";
 import { unlessFailed } from "../row-failures.ts";
 import type { Plan } from "../spec/plan.ts";

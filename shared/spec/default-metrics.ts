@@ -3,7 +3,6 @@ import { looksLikeToolCalls } from "../metrics/tools/index.ts";
 import type { MetricEntry } from "./spec.ts";
 
 const TEXT = ["exact_match", "bleu", "rouge_1", "rouge_2", "rouge_l", "rouge_l_sum"];
-const TRANSLATION = ["bleu", "chrf"];
 const TOOLS = ["tool_call_valid", "tool_name_match", "tool_parameter_key_match", "tool_parameter_kv_match"];
 const TRAJECTORY = [
   "trajectory_exact_match",
@@ -19,12 +18,9 @@ export function defaultMetrics(rows: Row[]): MetricEntry[] {
   const references = rows
     .filter((row) => row.has("reference"))
     .map((row) => row.failureIn("reference") ?? row.get("reference"));
-  const names = new Set<string>();
-  if (references.filter(looksLikeToolCalls).length > references.length / 2) {
-    for (const name of TOOLS) names.add(name);
-  } else if (references.length > 0) {
-    for (const name of has("source") ? [...TEXT, ...TRANSLATION] : TEXT) names.add(name);
-  }
-  if (has("reference_trajectory")) for (const name of TRAJECTORY) names.add(name);
-  return [...names].map((metric) => ({ metric }));
+  const names: string[] = [];
+  if (references.filter(looksLikeToolCalls).length > references.length / 2) names.push(...TOOLS);
+  else if (references.length > 0) names.push(...TEXT, ...(has("source") ? ["chrf"] : []));
+  if (has("reference_trajectory")) names.push(...TRAJECTORY);
+  return names.map((metric) => ({ metric }));
 }

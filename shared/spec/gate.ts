@@ -1,8 +1,10 @@
 import { z } from "zod";
+import { commaList } from "./comma-list.ts";
 
 export const EXPORT_FORMATS = ["csv", "jsonl", "bigquery", "junit", "markdown"] as const;
 export type ExportFormat = (typeof EXPORT_FORMATS)[number];
 
+const MAX_LISTED = 64;
 const CONDITION = /^\s*(>=|<=|==|>|<)\s*([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?)\s*$/i;
 const EXPECTED = 'expected a quoted condition such as ">= 0.3", or two such as "> -0.5, < 0.5"';
 
@@ -13,13 +15,8 @@ export function conditionsOf(text: string): { operator: string; limit: number }[
   return matches.map(([, operator, limit]) => ({ operator: operator!, limit: Number(limit) }));
 }
 
-/** One name, or a list of them. */
-function oneOrMore<Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]> {
-  const split = (text: string): string[] => text.split(",").map((part) => part.trim());
-  return z.preprocess((value) => (typeof value === "string" ? split(value) : value), z.array(item).max(64));
-}
-
 const name = z.string().min(1).max(200);
+const names = commaList(name, MAX_LISTED).refine((list) => list.length > 0, "expected at least one name");
 
 const gate = z
   .strictObject({
@@ -30,8 +27,8 @@ const gate = z
       .max(1000)
       .optional(),
     max_drop: z.record(name, z.number().nonnegative()).optional(),
-    metrics: oneOrMore(name).optional(),
-    pair_by: oneOrMore(name).optional(),
+    metrics: names.optional(),
+    pair_by: names.optional(),
     group_by: name.optional(),
   })
   .superRefine(({ require = {}, baseline, ...comparing }, context) => {
@@ -44,5 +41,5 @@ const gate = z
 
 export const gateShape = {
   gate: gate.optional(),
-  outputs: oneOrMore(z.enum(EXPORT_FORMATS)).optional(),
+  outputs: commaList(z.enum(EXPORT_FORMATS), MAX_LISTED).optional(),
 };

@@ -5,14 +5,13 @@ import { z } from "zod";
 import { isObject } from "../dataset/json.ts";
 import { messageOf, Refusal } from "../errors.ts";
 import { idOf } from "../hash.ts";
-import { customMetric } from "../metrics/custom.ts";
+import { customMetric, type CustomMetricDefinition } from "../metrics/custom.ts";
 import type { MetricDefinition } from "../metrics/metric.ts";
 import { type CustomModel, type ModelSettings, readModelSettings } from "../models/settings.ts";
 import { validate } from "./validate.ts";
 
 export type Env = Readonly<Record<string, string | undefined>>;
 export type Redact = (row: Record<string, unknown>) => unknown;
-type CustomDefinition = Parameters<typeof customMetric>[0];
 
 /** What the owner of a deployment decides, as opposed to whoever sends it a spec. */
 export interface Settings {
@@ -27,7 +26,7 @@ export interface Settings {
 }
 
 const isFunction = (value: unknown): boolean => typeof value === "function";
-const custom = z.custom<CustomDefinition>(
+const custom = z.custom<CustomMetricDefinition>(
   (value) => z.object({ name: z.string(), score: z.custom(isFunction) }).safeParse(value).success,
   "expected a CustomMetric, or { name, score(row) }",
 );

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { isObject } from "../dataset/json.ts";
 import { Refusal } from "../errors.ts";
 import { judgeDefaults } from "../metrics/judge/defaults.ts";
+import { commaList } from "./comma-list.ts";
 import { gateShape } from "./gate.ts";
 import { monitorShape } from "./monitor.ts";
 import { inferenceShape } from "./sides.ts";
@@ -17,15 +18,6 @@ export const DEFAULT_MAX_CALLS = 10_000;
 const label = z.union([z.string().min(1).max(200), z.int().transform(String)], {
   error: "expected a name of up to 200 characters; quote one that looks like a number",
 });
-
-/** A list, which may also be typed as one comma-separated text. */
-function listOf<Item extends z.ZodType>(item: Item, max: number): z.ZodType<z.output<Item>[]> {
-  const split = (text: string): string[] => text.split(",").map((part) => part.trim());
-  return z.preprocess(
-    (value) => (typeof value === "string" ? split(value).filter(Boolean) : value),
-    z.array(item).max(max),
-  );
-}
 
 const metricEntry = z.preprocess(
   (entry) => (typeof entry === "string" ? { metric: entry } : entry),
@@ -45,14 +37,14 @@ export const specSchema = z.strictObject({
   experiment: label.optional(),
   run: label.optional(),
   columns: z.record(z.string(), z.string().min(1)).optional(),
-  slice_by: listOf(z.string().min(1), MAX_SLICE_COLUMNS).optional(),
+  slice_by: commaList(z.string().min(1), MAX_SLICE_COLUMNS).optional(),
   trigger: z.literal("_SUCCESS").optional(),
   ...inferenceShape,
   judge: judgeDefaults.optional(),
   budget_usd: z.number().nonnegative().optional(),
   max_calls: z.int().nonnegative().optional(),
   max_failed: z.number().min(0).max(1, "expected a share of the rows, from 0 to 1").optional(),
-  metrics: listOf(metricEntry, MAX_METRICS).optional(),
+  metrics: commaList(metricEntry, MAX_METRICS).optional(),
   ...gateShape,
   ...monitorShape,
 });

@@ -25,6 +25,13 @@ test("a mapped column never falls back on another", () => {
   expect(failureOf(() => row.text("response"))).toBe("missing_column: response (mapped to answer)");
 });
 
+test.each([
+  ["Größe", "größe"],
+  ["catégorie", "Cate\u0301gorie"],
+])("the column %s is found under the header %s", (name, header) => {
+  expect(new Row({ [header]: "a" }).get(name)).toBe("a");
+});
+
 test("headers that differ only in case are ambiguous", () => {
   const row = new Row({ Response: "a", RESPONSE: "b" });
   expect(row.has("response")).toBe(true);

@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { MODEL_COLLECTIONS } from "../../shared/models/session.ts";
+import { MODEL_COLLECTIONS } from "../../shared/models/collections.ts";
 import { readUsage } from "../../shared/models/usage.ts";
 import { ask, askAll, echo, GEMINI, rows, setUp, viewOf } from "./setup.ts";
 

@@ -231,6 +231,18 @@ test.each([
   expect(await askAll(open(), ["a"], { model })).toEqual([outcome]);
 });
 
+test.each([
+  ['{"gate": 3}', { gate: 3 }],
+  ["", {}],
+  ['{"gate": ', '{"gate": '],
+  ['{"id": 9007199254740993}', '{"id": 9007199254740993}'],
+])("the tool arguments %j lose nothing", async (text, expected) => {
+  const message = { tool_calls: [{ function: { name: "open", arguments: text } }] };
+  const { open } = await setUp({ reply: () => ({ body: { choices: [{ message }] } }) });
+  const answer = await ask(open(), "a", { model: OPENAI, ...whole });
+  expect(answer).toMatchObject({ toolCalls: [{ name: "open", arguments: expected }] });
+});
+
 test("a rejected row that the server quotes does not stop the run, but a key that expires does", async () => {
   const expired = { error: { message: "Renew it.", details: [{ reason: "API_KEY_INVALID" }] } };
   const { open } = await setUp({

@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
 import { resolveModel } from "../../shared/models/providers/index.ts";
-import { checkModel, estimate, priceOf, readModelSettings } from "../../shared/models/settings.ts";
+import { estimate } from "../../shared/models/estimate.ts";
+import { priceOf } from "../../shared/models/prices.ts";
+import { checkModel, readModelSettings } from "../../shared/models/settings.ts";
 
 test.each([
   [{}, "gemini-helium", "bad_credentials", /GEMINI_API_KEY, or GOOGLE_CLOUD_PROJECT/],

@@ -39,3 +39,7 @@ test.each([
 ])("a name close to ours is no misspelling where %j reads it", (spec) => {
   expect(() => plan({ columns: { contexts: "docs" }, ...spec })).not.toThrow();
 });
+
+test.each([[[]], [""]])("a gate on the metrics %j, which would check nothing, is refused", (metrics) => {
+  expect(() => plan({ gate: { baseline: "old", metrics } })).toThrow("at least one name");
+});

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { Refusal, RowFailure } from "../../errors.ts";
+import { fold } from "../../fold.ts";
 import { defineMetric, type Extras, type Scored } from "../metric.ts";
 import { classReport, NO_CLASS_REPORT, type Pair } from "./class-report.ts";
-import { fold } from "./fold.ts";
 import { cleanLabel } from "./labels.ts";
 
 /** What a row is counted by: its reference, and its response unless that is none of the listed labels. */

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import type { Row } from "../../dataset/row.ts";
 import { RowFailure } from "../../errors.ts";
+import { fold } from "../../fold.ts";
 import { defineMetric } from "../metric.ts";
-import { fold } from "./fold.ts";
 
 const phrase = z.union([z.string().min(1), z.number()]);
 

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Row } from "../../dataset/row.ts";
+import { parseOrUndefined } from "../../parse-json.ts";
 import { defineMetric } from "../metric.ts";
 
 export const jsonOptions = z.strictObject({
@@ -23,11 +24,7 @@ export const jsonValid = defineMetric({
 export function responseJson(row: Row, allowCodeFence: boolean): unknown {
   const response = row.require("response");
   if (typeof response !== "string") return response;
-  try {
-    return JSON.parse(allowCodeFence ? withoutFence(response) : response);
-  } catch {
-    return undefined;
-  }
+  return parseOrUndefined(allowCodeFence ? withoutFence(response) : response);
 }
 
 function withoutFence(text: string): string {

@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import { RowFailure } from "../../errors.ts";
+import { parseOrUndefined } from "../../parse-json.ts";
 
 /** A kind of reply: how it is asked for and how it is read stand together, so that they cannot drift apart. */
 export interface ReplyForm<T> {
@@ -37,11 +38,9 @@ export function readJson<T>(reply: string, shape: z.ZodType<T>): T {
   const text = reply.replace(/^\s*<think>.*?(<\/think>|$)/s, "");
   const end = text.lastIndexOf("}") + 1;
   if (!/^[ \t]*(```|\r|\n|$)/.test(text.slice(end))) throw unreadable(reply);
-  try {
-    return shape.parse(JSON.parse(text.slice(text.indexOf("{"), end)));
-  } catch {
-    throw unreadable(reply);
-  }
+  const verdict = shape.safeParse(parseOrUndefined(text.slice(text.indexOf("{"), end)));
+  if (!verdict.success) throw unreadable(reply);
+  return verdict.data;
 }
 
 export function unreadable(reply: string): RowFailure {

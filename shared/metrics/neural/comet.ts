@@ -7,10 +7,10 @@ import { languageOptions, weightsOption } from "./options.ts";
 export const comet = defineMetric({
   name: "comet",
   description:
-    "COMET-22's estimate of a translation's quality, from about 0 to 1; needs `evalweir prepare comet`",
+    "COMET-22's estimate of a translation's quality, from about 0 to 1; needs `evalweir prepare comet`.",
   options: z.strictObject({
     version: z.enum(["COMET_22_SRC_REF"]).default("COMET_22_SRC_REF"),
-    model: plainName.default("comet").describe("The name of a prepared model"),
+    model: plainName.default("comet").describe("The name of a prepared model."),
     weights: weightsOption,
     ...languageOptions,
   }),

@@ -12,15 +12,15 @@ const COMMON = { inputs: ["response", "reference"], range: [-1, 1] } as const;
 
 export const embeddingSimilarity = defineMetric({
   name: "embedding_similarity",
-  description: "The cosine of the embeddings of response and reference",
+  description: "The cosine of the embeddings of response and reference.",
   options: z.strictObject({
     model: z
       .string()
       .min(1)
       .default("gemini-embedding-001")
-      .describe("A Gemini embedding model, `openai:NAME`, or `local:NAME` after `evalweir prepare NAME`"),
+      .describe("A Gemini embedding model, `openai:NAME`, or `local:NAME` after `evalweir prepare NAME`."),
     weights: weightsOption,
-    rpm: rpmOption.describe("The most requests a minute to a remote model"),
+    rpm: rpmOption.describe("The most requests a minute to a remote model."),
   }),
   create: ({ model, weights, rpm }, context) => {
     if (model.startsWith("local:")) return local(model.slice("local:".length), weights, context);

@@ -1,4 +1,5 @@
-import { setImmediate as nextTick } from "node:timers/promises";
+import pLimit from "p-limit";
+import { batcher } from "../../models/batcher.ts";
 
 /**
  * Turns work on a list into a function of one item. Items of the same tick and signal form a list. Lists
@@ -7,27 +8,18 @@ import { setImmediate as nextTick } from "node:timers/promises";
 export function gather<In, Out>(
   work: (items: In[], signal: AbortSignal) => Promise<Out[]>,
 ): (item: In, signal: AbortSignal) => Promise<Out> {
-  const open = new Map<AbortSignal, { items: In[]; results: Promise<Out[]> }>();
-  let turn: Promise<unknown> = Promise.resolve();
+  const inTurn = pLimit(1);
+  const batchers = new WeakMap<AbortSignal, (item: In) => Promise<Out>>();
 
-  async function run(items: In[], signal: AbortSignal): Promise<Out[]> {
-    await nextTick();
-    open.delete(signal);
-    const results = turn.then(() => {
-      signal.throwIfAborted();
-      return work(items, signal);
-    });
-    turn = results.catch(() => {});
-    return results;
+  function run(items: In[], signal: AbortSignal): Promise<Out[]> {
+    signal.throwIfAborted();
+    return work(items, signal);
   }
 
-  return async (item, signal) => {
-    let list = open.get(signal);
-    if (!list) {
-      const items: In[] = [];
-      open.set(signal, (list = { items, results: run(items, signal) }));
-    }
-    const place = list.items.push(item) - 1;
-    return (await list.results)[place]!;
+  return (item, signal) => {
+    const add =
+      batchers.get(signal) ?? batcher({ items: Infinity }, (items: In[]) => inTurn(run, items, signal));
+    batchers.set(signal, add);
+    return add(item);
   };
 }

@@ -13,10 +13,10 @@ const INPUTS = {
 export const metricx = defineMetric({
   name: "metricx",
   description:
-    "MetricX-24's error score for a translation, from 0 (best) to 25; needs `evalweir prepare metricx`",
+    "MetricX-24's error score for a translation, from 0 (best) to 25; needs `evalweir prepare metricx`.",
   options: z.strictObject({
     version: z.enum(["METRICX_24_SRC_REF", "METRICX_24_SRC", "METRICX_24_REF"]).default("METRICX_24_SRC_REF"),
-    model: plainName.default("metricx").describe("The name of a prepared model"),
+    model: plainName.default("metricx").describe("The name of a prepared model."),
     weights: weightsOption,
     ...languageOptions,
   }),

@@ -9,16 +9,16 @@ const ORDERS = 4;
 
 export const bleu = defineMetric({
   name: "bleu",
-  description: "Word n-gram precision against the references, per row and for the corpus, as in sacreBLEU",
+  description: "Word n-gram precision against the references, per row and for the corpus, as in sacreBLEU.",
   options: z.strictObject({
     tokenizer: z
       .enum(["unicode", "13a", "intl", "zh", "char", "none"])
       .default("unicode")
-      .describe("unicode suits every script; the others are sacreBLEU's"),
+      .describe("unicode suits every script; the others are sacreBLEU's."),
     use_effective_order: z
       .boolean()
       .default(true)
-      .describe("Judge a response of under four tokens by the n-grams it has, rather than score it 0"),
+      .describe("Judge a response of under four tokens by the n-grams it has, rather than score it 0."),
   }),
   create(options) {
     const tokenizer = sharedTokenizer(`bleu ${options.tokenizer}`, bleuRules[options.tokenizer]);
@@ -26,11 +26,7 @@ export const bleu = defineMetric({
       kind: "computed",
       inputs: ["response", "reference"],
       range: [0, 1],
-      signature: {
-        metric: "bleu",
-        tokenizer: options.tokenizer,
-        use_effective_order: options.use_effective_order,
-      },
+      signature: options,
       score(row) {
         const counts = countsOf(tokenizer.read(row));
         return { status: "scored", score: bleuOf(counts, options.use_effective_order), counts };

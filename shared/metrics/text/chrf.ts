@@ -10,7 +10,7 @@ const BETA = 2;
 
 export const chrf = defineMetric({
   name: "chrf",
-  description: "Character n-gram F-score (chrF2), per row and for the corpus, as in sacreBLEU",
+  description: "Character n-gram F-score (chrF2), per row and for the corpus, as in sacreBLEU.",
   options: z.strictObject({}),
   create() {
     const tokenizer = sharedTokenizer("bleu char", bleuRules.char);
@@ -18,7 +18,7 @@ export const chrf = defineMetric({
       kind: "computed",
       inputs: ["response", "reference"],
       range: [0, 1],
-      signature: { metric: "chrf", orders: ORDERS, beta: BETA },
+      signature: { orders: ORDERS, beta: BETA },
       score(row) {
         const { tokens } = tokenizer.read(row);
         let counts = countsOf(tokenizer, 1);

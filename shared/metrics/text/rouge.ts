@@ -20,7 +20,7 @@ function rougeN(order: number): Variant {
   return {
     name: `rouge_${order}`,
     type: `rouge${order}`,
-    description: `F1 of the ${order === 1 ? "words" : `runs of ${order} words`} shared with the reference`,
+    description: `F1 of the ${order === 1 ? "words" : `runs of ${order} words`} shared with the reference.`,
     score: ({ tokens, ngrams }, reference) =>
       f1(
         ngrams.matches(order, reference),
@@ -33,7 +33,7 @@ function rougeN(order: number): Variant {
 const rougeL: Variant = {
   name: "rouge_l",
   type: "rougeL",
-  description: "F1 of the longest sequence of words shared, in order, with the reference",
+  description: "F1 of the longest sequence of words shared, in order, with the reference.",
   score: (tokenizer, reference) =>
     f1(tokenizer.lcsLength(reference), tokenizer.tokens.lengthOf(0), tokenizer.tokens.lengthOf(reference)),
 };
@@ -41,7 +41,7 @@ const rougeL: Variant = {
 const rougeLSum: Variant = {
   name: "rouge_l_sum",
   type: "rougeLsum",
-  description: "rouge_l line by line, so that the order of the lines does not matter",
+  description: "rouge_l line by line, so that the order of the lines does not matter.",
   score(tokenizer, reference) {
     const { tokens } = tokenizer;
     if (tokens.isOneLine(0) && tokens.isOneLine(reference)) return rougeL.score(tokenizer, reference);
@@ -55,9 +55,9 @@ const options = z.strictObject({
   tokenizer: z
     .enum(["unicode", "ascii"])
     .default("unicode")
-    .describe("unicode suits every script; ascii is rouge-score's, which keeps only a-z and 0-9"),
-  use_stemmer: z.boolean().default(false).describe("Match English words by their Porter stems"),
-  split_summaries: z.boolean().default(false).describe("Make rouge_l_sum go by sentences instead of lines"),
+    .describe("unicode suits every script; ascii is rouge-score's, which keeps only a-z and 0-9."),
+  use_stemmer: z.boolean().default(false).describe("Match English words by their Porter stems."),
+  split_summaries: z.boolean().default(false).describe("Make rouge_l_sum go by sentences instead of lines."),
 });
 type Options = z.output<typeof options>;
 
@@ -72,7 +72,7 @@ export const rougeMetrics: MetricDefinition[] = [
   ),
   defineMetric({
     name: "rouge",
-    description: "The ROUGE that rouge_type names; by default rouge_l_sum",
+    description: "The ROUGE that rouge_type names; by default rouge_l_sum.",
     options: options.extend({ rouge_type: z.enum(variants.map(({ type }) => type)).default(rougeLSum.type) }),
     create: (chosen) =>
       createRouge(

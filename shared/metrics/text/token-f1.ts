@@ -29,7 +29,7 @@ function remnant(text: string): string {
 export const tokenF1 = defineMetric({
   name: "token_f1",
   description:
-    "F1 of the words shared with the reference, apart from case, punctuation and articles, as in SQuAD",
+    "F1 of the words shared with the reference, apart from case, punctuation and articles, as in SQuAD.",
   options: z.strictObject({}),
   create() {
     const tokenizer = sharedTokenizer("token_f1", rules);
@@ -37,16 +37,12 @@ export const tokenF1 = defineMetric({
       kind: "computed",
       inputs: ["response", "reference"],
       range: [0, 1],
-      signature: { metric: "token_f1" },
+      signature: {},
       score(row) {
         const { tokens, ngrams } = tokenizer.read(row);
         if (tokens.lengthOf(0) === 0) {
-          return row
-            .texts("reference")
-            .map(remnant)
-            .includes(remnant(row.text("response")))
-            ? 1
-            : 0;
+          const references = row.texts("reference").map(remnant);
+          return Number(references.includes(remnant(row.text("response"))));
         }
         let best = 0;
         for (let reference = 1; reference < tokens.texts; reference++) {

@@ -21,8 +21,7 @@ export const toolCallValid = defineMetric({
     range: [0, 1],
     signature: {},
     score(row): Verdict {
-      // In a CSV file, a row without a reference has an empty one.
-      if ((row.get("reference") ?? "") !== "") return compareFirstCalls(row, () => 1);
+      if (row.get("reference") !== undefined) return compareFirstCalls(row, () => 1);
       return firstValidCall(row) ? 1 : 0;
     },
   }),

@@ -8,7 +8,14 @@ import { messageOf, Refusal, RowFailure } from "../../errors.ts";
 import type { GenerationSettings } from "../generation.ts";
 import type { ModelRequest } from "../model.ts";
 import { fetchOrThrow, HttpError } from "./http-error.ts";
-import { type Client, type Completion, type Provider, readAddress, readKey } from "./provider.ts";
+import {
+  atTokenLimit,
+  type Client,
+  type Completion,
+  type Provider,
+  readAddress,
+  readKey,
+} from "./provider.ts";
 
 /** The name becomes part of a URL, so it may not climb out of its place there. */
 const MODEL_ID = /^\w[\w.@-]*(\/\w[\w.@-]*)*$/;
@@ -139,9 +146,7 @@ function completionOf(response: GenerateContentResponse): Completion | RowFailur
     return new RowFailure("blocked", `the prompt was blocked (${promptFeedback.blockReason})`);
   if (!candidate && !usageMetadata) throw new Error("the reply is not one of Gemini's");
   const reason: string = candidate?.finishReason ?? "no reason given";
-  if (reason === "MAX_TOKENS" || reason === "CONTINUATION") {
-    return new RowFailure("truncated", "the reply reached the token limit; raise max_output_tokens");
-  }
+  if (reason === "MAX_TOKENS" || reason === "CONTINUATION") return atTokenLimit();
   if (BLOCKED.test(reason)) return new RowFailure("blocked", `the reply was blocked (${reason})`);
   if (reason !== "STOP") return new RowFailure("unfinished", `the model gave up (${reason})`);
   const parts = candidate?.content?.parts ?? [];

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { SECOND } from "../../clock.ts";
+import { parseOrUndefined } from "../../parse-json.ts";
 
 const errorBody = z.object({ error: z.object({ message: z.string() }) });
 
@@ -38,9 +39,5 @@ export async function fetchOrThrow(url: string | URL | Request, init?: RequestIn
 }
 
 function explanationIn(body: string): string {
-  try {
-    return errorBody.parse(JSON.parse(body)).error.message;
-  } catch {
-    return body;
-  }
+  return errorBody.safeParse(parseOrUndefined(body)).data?.error.message ?? body;
 }

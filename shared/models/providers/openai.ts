@@ -1,9 +1,17 @@
 import type { OpenAI } from "openai";
 import { Refusal, RowFailure } from "../../errors.ts";
+import { parseOrUndefined } from "../../parse-json.ts";
 import type { GenerationSettings } from "../generation.ts";
 import type { ModelRequest, ToolCall } from "../model.ts";
 import { HttpError } from "./http-error.ts";
-import { type Client, type Completion, type Provider, readAddress, readKey } from "./provider.ts";
+import {
+  atTokenLimit,
+  type Client,
+  type Completion,
+  type Provider,
+  readAddress,
+  readKey,
+} from "./provider.ts";
 
 const OPENAI_ADDRESS = "https://api.openai.com/v1";
 
@@ -132,9 +140,7 @@ function bodyOf(
 
 function completionOf({ message, finish_reason }: OpenAI.ChatCompletion.Choice): Completion | RowFailure {
   const reason = (finish_reason ?? "").toLowerCase();
-  if (AT_TOKEN_LIMIT.test(reason)) {
-    return new RowFailure("truncated", "the reply reached the token limit; raise max_output_tokens");
-  }
+  if (AT_TOKEN_LIMIT.test(reason)) return atTokenLimit();
   if (reason === "content_filter" || message.refusal) {
     return new RowFailure("blocked", message.refusal || "the reply was blocked (content_filter)");
   }
@@ -149,11 +155,8 @@ function completionOf({ message, finish_reason }: OpenAI.ChatCompletion.Choice):
   };
 }
 
-function toolCallOf(call: { name: string; arguments: string }): ToolCall {
-  try {
-    return { name: call.name, arguments: JSON.parse(call.arguments || "{}") };
-  } catch {
-    // Malformed arguments are the model's answer, and for the tool metrics to mark.
-    return { name: call.name, arguments: call.arguments };
-  }
+/** Arguments stay text, which the tool metrics read too, if they are malformed or a long integer would be rounded. */
+function toolCallOf({ name, arguments: text }: { name: string; arguments: string }): ToolCall {
+  const parsed = /\d{16}/.test(text) ? undefined : parseOrUndefined(text || "{}");
+  return { name, arguments: parsed ?? text };
 }

@@ -1,4 +1,4 @@
-import { Refusal, type RowFailure } from "../../errors.ts";
+import { Refusal, RowFailure } from "../../errors.ts";
 import type { ChatMessage, ModelReply, ModelRequest, ToolCall } from "../model.ts";
 import type { Tokens } from "../prices.ts";
 
@@ -52,6 +52,10 @@ export interface Server {
 
 /** `id` is the name without its prefix, and `server` the word after an `@` in the prefix. */
 export type Provider = (sources: Sources, model: { name: string; id: string; server?: string }) => Model;
+
+export function atTokenLimit(): RowFailure {
+  return new RowFailure("truncated", "the reply reached the token limit; raise max_output_tokens");
+}
 
 export function readAddress({ env }: Sources, variable: string): string | undefined {
   const value = env[variable];

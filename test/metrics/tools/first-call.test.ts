@@ -104,7 +104,6 @@ test("a reference without a call has nothing to compare", () => {
 test("tool_call_valid needs no reference", () => {
   expect(score("tool_call_valid", { response: call({}) })).toBe(1);
   expect(score("tool_call_valid", { response: "no" })).toBe(0);
-  expect(score("tool_call_valid", { response: call({}), reference: "" })).toBe(1);
 });
 
 test("parameters are the reference's, whatever the tool's name", () => {

@@ -8,7 +8,7 @@ import { TOPICS } from "../shared/pipeline/pipeline.ts";
 import { Instance } from "../test/cloud/instance.ts";
 import { BUILT_FUNCTIONS, deploy } from "./functions.ts";
 import { CACHE } from "./inputs.ts";
-import { MACHINE, median } from "./measure.ts";
+import { inTurns, MACHINE } from "./measure.ts";
 
 const PATHS = {
   splitter: TOPICS.wakes,
@@ -37,7 +37,7 @@ function coldStart(name: string, path: string, code: string) {
     message: { attributes: { run: "none", batch: "0", monitor: "none" }, data: btoa("{}") },
   });
   const push = { method: "POST", headers: { "content-type": "application/json" }, body };
-  return median(async () => {
+  return async () => {
     const instance = new Instance(name, cloud.env, source);
     const started = performance.now();
     await instance.start();
@@ -46,13 +46,18 @@ function coldStart(name: string, path: string, code: string) {
     await instance.kill();
     if (status >= 500) throw new Error(`${name} answered ${status}:\n${instance.output.join("\n")}`);
     return { seconds };
-  });
+  };
 }
 
-const empty = await coldStart("empty", "", EMPTY);
+const built = `import ${JSON.stringify(BUILT_FUNCTIONS)};`;
+const timings = await inTurns(
+  {
+    empty: coldStart("empty", "", EMPTY),
+    ...Object.fromEntries(Object.entries(PATHS).map(([name, path]) => [name, coldStart(name, path, built)])),
+  },
+  { rounds: 11 },
+);
 console.log(`${MACHINE}\n\n| Function | Cold start | Against the empty one |\n|---|---|---|`);
-console.log(`| empty | ${empty.seconds.toFixed(2)} s | |`);
-for (const [name, path] of Object.entries(PATHS)) {
-  const { seconds } = await coldStart(name, path, `import ${JSON.stringify(BUILT_FUNCTIONS)};`);
-  console.log(`| ${name} | ${seconds.toFixed(2)} s | ${(seconds / empty.seconds).toFixed(2)}x |`);
+for (const [name, { seconds }] of Object.entries(timings)) {
+  console.log(`| ${name} | ${seconds.toFixed(2)} s | ${(seconds / timings.empty!.seconds).toFixed(2)}x |`);
 }

@@ -1,12 +1,11 @@
 /** The built functions on the emulators, for benchmarks. Reads CPU time from /proc, so it needs Linux. */
-import { createReadStream, readFileSync } from "node:fs";
+import { createReadStream } from "node:fs";
 import { basename, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { type Deployment, startDeployment } from "../test/cloud/deployment.ts";
-import { ROOT } from "./measure.ts";
+import { cpuSecondsOf, ROOT } from "./measure.ts";
 
 export const BUILT_FUNCTIONS = join(ROOT, "dist/functions.js");
-const TICKS_PER_SECOND = 100;
 let uploads = 0;
 
 Object.assign(process.env, { METADATA_SERVER_DETECTION: "none", NO_GCE_CHECK: "true" });
@@ -24,18 +23,15 @@ export async function timeUpload(cloud: Deployment, file: string, spec: object) 
     createReadStream(file),
     cloud.buckets.datasets.file(name).createWriteStream({ resumable: false }),
   );
-  const [started, cpuBefore] = [performance.now(), cpuSecondsOf(cloud)];
+  const [started, cpuBefore] = [performance.now(), cpuSecondsIn(cloud)];
   const { summary } = (await cloud.endOf(name, 900_000)).data;
   return {
     summary,
     seconds: (performance.now() - started) / 1000,
-    cpuSeconds: cpuSecondsOf(cloud) - cpuBefore,
+    cpuSeconds: cpuSecondsIn(cloud) - cpuBefore,
   };
 }
 
-function cpuSecondsOf({ instances }: Deployment) {
-  const ticks = instances.flatMap(({ pid }) =>
-    readFileSync(`/proc/${pid}/stat`, "utf8").split(" ").slice(13, 15),
-  );
-  return ticks.reduce((sum, count) => sum + Number(count), 0) / TICKS_PER_SECOND;
+function cpuSecondsIn({ instances }: Deployment) {
+  return instances.reduce((sum, { pid }) => sum + cpuSecondsOf(pid!), 0);
 }

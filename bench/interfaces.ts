@@ -10,7 +10,7 @@ import { setTimeout } from "node:timers/promises";
 import { startModelServer } from "../test/fakes/model-server.ts";
 import { deploy, timeUpload } from "./functions.ts";
 import { inputFile, type Kind } from "./inputs.ts";
-import { EVALWEIR, inScratch, MACHINE, median, ROOT, timeProcess } from "./measure.ts";
+import { cpuSecondsOf, EVALWEIR, inScratch, inTurns, MACHINE, ROOT, timeProcess } from "./measure.ts";
 
 const TEXT = ["exact_match", "bleu", "rouge_1", "rouge_2", "rouge_l", "rouge_l_sum"];
 const TOOLS = ["tool_call_valid", "tool_name_match", "tool_parameter_key_match", "tool_parameter_kv_match"];
@@ -40,6 +40,8 @@ const LIBRARY = `import { EvalTask } from ${JSON.stringify(join(ROOT, "dist/libr
   const [dataset, metrics, home] = process.argv.slice(1);
   console.log(JSON.stringify({ run: (await new EvalTask({ dataset, metrics: JSON.parse(metrics), home }).evaluate()).run }));`;
 
+type Timing = { seconds: number; cpuSeconds?: number };
+
 const [data, ...chosen] = process.argv.slice(2) as [string, ...string[]];
 const judge = await startModelServer();
 Object.assign(process.env, judge.env);
@@ -56,13 +58,28 @@ function succeeded<T>(summary: any, timing: T): T {
   return timing;
 }
 
-async function inProcess(command: (home: string) => string[]) {
-  const timing = await inScratch((home) => timeProcess(command(home)));
-  return succeeded(JSON.parse(timing.stdout), timing);
+async function inProcess(command: (home: string) => string[]): Promise<Timing> {
+  const before = cpuSecondsOf(process.pid, "children");
+  const { seconds, stdout } = await inScratch((home) => timeProcess(command(home)));
+  return succeeded(JSON.parse(stdout), {
+    seconds,
+    cpuSeconds: cpuSecondsOf(process.pid, "children") - before,
+  });
 }
 
-/** Against a server that is up, from the request to the finished summary. */
-function overHttp(input: string, metrics: unknown[]) {
+function throughCli(input: string, metrics: unknown[]) {
+  return inProcess((home) => {
+    const spec = join(home, "spec.json");
+    writeFileSync(spec, JSON.stringify({ metrics }));
+    return [...EVALWEIR, "run", input, "--spec", spec, "--home", home, "--json"];
+  });
+}
+
+function throughLibrary(input: string, metrics: unknown[]) {
+  return inProcess((home) => [process.execPath, "-e", LIBRARY, input, JSON.stringify(metrics), home]);
+}
+
+async function withServer<T>(input: string, use: (url: string) => Promise<T>) {
   return inScratch(async (home) => {
     mkdirSync(join(home, "data"));
     copyFileSync(input, join(home, "data", basename(input)));
@@ -71,20 +88,7 @@ function overHttp(input: string, metrics: unknown[]) {
       stdio: ["ignore", "pipe", "ignore"],
     });
     try {
-      const url = `${String((await once(server.stdout, "data"))[0]).trim()}/v1/runs`;
-      return await median(async () => {
-        const body = JSON.stringify({
-          dataset: `gs://data/${basename(input)}`,
-          spec: { metrics: fresh(metrics) },
-        });
-        const started = performance.now();
-        let summary: any = await (await fetch(url, { method: "POST", body })).json();
-        while (!summary.run.finished_at || summary.run.status === "running") {
-          await setTimeout(20);
-          summary = await (await fetch(`${url}/${summary.run.id}`)).json();
-        }
-        return succeeded(summary, { seconds: (performance.now() - started) / 1000 });
-      }, 4);
+      return await use(`${String((await once(server.stdout, "data"))[0]).trim()}/v1/runs`);
     } finally {
       server.kill();
       await once(server, "close");
@@ -92,52 +96,46 @@ function overHttp(input: string, metrics: unknown[]) {
   });
 }
 
-function specIn(home: string, metrics: unknown[]) {
-  writeFileSync(join(home, "spec.json"), JSON.stringify({ metrics: fresh(metrics) }));
-  return join(home, "spec.json");
+/** From the request to the finished summary. */
+async function overHttp(url: string, input: string, metrics: unknown[]): Promise<Timing> {
+  const body = JSON.stringify({ dataset: `gs://data/${basename(input)}`, spec: { metrics } });
+  const started = performance.now();
+  let summary: any = await (await fetch(url, { method: "POST", body })).json();
+  while (!summary.run.finished_at || summary.run.status === "running") {
+    await setTimeout(20);
+    summary = await (await fetch(`${url}/${summary.run.id}`)).json();
+  }
+  return succeeded(summary, { seconds: (performance.now() - started) / 1000 });
 }
 
-const cells = [];
+async function throughFunctions(input: string, metrics: unknown[]): Promise<Timing> {
+  const upload = await timeUpload(cloud, input, { metrics });
+  return succeeded(upload.summary, upload);
+}
+
+const { EVALWEIR_MODELS = "" } = process.env;
+await using cloud = await deploy(2, { ...judge.env, EVALWEIR_MODELS });
+await timeUpload(cloud, await inputFile(data, "sentences", 30_000), {});
+console.log(`${MACHINE}\n\n| Case | Rows | CLI | Library | HTTP | Functions | CPU: CLI | CPU: functions |`);
+console.log(`${"|---".repeat(8)}|`);
 for (const name of chosen.length > 0 ? chosen : Object.keys(CASES)) {
   const { kind, rows: large, format, metrics } = CASES[name]!;
   for (const rows of [100, large]) {
     const input = await inputFile(data, kind, rows, format);
-    const cli = (home: string) => [
-      ...EVALWEIR,
-      "run",
-      input,
-      "--spec",
-      specIn(home, metrics),
-      "--home",
-      home,
-      "--json",
-    ];
-    const library = (home: string) => [
-      process.execPath,
-      "-e",
-      LIBRARY,
-      input,
-      JSON.stringify(fresh(metrics)),
-      home,
-    ];
-    const timings = [
-      await median(() => inProcess(cli), 4),
-      await median(() => inProcess(library), 4),
-      await overHttp(input, metrics),
-    ];
-    cells.push({ name, rows, input, metrics, seconds: timings.map(({ seconds }) => seconds) });
+    const { cli, library, http, functions } = await withServer(input, (url) =>
+      inTurns(
+        {
+          cli: () => throughCli(input, fresh(metrics)),
+          library: () => throughLibrary(input, fresh(metrics)),
+          http: () => overHttp(url, input, fresh(metrics)),
+          functions: () => throughFunctions(input, fresh(metrics)),
+        },
+        { rounds: 3, budgetSeconds: 60 },
+      ),
+    );
+    const wall = [cli, library, http, functions].map((timing) => timing!.seconds);
+    const figures = [...wall, cli!.cpuSeconds!, functions!.cpuSeconds!].map((value) => value.toFixed(2));
+    console.log(`| ${name} | ${rows} | ${figures.join(" | ")} |`);
   }
-}
-
-// The emulators start only now, as they are never quite idle.
-await using cloud = await deploy(2, judge.env);
-console.log(
-  `${MACHINE}\n\n| Case | Rows | CLI | Library | HTTP | Functions | Their CPU time |\n|---|---|---|---|---|---|---|`,
-);
-await timeUpload(cloud, await inputFile(data, "sentences", 30_000), {});
-for (const { name, rows, input, metrics, seconds } of cells) {
-  const upload = await timeUpload(cloud, input, { metrics: fresh(metrics) });
-  const all = [...seconds, succeeded(upload.summary, upload).seconds, upload.cpuSeconds];
-  console.log(`| ${name} | ${rows} | ${all.map((value) => value.toFixed(2)).join(" | ")} |`);
 }
 await judge.close();

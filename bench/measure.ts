@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { availableParallelism, cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
@@ -8,6 +8,7 @@ import { text } from "node:stream/consumers";
 export const ROOT = join(import.meta.dirname, "..");
 export const EVALWEIR = [process.execPath, join(ROOT, "dist/cli.js")];
 export const MACHINE = `${availableParallelism()} cores of ${cpus()[0]?.model}, Node ${process.versions.node}`;
+const TICKS_PER_SECOND = 100;
 
 /** The wall time of a whole process, which must succeed. */
 export async function timeProcess([program, ...args]: string[], env: Record<string, string> = {}) {
@@ -31,13 +32,32 @@ export async function inScratch<T>(use: (folder: string) => Promise<T>): Promise
   }
 }
 
-/** The middle of up to five tries; slow work gets fewer. */
-export async function median<T extends { seconds: number }>(
-  attempt: () => Promise<T>,
-  budgetSeconds = 15,
-): Promise<T> {
-  const tries: T[] = [];
-  do tries.push(await attempt());
-  while (tries.length < 5 && tries.reduce((sum, { seconds }) => sum + seconds, 0) < budgetSeconds);
-  return tries.sort((a, b) => a.seconds - b.seconds)[(tries.length - 1) >> 1]!;
+/**
+ * The middle of each rival's tries. They take turns, so that a slow spell of the machine falls on all alike.
+ * One that has used up its budget gets no more.
+ */
+export async function inTurns<T extends { seconds: number }>(
+  rivals: Record<string, () => Promise<T>>,
+  { rounds = 5, budgetSeconds = 15 } = {},
+): Promise<Record<string, T>> {
+  const all = Object.entries(rivals).map(([name, attempt]) => ({ name, attempt, tries: [] as T[] }));
+  for (let round = 0; round < rounds; round++) {
+    for (const { attempt, tries } of all) {
+      const spent = tries.reduce((sum, { seconds }) => sum + seconds, 0);
+      if (spent < budgetSeconds) tries.push(await attempt());
+    }
+  }
+  return Object.fromEntries(
+    all.map(({ name, tries }) => [
+      name,
+      tries.sort((a, b) => a.seconds - b.seconds)[(tries.length - 1) >> 1]!,
+    ]),
+  );
+}
+
+/** The CPU time of a process so far, or of its children that have ended. Linux only. */
+export function cpuSecondsOf(pid: number, whose: "own" | "children" = "own") {
+  const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1]!.split(" ");
+  const [user, system] = fields.slice(whose === "own" ? 11 : 13);
+  return (Number(user) + Number(system)) / TICKS_PER_SECOND;
 }

@@ -1,22 +1,25 @@
 /**
- * `evalweir run` beside its peers, whole process, file to result: `node bench/peers.ts DATA_FOLDER [KIND…]`.
+ * `evalweir run` beside its peers, whole process, file to result: `node bench/peers.ts DATA_FOLDER [INPUT…]`.
  * Installs the peers into .cache/ on first use.
  */
 import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
+import { startServe } from "../test/sdks/harness.ts";
 import { inputFile, type Kind } from "./inputs.ts";
-import { EVALWEIR, inScratch, MACHINE, median, ROOT, timeProcess } from "./measure.ts";
+import { EVALWEIR, inScratch, inTurns, MACHINE, ROOT, timeProcess } from "./measure.ts";
 
 const METRICS = "exact_match,bleu,rouge_1,rouge_2,rouge_l,rouge_l_sum";
-const ROWS: Partial<Record<Kind, number>> = {
-  sentences: 200_000,
-  long: 30_000,
-  chinese: 200_000,
-  news: 100_000,
+const INPUTS: Record<string, [Kind, rows: number]> = {
+  small: ["sentences", 2000],
+  sentences: ["sentences", 200_000],
+  long: ["long", 30_000],
+  chinese: ["chinese", 200_000],
+  news: ["news", 100_000],
 };
-const PROMPTFOO = { version: "0.126.0", rows: 2000, folder: join(ROOT, ".cache/promptfoo") };
+const REFERENCE = "sacrebleu and rouge-score";
+const PROMPTFOO = { version: "0.126.0", folder: join(ROOT, ".cache/promptfoo") };
 const PEERS = join(ROOT, "bench/peers");
 const VENV = join(ROOT, ".cache/peers");
 const CORES = String(availableParallelism());
@@ -27,56 +30,26 @@ const install = (program: string, ...args: string[]) =>
 if (!existsSync(VENV)) install("python3", "-m", "venv", VENV);
 install(join(VENV, "bin/pip"), "install", "--quiet", "-r", join(PEERS, "requirements.txt"));
 
-const time = (command: (scratch: string) => string[], env?: Record<string, string>) =>
-  median(() => inScratch((scratch) => timeProcess(command(scratch), env)));
+type Attempt = () => Promise<{ seconds: number; stdout: string }>;
+
+const timed =
+  (command: (scratch: string) => string[], env?: Record<string, string>): Attempt =>
+  () =>
+    inScratch((scratch) => timeProcess(command(scratch), env));
 const ours = (input: string, env?: Record<string, string>) =>
-  time((home) => [...EVALWEIR, "run", input, "--metrics", METRICS, "--home", home, "--json"], env);
+  timed((home) => [...EVALWEIR, "run", input, "--metrics", METRICS, "--home", home, "--json"], env);
 
-function report(input: string, tool: string, seconds: number, ourSeconds: number) {
-  console.log(`| ${input} | ${tool} | ${seconds.toFixed(2)} s | ${(seconds / ourSeconds).toFixed(1)}x |`);
+function python(input: string, peer: string, processes: string, flags: string[] = []) {
+  const program = [join(VENV, "bin/python"), join(PEERS, "score.py")];
+  return timed((scratch) => [...program, peer, processes, input, join(scratch, "out"), ...flags]);
 }
 
-async function compareOn(kind: Kind, rows: number) {
-  const input = await inputFile(data, kind, rows);
-  const flags = kind === "chinese" ? ["unspaced"] : [];
-  const python = (peer: string, processes: string) =>
-    time((scratch) => [
-      join(VENV, "bin/python"),
-      join(PEERS, "score.py"),
-      peer,
-      processes,
-      input,
-      join(scratch, "out"),
-      ...flags,
-    ]);
-  const own = await ours(input);
-  const show = (tool: string, { seconds }: { seconds: number }) =>
-    report(`${rows} ${kind}`, tool, seconds, own.seconds);
-  show("evalweir", own);
-  show("evalweir, one thread", await ours(input, { EVALWEIR_WORKERS: "1" }));
-  show(
-    "read, parse and rewrite",
-    await time((scratch) => [process.execPath, join(PEERS, "rewrite.ts"), input, join(scratch, "out")]),
-  );
-  show("rouge-score-rs and bleuscore", await python("native", CORES));
-  const reference = await python("reference", CORES);
-  show("sacrebleu and rouge-score", reference);
-  if (kind === "sentences") show("sacrebleu and rouge-score, one process", await python("reference", "1"));
-
-  // Their ROUGE drops letters outside ASCII, so BLEU is what shows that both did the same work.
-  const difference =
-    JSON.parse(own.stdout).summary_metrics["bleu/mean"] - JSON.parse(reference.stdout)["bleu/mean"];
-  if (kind !== "chinese" && Math.abs(difference) > 1e-4)
-    throw new Error(`BLEU differs by ${difference} on ${kind}`);
-}
-
-/** It has no ROUGE-L, and is too slow for the large input. */
-async function compareWithPromptfoo() {
-  const { version, rows, folder } = PROMPTFOO;
+/** It has no ROUGE-L. */
+function promptfoo(input: string) {
+  const { version, folder } = PROMPTFOO;
   const program = join(folder, "node_modules/.bin/promptfoo");
   if (!existsSync(program))
     install("npm", "install", "--prefix", folder, "--ignore-scripts", `promptfoo@${version}`);
-  const input = await inputFile(data, "sentences", rows);
   const lines = readFileSync(input, "utf8").trim().split("\n");
   const config = join(folder, "config.json");
   const assert = ["equals", "bleu", "rouge-n"].map((type) => ({ type, value: "{{reference}}" }));
@@ -95,25 +68,60 @@ async function compareWithPromptfoo() {
     PROMPTFOO_FAILED_TEST_EXIT_CODE: "0",
   };
   const options = ["--no-cache", "--no-write", "--no-table", "--no-progress-bar", "--max-concurrency", "16"];
-  const theirs = await time(
-    (scratch) => [
-      process.execPath,
-      program,
-      "eval",
-      "-c",
-      config,
-      "-o",
-      join(scratch, "out.jsonl"),
-      ...options,
-    ],
-    env,
+  const command = [process.execPath, program, "eval", "-c", config, ...options];
+  return timed((scratch) => [...command, "-o", join(scratch, "out.jsonl")], env);
+}
+
+/** `evaluate()` alone, without Python's start, and with `serve` on this machine in place of Google's service. */
+async function evalTask(input: string) {
+  await using serve = await startServe();
+  const { seconds } = await serve.python("bench/peers/vertex.py", input);
+  return { seconds, stdout: "" };
+}
+
+/** These are too slow for a large input. */
+function slowPeers(input: string) {
+  install(join(ROOT, "scripts/check-vertex-sdks.sh"), "--install");
+  return {
+    "promptfoo, three of the metrics": promptfoo(input),
+    "Vertex AI's EvalTask, five of the metrics": () => evalTask(input),
+  };
+}
+
+async function compareOn(name: string) {
+  const [kind, rows] = INPUTS[name]!;
+  const input = await inputFile(data, kind, rows);
+  const flags = kind === "chinese" ? ["unspaced"] : [];
+  const timings = await inTurns(
+    {
+      evalweir: ours(input),
+      "evalweir, one thread": ours(input, { EVALWEIR_WORKERS: "1" }),
+      "read, parse and rewrite": timed((scratch) => [
+        process.execPath,
+        join(PEERS, "rewrite.ts"),
+        input,
+        join(scratch, "out"),
+      ]),
+      "rouge-score-rs and bleuscore": python(input, "native", CORES, flags),
+      [REFERENCE]: python(input, "reference", CORES, flags),
+      ...(name === "sentences" && { [`${REFERENCE}, one process`]: python(input, "reference", "1") }),
+      ...(name === "small" && slowPeers(input)),
+    },
+    { budgetSeconds: 60 },
   );
-  const own = await ours(input);
-  report(`${rows} sentences`, "evalweir", own.seconds, own.seconds);
-  report(`${rows} sentences`, "promptfoo, three of the metrics", theirs.seconds, own.seconds);
+  const own = timings.evalweir!;
+  for (const [tool, { seconds }] of Object.entries(timings)) {
+    console.log(
+      `| ${rows} ${kind} | ${tool} | ${seconds.toFixed(2)} s | ${(seconds / own.seconds).toFixed(1)}x |`,
+    );
+  }
+
+  // Their ROUGE drops letters outside ASCII, so BLEU is what shows that both did the same work.
+  const difference =
+    JSON.parse(own.stdout).summary_metrics["bleu/mean"] - JSON.parse(timings[REFERENCE]!.stdout)["bleu/mean"];
+  if (kind !== "chinese" && Math.abs(difference) > 1e-4)
+    throw new Error(`BLEU differs by ${difference} on ${kind}`);
 }
 
 console.log(`${MACHINE}\n\n| Input | Tool | Time | Against evalweir |\n|---|---|---|---|`);
-for (const name of chosen.length > 0 ? chosen : [...Object.keys(ROWS), "promptfoo"]) {
-  await (name === "promptfoo" ? compareWithPromptfoo() : compareOn(name as Kind, ROWS[name as Kind]!));
-}
+for (const name of chosen.length > 0 ? chosen : Object.keys(INPUTS)) await compareOn(name);

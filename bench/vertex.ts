@@ -1,20 +1,17 @@
-// Usage: node bench/vertex.ts DATA_FOLDER [requests|task]
-// Times single-row evaluateInstances requests, and the same rows through Vertex AI's EvalTask and `evalweir run`.
-// The second needs `scripts/check-vertex-sdks.sh --install`. Exits with 1 if the target is missed.
+/** Times single-row evaluateInstances requests: `node bench/vertex.ts DATA_FOLDER`. Exits with 1 if the target is missed. */
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
 import { Agent, request } from "node:http";
 import { text } from "node:stream/consumers";
 import { startServe } from "../test/sdks/harness.ts";
 import { inputFile } from "./inputs.ts";
-import { MACHINE } from "./measure.ts";
+import { cpuSecondsOf, MACHINE } from "./measure.ts";
 
 const TARGET = { perSecond: 3000, p99: 20 };
 const ROWS = 2000;
 const CONNECTIONS = 16;
 const PATH = "/v1/projects/p/locations/l:evaluateInstances?%24alt=json%3Benum-encoding%3Dint";
 
-/** The metrics of bench/vertex.py: each as a spec has it, and as a request does. */
+/** Each metric as a spec has it, and as a request does. */
 const METRICS = [
   [{ metric: "exact_match" }, "exactMatch", {}],
   [{ metric: "bleu", use_effective_order: false }, "bleu", {}],
@@ -23,18 +20,14 @@ const METRICS = [
   [{ metric: "rouge_l_sum" }, "rouge", { rougeType: "rougeLsum" }],
 ] as const;
 
-const [data, part] = process.argv.slice(2);
-if (!data) throw new Error("Usage: node bench/vertex.ts DATA_FOLDER [requests|task]");
+const [data] = process.argv.slice(2);
+if (!data) throw new Error("Usage: node bench/vertex.ts DATA_FOLDER");
 const dataset = await inputFile(data, "sentences", ROWS);
 await using serve = await startServe();
 console.log(MACHINE);
 
-const runStarted = performance.now();
 const ours = await serve.run(dataset, { metrics: METRICS.map(([entry]) => entry) });
-const runSeconds = (performance.now() - runStarted) / 1000;
-
-if (part !== "task") await timeRequests();
-if (part !== "requests") await timeTask();
+await timeRequests();
 
 async function timeRequests() {
   const calls = ours.metrics_table.flatMap((row: any) =>
@@ -50,10 +43,10 @@ async function timeRequests() {
   await send(calls, calls.length);
 
   const count = 5 * calls.length;
-  const [started, cpuBefore] = [performance.now(), cpuSeconds(serve.pid)];
+  const [started, cpuBefore] = [performance.now(), cpuSecondsOf(serve.pid)];
   const latencies = await send(calls, count);
   const perSecond = count / ((performance.now() - started) / 1000);
-  const cpu = (cpuSeconds(serve.pid) - cpuBefore) / count;
+  const cpu = (cpuSecondsOf(serve.pid) - cpuBefore) / count;
   const [p50, p99] = [0.5, 0.99].map((share) => latencies[Math.floor(share * count)]!) as [number, number];
   console.log(
     `evaluateInstances: ${perSecond.toFixed(0)} requests/s over ${CONNECTIONS} connections, ` +
@@ -84,21 +77,4 @@ async function send(calls: { body: string; reply: string }[], count: number) {
   await Promise.all(Array.from({ length: CONNECTIONS }, connection));
   agent.destroy();
   return latencies.sort();
-}
-
-async function timeTask() {
-  const { seconds, summary } = await serve.python("bench/vertex.py", dataset);
-  for (const [key, value] of Object.entries<number>(summary))
-    assert.ok(Math.abs(value - ours.summary_metrics[key]) < 1e-6, `${key} differs`);
-  console.log(`${ROWS} rows, ${METRICS.length} metrics, with the same summary:`);
-  console.log(`  Vertex AI's EvalTask, evaluate() alone: ${seconds.toFixed(1)} s`);
-  console.log(
-    `  evalweir run, with start-up: ${runSeconds.toFixed(2)} s (${(seconds / runSeconds).toFixed(0)}x)`,
-  );
-}
-
-/** Linux only. */
-function cpuSeconds(pid: number) {
-  const [user, system] = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1]!.split(" ").slice(11, 13);
-  return (Number(user) + Number(system)) / 100;
 }

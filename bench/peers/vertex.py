@@ -1,4 +1,4 @@
-"""Vertex AI's EvalTask on a dataset, against `evalweir serve`. Run by bench/vertex.ts."""
+"""Vertex AI's EvalTask on a dataset, against `evalweir serve`. Run by bench/peers.ts."""
 
 import time
 

@@ -52,6 +52,8 @@ export type Direction = "higher" | "lower" | { near: number };
 interface MetricBase {
   /** The columns that every row must have. */
   inputs: readonly string[];
+  /** Columns of which every row must have at least one. */
+  eitherInput?: readonly string[];
   /** Left out when any finite number is a score. */
   range?: readonly [number, number];
   /** Default: higher. */

@@ -97,6 +97,15 @@ function checkColumns({ spec, metrics, inference }: Plan, rows: Row[]): void {
     );
   }
 
+  const isThere = (column: string): boolean => generated.includes(column) || present(column);
+  for (const { name, metric } of metrics) {
+    if (!metric.eitherInput || metric.eitherInput.some(isThere)) continue;
+    throw new Refusal(
+      "missing_column",
+      `${name} needs the column ${metric.eitherInput.join(" or ")}, which the first rows lack (they have ${columnsOf(rows)}); map one under \`columns\``,
+    );
+  }
+
   const crowded = spec.slice_by?.find(
     (column) => new Set(rows.map((row) => sliceValueOf(row, column))).size > MAX_SLICES,
   );

@@ -145,6 +145,13 @@ test.each([
   ["a budget above the deployment's", "budget_usd: 1e6", DATASET, "bad_spec", "EVALWEIR_MAX_BUDGET_USD"],
   ["a model for rows with responses", "model: gemini-x", DATASET, "bad_spec", "already have a response"],
   ["a missing column", "metrics: [bleu]", jsonl([{ response: "a", gold: "a" }]), "missing_column", '"gold"'],
+  [
+    "a rubric with nothing to mark by",
+    "metrics: [rubric]",
+    jsonl([{ response: "a" }]),
+    "missing_column",
+    "rubrics or prompt",
+  ],
   ["no usable column", "", jsonl([{ text: "a" }]), "no_metrics", '"text"'],
   [
     "a reference that stands twice",

@@ -37,6 +37,7 @@ export const rubric = defineMetric({
     return {
       kind: "model",
       inputs: ["response"],
+      eitherInput: options.rubrics ? undefined : ["rubrics", "prompt"],
       range: [0, 1],
       template: MARKING_TEMPLATE,
       signature: {

@@ -1,11 +1,9 @@
-import { START } from "../dataset/cut.ts";
-import { NO_USAGE } from "../models/usage.ts";
-import { FORMAT } from "../report/summary.ts";
 import { summaryText } from "./latest.ts";
 import type { Pipeline } from "./pipeline.ts";
 import { getRun, saveRun } from "./run-store.ts";
 import { summarize } from "./run-summary.ts";
 import { outputFolder, type Run } from "./run.ts";
+import { newRun } from "./start.ts";
 
 /** An evaluation that Vertex AI's SDK carried out row by row, and of which it tells only the summary. */
 export interface LoggedRun {
@@ -26,26 +24,18 @@ export async function recordLoggedRun(pipeline: Pipeline, logged: LoggedRun): Pr
     Object.entries(logged.metrics).map(([key, value]) => [key, typeof value === "number" ? value : null]),
   );
   const run: Run = {
-    format: FORMAT,
-    id,
+    ...newRun(pipeline, {
+      id,
+      origin: { folder: "runs" },
+      dataset: ["(logged by the Vertex AI SDK)"],
+      sources: [],
+      uploadedAt: startedAt,
+      spec: { experiment, run: logged.run },
+    }),
     phase: "done",
-    origin: { folder: "runs" },
-    family: id,
-    attempt: 1,
-    dataset: ["(logged by the Vertex AI SDK)"],
-    sources: [],
-    uploadedAt: startedAt,
-    spec: { experiment, run: logged.run },
-    useCache: true,
     startedAt,
     finishedAt: pipeline.clock.now(),
-    cursor: START,
-    nextBatch: 0,
-    flights: [],
     rows: metrics.row_count ?? 0,
-    failedRows: 0,
-    firstReasons: [],
-    usage: NO_USAGE,
     stop: logged.hasFailed
       ? { code: "client_failed", message: "the program ended with an error" }
       : undefined,

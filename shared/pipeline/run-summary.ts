@@ -1,3 +1,4 @@
+import { isoTime } from "../clock.ts";
 import { Refusal } from "../errors.ts";
 import { readUsage } from "../models/usage.ts";
 import { absentIfNotFound, readJson } from "../objects.ts";
@@ -30,7 +31,6 @@ export function summarize(pipeline: Pipeline, run: Run, totals: Totals | undefin
     spec.slice_by ?? [],
     totals,
   );
-  const time = (at: number): string => new Date(at).toISOString();
   return {
     summary_metrics: { ...summary_metrics, row_count: run.rows },
     metadata: { experiment: spec.experiment ?? null, experiment_run: spec.run ?? null },
@@ -44,13 +44,13 @@ export function summarize(pipeline: Pipeline, run: Run, totals: Totals | undefin
       failed_rows: run.failedRows,
       progress: run.phase === "done" ? undefined : progressOf(run),
       dataset: run.dataset,
-      uploaded_at: time(run.uploadedAt),
+      uploaded_at: isoTime(run.uploadedAt),
       output: pipeline.bucket(pipeline.buckets.results).uri(outputFolder(run).slice(0, -1)),
       attempt: run.attempt,
       request_id: origin.requestId,
       labels: origin.labels,
-      started_at: time(run.startedAt),
-      finished_at: run.finishedAt === undefined ? undefined : time(run.finishedAt),
+      started_at: isoTime(run.startedAt),
+      finished_at: run.finishedAt === undefined ? undefined : isoTime(run.finishedAt),
       spec,
     },
   };

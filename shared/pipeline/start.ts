@@ -1,6 +1,7 @@
 import { START } from "../dataset/cut.ts";
 import { Refusal } from "../errors.ts";
 import { randomId } from "../hash.ts";
+import { NO_USAGE } from "../models/usage.ts";
 import type { ObjectInfo } from "../ports.ts";
 import { FORMAT } from "../report/summary.ts";
 import { MAX_SPEC_BYTES } from "../spec/spec-file.ts";
@@ -22,13 +23,13 @@ export interface RunRequest extends Partial<
   spec: Spec | Refusal;
 }
 
-/** Creates the run unless its id exists, wakes it either way, and returns the one that stands. */
-export async function startRun(pipeline: Pipeline, request: RunRequest): Promise<Run> {
+/** A run that has read nothing yet. */
+export function newRun(pipeline: Pipeline, request: RunRequest): Run {
   const { id, origin, spec } = request;
   const refusal = spec instanceof Refusal ? spec : overLimit(request);
   const sources = request.sources.slice(0, MAX_SHARDS);
   const startedAt = pipeline.clock.now();
-  const run: Run = {
+  return {
     format: FORMAT,
     id,
     phase: "preparing",
@@ -48,9 +49,15 @@ export async function startRun(pipeline: Pipeline, request: RunRequest): Promise
     rows: 0,
     failedRows: 0,
     firstReasons: [],
-    usage: { calls: 0, cached: 0, usd: 0 },
+    usage: NO_USAGE,
     stop: refusal && { code: refusal.code, message: refusal.message },
   };
+}
+
+/** Creates the run unless its id exists, wakes it either way, and returns the one that stands. */
+export async function startRun(pipeline: Pipeline, request: RunRequest): Promise<Run> {
+  const { id } = request;
+  const run = newRun(pipeline, request);
   const created = await saveRun(pipeline.store, run, null);
   if (created) pipeline.log("INFO", "run started", { run: id });
   const standing = created ? run : await requireRun(pipeline.store, id);

@@ -21,15 +21,19 @@ export function summaryText(summary: Summary, firstReasons: Run["firstReasons"])
     .join("\n\n");
 }
 
+const counted = (amount: number, noun: string): string =>
+  `${count(amount)} ${noun}${amount === 1 ? "" : "s"}`;
+
 function headline({ run, summary_metrics }: Summary): string {
   const rows = summary_metrics.row_count ?? 0;
   const { calls, cached, usd } = run.usage;
   const seconds = (Date.parse(run.finished_at ?? "") - Date.parse(run.started_at)) / 1000;
   const facts = [
-    `${count(rows)} ${rows === 1 ? "row" : "rows"}${run.finished_at ? ` in ${duration(seconds)}` : " so far"}`,
+    `${counted(rows, "row")}${run.finished_at ? ` in ${duration(seconds)}` : " so far"}`,
     run.failed_rows > 0 && `${count(run.failed_rows)} with failures`,
-    calls + cached > 0 &&
-      `${count(calls)} model ${calls === 1 ? "call" : "calls"} (${count(cached)} more from the cache)`,
+    // A resumed run reuses replies of its own, so the two do not add up.
+    calls + cached > 0 && `${counted(calls, "model call")} in all`,
+    cached > 0 && counted(cached, "cache hit"),
     usd > 0 && dollars(usd),
   ];
   return `Run ${run.id} ${run.status}: ${facts.filter(Boolean).join(", ")}`;

@@ -18,7 +18,8 @@ export interface Call<T> {
 
 export interface Answered<T> {
   value: T;
-  tokens: Tokens;
+  /** As the server reported them. */
+  tokens: Tokens | undefined;
   version: string;
   latencyMs: number;
 }
@@ -58,10 +59,10 @@ export class Caller {
 
       if ("answer" in outcome) {
         permit.answered();
-        const { value, version = model.name } = outcome.answer;
+        const { value, tokens, version = model.name } = outcome.answer;
         const output = call.size.maxOutput === 0 ? 0 : guessTokens(JSON.stringify(value));
-        const tokens = outcome.answer.tokens ?? { input: call.size.input, output };
-        settle(this.#bill(model.name, tokens, version));
+        settle(this.#bill(model.name, tokens ?? { input: call.size.input, output }, version));
+        this.#meter.count({ input_tokens: tokens?.input, output_tokens: tokens?.output });
         if (value instanceof RowFailure) throw value;
         return { value, tokens, version, latencyMs: clock.now() - startedAt };
       }
@@ -134,13 +135,12 @@ export class Caller {
     }
   }
 
+  /** The tokens may be a guess, since a budget must hold whether or not the server reports them. */
   #bill(model: string, tokens: Tokens, version?: string): Tokens {
     const price = priceOf(this.#options.settings, model);
     this.#meter.count({
       calls: 1,
       usd: price ? costOf(price, tokens) : 0,
-      input_tokens: tokens.input,
-      output_tokens: tokens.output,
       model_versions: version === undefined ? {} : { [model]: [version] },
     });
     return tokens;

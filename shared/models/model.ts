@@ -31,8 +31,9 @@ export interface ModelReply {
   /** The steps of an agent; only a `custom:` model has them. */
   trajectory?: unknown[];
   modelVersion: string;
-  inputTokens: number;
-  outputTokens: number;
+  /** Absent unless the server reported them. */
+  inputTokens?: number;
+  outputTokens?: number;
   latencyMs: number;
 }
 
@@ -73,6 +74,7 @@ export interface Usage {
   cached: number;
   /** Of the models with a known price. */
   usd: number;
+  /** Of the calls whose server reported them. */
   input_tokens?: number;
   output_tokens?: number;
   /** For each model name, the versions that answered. */

@@ -175,8 +175,8 @@ class Session implements ModelSession {
         reply = {
           ...value,
           modelVersion: version,
-          inputTokens: tokens.input,
-          outputTokens: tokens.output,
+          inputTokens: tokens?.input,
+          outputTokens: tokens?.output,
           latencyMs,
         };
         return { reply, value: parse(reply) };

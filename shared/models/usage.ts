@@ -66,8 +66,12 @@ export function addUsage(a: Usage, b: Partial<Usage>): Usage {
     calls: a.calls + (b.calls ?? 0),
     cached: a.cached + (b.cached ?? 0),
     usd: a.usd + (b.usd ?? 0),
-    input_tokens: (a.input_tokens ?? 0) + (b.input_tokens ?? 0),
-    output_tokens: (a.output_tokens ?? 0) + (b.output_tokens ?? 0),
+    input_tokens: addKnown(a.input_tokens, b.input_tokens),
+    output_tokens: addKnown(a.output_tokens, b.output_tokens),
     model_versions: Object.fromEntries(versions),
   };
+}
+
+function addKnown(a: number | undefined, b: number | undefined): number | undefined {
+  return a === undefined ? b : a + (b ?? 0);
 }

@@ -130,6 +130,6 @@ function record(side: Side, reply: ModelReply | RowFailure, row: Row): void {
   if (reply.trajectory || (isCustom(side) && row.has(trajectory)))
     row.set(trajectory, reply.trajectory ?? null);
   row.set(`${prefix}latency_in_seconds`, reply.latencyMs / 1000);
-  row.set(`${prefix}input_tokens`, reply.inputTokens);
-  row.set(`${prefix}output_tokens`, reply.outputTokens);
+  row.set(`${prefix}input_tokens`, reply.inputTokens ?? null);
+  row.set(`${prefix}output_tokens`, reply.outputTokens ?? null);
 }

@@ -200,6 +200,14 @@ test("a custom model sees the row, and its faults cost one row each", async () =
   ]);
 });
 
+test("tokens that nobody reported are not made up", async () => {
+  const models = (await setUp({ custom: { agent: () => "done" } })).open();
+  const reply = await ask(models, "a", { model: "custom:agent", ...whole });
+  await models.close();
+  expect(reply).toMatchObject({ text: "done", inputTokens: undefined, outputTokens: undefined });
+  expect(models.usage).toMatchObject({ calls: 1, input_tokens: undefined, output_tokens: undefined });
+});
+
 test("Vertex AI without credentials says how to sign in, and prints nothing", async () => {
   vi.stubEnv("GOOGLE_APPLICATION_CREDENTIALS", `${import.meta.dirname}/missing.json`);
   vi.stubEnv("GEMINI_API_KEY", "unused");

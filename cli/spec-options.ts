@@ -3,6 +3,7 @@ import { parse, relative, resolve, sep } from "node:path";
 import { localFile } from "../shared/backends/local/sources.ts";
 import { Refusal } from "../shared/errors.ts";
 import type { Backend } from "../shared/ports.ts";
+import { conditionsOf } from "../shared/spec/gate.ts";
 import { findSpec, parseYaml, readSpecFile } from "../shared/spec/spec-file.ts";
 import { parseSpec, type Spec } from "../shared/spec/spec.ts";
 import { tell } from "./terminal.ts";
@@ -48,16 +49,20 @@ export async function revise(spec: Spec, { set = [], metrics, experiment, run }:
     if (path.startsWith("metrics.") && !revised.metrics) {
       throw new Refusal("bad_spec", `--set ${path}: no metrics are named; list them with --metrics`);
     }
-    assign(revised, path.trim().split("."), await valueOf(path, value!));
+    assign(revised, path.trim().split("."), await valueOf(path.trim(), value!));
   }
   return parseSpec(revised, "the command line");
 }
 
-/** A template such as `Answer: {question}` or a name such as `1.10` would read as YAML, and means itself. */
+/** A template such as `Answer: {question}`, a name such as `1.10` and a condition such as `>= 0.3` mean themselves. */
 async function valueOf(path: string, text: string): Promise<unknown> {
-  return /(template|instruction|pattern)$|^(run|experiment)$/.test(path)
-    ? text
-    : parseYaml(text, `--set ${path}`);
+  if (/(template|instruction|pattern)$|^(run|experiment)$/.test(path) || conditionsOf(text)) return text;
+  // In a file, neither a metric's name nor a place in a list is a key.
+  const keys = path
+    .replace(/^metrics\.[^.]+/, "metrics")
+    .replace(/\.\d+$/, "")
+    .split(".");
+  return parseYaml(text, `--set ${path}`, keys);
 }
 
 /** Within `metrics`, a step of the path is a metric's name or its place. */

@@ -1,7 +1,7 @@
 /** What each way of failing means for the row and for the run. */
 import { messageOf, Refusal, RowFailure } from "../errors.ts";
 import { HttpError } from "./providers/http-error.ts";
-import type { Model } from "./providers/provider.ts";
+import { type Model, prefixHint } from "./providers/provider.ts";
 
 export interface Fault {
   /** What is thrown once the attempts are used. */
@@ -70,7 +70,7 @@ function rejectionOf(model: Model, error: HttpError, hasAnswered: boolean): RowF
   if (status === 404 || status === 405 || says(NO_SUCH_MODEL)) {
     return new Refusal(
       "unknown_model",
-      `${address} does not serve ${model.name} (${detail}). Check the name and the address.`,
+      `${prefixHint(model.name)}${address} does not serve ${model.name} (${detail}). Check the name and the address.`,
     );
   }
   if (status === 401 || status === 403 || says(BAD_KEY)) {

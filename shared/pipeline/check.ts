@@ -5,6 +5,7 @@ import type { PlannedCall } from "../models/model.ts";
 import { checkModel } from "../models/settings.ts";
 import { unlessFailed } from "../row-failures.ts";
 import { defaultMetrics } from "../spec/default-metrics.ts";
+import { slipBehind } from "../spec/misspelt-columns.ts";
 import { type Plan, planOf } from "../spec/plan.ts";
 import type { Settings } from "../spec/settings.ts";
 import type { Spec } from "../spec/spec.ts";
@@ -22,7 +23,8 @@ export function planFor(pipeline: Pipeline, given: Spec, firstRows: Row[]): Plan
     throw new Refusal(
       "no_metrics",
       `no metric is named, and none follows from the columns (${columnsOf(rows)}); ` +
-        "name the metrics, or map a column to `reference` with `columns: { reference: YOURS }`",
+        (slipBehind("reference", namesIn(rows), given) ??
+          "name the metrics, or map a column to `reference` with `columns: { reference: YOURS }`"),
     );
   }
   const plan = planOf({ ...given, metrics }, pipeline.settings);
@@ -90,7 +92,8 @@ function checkColumns({ spec, metrics, inference }: Plan, rows: Row[]): void {
     const mapped = spec.columns?.[unmet.column];
     const fix = mapped
       ? `it is mapped to "${mapped}"`
-      : `map one with \`columns: { ${unmet.column}: YOURS }\``;
+      : (slipBehind(unmet.column, namesIn(rows), spec) ??
+        `map one with \`columns: { ${unmet.column}: YOURS }\``);
     throw new Refusal(
       "missing_column",
       `${unmet.by} needs the column ${unmet.column}, which the first rows lack (they have ${columnsOf(rows)}); ${fix}`,
@@ -124,10 +127,13 @@ function refuseAmbiguous({ spec, metrics }: Plan, rows: Row[]): void {
   }
 }
 
+function namesIn(rows: Row[]): string[] {
+  return [...new Set(rows.flatMap((row) => Object.keys(row.cells)))];
+}
+
 function columnsOf(rows: Row[]): string {
-  const names = [...new Set(rows.flatMap((row) => Object.keys(row.cells)))];
   return (
-    names
+    namesIn(rows)
       .slice(0, 20)
       .map((name) => JSON.stringify(name.slice(0, 60)))
       .join(", ") || "no columns"

@@ -16,11 +16,23 @@ export function refuseMisspeltColumns(spec: Spec, metrics: Metric[]): void {
   const read = new Set([...OUR_COLUMNS, ...columnsNamedIn(spec, metrics)]);
   for (const name of mapped.filter((name) => !read.has(name))) {
     const typed = name === "prediction" ? "response" : name.toLowerCase();
-    const meant = OUR_COLUMNS.find((ours) => distance(typed, ours) <= Math.min(2, ours.length / 4));
+    const meant = OUR_COLUMNS.find((ours) => isSlipFor(typed, ours));
     if (meant && !mapped.includes(meant)) {
       throw new Refusal("bad_spec", `columns: nothing reads "${name}" (did you mean "${meant}"?)`);
     }
   }
+}
+
+/** What a user probably got wrong, if rows with the columns `theirs` lack one of ours. */
+export function slipBehind(ours: string, theirs: string[], { columns = {} }: Spec): string | undefined {
+  const reversed = theirs.find((name) => columns[name] === ours);
+  if (reversed) return `\`columns\` is the wrong way round: write \`columns: { ${ours}: ${reversed} }\``;
+  const near = theirs.find((name) => name !== ours && isSlipFor(name.toLowerCase(), ours));
+  return near && `if "${near}" is meant, rename it or write \`columns: { ${ours}: ${near} }\``;
+}
+
+function isSlipFor(typed: string, ours: string): boolean {
+  return distance(typed, ours) <= Math.min(2, ours.length / 4);
 }
 
 function columnsNamedIn(spec: Spec, metrics: Metric[]): string[] {

@@ -7,6 +7,8 @@ export const MAX_SPEC_BYTES = 256 * 1024;
 const EXTENSIONS = ["yaml", "yml", "json"];
 /** These are compared as text, so `007` and `19.90` keep their digits, where YAML would make them 7 and 19.9. */
 const TEXT_OPTIONS = /^metrics\.(value|labels)$/;
+/** To YAML, `>` begins a block of text. */
+const BARE_CONDITION = /: +(>=? *[-+]?[\d.]+)/;
 
 export function isSpecName(name: string): boolean {
   return /(^|[/.])evalweir\.(yaml|yml|json)$/.test(name);
@@ -39,7 +41,8 @@ export async function readSpecFile(bucket: Bucket, file: ObjectInfo): Promise<un
   return parseYaml(await decode(bytes, where), where);
 }
 
-export async function parseYaml(text: string, where: string): Promise<unknown> {
+/** `keys` lead to the text's place in a spec, if it is only a part of one. */
+export async function parseYaml(text: string, where: string, keys: string[] = []): Promise<unknown> {
   const { isPair, parseDocument, visit, YAMLError } = await import("yaml");
   const lines = text.split(/\r\n?|\n/);
   try {
@@ -49,13 +52,16 @@ export async function parseYaml(text: string, where: string): Promise<unknown> {
       Scalar(_, scalar, ancestors) {
         if (typeof scalar.value !== "number" || String(scalar.value) === scalar.source) return;
         const path = ancestors.filter(isPair).map(({ key }) => String(key));
-        if (TEXT_OPTIONS.test(path.join("."))) scalar.value = scalar.source;
+        if (TEXT_OPTIONS.test([...keys, ...path].join("."))) scalar.value = scalar.source;
       },
     });
     return document.toJS();
   } catch (error) {
-    const fault = messageOf(error).split("\n")[0]!.replace(/:$/, "");
     const line = error instanceof YAMLError ? lines[(error.linePos?.[0].line ?? 0) - 1] : undefined;
+    const condition = BARE_CONDITION.exec(line ?? "")?.[1];
+    const fault = condition
+      ? `put the condition in quotes, as in "${condition}"`
+      : messageOf(error).split("\n")[0]!.replace(/:$/, "");
     // Text pasted from a page often has spaces that only look like one.
     const shown = line?.slice(0, 100).replace(/[^\S ]/g, (space) => `<${nameOf(space)}>`);
     throw new Refusal("bad_spec", `${where}: ${fault}${shown ? `: ${shown}` : ""}`);

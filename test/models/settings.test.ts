@@ -5,13 +5,14 @@ import { priceOf } from "../../shared/models/prices.ts";
 import { checkModel, readModelSettings } from "../../shared/models/settings.ts";
 
 test.each([
-  [{}, "gemini-helium", "bad_credentials", /GEMINI_API_KEY, or GOOGLE_CLOUD_PROJECT/],
+  [{}, "gemini-helium", "bad_credentials", /^gemini-helium needs.*GEMINI_API_KEY, or GOOGLE_CLOUD_PROJECT/],
   [{ GEMINI_API_KEY: " " }, "gemini-helium", "bad_credentials", /GEMINI_API_KEY/],
   [{ GEMINI_API_KEY: "a\nb" }, "gemini-helium", "bad_credentials", /GEMINI_API_KEY holds a character/],
   [{ GEMINI_API_KEY: "k" }, "../files", "unknown_model", /not a Gemini model id/],
   [{}, "openai:gpt", "bad_credentials", /OPENAI_BASE_URL.*OPENAI_API_KEY/],
   [{ OPENAI_API_KEY: "k" }, "openai@my-lab:gpt", "bad_credentials", /OPENAI_BASE_URL_MY_LAB/],
   [{ OPENAI_BASE_URL: "localhost:8080" }, "openai:gpt", "bad_settings", /OPENAI_BASE_URL must start/],
+  [{}, "gpt-4o", "bad_credentials", /^For a model of OpenAI.* openai:gpt-4o\..*GEMINI_API_KEY/],
   [{}, "ollama:llama", "unknown_model", /openai:NAME/],
   [{}, "custom:constructor", "unknown_model", /settings module/],
 ])("with %j, %s is refused as %s", (env, model, code, message) => {

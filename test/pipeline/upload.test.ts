@@ -152,6 +152,27 @@ test.each([
     "missing_column",
     "rubrics or prompt",
   ],
+  [
+    "a reversed mapping",
+    "columns: { gold: reference }",
+    jsonl([{ response: "a", gold: "a" }]),
+    "no_metrics",
+    "wrong way round: write `columns: { reference: gold }`",
+  ],
+  [
+    "a reversed mapping for a metric",
+    "metrics: [bleu]\ncolumns: { said: response }",
+    jsonl([{ said: "a", reference: "a" }]),
+    "missing_column",
+    "`columns: { response: said }`",
+  ],
+  [
+    "a misspelt header",
+    "",
+    jsonl([{ response: "a", refrence: "a" }]),
+    "no_metrics",
+    "`columns: { reference: refrence }`",
+  ],
   ["no usable column", "", jsonl([{ text: "a" }]), "no_metrics", '"text"'],
   [
     "a reference that stands twice",

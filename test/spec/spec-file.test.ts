@@ -33,6 +33,9 @@ const aliases = Array.from({ length: 30 }, (_, i) => `a${i + 1}: &a${i + 1} [*a$
 test.each([
   ["a no-break space", "run:\u00a0v2\nmetrics: [bleu]", "run:<special space>v2"],
   ["a repeated key", "metrics: [bleu]\nmetrics: [chrf]", "line 2"],
+  ["a bare condition", "gate:\n  require:\n    bleu: >= 0.3", 'in quotes, as in ">= 0.3"'],
+  ["a bare strict condition", "gate:\n  require:\n    bleu: > 0.3", 'in quotes, as in "> 0.3"'],
+  ["a bare condition in braces", "gate: { require: { bleu: >=0.3 } }", 'in quotes, as in ">=0.3"'],
   ["Latin-1", Buffer.from(TEXT, "latin1"), "not UTF-8"],
   ["a version that YAML reads as a number", "run: 1.10", "quote"],
   ["a percentage for a share", "max_failed: 5", "from 0 to 1"],

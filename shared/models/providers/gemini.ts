@@ -12,6 +12,7 @@ import {
   atTokenLimit,
   type Client,
   type Completion,
+  prefixHint,
   type Provider,
   readAddress,
   readKey,
@@ -34,7 +35,7 @@ export const gemini: Provider = (sources, { name }) => {
   if (!project && !apiKey) {
     throw new Refusal(
       "bad_credentials",
-      `${name} needs credentials. Set GEMINI_API_KEY, or GOOGLE_CLOUD_PROJECT for Vertex AI. For a model on an OpenAI-compatible server, write openai:NAME.`,
+      `${prefixHint(name)}${name} needs credentials. Set GEMINI_API_KEY, or GOOGLE_CLOUD_PROJECT for Vertex AI.`,
     );
   }
   const addressVariable = vertexai ? "GOOGLE_VERTEX_BASE_URL" : "GOOGLE_GEMINI_BASE_URL";

@@ -77,3 +77,9 @@ export function readKey({ env }: Sources, variable: string): string | undefined 
   }
   return key;
 }
+
+/** A name without a prefix goes to Google, which is seldom meant for one such as `gpt-4o`. Empty for others. */
+export function prefixHint(name: string): string {
+  if (/:|gemini/i.test(name)) return "";
+  return `For a model of OpenAI or a compatible server, write openai:${name}. Without a prefix it is Google's: `;
+}

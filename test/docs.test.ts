@@ -56,6 +56,8 @@ function shell(env: Record<string, string> = {}) {
   const commands = {
     evalweir: `"${process.execPath}" "${join(ROOT, "dist/cli.js")}"`,
     node: `"${process.execPath}"`,
+    // It runs the command as it stands, where the real one would fetch it.
+    npx: "",
   };
   for (const [name, command] of Object.entries(commands)) {
     chmodSync(space.path(space.write(`bin/${name}`, `#!/bin/sh\nexec ${command} "$@"`)), 0o755);
@@ -71,7 +73,7 @@ test.each([
   ["docs/cli.md", "rouge_l"],
   ["docs/integration.md", '"request_id":"build-81"'],
   ["docs/migration.md", "operations/"],
-  ["docs/monitoring.md", '"alerts":[{'],
+  ["docs/monitoring.md", /"alerts":\[{.*{"accepted":12,"sampled_out":0,"malformed":\[]}/s],
 ])("the commands of %s work", async (page, printed) => {
   const { run, serve, write } = shell();
   write(".evalweir/data/rows.jsonl", jsonl([{ response: "a", reference: "a" }]));
@@ -80,8 +82,8 @@ test.each([
     .join("")
     .replace("evalweir serve &", "")
     .replaceAll("http://127.0.0.1:8080", url)
-    .replaceAll(/^curl/gm, "curl --silent --fail");
-  expect(await run(script)).toContain(printed);
+    .replaceAll(/^ *curl/gm, "curl --silent --fail");
+  expect(await run(script)).toMatch(printed);
 });
 
 test("the README shows what the example prints", async () => {

@@ -17,6 +17,10 @@ const MONITORS = "monitors/";
 /** Starts what a new object in the datasets bucket asks for. Safe to repeat: a run's id is its object's. */
 export async function handleUpload(pipeline: Pipeline, name: string): Promise<void> {
   const datasets = pipeline.bucket(pipeline.buckets.datasets);
+  if (name.startsWith(MONITORS) && isData(name)) {
+    const detail = `${MONITORS} holds only specs; send events to /v1/monitors/NAME/events, or drop a dataset elsewhere`;
+    pipeline.log("WARNING", "file ignored", { file: name, detail });
+  }
   const object = name.startsWith(MONITORS) || name.endsWith("/") ? undefined : await datasets.stat(name);
   if (!object) return;
   if (!isSpecName(name)) return startDropped(pipeline, datasets, object);

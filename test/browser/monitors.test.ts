@@ -44,3 +44,24 @@ test("a monitor shows its trend, its baseline and its alert", async () => {
   await windows.getByRole("button", { name: "exact_match" }).click();
   await expect.poll(() => column(windows, 4)).toEqual(["0.100", "0.900", "0.920"]);
 });
+
+test("a monitor shows its duplicates, and short windows to the second", async () => {
+  const { write, serve } = workspace();
+  write(".evalweir/inbox/monitors/quick/evalweir.yaml", "metrics: [exact_match]\nmonitor: { window: 10s }");
+  const { url } = await serve();
+  const minute = new Date(Date.now() - HOUR).setUTCSeconds(0, 0);
+  const events = [0, 1, 2].map((id) => ({
+    id,
+    timestamp: minute + id * 10_000,
+    response: "a",
+    reference: "a",
+  }));
+  for (const sent of [events, events.slice(1)]) {
+    await fetch(`${url}/v1/monitors/quick/events`, { method: "POST", body: jsonl(sent) });
+  }
+
+  const page = await visit(`${url}/monitor?name=quick`, { within: url, ...PHONE });
+  expect(await page.locator(".tile", { hasText: "Duplicates" }).textContent()).toMatch(/^Duplicates2\D/);
+  expect(new Set(await column(section(page, "Windows"), 1)).size).toBe(3);
+  expect(await scrollsSideways(page)).toBe(false);
+});

@@ -47,6 +47,17 @@ test("without a spec the metrics follow from the columns", async () => {
   expect(await metricsOf("tools.jsonl")).toContain("tool_parameter_kv_match");
 });
 
+test("a dataset among the monitors starts nothing, and the log says so", async () => {
+  const { notifications, pipeline } = await dropAll(
+    ["monitors/bot/evalweir.yaml", "metrics: [bleu]"],
+    ["monitors/bot/events.jsonl", DATASET],
+  );
+  expect(notifications).toEqual([]);
+  expect(pipeline.logs).toMatchObject([
+    { message: "file ignored", fields: { file: "monitors/bot/events.jsonl" } },
+  ]);
+});
+
 test("a repeated notification starts no second run", async () => {
   const world = await dropAll(["a.jsonl", DATASET]);
   await handleUpload(world.pipeline, "a.jsonl");

@@ -13,7 +13,7 @@ import { type Event, eventOf, requestIdOf } from "./event.ts";
 import { Gatherer } from "./gather.ts";
 import { optionsOf, windowStart } from "./options.ts";
 import { planOfMonitor } from "./plan.ts";
-import { monitorOfLogEntry, readEvents } from "./read-events.ts";
+import { joinedLinesHint, monitorOfLogEntry, readEvents } from "./read-events.ts";
 import { getMonitor } from "./state.ts";
 
 const MAX_LISTED = 100;
@@ -77,9 +77,10 @@ export async function ingest(
   const sampledOut = rows.length - events.length;
   await gatherer.add({ events, sampledOut, receivedAt: intake.now }, events.length >= MAX_BATCH.computed);
 
+  const hint = joinedLinesHint(body, rows);
   const malformed = read.flatMap((event, i) =>
     event?.failure
-      ? [{ line: rows[i]!.line, reason: `${event.failure.code}: ${event.failure.message}` }]
+      ? [{ line: rows[i]!.line, reason: `${event.failure.code}: ${event.failure.message}${hint}` }]
       : [],
   );
   return { accepted: events.length, sampled_out: sampledOut, malformed: malformed.slice(0, MAX_LISTED) };

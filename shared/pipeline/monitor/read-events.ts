@@ -20,6 +20,12 @@ export function readEvents(body: Uint8Array, columns: ColumnMap | undefined): Ro
   return rows;
 }
 
+/** The end of a sentence, if the body looks like JSONL that has lost its line ends; otherwise empty. */
+export function joinedLinesHint(body: Uint8Array, rows: Row[]): string {
+  const isJoined = rows.length === 1 && rows[0]!.failure && Buffer.from(body).includes("}{");
+  return isJoined ? "; give each event a line (curl's -d drops line ends, and --data-binary keeps them)" : "";
+}
+
 /** A log sink cannot set attributes, so an entry names its monitor itself. */
 export function monitorOfLogEntry(data: Uint8Array): string {
   const [entry] = readRows(wholeCut(data));

@@ -106,6 +106,7 @@ export interface EventTotals {
   failed: number;
   skipped: number;
   sampled_out: number;
+  duplicates: number;
 }
 
 export interface MonitorLine {

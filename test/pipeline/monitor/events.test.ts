@@ -102,6 +102,13 @@ test("a malformed event is counted once with its reason, and costs no other", as
   });
 });
 
+test("events that lost their line ends are answered with the likely cause", async () => {
+  const { send } = await monitored(SPEC);
+  const reasonFor = async (body: string) => (await send(body)).malformed[0]!.reason;
+  expect(await reasonFor(jsonl(answers(3)).replaceAll("\n", ""))).toContain("--data-binary");
+  expect(await reasonFor('{"respo')).toBe("unreadable_line: line 1 is not a JSON object");
+});
+
 test("every usual way to write a time finds the same window", async () => {
   const { send, view } = await monitored(SPEC);
   const ms = Date.UTC(2029, 11, 31, 20, 30);

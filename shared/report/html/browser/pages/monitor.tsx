@@ -33,6 +33,11 @@ export function Monitor(monitor: MonitorPage): VNode {
         />
         <Tile label="Skipped for the budget" value={count(events.skipped)} />
         <Tile label="Sampled out" value={count(events.sampled_out)} />
+        <Tile
+          label="Duplicates"
+          value={count(events.duplicates)}
+          note={events.duplicates > 0 && "not scored: id seen before"}
+        />
       </dl>
       {alerts.length > 0 && <Alerts alerts={alerts} />}
       {windows.length > 0 && [<Trends {...monitor} />, <Windows windows={windows} />]}
@@ -77,7 +82,16 @@ function Alerts({ alerts }: Pick<MonitorPage, "alerts">): VNode {
   );
 }
 
+const toTheSecond = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+
+/** Shows seconds only where windows need them to be told apart. */
+function startFormat(windows: MonitorPage["windows"]): (start: string) => string {
+  const hasSeconds = windows.some(({ start }) => new Date(start).getUTCSeconds() > 0);
+  return hasSeconds ? (start) => toTheSecond.format(new Date(start)) : time;
+}
+
 function Trends({ windows, levels, alerts }: MonitorPage): VNode {
+  const startText = startFormat(windows);
   return (
     <Section title="Trend" note="Each window's mean with its 95% interval.">
       <Cards most={3}>
@@ -86,7 +100,7 @@ function Trends({ windows, levels, alerts }: MonitorPage): VNode {
             name={name}
             points={windows.toReversed().map((window) => ({
               at: Date.parse(window.start),
-              label: time(window.start),
+              label: startText(window.start),
               measured: measuredAs(name, window),
             }))}
             levels={levels.filter(({ metric }) => metric === name)}
@@ -101,6 +115,7 @@ function Trends({ windows, levels, alerts }: MonitorPage): VNode {
 }
 
 function Windows({ windows }: Pick<MonitorPage, "windows">): VNode {
+  const startText = startFormat(windows);
   return (
     <Section title="Windows">
       <Table
@@ -111,7 +126,11 @@ function Windows({ windows }: Pick<MonitorPage, "windows">): VNode {
             head: "Start",
             style: "tight",
             value: ({ start }) => start,
-            cell: ({ start, closed }) => [time(start), " ", !closed && <Badge state="running">open</Badge>],
+            cell: ({ start, closed }) => [
+              startText(start),
+              " ",
+              !closed && <Badge state="running">open</Badge>,
+            ],
           },
           { head: "Scored", style: "number", value: ({ events }) => events.scored },
           { head: "Failed", style: "number", value: ({ events }) => events.failed },

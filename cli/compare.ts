@@ -30,7 +30,11 @@ export function addCompareCommand(program: Command): void {
     .option("--pair-by <a,b>", "the columns that identify a row; default: id, else the inputs", list)
     .option("--group-by <column>", "rows with the same value here are not independent")
     .option("--gate", "exit with 1 if a candidate is worse")
-    .option("--max-drop <metric=size>", "gate, and pass only if such a drop is ruled out", addDrop)
+    .option(
+      "--max-drop <metric=size>",
+      "a stricter --gate: also fail unless a larger drop is ruled out; several as bleu=0.01,chrf=0.02",
+      addDrops,
+    )
     .option("--judge <metric>", "have this pairwise metric choose between the stored responses")
     .option("--spec <file>", "defines the judge's metric, model and budget; default: the candidate's spec")
     .option("--set <key=value>", "change one key of that spec, such as judge.model=NAME", collect)
@@ -69,18 +73,23 @@ async function compare(service: Service, references: string[], options: Options)
   if (comparison.gate?.passed === false) process.exitCode = EXIT.gateFailed;
 }
 
-function list(text: string): string[] {
+/** An option that is given again adds to its list. */
+function list(text: string, earlier: string[] = []): string[] {
   const names = text
     .split(",")
     .map((part) => part.trim())
     .filter(Boolean);
   if (names.length === 0) throw new InvalidArgumentError("Expected names with commas between them.");
-  return names;
+  return [...new Set([...earlier, ...names])];
 }
 
-function addDrop(text: string, earlier: Record<string, number> = {}): Record<string, number> {
-  const [, metric, size] = /^(.+)=(\d+(?:\.\d*)?|\.\d+)$/.exec(text) ?? [];
-  if (metric === undefined)
-    throw new InvalidArgumentError("Expected a metric and a size, such as tone=0.05.");
-  return { ...earlier, [metric]: Number(size) };
+function addDrops(text: string, earlier: Record<string, number> = {}): Record<string, number> {
+  const drops = list(text).map((drop) => {
+    const [, metric, size] = /^([^=]+)=\s*(\d+(?:\.\d*)?|\.\d+)$/.exec(drop) ?? [];
+    if (metric === undefined) {
+      throw new InvalidArgumentError("Expected a size for each metric, such as bleu=0.01,tone=0.05.");
+    }
+    return [metric.trim(), Number(size)] as const;
+  });
+  return { ...earlier, ...Object.fromEntries(drops) };
 }

@@ -4,26 +4,28 @@ import type {
   Comparison,
   PairedFigures,
 } from "../shared/report/compare/comparison.ts";
-import { count, decimal } from "../shared/report/number-text.ts";
-import { gateText } from "./gate-text.ts";
+import {
+  adjustmentNote,
+  intervalName,
+  intervalText,
+  mostTellingFirst,
+  settleText,
+} from "../shared/report/compare/wording.ts";
+import { count, decimal, decimalBeside, signed } from "../shared/report/number-text.ts";
+import { checksText } from "./gate-text.ts";
 import { columns } from "./terminal.ts";
 
-const HEADS = ["metric", "baseline", "candidate", "difference", "95% interval", "pairs", "verdict"];
 const SHOWN_CHANGES = 3;
 const EXCERPT = 100;
 
 /** A comparison for people. */
 export function comparisonText(comparison: Comparison): string {
   const { runs, metrics, candidates, paired_by, group_by, comparisons } = comparison;
-  const method = [
-    `Rows pair by ${paired_by.join(", ")}`,
-    group_by !== null && `are grouped by ${group_by}`,
-    comparisons > 1 && `verdicts allow for ${comparisons} comparisons`,
-  ];
+  const grouped = group_by === null ? "" : ` and are grouped by ${group_by}`;
   const distances = Object.keys(metrics).filter((name) => typeof metrics[name]!.better === "object");
   return [
-    `Baseline: ${titleOf(runs[0]!)}. ${method.filter(Boolean).join("; ")}.`,
-    ...candidates.flatMap((candidate, i) => candidateBlocks(candidate, runs[i + 1]!)),
+    `Baseline: ${titleOf(runs[0]!)}. Rows pair by ${paired_by.join(", ")}${grouped}.`,
+    ...candidates.flatMap((candidate, i) => candidateBlocks(candidate, runs[i + 1]!, comparisons)),
     distances.length > 0 &&
       `${distances.join(", ")}: baseline and candidate are mean distances from the best score.`,
     candidates.length > 1 && rankingTable(comparison),
@@ -36,8 +38,17 @@ function titleOf({ name, id }: ComparedRun): string {
   return name.startsWith(id) ? id : `${name} (${id})`;
 }
 
-function candidateBlocks(candidate: Candidate, run: ComparedRun): string[] {
-  const { paired, unpaired, not_compared, gate } = candidate;
+function candidateBlocks(candidate: Candidate, run: ComparedRun, comparisons: number): string[] {
+  const { paired, unpaired, not_compared, warning, gate } = candidate;
+  const heads = [
+    "metric",
+    "baseline",
+    "candidate",
+    "difference",
+    intervalName(comparisons),
+    "pairs",
+    "verdict",
+  ];
   const metrics = Object.entries(candidate.metrics);
   const rows = metrics.flatMap(([name, metric]) => [
     cellsOf(name, metric),
@@ -46,6 +57,8 @@ function candidateBlocks(candidate: Candidate, run: ComparedRun): string[] {
       : []),
   ]);
   const notes = [
+    warning,
+    adjustmentNote(comparisons),
     ...metrics.flatMap(([name, { failed, judge_run, wins, ties, losses }]) => [
       failed.baseline + failed.candidate > 0 &&
         `${name} leaves out failed rows: ${count(failed.baseline)} of the baseline, ${count(failed.candidate)} of the candidate.`,
@@ -59,37 +72,29 @@ function candidateBlocks(candidate: Candidate, run: ComparedRun): string[] {
       ? `; unpaired: ${count(unpaired.baseline)} of the baseline's rows, ${count(unpaired.candidate)} of the candidate's`
       : "";
   return [
-    `Candidate: ${titleOf(run)}, ${count(paired)} pairs${left}\n${columns([HEADS, ...rows], "lrrrrr")}`,
+    `Candidate: ${titleOf(run)}, ${count(paired)} pairs${left}\n${columns([heads, ...rows], "lrrrrr")}`,
     notes.filter(Boolean).join("\n"),
     worstChanges(candidate),
-    gateText(gate),
+    gate ? checksText(gate) : "",
   ];
 }
 
 function cellsOf(name: string, figures: PairedFigures): string[] {
-  const { baseline, candidate, difference, ci95, pairs, verdict, rows_to_settle: needed } = figures;
-  const signed = (value: number): string => (value > 0 ? "+" : "") + decimal(value);
-  const settle = needed === null ? "" : ` (about ${count(roundedUp(needed))} pairs would settle it)`;
-  const interval = ci95?.map(signed).join(" to ") ?? "-";
+  const { baseline, candidate, difference, pairs, verdict, rows_to_settle: needed } = figures;
   return [
     name,
-    decimal(baseline),
-    decimal(candidate),
+    decimalBeside(baseline),
+    decimalBeside(candidate),
     signed(difference),
-    interval,
+    intervalText(figures),
     count(pairs),
-    verdict + settle,
+    needed === null ? verdict : `${verdict} (${settleText(needed)})`,
   ];
 }
 
-function roundedUp(pairs: number): number {
-  const step = 10 ** Math.max(0, String(pairs).length - 2);
-  return Math.ceil(pairs / step) * step;
-}
-
-/** For the first metric that is worse; the page and the JSON have them for all. */
-function worstChanges({ metrics }: Candidate): string {
-  const [name, metric] = Object.entries(metrics).find(([, { verdict }]) => verdict === "worse") ?? [];
+/** For one metric that is worse; the page and the JSON have them for all. */
+function worstChanges(compared: Candidate): string {
+  const [name, metric] = mostTellingFirst(compared).find(([, { verdict }]) => verdict === "worse") ?? [];
   if (!metric) return "";
   const excerpt = (text: string | null): string => (text ?? "").slice(0, EXCERPT).toWellFormed();
   const rows = metric.changed.worse.slice(0, SHOWN_CHANGES).flatMap(({ id, input, baseline, candidate }) => [

@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { existsSync } from "node:fs";
 import { dirname, isAbsolute, resolve } from "node:path";
 import { type Command, Option } from "commander";
 import { Refusal } from "../shared/errors.ts";
@@ -16,6 +17,8 @@ interface ExportOptions {
   schema?: boolean;
   json?: boolean;
 }
+
+const LIKE_A_FILE = /\.(csv|tsv|jsonl?|ndjson|xml|md|txt)$/i;
 
 export function addExportCommand(program: Command): void {
   program
@@ -42,6 +45,9 @@ export async function exportRun(
   { format, out, schema, json }: ExportOptions,
 ): Promise<void> {
   if (schema && format !== "bigquery") throw new Refusal("usage", "--schema goes with --format bigquery");
+  if (out !== undefined && LIKE_A_FILE.test(out) && !existsSync(out)) {
+    throw new Refusal("usage", `--out takes a folder; name one, or leave it out and redirect with > ${out}`);
+  }
   checkOut(out);
   const { findResult } = await import("../shared/pipeline/find-result.ts");
   const { exportFiles } = await import("../shared/report/export/export.ts");

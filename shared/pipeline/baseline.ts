@@ -1,7 +1,12 @@
 import { ObjectNotFound } from "../ports.ts";
 import { requireRows } from "../report/compare/align.ts";
-import { type BaselineRules, checkAgainst, gatedMetrics } from "../report/gate/baseline-checks.ts";
-import type { GateCheck, Summary } from "../report/summary.ts";
+import {
+  type BaselineRules,
+  checkAgainst,
+  type Findings,
+  gatedMetrics,
+} from "../report/gate/baseline-checks.ts";
+import type { Summary } from "../report/summary.ts";
 import type { Plan } from "../spec/plan.ts";
 import { addressOf, findBaseline } from "./find-baseline.ts";
 import { openResult } from "./find-result.ts";
@@ -38,7 +43,7 @@ export async function checkAgainstPinned(
   run: Run,
   summary: Summary,
   parts: string[],
-): Promise<{ baseline: Summary; checks: GateCheck[] }> {
+): Promise<Findings & { baseline: Summary }> {
   const work = pipeline.bucket(pipeline.buckets.work);
   const baseline = await openResult(work, pinnedName(run));
   // Another aggregator has finished and cleared up; the next delivery finds its summary.
@@ -48,7 +53,7 @@ export async function checkAgainstPinned(
   }
   return {
     baseline: baseline.summary,
-    checks: await checkAgainst([baseline, { summary, table }], rulesOf(run)),
+    ...(await checkAgainst([baseline, { summary, table }], rulesOf(run))),
   };
 }
 

@@ -22,11 +22,13 @@ export async function compareRuns(
     throw new Refusal("usage", `a comparison takes 2 to ${MAX_COMPARED_RUNS} runs, not ${references.length}`);
   }
   const { local, gate } = options;
-  const [first, ...others] = references as [string, ...string[]];
-  const candidates = await Promise.all(others.map((reference) => findResult(pipeline, reference, { local })));
+  // In turn, so that an error names the first that is wrong.
+  const [named, ...candidates] = await Array.fromAsync(references, (reference) =>
+    findResult(pipeline, reference, { local }),
+  );
   const ids = candidates.map(({ summary }) => summary.run.id);
   const baseline = gate
-    ? await findBaseline(pipeline, first, { local, isCandidate: ({ run }) => ids.includes(run.id) })
-    : await findResult(pipeline, first, { local });
+    ? await findBaseline(pipeline, references[0]!, { local, isCandidate: ({ run }) => ids.includes(run.id) })
+    : named!;
   return compareResults([baseline, ...candidates], pipeline.settings, options);
 }

@@ -6,7 +6,7 @@ import { readResultHead } from "../report/result-file.ts";
 import type { StoredResult } from "../report/result-table.ts";
 import { FORMAT, type Summary } from "../report/summary.ts";
 import type { Pipeline } from "./pipeline.ts";
-import { getRun } from "./run-store.ts";
+import { getRun, listRuns } from "./run-store.ts";
 import { outputFolder } from "./run.ts";
 
 export interface FoundResult extends StoredResult {
@@ -28,6 +28,7 @@ interface Place {
 
 const LATEST = "latest.json";
 const OWN_FILES = ["result.json", "summary.json", LATEST];
+const RUNS_SEARCHED_BY_NAME = 200;
 
 /** The result that a run id, a result folder, a file in one, or a `latest.json` stands for. */
 export async function findResult(
@@ -58,10 +59,17 @@ export async function findResult(
     const renamed = await openResult(pipeline.bucket(dirname(resolve(reference))), basename(reference));
     if (renamed) return renamed;
   }
-  const where = local ? "" : " in the results bucket";
-  throw new Refusal(
+  throw await noResult(pipeline, reference, local);
+}
+
+async function noResult(pipeline: Pipeline, reference: string, local: boolean): Promise<Refusal> {
+  const where = local ? "" : ` under ${rootOf(pipeline.bucket(pipeline.buckets.results))}`;
+  const recent = local ? await listRuns(pipeline.store, {}, RUNS_SEARCHED_BY_NAME) : [];
+  const namesake = recent.find(({ spec }) => spec.run === reference);
+  const hint = namesake ? `. Runs can share a name; the newest with this one has the id ${namesake.id}` : "";
+  return new Refusal(
     "not_found",
-    `there is no result ${JSON.stringify(reference)}; name a run id, or a result folder or latest.json${where}`,
+    `there is no result ${JSON.stringify(reference)}; name a run id, or a result folder or latest.json${where}${hint}`,
   );
 }
 
@@ -77,9 +85,13 @@ export async function openResult(bucket: Bucket, name: string): Promise<FoundRes
   return { summary: head.summary, table, file };
 }
 
+function rootOf(bucket: Bucket): string {
+  return bucket.uri("x").slice(0, -1);
+}
+
 /** What a path may mean inside the results bucket: its full address, `results/a/b`, or `a/b`. */
 function foldersWithin(results: Bucket, path: string): string[] {
-  const root = results.uri("x").slice(0, -1);
+  const root = rootOf(results);
   const name = path.startsWith(root) ? path.slice(root.length) : path;
   const steps = name.replace(/^\.\/|\/$/g, "").split("/");
   if (steps.some((step) => /^\.{0,2}$|[\\\p{Cc}]/u.test(step)) || Buffer.byteLength(name) > 900) return [];

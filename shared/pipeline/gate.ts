@@ -29,8 +29,8 @@ export async function withGate(
   if (gate.baseline === undefined || summary.run.error) return { ...summary, gate: gateOf(checks) };
   try {
     const { checkAgainstPinned } = await import("./baseline.ts");
-    const compared = await checkAgainstPinned(pipeline, run, summary, parts);
-    return { ...summary, gate: gateOf([...checks, ...compared.checks], compared.baseline) };
+    const { baseline, warning, checks: compared } = await checkAgainstPinned(pipeline, run, summary, parts);
+    return { ...summary, gate: { ...gateOf([...checks, ...compared], baseline), warning } };
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     return {

@@ -6,8 +6,18 @@ export function decimal(value: number | null | undefined): string {
   return value === null || value === undefined ? "-" : value.toFixed(4);
 }
 
-/** Enough digits to see why a gate's close check went as it did. */
-export const precise = (value: number): string => String(Number(value.toPrecision(6)));
+/** As `decimal`, with more places only where rounding would hide on which side of a limit the value lies. */
+export function decimalBeside(value: number, limits: number[] = [0]): string {
+  const keepsSides = (text: string): boolean =>
+    limits.every((limit) => Math.sign(Number(text) - limit) === Math.sign(value - limit));
+  const texts = [4, 5, 6, 7, 8, 9].map((places) => value.toFixed(places));
+  return texts.find(keepsSides) ?? decimal(Number(texts[0]));
+}
+
+export function signed(value: number): string {
+  const text = decimalBeside(value);
+  return Number(text) > 0 ? `+${text}` : text;
+}
 
 export function duration(seconds: number): string {
   if (seconds < 10) return `${seconds.toFixed(1)} s`;

@@ -2,6 +2,7 @@ import type { Direction, Metric } from "../metrics/metric.ts";
 import type { Usage } from "../models/model.ts";
 import type { MetricInfo } from "../spec/plan.ts";
 import type { Spec } from "../spec/spec.ts";
+import type { Difference } from "../stats/verdict.ts";
 
 /** The version of everything that is stored: results, and the documents of runs. */
 export const FORMAT = 1;
@@ -74,13 +75,32 @@ export interface GateCheck {
   passed: boolean;
   /** A sentence with the figures that decided it. */
   detail: string;
+  /** For `not_worse`, the same as numbers. */
+  figures?: GateFigures;
+}
+
+export interface GateFigures {
+  pairs: number;
+  /** Rows that the candidate failed or lacks, which count here as the worst score. */
+  at_worst: number;
+  baseline: number;
+  candidate: number;
+  difference: number;
+  /** The 95% interval, widened for this many `comparisons`. */
+  adjusted: Difference["adjusted"];
+  comparisons: number;
+  verdict: Difference["verdict"];
 }
 
 export interface GateResult {
   passed: boolean;
   /** The baseline's run id. */
   baseline?: string;
+  /** Its run name, if it has one. */
+  baseline_name?: string;
   checks: GateCheck[];
+  /** A doubt that the two runs are of one dataset. In a comparison, the candidate has it. */
+  warning?: string;
   /** Why the run could not be compared with its baseline. */
   error?: Cause;
 }

@@ -101,3 +101,17 @@ test("the file shows the gate, what was left out, and the rows that changed, wit
     HOSTILE,
   ]);
 });
+
+test("the table has the gate's figures, and says when the references differ", async () => {
+  const { pipeline, evaluate } = await site();
+  const strangers = HALVED.map((row) => ({ ...row, reference: `${row.reference} too` }));
+  const ids = [await evaluate(ROWS, { metrics }), await evaluate(strangers, { metrics })];
+  const comparison = await compareRuns(pipeline, ids, { gate: {} });
+  const { path, write } = workspace();
+  const page = await visit(pathToFileURL(path(write("other.html", renderComparison(comparison)))).href);
+  const { detail } = comparison.candidates[0]!.gate!.checks[0]!;
+  const [, interval] = /adjusted 95% interval (.+)\)/.exec(detail)!;
+  const verdicts = await section(page, "Verdicts").textContent();
+  expect(verdicts).toContain(interval!.replaceAll("-", "−"));
+  expect(verdicts).toContain("the reference differs");
+});

@@ -77,7 +77,7 @@ test.each([
   expect(await page.locator(".title").textContent()).toContain(`gate ${outcomes[0]}`);
   expect([await column(gate, 1), await column(gate, 2)]).toEqual([outcomes, figures]);
   expect(await column(gate, 4)).toContain(
-    `needs ${condition}; with 1 failed row it lies between 0.45 and 0.7`,
+    `needs ${condition}; with 1 failed row it lies between 0.4500 and 0.7000`,
   );
   expect(await page.getByRole("heading", { name: /^(Gate|Metrics)$/ }).allTextContents()).toEqual(order);
 });

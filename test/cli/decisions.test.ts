@@ -47,6 +47,33 @@ test("compare exits with 1 for a failed gate, and with 2 for what it cannot comp
   expect(csv.stdout.split("\r\n")).toHaveLength(42);
 });
 
+test("the table and the gate show one interval, by name, and options add up", async () => {
+  const { cli, write } = workspace();
+  const metrics = ["--metrics", "exact_match,chrf,bleu"];
+  await Promise.all([
+    cli(["run", write("a.jsonl", answers(40)), ...metrics, "--out", "a", "--run", "old"]),
+    cli(["run", write("b.jsonl", answers(20)), ...metrics, "--out", "b"]),
+  ]);
+  const args = ["compare", "a", "b", "--metrics", "exact_match", "--metrics", "chrf"];
+  const [text, json, twins, named] = await Promise.all([
+    cli([...args, "--max-drop", "chrf=0.9,exact_match=0.01"]),
+    cli([...args, "--json"]),
+    cli(["compare", "a", "a"]),
+    cli(["compare", "old", "new"]),
+  ]);
+  const { baseline, candidates } = JSON.parse(json.stdout);
+  expect(Object.keys(candidates[0].metrics)).toEqual(["exact_match", "chrf"]);
+  const interval = candidates[0].metrics.chrf.adjusted.map((end: number) => end.toFixed(4)).join(" to ");
+  expect(text.stdout).toMatch(/ adjusted 95% interval +pairs/);
+  expect(text.stdout).toContain(`  ${interval}  `);
+  expect(text.stdout).toContain(`(adjusted 95% interval ${interval})`);
+  expect(text.stdout).toContain(`Gate failed against run old (${baseline})`);
+  expect(text.stdout).toMatch(/^pass +chrf +a drop of over 0.9 is ruled out .*"worse" still fails$/m);
+  expect(text.stdout).toMatch(/^FAIL +exact_match +a drop of over 0.01 is not ruled out/m);
+  expect(twins.stdout).toMatch(/^chrf .* no row differs +40 +same$/m);
+  expect(named.stderr).toMatch(new RegExp(`no result "old".* has the id ${baseline}`));
+});
+
 test("only a spec on the command line may name a folder on this machine", async () => {
   const { cli, write, path, serve, awaitJson } = workspace();
   await cli(["run", write("a.jsonl", answers(40)), "--out", "base"]);
@@ -62,6 +89,7 @@ test("only a spec on the command line may name a folder on this machine", async 
   }
   const dropped = await Promise.all(times(3, (i) => awaitJson(`.evalweir/results/${i}.jsonl/latest.json`)));
   expect(dropped.map(({ run }) => run.error.code)).toEqual(times(3, () => "not_found"));
+  expect(dropped[0].run.error.message).toContain(`under ${path(".evalweir/results")}`);
   expect((await cli(["retry", dropped[0].run.id])).stderr).toContain("there is no result");
 });
 
@@ -78,7 +106,7 @@ test("a regression that overwrote its baseline does not pass the second time", a
 });
 
 test("files are written only to this machine", async () => {
-  const { cli } = workspace();
+  const { cli, path } = workspace();
   const refused = await Promise.all([
     cli(["export", "a", "--format", "csv", "--out", "gs://bucket/a"]),
     cli(["compare", "a", "b", "--html", "gs://bucket/a.html"]),
@@ -88,6 +116,8 @@ test("files are written only to this machine", async () => {
   const { pipeline, evaluate } = results();
   const { run } = await evaluate(scoring([1]));
   await expect(exportRun(pipeline, run.id, { format: "csv", json: true })).rejects.toThrow("with --out");
+  const out = path("rows.csv");
+  await expect(exportRun(pipeline, run.id, { format: "csv", out })).rejects.toThrow(`redirect with > ${out}`);
 });
 
 test("--judge chooses between the stored responses, and pays once", async () => {

@@ -5,6 +5,7 @@ import {
   type DescribedStatistics,
   FORMAT,
   type GateCheck,
+  type GateFigures,
   type GateResult,
   type MetricStatistics,
   type RunInfo,
@@ -54,17 +55,31 @@ const slice = objectOf<Scores>({
   statistics: byName(objectOf<Named<MetricStatistics>>(counted)),
 });
 
+const gateFigures = objectOf<GateFigures>({
+  pairs: count,
+  at_worst: count.describe("Rows that the candidate failed or lacks, counted as the worst score."),
+  baseline: z.number(),
+  candidate: z.number(),
+  difference: z.number(),
+  adjusted: pair.nullable().describe("The 95% interval, widened for the number of comparisons."),
+  comparisons: count,
+  verdict: z.enum(["better", "worse", "inconclusive", "same"]),
+});
+
 const gate = objectOf<GateResult>({
   passed: z.boolean(),
   baseline: z.string().optional(),
+  baseline_name: z.string().optional(),
   checks: z.array(
     objectOf<GateCheck>({
       metric: z.string(),
       rule: z.enum(["finished", "require", "not_worse", "max_drop"]),
       passed: z.boolean(),
       detail: z.string(),
+      figures: gateFigures.optional(),
     }),
   ),
+  warning: z.string().optional(),
   error: cause.optional(),
 });
 

@@ -2,6 +2,7 @@ import { Refusal } from "../../errors.ts";
 import type { Scale } from "../../stats/scale.ts";
 import { rowCountOf, type StoredResult } from "../result-table.ts";
 import type { NotCompared } from "./comparison.ts";
+import { Fingerprints } from "./fingerprints.ts";
 import { type Both, both, type Pairing, pairRows } from "./pairing.ts";
 import { type RowKeys, waysToPair } from "./row-keys.ts";
 import { readScores, type ScoreTable } from "./score-table.ts";
@@ -77,7 +78,9 @@ export async function align(
   const ways = await waysToPair(results, options.pairBy);
   for (const rowKeys of ways) {
     const tables: ScoreTable[] = [];
-    for (const result of results) tables.push(await readScores(result, metrics, rowKeys, options.groupBy));
+    for (const result of results) {
+      tables.push(await readScores(result, metrics, rowKeys, new Fingerprints(results), options.groupBy));
+    }
     if (tables[0]!.groups?.every((group) => group === 0)) {
       throw new Refusal(
         "missing_column",

@@ -7,6 +7,7 @@ import { align, type AlignOptions, commonMetrics, contestOf, noCommonMetric, req
 import type { Candidate, ComparedMetric, ComparedRun, Comparison, NotCompared } from "./comparison.ts";
 import { CorpusCounts, corpusMetrics } from "./corpus.ts";
 import { differencesOf } from "./differences.ts";
+import { mismatchWarning } from "./fingerprints.ts";
 import { type Judge, judgePairs } from "./judged.ts";
 import { both, type Pairing } from "./pairing.ts";
 import { rankRuns } from "./ranking.ts";
@@ -108,6 +109,7 @@ async function compareOne(
     run: summaries[1].run.id,
     paired: pairing.paired,
     unpaired: { baseline, candidate },
+    warning: mismatchWarning(pairing),
     metrics: Object.fromEntries(metrics),
     not_compared: [...notCompared, ...unscored],
     gate: checks && gateOf([...finishedChecks(summaries[1]), ...checks], summaries[0]),

@@ -50,6 +50,8 @@ export interface Candidate {
   paired: number;
   /** Rows that only one of the two runs has. */
   unpaired: { baseline: number; candidate: number };
+  /** Set if most pairs differ in their reference or source. */
+  warning?: string;
   metrics: Record<string, MetricDifference>;
   not_compared: NotCompared[];
   gate?: GateResult;
@@ -68,6 +70,7 @@ export interface PairedFigures {
   candidate: number;
   /** Candidate minus baseline. */
   difference: number;
+  /** For this comparison alone. */
   ci95: Interval | null;
   /** Widened for the number of comparisons; the verdict follows this one. */
   adjusted: Interval | null;

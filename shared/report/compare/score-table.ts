@@ -1,6 +1,7 @@
 import { Refusal } from "../../errors.ts";
 import { forEachRow, rowCountOf, type StoredResult } from "../result-table.ts";
 import { cellText, hashOf } from "./cell-text.ts";
+import type { Fingerprints } from "./fingerprints.ts";
 import type { RowKeys } from "./row-keys.ts";
 
 const MAX_COMPARED_ROWS = 10_000_000;
@@ -18,12 +19,14 @@ export interface ScoreTable {
   /** Hashes of the group column; 0 for a row with no value. */
   groups: Float64Array | undefined;
   scores: Map<string, Float64Array>;
+  fingerprints: Fingerprints;
 }
 
 export async function readScores(
   result: StoredResult,
   metrics: string[],
   rowKeys: RowKeys,
+  fingerprints: Fingerprints,
   groupBy?: string,
 ): Promise<ScoreTable> {
   const { id, spec } = result.summary.run;
@@ -40,6 +43,7 @@ export async function readScores(
   await forEachRow(result, (row) => {
     const { cells, index } = row;
     keys[index] = rowKeys.keyOf(row, spec);
+    fingerprints.offer(row, keys[index]);
     for (const { score, status, all } of columns) {
       all[index] =
         (cells[score] as number | null) ?? (cells[status] === "not_applicable" ? NOT_APPLICABLE : FAILED);
@@ -48,5 +52,5 @@ export async function readScores(
     if (group) groups[index] = hashOf([group]);
   });
   const scores = new Map(columns.map(({ name, all }) => [name, all]));
-  return { result, keys, details: new Float64Array(size), groups, scores };
+  return { result, keys, details: new Float64Array(size), groups, scores, fingerprints };
 }

@@ -1,4 +1,3 @@
-import { precise } from "../number-text.ts";
 import type { StoredResult } from "../result-table.ts";
 import { isIncomplete, type Summary } from "../summary.ts";
 import { firstFailedRows } from "./failed-rows.ts";
@@ -70,6 +69,10 @@ function metricCases({ statistics, summary_metrics }: Summary): TestCase[] {
       outcome: scored ? undefined : "skipped",
     };
   });
+}
+
+function precise(value: number): string {
+  return String(Number(value.toPrecision(6)));
 }
 
 function counts(cases: TestCase[]): string {

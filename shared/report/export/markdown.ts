@@ -1,6 +1,8 @@
-import { decimal } from "../number-text.ts";
+import { adjustmentNote, intervalName, intervalText } from "../compare/wording.ts";
+import { baselineTitle, comparisonsIn } from "../gate/gate.ts";
+import { count, decimal, decimalBeside, signed } from "../number-text.ts";
 import type { StoredResult } from "../result-table.ts";
-import type { RunStatus, Summary } from "../summary.ts";
+import type { GateFigures, RunStatus, Summary } from "../summary.ts";
 import { firstFailedRows } from "./failed-rows.ts";
 
 const SHOWN = 20;
@@ -30,19 +32,41 @@ export async function* markdown(result: StoredResult): AsyncGenerator<string> {
   yield `${blocks.filter(Boolean).join("\n\n")}\n`;
 }
 
-function gateBlocks({ gate }: Summary): string[] {
+function gateBlocks({ gate, statistics }: Summary): string[] {
   if (!gate) return [];
-  const rows = gate.checks.map(({ passed, metric, rule, detail }) => [
-    passed ? "passed" : "**failed**",
-    code(metric),
-    code(rule),
-    code(detail),
-  ]);
-  if (gate.error) rows.push(["**failed**", "", code(gate.error.code), code(gate.error.message)]);
-  const against = gate.baseline ? ` against run ${code(gate.baseline)}` : "";
+  const outcome = (passed: boolean): string => (passed ? "passed" : "**failed**");
+  const compared = gate.checks.flatMap(({ passed, metric, figures }) => {
+    if (!figures) return [];
+    const distance = typeof statistics[metric]?.better === "object" ? ", distance from the best score" : "";
+    return [[outcome(passed), code(metric) + distance, ...figureCells(figures)]];
+  });
+  const others = gate.checks
+    .filter(({ figures }) => !figures)
+    .map(({ passed, metric, rule, detail }) => [outcome(passed), code(metric), code(rule), code(detail)]);
+  if (gate.error) others.push([outcome(false), "", code(gate.error.code), code(gate.error.message)]);
+
+  const baseline = baselineTitle(gate);
+  const comparisons = comparisonsIn(gate);
+  const interval = intervalName(comparisons).replace(/^./, (first) => first.toUpperCase());
   return [
-    `**Gate ${gate.passed ? "passed" : "failed"}**${against}`,
-    table(["Check", "Metric", "Rule", "Detail"], rows),
+    `**Gate ${gate.passed ? "passed" : "failed"}**${baseline ? ` against run ${code(baseline)}` : ""}`,
+    gate.warning ? `**Warning:** ${code(gate.warning)}` : "",
+    table(["Check", "Metric", "Baseline", "Candidate", "Difference", interval, "Pairs", "Verdict"], compared),
+    adjustmentNote(comparisons),
+    table(["Check", "Metric", "Rule", "Detail"], others),
+  ];
+}
+
+function figureCells(figures: GateFigures): string[] {
+  const { baseline, candidate, difference, pairs, at_worst, verdict } = figures;
+  const lost = at_worst > 0 ? `, with ${count(at_worst)} failed or missing at their worst` : "";
+  return [
+    decimalBeside(baseline),
+    decimalBeside(candidate),
+    signed(difference),
+    intervalText(figures),
+    count(pairs) + lost,
+    verdict,
   ];
 }
 

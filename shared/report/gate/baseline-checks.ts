@@ -13,15 +13,19 @@ import {
 } from "../compare/align.ts";
 import { addCase, folded, scoresByCase } from "../compare/case-scores.ts";
 import type { NotCompared } from "../compare/comparison.ts";
+import { mismatchWarning } from "../compare/fingerprints.ts";
 import { type Both, both, type Pairing } from "../compare/pairing.ts";
 import { NOT_APPLICABLE } from "../compare/score-table.ts";
-import { precise } from "../number-text.ts";
+import { intervalName, intervalText } from "../compare/wording.ts";
+import { count, decimalBeside, signed } from "../number-text.ts";
 import type { StoredResult } from "../result-table.ts";
-import type { GateCheck } from "../summary.ts";
+import type { GateCheck, GateResult } from "../summary.ts";
 
 export interface BaselineRules extends AlignOptions {
   maxDrop?: Record<string, number>;
 }
+
+export type Findings = Pick<GateResult, "checks" | "warning">;
 
 /** Of the baseline's rows to which a metric applies, the share that must be comparable. */
 const MIN_COVERAGE = 0.5;
@@ -63,7 +67,7 @@ export function refuseIdleDrops(maxDrop: Record<string, number>, compared: strin
   );
 }
 
-export async function checkAgainst(results: Both<StoredResult>, rules: BaselineRules): Promise<GateCheck[]> {
+export async function checkAgainst(results: Both<StoredResult>, rules: BaselineRules): Promise<Findings> {
   results.forEach(requireRows);
   const names = gatedMetrics(
     both(results, ({ summary }) => summary),
@@ -71,7 +75,10 @@ export async function checkAgainst(results: Both<StoredResult>, rules: BaselineR
   );
   const pairing = (await align([...results], names, rules)).pairings[0]!;
   const contests = names.map((name) => contestOf(pairing, name));
-  return baselineChecks(pairing, contests, names.length, rules.maxDrop);
+  return {
+    checks: baselineChecks(pairing, contests, names.length, rules.maxDrop),
+    warning: mismatchWarning(pairing),
+  };
 }
 
 export function baselineChecks(
@@ -93,31 +100,30 @@ export function baselineChecks(
     }
     const counted = lost > 0 ? `, with ${lost} failed or missing at their worst` : "";
     const checks = [
-      notWorse(found),
+      notWorse(found, lost, comparisons),
       ...(Object.hasOwn(maxDrop, metric) ? [noDrop(found, maxDrop[metric]!)] : []),
     ];
     return checks.map((check) => ({ metric, ...check, detail: check.detail + counted }));
   });
 }
 
-function notWorse({ verdict, difference, adjusted, pairs }: PairedDifference): Omit<GateCheck, "metric"> {
-  const interval = adjusted
-    ? adjusted.map(precise).join(" to ")
-    : "too few independent pairs for an interval";
+function notWorse(found: PairedDifference, lost: number, comparisons: number): Omit<GateCheck, "metric"> {
+  const { pairs, baseline, candidate, difference, adjusted, verdict } = found;
+  const name = adjusted && verdict !== "same" ? `${intervalName(comparisons)} ` : "";
   return {
     rule: "not_worse",
     passed: verdict === "same" || (verdict !== "worse" && adjusted !== null),
-    detail: `${verdict}: difference ${precise(difference)} (${interval}) over ${pairs} pairs`,
+    detail: `${verdict}: difference ${signed(difference)} (${name}${intervalText(found)}) over ${count(pairs)} pairs`,
+    figures: { pairs, at_worst: lost, baseline, candidate, difference, adjusted, comparisons, verdict },
   };
 }
 
-function noDrop({ possibleDrop }: PairedDifference, allowed: number): Omit<GateCheck, "metric"> {
-  const open = possibleDrop === null ? "any size" : `up to ${precise(Math.max(0, possibleDrop))}`;
-  return {
-    rule: "max_drop",
-    passed: possibleDrop !== null && possibleDrop <= allowed,
-    detail: `a drop of ${open} is possible, and ${allowed} is allowed`,
-  };
+function noDrop({ possibleDrop, verdict }: PairedDifference, limit: number): Omit<GateCheck, "metric"> {
+  const passed = possibleDrop !== null && possibleDrop <= limit;
+  const worst = possibleDrop === null ? "any size" : decimalBeside(Math.max(0, possibleDrop), [limit]);
+  const finding = `a drop of over ${limit} is ${passed ? "" : "not "}ruled out (at worst ${worst})`;
+  const caveat = passed && verdict === "worse" ? '; max_drop is an extra check, and "worse" still fails' : "";
+  return { rule: "max_drop", passed, detail: finding + caveat };
 }
 
 /** Each row that the baseline scored and the candidate failed or lacks counts as the worst score. */

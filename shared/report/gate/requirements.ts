@@ -3,7 +3,7 @@ import { conditionsOf } from "../../spec/gate.ts";
 import type { PlannedMetric } from "../../spec/plan.ts";
 import { didYouMean } from "../../spec/validate.ts";
 import { isLevel } from "../../stats/rounding.ts";
-import { precise } from "../number-text.ts";
+import { count, decimalBeside } from "../number-text.ts";
 import type { GateCheck, Summary } from "../summary.ts";
 
 /** Refuses a key of `require` that the run's summary will not have. */
@@ -22,8 +22,10 @@ export function checkRequiredKeys(keys: string[], metrics: PlannedMetric[]): voi
 export function requirementChecks(summary: Summary, required: Record<string, string>): GateCheck[] {
   return Object.entries(required).map(([key, text]) => {
     const metric = fullKey(key);
-    const { ends, said } = possibleValues(summary, metric);
-    const passed = ends?.every((end) => conditionsOf(text)!.every((condition) => holds(end, condition)));
+    const conditions = conditionsOf(text)!;
+    const limits = conditions.map(({ limit }) => limit);
+    const { ends, said } = possibleValues(summary, metric, limits);
+    const passed = ends?.every((end) => conditions.every((condition) => holds(end, condition)));
     return { metric, rule: "require", passed: passed ?? false, detail: `needs ${text.trim()}; ${said}` };
   });
 }
@@ -36,19 +38,21 @@ function fullKey(key: string): string {
 function possibleValues(
   { summary_metrics, statistics }: Summary,
   key: string,
+  limits: number[],
 ): { ends?: number[]; said: string } {
   const [name = "", kind = ""] = key.split("/");
   const { failed = 0, scored = 0, bounds, corpus } = Object.hasOwn(statistics, name) ? statistics[name]! : {};
   const value = kind === "corpus" ? corpus : summary_metrics[key];
   if (typeof value !== "number") return { said: "it has no value" };
-  if (failed === 0) return { ends: [value], said: `it is ${precise(value)}` };
+  const shown = key === "row_count" ? count : (figure: number): string => decimalBeside(figure, limits);
+  if (failed === 0) return { ends: [value], said: `it is ${shown(value)}` };
 
   const asRate = [0, failed].map((more) => (value * scored + more) / (scored + failed));
   const ends = kind === "mean" ? bounds : kind.endsWith("_rate") ? asRate : null;
   const rows = `${failed} failed ${failed === 1 ? "row" : "rows"}`;
   return ends
-    ? { ends, said: `with ${rows} it lies between ${ends.map(precise).join(" and ")}` }
-    : { said: `it is ${precise(value)}, but ${rows} could make it anything` };
+    ? { ends, said: `with ${rows} it lies between ${ends.map(shown).join(" and ")}` }
+    : { said: `it is ${shown(value)}, but ${rows} could make it anything` };
 }
 
 function holds(value: number, { operator, limit }: { operator: string; limit: number }): boolean {

@@ -131,3 +131,29 @@ test("a column with no name does not make all rows one case", async () => {
   const runs = [scoring([0, 1]), scoring([1, 0])];
   await expect(results().compare(runs, undefined, { pairBy: [""] })).rejects.toThrow('the column ""');
 });
+
+const referring = (size: number, reference: (id: number) => unknown) =>
+  times(size, (id) => ({ id, response: "1", reference: reference(id) }));
+
+test.each([
+  ["all differ", (id: number) => `Russian ${id}`, "the reference differs in 10 of 10 pairs checked"],
+  ["most differ", (id: number) => (id < 6 ? "other" : [`${id}`, "b"]), "differs in 6 of 10"],
+  ["a few were corrected", (id: number) => (id < 5 ? "other" : [`${id}`, "b"]), undefined],
+  ["lists were saved as text", (id: number) => `['${id}', 'b']`, undefined],
+  ["one run has none", () => undefined, undefined],
+])("the warning about references, where %s", async (_, reference, expected) => {
+  const { warning } = await results().compare([
+    referring(10, (id) => [`${id}`, "b"]),
+    referring(10, reference).reverse(),
+  ]);
+  expect(warning).toEqual(expected && expect.stringContaining(expected));
+});
+
+test("large runs are checked on a sample, and a spec's gate warns too", async () => {
+  const { evaluate } = results();
+  const rows = (language: string) => times(3000, (id) => ({ id, response: "1", source: language + id }));
+  const baseline = (await evaluate(rows("de"))).run.id;
+  const { gate } = await evaluate(rows("ru").reverse(), { metrics: ["quality"], gate: { baseline } });
+  const [, checked] = /the source differs in ([\d,]+) of \1 pairs/.exec(gate.warning)!;
+  expect(Math.abs(Number(checked!.replace(",", "")) - 1000)).toBeLessThan(100);
+});

@@ -3,6 +3,7 @@ import Papa from "papaparse";
 import { describe, expect, test } from "vitest";
 import { readBytes } from "../../../shared/objects.ts";
 import { exportFiles } from "../../../shared/report/export/export.ts";
+import { markdown } from "../../../shared/report/export/markdown.ts";
 import type { ExportFormat } from "../../../shared/spec/gate.ts";
 import { results, scoring, times } from "../../support/results.ts";
 
@@ -119,6 +120,27 @@ test("Markdown keeps a row's text inside one code span of one cell", async () =>
   const [text] = await exported("markdown", marked, gated);
   expect(text).toContain("**Gate failed**");
   expect(text).toContain('\n| `` <b a="1">&]]>  `x` \\| @me \\ \\| [a](b) `` | `quality` |');
+});
+
+test("Markdown sets a gated run beside its baseline, and still shows a gate that has no figures", async () => {
+  const { evaluate, stored } = results();
+  const metrics = ["quality", "length"];
+  const { run } = await evaluate(scoring(times(40, () => 0.75)), { metrics, run: "main" });
+  const result = await stored(scoring(times(39, () => 0.5)), { metrics, gate: { baseline: run.id } });
+  const text = async () => (await Array.fromAsync(markdown(result))).join("");
+  expect(await text()).toContain(`**Gate failed** against run \`main (${run.id})\``);
+  expect(await text()).toContain(
+    "| Baseline | Candidate | Difference | Adjusted 95% interval | Pairs | Verdict |",
+  );
+  expect(await text()).toMatch(
+    /`quality` \| 0\.7500 \| 0\.4875 \| -0\.2625 \| -0\.\d{4} to -0\.\d{4} \| 40, with 1 failed .* \| worse \|/,
+  );
+  expect(await text()).toContain("`length`, distance from the best score");
+
+  const checks = [{ metric: "quality", rule: "not_worse" as const, passed: false, detail: "worse: by much" }];
+  result.summary.gate = { passed: false, baseline: run.id, checks };
+  expect(await text()).toContain(`against run \`${run.id}\``);
+  expect(await text()).toContain("| **failed** | `quality` | `not_worse` | `worse: by much` |");
 });
 
 test("`outputs` writes the files beside the result, or says why it cannot", async () => {

@@ -4,9 +4,11 @@ import { duration as plainDuration } from "../../number-text.ts";
 
 export const NONE = "–";
 
+export const withMinus = (figures: string): string => figures.replaceAll("-", "−");
+
 const formatter = (options: Intl.NumberFormatOptions): ((value: number) => string) => {
   const numbers = new Intl.NumberFormat("en-US", options);
-  return (value) => numbers.format(value).replace("-", "−");
+  return (value) => withMinus(numbers.format(value));
 };
 
 export const count = formatter({});

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { ChangedRow, Comparison } from "../../../compare/comparison.ts";
+import { mostTellingFirst } from "../../../compare/wording.ts";
 import { decimal, signed } from "../format.ts";
 import { Badge } from "../parts/badge.tsx";
 import { Field } from "../parts/dialog.tsx";
@@ -39,8 +40,8 @@ export function Changes({ comparison }: { comparison: Comparison }): VNode | nul
 
 function listsOf({ runs, candidates }: Comparison): { name: string; changes: Change[] }[] {
   return candidates
-    .flatMap(({ metrics }, i) =>
-      Object.entries(metrics).map(([metric, { changed }]) => ({
+    .flatMap((candidate, i) =>
+      mostTellingFirst(candidate).map(([metric, { changed }]) => ({
         name: candidates.length > 1 ? `${runs[i + 1]!.name}: ${metric}` : metric,
         changes: (["worse", "better"] as const).flatMap((way) =>
           changed[way].map((row) => ({ ...row, way })),

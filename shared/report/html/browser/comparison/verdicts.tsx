@@ -1,8 +1,10 @@
 import type { VNode } from "preact";
 import type { Comparison, MetricDifference, PairedFigures } from "../../../compare/comparison.ts";
+import { adjustmentNote, intervalName, intervalText, settleText } from "../../../compare/wording.ts";
+import { decimalBeside, signed } from "../../../number-text.ts";
 import { IntervalMark } from "../charts/interval-mark.tsx";
 import { OutcomeBar } from "../charts/outcome-bar.tsx";
-import { between, count, decimal, direction, plural, signed } from "../format.ts";
+import { count, direction, plural, withMinus } from "../format.ts";
 import { Badge } from "../parts/badge.tsx";
 import { Notice, Section } from "../parts/layout.tsx";
 import { type Column, Table } from "../parts/table.tsx";
@@ -14,12 +16,12 @@ interface Line extends PairedFigures {
   rows?: MetricDifference;
 }
 
-const TONES = { better: "good", worse: "bad", inconclusive: "level", same: "level" };
+const TONES = { better: "good", worse: "bad", inconclusive: "level" };
 
 /** One candidate against the baseline; `index` is its place among the runs. */
 export function Verdicts({ comparison, index }: { comparison: Comparison; index: number }): VNode {
   const { runs, metrics, comparisons } = comparison;
-  const { paired, unpaired, not_compared, metrics: differences } = comparison.candidates[index - 1]!;
+  const { paired, unpaired, not_compared, warning, metrics: differences } = comparison.candidates[index - 1]!;
   const lines = Object.entries(differences).flatMap(([name, rows]): Line[] => {
     const { better } = metrics[name]!;
     const remarks = [
@@ -34,18 +36,22 @@ export function Verdicts({ comparison, index }: { comparison: Comparison; index:
     return [line, { ...corpus, name: `${name}, corpus`, remarks: [sample] }];
   });
   const counts = [...Map.groupBy(Object.values(differences), ({ verdict }) => verdict)];
-  const allowance = comparisons > 1 ? `, widened to allow for ${count(comparisons)} comparisons` : "";
 
   return (
     <Section
       title={comparison.candidates.length > 1 ? runs[index]!.name : "Verdicts"}
-      note={`${plural(paired, "pair")} of rows. Differences from ${runs[0]!.name} with 95% intervals${allowance}.`}
+      note={`${plural(paired, "pair")} of rows. Differences from ${runs[0]!.name} with ${intervalName(comparisons)}s. ${adjustmentNote(comparisons)}`}
       tools={counts.map(([verdict, { length }]) => (
         <Badge state={verdict}>
           {length} {verdict}
         </Badge>
       ))}
     >
+      {warning && (
+        <Notice tone="warn" title="Paired rows differ">
+          {warning}
+        </Notice>
+      )}
       {unpaired.baseline + unpaired.candidate > 0 && (
         <Notice tone="warn" title="Unpaired rows are left out">
           {plural(unpaired.baseline, "row")} only in {runs[0]!.name}, {count(unpaired.candidate)} only in{" "}
@@ -83,23 +89,24 @@ const COLUMNS: Column<Line>[] = [
     value: ({ verdict }) => verdict,
     cell: ({ verdict, rows_to_settle: needed }) => [
       <Badge state={verdict} />,
-      needed !== null && <small>about {count(needed)} pairs would settle it</small>,
+      needed !== null && <small>{settleText(needed)}</small>,
     ],
   },
-  { head: "Baseline", style: "number", cell: ({ baseline }) => decimal(baseline) },
-  { head: "Candidate", style: "number", cell: ({ candidate }) => decimal(candidate) },
+  { head: "Baseline", style: "number", cell: ({ baseline }) => withMinus(decimalBeside(baseline)) },
+  { head: "Candidate", style: "number", cell: ({ candidate }) => withMinus(decimalBeside(candidate)) },
   {
     head: "Difference",
     style: "number",
     value: ({ difference }) => difference,
-    cell: ({ difference, adjusted }) => [
-      <b>{signed(difference)}</b>,
-      <small>{between(adjusted, signed)}</small>,
+    cell: (line) => [
+      <b>{withMinus(signed(line.difference))}</b>,
+      <small>{withMinus(intervalText(line))}</small>,
     ],
   },
   {
     head: "Against zero",
     cell({ difference, adjusted, verdict }) {
+      if (verdict === "same") return null;
       const reach = Math.max(...[difference, ...(adjusted ?? [])].map(Math.abs));
       return (
         <IntervalMark

@@ -1,4 +1,6 @@
 import type { VNode } from "preact";
+import { adjustmentNote } from "../../../compare/wording.ts";
+import { baselineTitle, comparisonsIn } from "../../../gate/gate.ts";
 import type { GateResult } from "../../../summary.ts";
 import { words } from "../format.ts";
 import { Badge } from "./badge.tsx";
@@ -7,7 +9,17 @@ import { Table } from "./table.tsx";
 
 export function Gate({ title, gate }: { title: string; gate: GateResult }): VNode {
   return (
-    <Section title={title} note={gate.baseline && `Against the baseline ${gate.baseline}.`}>
+    <Section
+      title={title}
+      note={
+        gate.baseline && `Against the baseline ${baselineTitle(gate)}. ${adjustmentNote(comparisonsIn(gate))}`
+      }
+    >
+      {gate.warning && (
+        <Notice tone="warn" title="Paired rows differ">
+          {gate.warning}
+        </Notice>
+      )}
       {gate.error && (
         <Notice tone="bad" title={words(gate.error.code)}>
           {gate.error.message}

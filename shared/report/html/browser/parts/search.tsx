@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
+import { fold } from "../../../../fold.ts";
 
 /** A search box, and the items that hold every word typed into it. */
 export function useSearch<Item>(
@@ -9,9 +10,12 @@ export function useSearch<Item>(
 ): [found: Item[], box: VNode] {
   const [query, setQuery] = useState("");
   const searching = query.trim() !== "";
-  const texts = useMemo(() => (searching ? items.map((item) => fold(textOf(item))) : []), [items, searching]);
+  const texts = useMemo(
+    () => (searching ? items.map((item) => fold(textOf(item), true)) : []),
+    [items, searching],
+  );
   const found = useMemo(() => {
-    const wanted = fold(query).split(/\s+/);
+    const wanted = fold(query, true).split(/\s+/);
     return searching ? items.filter((_, i) => wanted.every((word) => texts[i]!.includes(word))) : items;
   }, [texts, query]);
   const box = (
@@ -25,10 +29,6 @@ export function useSearch<Item>(
     />
   );
   return [found, box];
-}
-
-function fold(text: string): string {
-  return text.normalize().toLowerCase();
 }
 
 interface SelectProps {

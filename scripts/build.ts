@@ -1,20 +1,41 @@
 /** Writes `dist/`, apart from the types. Loading some 400 modules one by one would double a small run's time. */
-import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { build } from "rolldown";
+import { globSync, readFileSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { build, type RolldownOutput } from "rolldown";
 import { BUNDLE_FILE, loadBundle } from "../shared/report/html/bundle.ts";
 
 const ROOT = join(import.meta.dirname, "..");
 const DIST = join(ROOT, "dist");
-/** A hundred modules that every start needs. All other packages stay outside. */
-const INLINED = "zod";
+/** What every start needs. All other packages stay outside. */
+const INLINED = [
+  "cli-table3",
+  "commander",
+  "fastest-levenshtein",
+  "jstat",
+  "p-limit",
+  "p-map",
+  "p-timeout",
+  "zod",
+];
+/** Each is one file, with all that it imports and no earlier one has. They are in the order of who needs them. */
+const CHUNKS = {
+  scoring: /shared.(pipeline.score|spec.settings)\.ts$/,
+  "local-backend": /shared.backends.local.index\.ts$/,
+  "local-service": /shared.backends.local.service\.ts$/,
+};
 
-const read = (name: string): string => readFileSync(join(ROOT, name), "utf8");
-const { dependencies } = JSON.parse(read("package.json")) as { dependencies: object };
-const outside = Object.keys(dependencies).filter((name) => name !== INLINED);
+const { dependencies } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8")) as {
+  dependencies: object;
+};
+const outside = Object.keys(dependencies).filter((name) => !INLINED.includes(name));
+const groups = Object.entries(CHUNKS).map(([name, test], at, all) => ({
+  name,
+  test,
+  priority: all.length - at,
+}));
 
 // All in one folder, since the worker and the pages' bundle are looked for beside the code that uses them.
-await build({
+const built = await build({
   cwd: ROOT,
   input: {
     cli: "cli/bin.ts",
@@ -24,7 +45,19 @@ await build({
   },
   platform: "node",
   external: outside.map((name) => new RegExp(`^${RegExp.escape(name)}(/|$)`)),
-  output: { dir: DIST, cleanDir: true },
+  output: { dir: DIST, cleanDir: true, codeSplitting: { groups } },
 });
 writeFileSync(join(DIST, BUNDLE_FILE), JSON.stringify(loadBundle()));
-writeFileSync(join(DIST, `${INLINED}.LICENSE`), read(`node_modules/${INLINED}/LICENSE`));
+writeFileSync(join(DIST, "LICENSES.txt"), packagesIn(built).map(licenceOf).join("\n\n"));
+
+function packagesIn({ output }: RolldownOutput): string[] {
+  const modules = output.flatMap((file) => (file.type === "chunk" ? file.moduleIds : []));
+  const folders = modules.flatMap((path) => /^.*node_modules.(@[\w.-]+.)?[\w.-]+/.exec(path)?.[0] ?? []);
+  return [...new Set(folders)].sort();
+}
+
+function licenceOf(folder: string): string {
+  const [file] = globSync("{LICEN,licen}*", { cwd: folder });
+  if (!file) throw new Error(`${folder} has no licence to ship with its code.`);
+  return `${basename(folder)}\n\n${readFileSync(join(folder, file), "utf8")}`;
+}

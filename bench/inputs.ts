@@ -19,8 +19,14 @@ const SOURCES = {
 
 export type Kind = keyof typeof SOURCES;
 
-export async function inputFile(data: string, kind: Kind, rows: number, format: "jsonl" | "csv" = "jsonl") {
-  const path = join(CACHE, `${kind}-${rows}.${format}`);
+/** Files of different editions have no text in common. */
+export async function inputFile(
+  data: string,
+  kind: Kind,
+  rows: number,
+  { format = "jsonl", edition = 0 } = {},
+) {
+  const path = join(CACHE, `${kind}-${rows}${edition ? `-${edition}` : ""}.${format}`);
   if (existsSync(path)) return path;
   mkdirSync(CACHE, { recursive: true });
   const real = SOURCES[kind].flatMap((name) =>
@@ -32,7 +38,8 @@ export async function inputFile(data: string, kind: Kind, rows: number, format: 
   function* lines() {
     for (let id = 0; id < rows; id++) {
       const { response, reference } = real[id % real.length];
-      const row = { id, response: varied(response, 2 * id), reference: varied(reference, 2 * id + 1) };
+      const serial = 2 * (id + edition * 1e6);
+      const row = { id, response: varied(response, serial), reference: varied(reference, serial + 1) };
       yield format === "jsonl" ? `${JSON.stringify(row)}\n` : stringify([row], { header: id === 0 });
     }
   }

@@ -21,7 +21,10 @@ const JUDGE = {
   scale: [1, 5],
   rpm: 1e6,
 };
-const CASES: Record<string, { kind: Kind; rows: number; format?: "csv"; metrics: unknown[] }> = {
+const CASES: Record<
+  string,
+  { kind: Kind; rows: number; format?: "csv"; metrics: unknown[]; usesModel?: true }
+> = {
   short: { kind: "sentences", rows: 200_000, metrics: TEXT },
   csv: { kind: "sentences", rows: 200_000, format: "csv", metrics: TEXT },
   long: { kind: "long", rows: 30_000, metrics: TEXT },
@@ -29,10 +32,11 @@ const CASES: Record<string, { kind: Kind; rows: number; format?: "csv"; metrics:
   russian: { kind: "russian", rows: 100_000, metrics: ["chrf", "token_f1"] },
   tools: { kind: "tools", rows: 100_000, metrics: TOOLS },
   checks: { kind: "sentences", rows: 200_000, metrics: CHECKS },
-  judge: { kind: "sentences", rows: 3000, metrics: [JUDGE] },
+  judge: { kind: "sentences", rows: 3000, metrics: [JUDGE], usesModel: true },
   neural: {
     kind: "sentences",
-    rows: 3000,
+    rows: 1000,
+    usesModel: true,
     metrics: [{ metric: "embedding_similarity", model: "local:all-MiniLM-L6-v2" }],
   },
 };
@@ -40,18 +44,13 @@ const LIBRARY = `import { EvalTask } from ${JSON.stringify(join(ROOT, "dist/libr
   const [dataset, metrics, home] = process.argv.slice(1);
   console.log(JSON.stringify({ run: (await new EvalTask({ dataset, metrics: JSON.parse(metrics), home }).evaluate()).run }));`;
 
+type Server = { home: string; url: string };
 type Timing = { seconds: number; cpuSeconds?: number };
 
 const [data, ...chosen] = process.argv.slice(2) as [string, ...string[]];
 const judge = await startModelServer();
 Object.assign(process.env, judge.env);
-let tries = 0;
-
-/** A new rubric each time keeps the judge's cache out of it. */
-const fresh = (metrics: unknown[]) =>
-  metrics.map((metric) =>
-    metric === JUDGE ? { ...JUDGE, template: `${JUDGE.template} (${tries++})` } : metric,
-  );
+let editions = 0;
 
 function succeeded<T>(summary: any, timing: T): T {
   if (summary.run.status !== "succeeded") throw new Error(JSON.stringify(summary.run));
@@ -79,16 +78,15 @@ function throughLibrary(input: string, metrics: unknown[]) {
   return inProcess((home) => [process.execPath, "-e", LIBRARY, input, JSON.stringify(metrics), home]);
 }
 
-async function withServer<T>(input: string, use: (url: string) => Promise<T>) {
+async function withServer<T>(use: (server: Server) => Promise<T>) {
   return inScratch(async (home) => {
     mkdirSync(join(home, "data"));
-    copyFileSync(input, join(home, "data", basename(input)));
     const [node, bin] = EVALWEIR as [string, string];
     const server = spawn(node, [bin, "serve", "--port", "0", "--home", home], {
       stdio: ["ignore", "pipe", "ignore"],
     });
     try {
-      return await use(`${String((await once(server.stdout, "data"))[0]).trim()}/v1/runs`);
+      return await use({ home, url: `${String((await once(server.stdout, "data"))[0]).trim()}/v1/runs` });
     } finally {
       server.kill();
       await once(server, "close");
@@ -97,7 +95,8 @@ async function withServer<T>(input: string, use: (url: string) => Promise<T>) {
 }
 
 /** From the request to the finished summary. */
-async function overHttp(url: string, input: string, metrics: unknown[]): Promise<Timing> {
+async function overHttp({ home, url }: Server, input: string, metrics: unknown[]): Promise<Timing> {
+  copyFileSync(input, join(home, "data", basename(input)));
   const body = JSON.stringify({ dataset: `gs://data/${basename(input)}`, spec: { metrics } });
   const started = performance.now();
   let summary: any = await (await fetch(url, { method: "POST", body })).json();
@@ -119,16 +118,17 @@ await timeUpload(cloud, await inputFile(data, "sentences", 30_000), {});
 console.log(`${MACHINE}\n\n| Case | Rows | CLI | Library | HTTP | Functions | CPU: CLI | CPU: functions |`);
 console.log(`${"|---".repeat(8)}|`);
 for (const name of chosen.length > 0 ? chosen : Object.keys(CASES)) {
-  const { kind, rows: large, format, metrics } = CASES[name]!;
+  const { kind, rows: large, format, metrics, usesModel } = CASES[name]!;
   for (const rows of [100, large]) {
-    const input = await inputFile(data, kind, rows, format);
-    const { cli, library, http, functions } = await withServer(input, (url) =>
+    // A model's answers are cached, so each try gets new texts.
+    const input = () => inputFile(data, kind, rows, { format, edition: usesModel ? ++editions : 0 });
+    const { cli, library, http, functions } = await withServer((server) =>
       inTurns(
         {
-          cli: () => throughCli(input, fresh(metrics)),
-          library: () => throughLibrary(input, fresh(metrics)),
-          http: () => overHttp(url, input, fresh(metrics)),
-          functions: () => throughFunctions(input, fresh(metrics)),
+          cli: async () => throughCli(await input(), metrics),
+          library: async () => throughLibrary(await input(), metrics),
+          http: async () => overHttp(server, await input(), metrics),
+          functions: async () => throughFunctions(await input(), metrics),
         },
         { rounds: 3, budgetSeconds: 60 },
       ),

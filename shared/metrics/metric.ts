@@ -120,3 +120,9 @@ export function defineMetric<Options extends z.ZodObject>(
 ): MetricDefinition<Options> {
   return definition;
 }
+
+/** Higher is worse. */
+export function badnessOf(score: number, better: Direction): number {
+  if (typeof better === "object") return Math.abs(score - better.near);
+  return better === "higher" ? -score : score;
+}

@@ -1,5 +1,5 @@
 import type { Row } from "../dataset/row.ts";
-import type { Direction, Outcome } from "../metrics/metric.ts";
+import { badnessOf, type Outcome } from "../metrics/metric.ts";
 import type { MetricInfo } from "../spec/plan.ts";
 import { distributionOf, TallyBuilder } from "../stats/tally.ts";
 import { Top } from "../stats/top.ts";
@@ -67,7 +67,7 @@ export class TotalsBuilder {
     for (let i = 0; i < outcomes.length; i++) {
       const outcome = outcomes[i]!;
       if (outcome.status === "scored") {
-        this.#worst[i]!.offer(goodness(outcome.score, this.#metrics[i]!.better), offset, length);
+        this.#worst[i]!.offer(-badnessOf(outcome.score, this.#metrics[i]!.better), offset, length);
       } else if (outcome.status === "failed") {
         failed = true;
         if (!this.#firstReasons.has(outcome.code)) this.#firstReasons.set(outcome.code, outcome.detail);
@@ -111,9 +111,4 @@ export function sliceValueOf(row: Row, column: string): string {
   const value = row.get(column);
   const text = typeof value === "object" ? JSON.stringify(value) : row.text(column);
   return text.trim().slice(0, MAX_SLICE_VALUE_LENGTH).normalize() || "(none)";
-}
-
-function goodness(score: number, better: Direction): number {
-  if (better === "higher") return score;
-  return better === "lower" ? -score : -Math.abs(score - better.near);
 }

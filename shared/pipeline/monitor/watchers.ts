@@ -1,6 +1,6 @@
 /** A watcher is an alert rule together with what it has seen. These functions change a monitor in place. */
 import { isoTime } from "../../clock.ts";
-import type { Direction } from "../../metrics/metric.ts";
+import { badnessOf, type Direction } from "../../metrics/metric.ts";
 import { durationOf } from "../../spec/monitor.ts";
 import { type Detector, observe } from "../../stats/drift.ts";
 import { openAlert, resolveAlert } from "./alerts.ts";
@@ -27,12 +27,6 @@ type Threshold = RuleOf<"threshold"> & {
   evidence: string[];
 };
 export type Watcher = Sequential | Threshold | RuleOf<"silence">;
-
-/** Higher is worse. */
-export function badnessOf(score: number, better: Direction): number {
-  if (typeof better === "object") return Math.abs(score - better.near);
-  return better === "higher" ? -score : score;
-}
 
 export function watchBatch(monitor: Monitor, batch: CommittedBatch, now: number): void {
   for (const watcher of monitor.watchers) {

@@ -1,5 +1,6 @@
 import { DAY, isoTime } from "../../clock.ts";
 import { idOf } from "../../hash.ts";
+import { badnessOf } from "../../metrics/metric.ts";
 import type { Usage } from "../../models/model.ts";
 import { addUsage, NO_USAGE, rounded } from "../../models/usage.ts";
 import type { Write } from "../../ports.ts";
@@ -14,7 +15,6 @@ import type { CommittedBatch } from "./commit.ts";
 import { addCounts, type EventCounts, NO_EVENTS } from "./counts.ts";
 import { optionsOf } from "./options.ts";
 import { planOfMonitor } from "./plan.ts";
-import { badnessOf } from "./watchers.ts";
 import { totalsWithoutText, withoutCategories } from "./without-text.ts";
 
 const WORST_KEPT = 5;

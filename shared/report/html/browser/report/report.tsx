@@ -92,7 +92,7 @@ function ModelTotals({ calls, cached, usd, input_tokens = 0, output_tokens = 0 }
       <Tile
         label="Model calls"
         value={count(calls)}
-        note={cached > 0 && `${count(cached)} more from the cache`}
+        note={cached > 0 && `${count(cached)} cache ${cached === 1 ? "hit" : "hits"}`}
       />
       <Tile
         label="Cost"

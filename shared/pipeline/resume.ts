@@ -2,14 +2,16 @@ import { createHash } from "node:crypto";
 import { idOf } from "../hash.ts";
 import type { ObjectInfo } from "../ports.ts";
 import type { Spec } from "../spec/spec.ts";
+import { checkBudget } from "./check.ts";
 import { WORK_RETENTION } from "./commit.ts";
 import { sourceOf } from "./input.ts";
 import { wake } from "./messages.ts";
 import type { Pipeline } from "./pipeline.ts";
-import { retryRun } from "./retry.ts";
+import { newestAttempt, retryRun } from "./retry.ts";
 import { listRuns, updateRun } from "./run-store.ts";
 import { finalStatusOf, inputName, type Run } from "./run.ts";
 import { startAttended } from "./start.ts";
+import { unpaced } from "./unpaced.ts";
 
 export interface Command {
   sources: ObjectInfo[];
@@ -34,11 +36,18 @@ export async function resumeOrStart(
 }
 
 async function resume(pipeline: Pipeline, last: Run, { spec, sources }: Command): Promise<Run | undefined> {
+  // A store may outlive its work folder, as in a CI job's cache.
+  const hasInput = await pipeline.bucket(pipeline.buckets.work).stat(inputName(last.id));
+  if (!hasInput && last.phase !== "preparing") return undefined;
   if (last.phase === "done") {
     const ranShort = last.stop !== undefined && finalStatusOf(last) === "partial";
-    const hasInput = ranShort && (await pipeline.bucket(pipeline.buckets.work).stat(inputName(last.id)));
-    return hasInput ? retryRun(pipeline, last.id, { spec, attended: true }) : undefined;
+    // A later attempt that the key did not find has another spec.
+    const continues = ranShort && (await newestAttempt(pipeline.store, last.id)).id === last.id;
+    return continues
+      ? retryRun(pipeline, last.id, { spec, attended: true, key: last.origin.key })
+      : undefined;
   }
+  checkBudget(spec, pipeline.settings);
   const run = await updateRun(pipeline.store, last.id, (latest) =>
     latest.phase === "preparing" || latest.phase === "scoring"
       ? { ...latest, spec: repaced(latest.spec, spec), sources }
@@ -59,20 +68,5 @@ async function keyOf(pipeline: Pipeline, { sources, spec, useCache }: Command): 
   for (const source of sources)
     for await (const chunk of sourceOf(pipeline, source).read()) content.update(chunk);
   const { moduleHash, models } = pipeline.settings;
-  return idOf(content.digest("hex"), JSON.stringify(unpaced(spec)), useCache, moduleHash, models.judgeModel);
-}
-
-/** Without its budget and rates, which change no score. */
-function unpaced(spec: Spec): object {
-  const rate = { rpm: undefined };
-  const { judge, ...rest } = spec;
-  return {
-    judge: { ...judge, ...rate },
-    ...rest,
-    ...rate,
-    baseline_rpm: undefined,
-    budget_usd: undefined,
-    max_calls: undefined,
-    metrics: spec.metrics?.map((entry) => ({ ...entry, ...rate })),
-  };
+  return idOf(content.digest("hex"), unpaced(spec), useCache, moduleHash, models.judgeModel);
 }

@@ -7,11 +7,14 @@ import { getRun, requireRun } from "./run-store.ts";
 import { summaryOf } from "./run-summary.ts";
 import { inputName, type Run } from "./run.ts";
 import { startRun } from "./start.ts";
+import { differOnlyInPace } from "./unpaced.ts";
 
 export interface RetryOptions {
-  /** In place of the newest attempt's, to raise its budget or change its rate. */
+  /** In place of the newest attempt's, as to raise its budget. */
   spec?: Spec;
   attended?: boolean;
+  /** Of the command that may resume it. Default: the last attempt's, if no more than budget or rate has changed. */
+  key?: string;
 }
 
 /**
@@ -33,13 +36,15 @@ export async function retryRun(pipeline: Pipeline, id: string, options: RetryOpt
       `run ${run.id} has no input to retry, as it was refused or is old; start it anew`,
     );
   }
+  const { spec = run.spec, attended } = options;
+  const key = options.key ?? (differOnlyInPace(spec, run.spec) ? run.origin.key : undefined);
   return startRun(pipeline, {
     ...run,
     id: nextId(run),
     attempt: run.attempt + 1,
-    origin: { ...run.origin, attended: options.attended },
+    origin: { ...run.origin, attended, key },
     sources: [input],
-    spec: options.spec ?? run.spec,
+    spec,
   });
 }
 

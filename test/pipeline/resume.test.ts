@@ -3,6 +3,7 @@ import { z } from "zod";
 import { Refusal } from "../../shared/errors.ts";
 import { defineMetric } from "../../shared/metrics/metric.ts";
 import { resumeOrStart } from "../../shared/pipeline/resume.ts";
+import { retryRun } from "../../shared/pipeline/retry.ts";
 import { requireRun } from "../../shared/pipeline/run-store.ts";
 import { settingsOf } from "../../shared/spec/settings.ts";
 import { stages } from "../support/stages.ts";
@@ -58,6 +59,34 @@ test.each([true, false])(
     expect(await run(2)).toMatchObject({ resumed: isKept, run: { attempt: isKept ? 2 : 1 } });
   },
 );
+
+test.each([
+  [{ budget_usd: 3, judge: { rpm: 5 } }, true],
+  [{ columns: { reference: "response" } }, false],
+])("the command continues a retry by hand with %j: %s", async (change, resumed) => {
+  const { run, drain, state, pipeline } = await withWeights();
+  state.isBroke = true;
+  const { id } = (await run(1)).run;
+  await drain();
+  const { spec } = await requireRun(pipeline.store, id);
+  await retryRun(pipeline, id, { spec: { ...change, ...spec }, attended: true });
+  expect(await run(2)).toMatchObject({ resumed, run: { attempt: resumed ? 2 : 1 } });
+});
+
+test("an interrupted run whose work files are gone gives way to a new one", async () => {
+  const { run, drain, waiting, pipeline } = await withWeights();
+  await run(1);
+  const wake = [waiting.splice(0)];
+  await drain(() => wake.pop() ?? []);
+  pipeline.bucket("work").objects.clear();
+  expect((await run(1)).resumed).toBe(false);
+});
+
+test("resuming does not get a budget past the highest allowed", async () => {
+  const { run } = await withWeights();
+  await run(1);
+  await expect(run(501)).rejects.toThrow("EVALWEIR_MAX_BUDGET_USD");
+});
 
 test("only the spec's own rates may differ, not a user's property of that name", async () => {
   const { pipeline } = stages();

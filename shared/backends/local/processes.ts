@@ -6,13 +6,18 @@ export function hasExited(pid: number): boolean {
   } catch (error) {
     return (error as NodeJS.ErrnoException).code === "ESRCH";
   }
-  return isZombie(pid);
+  return onlySeemsAlive(pid);
 }
 
-/** A killed process answers signals until its parent collects it, which in a container may be never. */
-function isZombie(pid: number): boolean {
+/**
+ * A killed process answers signals until its parent collects it, which in a container may be never. So does a
+ * thread that has been given its number, which is likely in a new container, where numbers start again.
+ */
+function onlySeemsAlive(pid: number): boolean {
   try {
-    return /^State:\s+Z/m.test(readFileSync(`/proc/${pid}/status`, "utf8"));
+    const status = readFileSync(`/proc/${pid}/status`, "utf8");
+    const owner = Number(/^Tgid:\s+(\d+)/m.exec(status)?.[1] ?? pid);
+    return /^State:\s+Z/m.test(status) || owner !== pid;
   } catch {
     return false;
   }

@@ -1,5 +1,6 @@
 import { createRequire } from "node:module";
 import { Command, CommanderError, Option } from "commander";
+import { SECOND } from "../shared/clock.ts";
 import { messageOf, Refusal } from "../shared/errors.ts";
 import { addCalibrateCommand } from "./calibrate.ts";
 import { addCancelCommand } from "./cancel.ts";
@@ -13,7 +14,7 @@ import { addRetryCommand } from "./retry.ts";
 import { addRunCommand } from "./run.ts";
 import { addRunsCommand } from "./runs.ts";
 import { addServeCommand } from "./serve.ts";
-import { printJson, tell } from "./terminal.ts";
+import { flushOutput, guardOutput, printJson, tell } from "./terminal.ts";
 
 const COMMANDS = [
   addRunCommand,
@@ -49,27 +50,30 @@ export async function main(argv: string[]): Promise<void> {
     .configureHelp({ showGlobalOptions: true })
     .exitOverride();
   for (const add of COMMANDS) add(program);
-  // A reader such as `head` may leave early.
-  process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-    if (error.code !== "EPIPE") throw error;
+  guardOutput();
+  const fail = (error: unknown): void => reportFailure(error, program.opts<GlobalOptions>());
+  // Such as a promise that the user's code left unhandled. Node's own status would read as a failed gate.
+  process.on("uncaughtException", (error) => {
+    fail(error);
     process.exit();
   });
 
-  try {
-    await program.parseAsync(argv);
-  } catch (error) {
-    if (error instanceof CommanderError && error.exitCode === 0) return;
-    process.exitCode = EXIT.nothingEvaluated;
-    const isExpected = error instanceof Refusal || error instanceof CommanderError;
-    if (program.opts<GlobalOptions>().json) {
-      printJson({
-        error: {
-          code: error instanceof Refusal ? error.code : isExpected ? "usage" : "internal",
-          message: messageOf(error),
-        },
-      });
-    }
-    if (!(error instanceof CommanderError)) tell(`error: ${messageOf(error)}`);
-    if (!isExpected && process.env.EVALWEIR_DEBUG) console.error(error);
-  }
+  await program.parseAsync(argv).catch(fail);
+  await flushOutput();
+  // The user's code may have left a timer or a connection open.
+  setTimeout(() => process.exit(), SECOND).unref();
+}
+
+function reportFailure(error: unknown, { json }: GlobalOptions): void {
+  const isUsage = error instanceof CommanderError;
+  if (isUsage && error.exitCode === 0) return;
+  process.exitCode = EXIT.nothingEvaluated;
+  const code = error instanceof Refusal ? error.code : isUsage ? "usage" : "internal";
+  if (json) printJson({ error: { code, message: messageOf(error) } });
+  // Commander has said what is wrong.
+  if (isUsage) return;
+  tell(`error: ${messageOf(error)}`);
+  if (code !== "internal") return;
+  if (process.env.EVALWEIR_DEBUG) console.error(error);
+  else tell("Set EVALWEIR_DEBUG=1 to see where it arose.");
 }

@@ -1,5 +1,5 @@
-import { existsSync, realpathSync, statSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { accessSync, constants, existsSync, realpathSync, statSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { Refusal } from "../shared/errors.ts";
 import { readJson } from "../shared/objects.ts";
 import { finalStatusOf, outputFolder, type Run } from "../shared/pipeline/run.ts";
@@ -15,11 +15,24 @@ const RESULT_FILES = [SUMMARY, "result.json", "report.html", ...ALL_EXPORTS];
 
 /** Refuses, before the run, an `--out` that could not take its result or would lose one of these files to it. */
 export function checkOut(out: string | undefined, datasetPaths: string[] = []): void {
-  if (out === undefined || !existsSync(out)) return;
-  if (!statSync(out).isDirectory()) throw new Refusal("usage", `--out ${out} is a file; name a folder`);
+  if (out === undefined) return;
+  requireWritable(out);
+  if (!existsSync(out)) return;
   const replaced = RESULT_FILES.map((name) => join(realpathSync(out), name));
   const endangered = datasetPaths.find((path) => replaced.includes(realpathSync(path)));
   if (endangered) throw new Refusal("usage", `--out ${out} would replace ${endangered}; name another folder`);
+}
+
+/** Of the folder itself or, if it is yet to be made, the nearest one above. */
+function requireWritable(path: string): void {
+  if (!existsSync(path) && path !== dirname(path)) return requireWritable(dirname(path));
+  try {
+    accessSync(path, constants.W_OK);
+    if (statSync(path).isDirectory()) return;
+  } catch {
+    throw new Refusal("usage", `--out: cannot write to ${path}; name another folder`);
+  }
+  throw new Refusal("usage", `--out: ${path} is a file; name a folder`);
 }
 
 /**

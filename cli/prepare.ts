@@ -1,6 +1,7 @@
-import { join } from "node:path";
 import type { Command } from "commander";
+import { localEnv } from "../shared/backends/local/service.ts";
 import { Refusal } from "../shared/errors.ts";
+import { print, printJson } from "./terminal.ts";
 
 interface Options {
   from?: string;
@@ -21,7 +22,7 @@ export function addPrepareCommand(program: Command): void {
     .option("--to <folder>", "where models are kept (default: EVALWEIR_MODELS, else <home>/models)")
     .action(async (model: string, _: unknown, command: Command) => {
       const { from, to, home, json } = command.optsWithGlobals<Options>();
-      const modelsFolder = to ?? (process.env.EVALWEIR_MODELS || join(home, "models"));
+      const modelsFolder = to ?? localEnv({ ...process.env, EVALWEIR_HOME: home }).EVALWEIR_MODELS;
       if (modelsFolder.startsWith("gs://")) {
         const fix = `Prepare into a folder with --to, then upload the model's own folder to ${modelsFolder}.`;
         throw new Refusal("bad_usage", `A model cannot be prepared in a bucket. ${fix}`);
@@ -31,6 +32,7 @@ export function addPrepareCommand(program: Command): void {
       const name = model.replace(/^local:/, "");
       const prepared = await prepareModel({ name, from, modelsFolder, progress: console.error });
       const agreement = `its scores are within ${prepared.difference.toPrecision(2)} of the original's`;
-      console.log(json ? JSON.stringify(prepared) : `Prepared ${name} in ${prepared.folder}; ${agreement}.`);
+      if (json) printJson(prepared);
+      else print(`Prepared ${name} in ${prepared.folder}; ${agreement}.`);
     });
 }

@@ -1,3 +1,4 @@
+import { Console } from "node:console";
 import Table from "cli-table3";
 
 /** Shows control characters as escapes, so that a dataset's text cannot drive the terminal. */
@@ -19,6 +20,20 @@ export function printJson(value: unknown): void {
 /** Messages go to standard error, which leaves standard output to the result. */
 export function tell(text: string): void {
   process.stderr.write(`${printable(text)}\n`);
+}
+
+/** Keeps what the user's code logs out of the result, and lets a reader such as `head` leave early. */
+export function guardOutput(): void {
+  globalThis.console = new Console(process.stderr);
+  process.stderr.on("error", () => {});
+  process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+    if (error.code !== "EPIPE") throw error;
+    process.exit();
+  });
+}
+
+export async function flushOutput(): Promise<void> {
+  for (const stream of [process.stdout, process.stderr]) await new Promise((done) => stream.write("", done));
 }
 
 const BORDERS =

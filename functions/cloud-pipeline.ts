@@ -1,4 +1,5 @@
 import { openGcpBackend } from "../shared/backends/gcp/index.ts";
+import { countSetting } from "../shared/count-setting.ts";
 import type { Pipeline } from "../shared/pipeline/pipeline.ts";
 import { loadSettings } from "../shared/spec/settings.ts";
 
@@ -12,6 +13,6 @@ export function cloudPipeline(): Promise<Pipeline> {
     ...openGcpBackend(env),
     settings,
     storesScores: true,
-    window: Number(env.EVALWEIR_WINDOW) || DEFAULT_WINDOW,
+    window: countSetting(env, "EVALWEIR_WINDOW") ?? DEFAULT_WINDOW,
   })));
 }

@@ -1,6 +1,7 @@
 import { extname } from "node:path";
 import { Tinypool } from "tinypool";
 import { SECOND } from "../clock.ts";
+import { countSetting } from "../count-setting.ts";
 import { messageOf } from "../errors.ts";
 import type { BatchJob } from "../pipeline/messages.ts";
 import type { Queue } from "../ports.ts";
@@ -25,7 +26,7 @@ export class ScorerPool {
   constructor(setup: WorkerSetup, queue: Queue, threads: number) {
     this.#setup = { ...setup, env: { ...setup.env } };
     this.#queue = queue;
-    this.#rowSeconds = Number(setup.env.EVALWEIR_ROW_SECONDS) || DEFAULT_ROW_SECONDS;
+    this.#rowSeconds = countSetting(setup.env, "EVALWEIR_ROW_SECONDS") ?? DEFAULT_ROW_SECONDS;
     this.#shared = threads > 0 ? this.#open(threads, TASKS_PER_THREAD) : undefined;
   }
 

@@ -1,3 +1,4 @@
+import { Console } from "node:console";
 import { workerData } from "node:worker_threads";
 import { SECOND } from "../clock.ts";
 import type { BatchJob } from "../pipeline/messages.ts";
@@ -27,10 +28,12 @@ export interface WorkerResult {
 }
 
 const [, { env, home }] = workerData as [unknown, WorkerSetup];
-const backend: Backend =
-  home === undefined
-    ? (await import("./gcp/index.ts")).openGcpBackend(env)
-    : (await import("./local/index.ts")).openLocalBackend(home);
+const isLocal = home !== undefined;
+const backend: Backend = isLocal
+  ? (await import("./local/index.ts")).openLocalBackend(home)
+  : (await import("./gcp/index.ts")).openGcpBackend(env);
+// Standard output is for the command's result, whatever the settings module logs.
+if (isLocal) globalThis.console = new Console(process.stderr);
 const settings = await loadSettings(env);
 
 export default async function score({ job, pulse, poisonous }: WorkerTask): Promise<WorkerResult> {
@@ -40,7 +43,7 @@ export default async function score({ job, pulse, poisonous }: WorkerTask): Prom
     hasDied: () => false,
     publish: async (topic: string, message: Message): Promise<void> => void published.push([topic, message]),
   };
-  const pipeline: Pipeline = { ...backend, queue, settings, window: 0, storesScores: home === undefined };
+  const pipeline: Pipeline = { ...backend, queue, settings, window: 0, storesScores: !isLocal };
   const beat = (): number => pulse[0]!++;
   const onRow = (index: number): void => {
     beat();
@@ -49,7 +52,7 @@ export default async function score({ job, pulse, poisonous }: WorkerTask): Prom
   beat();
   const timer = setInterval(beat, SECOND);
   try {
-    await scoreBatch(pipeline, job, { isolation: poisonous && { poisonous, onRow } });
+    await scoreBatch(pipeline, job, { mayOverrun: isLocal, isolation: poisonous && { poisonous, onRow } });
     return { published };
   } catch (error) {
     return { published, error };

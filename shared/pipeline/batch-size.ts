@@ -1,3 +1,4 @@
+import { countSetting } from "../count-setting.ts";
 import type { Row } from "../dataset/row.ts";
 import { estimate } from "../models/estimate.ts";
 import type { Plan } from "../spec/plan.ts";
@@ -18,7 +19,7 @@ export function sizeBatches(
   plan: Plan,
   firstRows: Row[],
 ): Pick<Frozen, "batchSize" | "window"> {
-  const allowed = Math.max(1, Math.floor(Number(settings.env.EVALWEIR_BATCH_ROWS) || MAX_ROWS[plan.kind]));
+  const allowed = countSetting(settings.env, "EVALWEIR_BATCH_ROWS") ?? MAX_ROWS[plan.kind];
   const rows = Math.min(allowed, Math.floor(MAX_SCORES / plan.metrics.length));
   const sample = plan.kind === "computed" ? [] : firstRows.slice(0, 20);
   const calls = sample.flatMap((row) => plannedCalls(plan, row));

@@ -6,10 +6,11 @@ import { fillTemplate, readVariables, variablesOf } from "../dataset/template.ts
 import type { PlannedCall } from "../models/model.ts";
 import { estimate } from "../models/estimate.ts";
 import type { ObjectInfo } from "../ports.ts";
+import { checkRequiredKeys } from "../report/gate/requirements.ts";
 import { unlessFailed } from "../row-failures.ts";
 import type { Plan } from "../spec/plan.ts";
 import type { Spec } from "../spec/spec.ts";
-import { planFor, plannedCalls } from "./check.ts";
+import { checkBudget, planFor, plannedCalls } from "./check.ts";
 import { firstRowsOf, sourceOf } from "./input.ts";
 import type { Pipeline } from "./pipeline.ts";
 import { budgetOf } from "./services.ts";
@@ -44,6 +45,8 @@ export async function preview(pipeline: Pipeline, sources: ObjectInfo[], spec: S
     );
   const firstRows = await firstRowsOf(jsonl(), spec);
   const plan = planFor(pipeline, spec, firstRows);
+  checkBudget(spec, pipeline.settings);
+  checkRequiredKeys(Object.keys(spec.gate?.require ?? {}), plan.metrics);
   const total = { rows: 0, calls: 0, usd: 0, inputTokens: 0, outputTokens: 0, seconds: 0 };
   const unpriced = new Set<string>();
   for await (const cut of cutBatches(jsonl(), START, STRETCH)) {

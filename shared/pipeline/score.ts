@@ -22,6 +22,8 @@ export interface ScoreOptions {
   onProgress?: () => void;
   /** Abandons the batch, as when the process is closing. */
   signal?: AbortSignal;
+  /** The delivery has no deadline, as in the embedded queue. */
+  mayOverrun?: boolean;
   /** Scores row by row, saying which one is next, and fails those that killed an earlier try. */
   isolation?: { poisonous: ReadonlyMap<number, string>; onRow(index: number): void };
 }
@@ -57,7 +59,13 @@ export async function scoreBatch(
   });
   try {
     const plan = planOfRun(run, pipeline.settings);
-    if (plan.kind !== "computed") watch(pipeline, run, abort).catch((error: unknown) => abort.abort(error));
+    // A new try finds a model's replies in the cache, but would begin the user's own metric anew.
+    const overruns = options.mayOverrun && plan.metrics.some(({ metric }) => metric.kind === "custom");
+    if (plan.kind !== "computed") {
+      watch(pipeline, run, abort, overruns ? Infinity : DELIVERY_DEADLINE).catch((error: unknown) =>
+        abort.abort(error),
+      );
+    }
     const table = tableFor(run, job.cut);
     const listener = { add: table.add.bind(table), onProgress: options.onProgress };
     const rows = readRows(job.cut, run.spec.columns);
@@ -72,6 +80,10 @@ export async function scoreBatch(
   } catch (error) {
     if (error instanceof OutOfTime) {
       const outcome = services.models.freshReplies > 0 ? "unfinished" : "failed";
+      if (outcome === "failed") {
+        const detail = "if a custom metric is slow, lower EVALWEIR_BATCH_ROWS";
+        pipeline.log("WARNING", "batch out of time", { run: run.id, batch: job.batch, detail });
+      }
       return wake(pipeline.queue, run.id, { batch: job.batch, serial: job.serial, outcome });
     }
     if (!(error instanceof Refusal)) throw error;
@@ -109,8 +121,13 @@ async function scoreAll(
 }
 
 /** Interrupts slow work when its run is stopped or its delivery is about to end. */
-async function watch({ clock, store }: Pipeline, run: Run, abort: AbortController): Promise<void> {
-  const deadline = clock.now() + DELIVERY_DEADLINE;
+async function watch(
+  { clock, store }: Pipeline,
+  run: Run,
+  abort: AbortController,
+  timeLimit: number,
+): Promise<void> {
+  const deadline = clock.now() + timeLimit;
   while (clock.now() < deadline) {
     await clock.sleep(STOP_CHECK_INTERVAL, abort.signal);
     const stop = (await getRun(store, run.id))?.data.stop;

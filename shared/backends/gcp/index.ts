@@ -1,13 +1,12 @@
 import { systemClock } from "../../clock.ts";
 import { Refusal } from "../../errors.ts";
 import type { Backend, Clock } from "../../ports.ts";
+import type { Env } from "../../spec/settings.ts";
 import { cloudLog } from "./cloud-log.ts";
 import { FirestoreStore } from "./firestore-store.ts";
 import { PubSubQueue } from "./pubsub-queue.ts";
 import { StorageBucket } from "./storage-bucket.ts";
 import { StorageClient } from "./storage-client.ts";
-
-type Environment = Record<string, string | undefined>;
 
 const REQUIRED = [
   "GOOGLE_CLOUD_PROJECT",
@@ -21,7 +20,7 @@ export interface GcpBackend extends Backend {
 }
 
 /** Each of Google's clients is loaded when it is first needed, which keeps cold starts short. */
-export function openGcpBackend(env: Environment, clock: Clock = systemClock): GcpBackend {
+export function openGcpBackend(env: Env, clock: Clock = systemClock): GcpBackend {
   const settings = requireSettings(env);
   const projectId = settings.GOOGLE_CLOUD_PROJECT;
   const buckets = {
@@ -48,7 +47,7 @@ export function openGcpBackend(env: Environment, clock: Clock = systemClock): Gc
   };
 }
 
-function requireSettings(env: Environment): Record<(typeof REQUIRED)[number], string> {
+function requireSettings(env: Env): Record<(typeof REQUIRED)[number], string> {
   const missing = REQUIRED.filter((name) => !env[name]);
   if (missing.length > 0) {
     throw new Refusal("missing_setting", `Set ${missing.join(", ")} to reach your Google Cloud deployment.`);

@@ -1,4 +1,6 @@
 import { availableParallelism } from "node:os";
+import { countSetting } from "../../count-setting.ts";
+import { batchId } from "../../pipeline/commit.ts";
 import type { BatchJob } from "../../pipeline/messages.ts";
 import type { Pipeline } from "../../pipeline/pipeline.ts";
 import { getRun } from "../../pipeline/run-store.ts";
@@ -12,8 +14,8 @@ const MAX_DEFAULT_THREADS = 8;
 
 type Lane = "here" | "pool";
 
-export function threadsOf({ EVALWEIR_WORKERS: workers }: Env): number {
-  return Math.max(1, Math.floor(Number(workers)) || Math.min(availableParallelism(), MAX_DEFAULT_THREADS));
+export function threadsOf(env: Env): number {
+  return countSetting(env, "EVALWEIR_WORKERS") ?? Math.min(availableParallelism(), MAX_DEFAULT_THREADS);
 }
 
 /**
@@ -25,6 +27,7 @@ export class LocalScorers {
   readonly #home: string;
   readonly #threads: number;
   readonly #waiting: ((lane: Lane) => void)[] = [];
+  readonly #underway = new Set<string>();
   #free: Lane[] = ["here"];
   #pool: ScorerPool | undefined;
 
@@ -44,7 +47,19 @@ export class LocalScorers {
     this.#free = this.#free.filter((lane) => lane !== "here");
   }
 
+  /** A slow batch is sent again as overdue, which is needless while it is being scored here. */
   async score(job: BatchJob, options: ScoreOptions): Promise<void> {
+    const id = batchId(job.run, job.batch);
+    if (this.#underway.has(id)) return;
+    this.#underway.add(id);
+    await this.#dispatch(job, { ...options, mayOverrun: true }).finally(() => this.#underway.delete(id));
+  }
+
+  async close(): Promise<void> {
+    await this.#pool?.close();
+  }
+
+  async #dispatch(job: BatchJob, options: ScoreOptions): Promise<void> {
     const { store, settings } = this.#pipeline;
     const frozen = (await getRun(store, job.run))?.data.frozen;
     const canMove = frozen?.kind === "computed" || settings.portable;
@@ -60,10 +75,6 @@ export class LocalScorers {
     } finally {
       this.#release(lane);
     }
-  }
-
-  async close(): Promise<void> {
-    await this.#pool?.close();
   }
 
   #release(lane: Lane): void {

@@ -20,7 +20,7 @@ export interface ServiceEvents {
 }
 
 /** The variables of the embedded backend, with their defaults. */
-export function localEnv(env: Env): Env & { EVALWEIR_HOME: string } {
+export function localEnv(env: Env): Env & { EVALWEIR_HOME: string; EVALWEIR_MODELS: string } {
   const home = resolve(env.EVALWEIR_HOME || ".evalweir");
   return { ...env, EVALWEIR_HOME: home, EVALWEIR_MODELS: env.EVALWEIR_MODELS || join(home, "models") };
 }
@@ -35,9 +35,10 @@ export class LocalService {
 
   constructor(settings: Settings, log?: Log) {
     const home = localEnv(settings.env).EVALWEIR_HOME;
+    const window = 8 * threadsOf(settings.env);
     this.#backend = openLocalBackend(home, { log });
     const queue = withNotificationsFile(this.#backend.queue, join(home, "notifications.jsonl"));
-    this.pipeline = { ...this.#backend, queue, settings, window: 8 * threadsOf(settings.env) };
+    this.pipeline = { ...this.#backend, queue, settings, window };
     this.#scorers = new LocalScorers(this.pipeline, home);
 
     this.subscribe(TOPICS.wakes, 16, (message) => this.#advance(readWake(message)));

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import pMap from "p-map";
+import { isoTime } from "../shared/clock.ts";
 import type { Pipeline } from "../shared/pipeline/pipeline.ts";
 import { listRuns, requireRun } from "../shared/pipeline/run-store.ts";
 import { summaryOf } from "../shared/pipeline/run-summary.ts";
@@ -44,7 +45,7 @@ async function list(pipeline: Pipeline, { experiment, limit, json }: RunsOptions
   if (runs.length === 0) return tell("No runs yet.");
   const rows = runs.map((run) => [
     run.id,
-    new Date(run.startedAt).toISOString().slice(0, 19).replace("T", " "),
+    isoTime(run.startedAt).slice(0, 19).replace("T", " "),
     stateOf(pipeline, run),
     count(run.rows),
     count(run.failedRows),

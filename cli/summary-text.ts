@@ -1,5 +1,5 @@
 import type { Run } from "../shared/pipeline/run.ts";
-import { count, decimal, dollars, duration } from "../shared/report/number-text.ts";
+import { count, decimal, dollars, duration, plural } from "../shared/report/number-text.ts";
 import type { Summary } from "../shared/report/summary.ts";
 import { MAX_SLICES } from "../shared/stats/totals.ts";
 import { gateText } from "./gate-text.ts";
@@ -21,19 +21,16 @@ export function summaryText(summary: Summary, firstReasons: Run["firstReasons"])
     .join("\n\n");
 }
 
-const counted = (amount: number, noun: string): string =>
-  `${count(amount)} ${noun}${amount === 1 ? "" : "s"}`;
-
 function headline({ run, summary_metrics }: Summary): string {
   const rows = summary_metrics.row_count ?? 0;
   const { calls, cached, usd } = run.usage;
   const seconds = (Date.parse(run.finished_at ?? "") - Date.parse(run.started_at)) / 1000;
   const facts = [
-    `${counted(rows, "row")}${run.finished_at ? ` in ${duration(seconds)}` : " so far"}`,
+    `${plural(rows, "row")}${run.finished_at ? ` in ${duration(seconds)}` : " so far"}`,
     run.failed_rows > 0 && `${count(run.failed_rows)} with failures`,
     // A resumed run reuses replies of its own, so the two do not add up.
-    calls + cached > 0 && `${counted(calls, "model call")} in all`,
-    cached > 0 && counted(cached, "cache hit"),
+    calls + cached > 0 && `${plural(calls, "model call")} in all`,
+    cached > 0 && plural(cached, "cache hit"),
     usd > 0 && dollars(usd),
   ];
   return `Run ${run.id} ${run.status}: ${facts.filter(Boolean).join(", ")}`;

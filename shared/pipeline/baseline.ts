@@ -1,3 +1,4 @@
+import { isoTime } from "../clock.ts";
 import { ObjectNotFound } from "../ports.ts";
 import { requireRows } from "../report/compare/align.ts";
 import {
@@ -22,7 +23,7 @@ const pinnedName = (run: Run): string => `${workFolder(run.id)}baseline.json`;
  */
 export async function pinBaseline(pipeline: Pipeline, run: Run, plan: Plan): Promise<string> {
   const work = pipeline.bucket(pipeline.buckets.work);
-  const uploadedAt = new Date(run.uploadedAt).toISOString();
+  const uploadedAt = isoTime(run.uploadedAt);
   const isCandidate = ({ run: other }: Summary): boolean =>
     other.uploaded_at === uploadedAt && String(other.dataset) === String(run.dataset);
   // A retry from the command line is attended too, though its spec may have come from a bucket.

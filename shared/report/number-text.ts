@@ -2,6 +2,9 @@
 
 export const count = (value: number): string => String(value).replace(/\B(?=(\d{3})+$)/g, ",");
 
+export const plural = (amount: number, noun: string): string =>
+  `${count(amount)} ${noun}${amount === 1 ? "" : "s"}`;
+
 export function decimal(value: number | null | undefined): string {
   return value === null || value === undefined ? "-" : value.toFixed(4);
 }

@@ -3,7 +3,7 @@ import { conditionsOf } from "../../spec/gate.ts";
 import type { PlannedMetric } from "../../spec/plan.ts";
 import { didYouMean } from "../../spec/validate.ts";
 import { isLevel } from "../../stats/rounding.ts";
-import { count, decimalBeside } from "../number-text.ts";
+import { count, decimalBeside, plural } from "../number-text.ts";
 import type { GateCheck, Summary } from "../summary.ts";
 
 /** Refuses a key of `require` that the run's summary will not have. */
@@ -49,7 +49,7 @@ function possibleValues(
 
   const asRate = [0, failed].map((more) => (value * scored + more) / (scored + failed));
   const ends = kind === "mean" ? bounds : kind.endsWith("_rate") ? asRate : null;
-  const rows = `${failed} failed ${failed === 1 ? "row" : "rows"}`;
+  const rows = plural(failed, "failed row");
   return ends
     ? { ends, said: `with ${rows} it lies between ${ends.map(shown).join(" and ")}` }
     : { said: `it is ${shown(value)}, but ${rows} could make it anything` };

@@ -34,8 +34,7 @@ export function between(ends: Interval | null, format: (end: number) => string =
   return ends ? `${format(ends[0])} to ${format(ends[1])}` : NONE;
 }
 
-export const plural = (amount: number, noun: string): string =>
-  `${count(amount)} ${noun}${amount === 1 ? "" : "s"}`;
+export { plural } from "../../number-text.ts";
 
 export const duration = (seconds: number): string =>
   seconds < 1 ? `${Math.round(1000 * seconds)} ms` : plainDuration(seconds);

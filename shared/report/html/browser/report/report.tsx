@@ -89,11 +89,7 @@ function ModelTotals({ calls, cached, usd, input_tokens = 0, output_tokens = 0 }
   const tokens = input_tokens + output_tokens;
   return (
     <>
-      <Tile
-        label="Model calls"
-        value={count(calls)}
-        note={cached > 0 && `${count(cached)} cache ${cached === 1 ? "hit" : "hits"}`}
-      />
+      <Tile label="Model calls" value={count(calls)} note={cached > 0 && plural(cached, "cache hit")} />
       <Tile
         label="Cost"
         value={calls > 0 && usd === 0 ? "unknown" : dollars(usd)}

@@ -17,3 +17,11 @@ export async function cancelRun(backend: Backend, id: string): Promise<Run> {
   await wake(backend.queue, id);
   return run;
 }
+
+/** For a process that closes in good order: no row killed it, so the next one need not go row by row. */
+export function leaveRun({ store, queue }: Backend, id: string): Promise<Run> {
+  return updateRun(store, id, (run) => ({
+    ...run,
+    flights: run.flights.map((flight) => (flight.queue === queue.id ? { ...flight, failures: 0 } : flight)),
+  }));
+}

@@ -32,7 +32,7 @@ async function stuckAt80() {
   const first = space.start(JUDGED);
   await eventually(() => server.calls.length === ROWS);
   const listed = async () => JSON.parse((await space.cli(["runs", "--json"])).stdout)[0].run;
-  return { ...space, state, first, id: (await listed()).id };
+  return { ...space, server, state, first, id: (await listed()).id };
 }
 
 test.each(["SIGKILL", "SIGINT"] as const)(
@@ -51,6 +51,19 @@ test.each(["SIGKILL", "SIGINT"] as const)(
     expect(comparable(resumed.result)).toEqual(comparable(unbroken.result));
   },
 );
+
+test("Ctrl-C, however often, does not slow a judge to one row at a time", async () => {
+  const { first, start, server } = await stuckAt80();
+  let current = first;
+  for (let resumes = 1; resumes <= 2; resumes++) {
+    current.child.kill("SIGINT");
+    await current.ended;
+    current = start(JUDGED);
+    await expect
+      .poll(() => server.calls.length, { timeout: 20_000 })
+      .toBe(ROWS + resumes * (ROWS - ANSWERED));
+  }
+});
 
 test("a changed dataset is a new run, not the interrupted one", async () => {
   const { first, state, evaluate, write, read, id } = await stuckAt80();

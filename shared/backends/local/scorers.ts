@@ -5,6 +5,7 @@ import type { BatchJob } from "../../pipeline/messages.ts";
 import type { Pipeline } from "../../pipeline/pipeline.ts";
 import { getRun } from "../../pipeline/run-store.ts";
 import { scoreBatch, type ScoreOptions } from "../../pipeline/score.ts";
+import { leaveRun } from "../../pipeline/stop.ts";
 import type { Env } from "../../spec/settings.ts";
 import { ScorerPool, TASKS_PER_THREAD } from "../scorer-pool.ts";
 
@@ -27,7 +28,8 @@ export class LocalScorers {
   readonly #home: string;
   readonly #threads: number;
   readonly #waiting: ((lane: Lane) => void)[] = [];
-  readonly #underway = new Set<string>();
+  /** The run of each batch that is being scored, or waits for a thread. */
+  readonly #underway = new Map<string, string>();
   #free: Lane[] = ["here"];
   #pool: ScorerPool | undefined;
 
@@ -51,12 +53,13 @@ export class LocalScorers {
   async score(job: BatchJob, options: ScoreOptions): Promise<void> {
     const id = batchId(job.run, job.batch);
     if (this.#underway.has(id)) return;
-    this.#underway.add(id);
+    this.#underway.set(id, job.run);
     await this.#dispatch(job, { ...options, mayOverrun: true }).finally(() => this.#underway.delete(id));
   }
 
   async close(): Promise<void> {
-    await this.#pool?.close();
+    const runs = [...new Set(this.#underway.values())];
+    await Promise.all([this.#pool?.close(), ...runs.map((run) => leaveRun(this.#pipeline, run))]);
   }
 
   async #dispatch(job: BatchJob, options: ScoreOptions): Promise<void> {

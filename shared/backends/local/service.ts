@@ -74,7 +74,8 @@ export class LocalService {
   /** Unfinished runs can be resumed. */
   async close(): Promise<void> {
     this.#closing.abort(new Error("the service is closing"));
-    await Promise.all([this.#scorers.close(), this.#backend.close()]);
+    this.#backend.queue.close();
+    await this.#scorers.close().finally(() => this.#backend.close());
   }
 
   #advance(wake: Wake): Promise<void> {

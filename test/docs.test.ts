@@ -106,10 +106,12 @@ test("the settings module of docs/cli.md loads, and the commands for finished ru
   write("a.jsonl", jsonl([1, 2, 4, 5].map((id) => ({ id, prompt: `Question ${id}`, human_rating: id % 2 }))));
   write("evalweir.yaml", "model: custom:agent\nmetrics: [short, { metric: fluency, name: tone }]");
   await run("evalweir run a.jsonl --out BASELINE; evalweir run a.jsonl --out CANDIDATE; cp -R BASELINE RUN");
+  await run("cp -R BASELINE main; cp a.jsonl new.jsonl");
   const lines = ["docs/decisions.md", "docs/exports.md"]
     .flatMap((page) => blocksOf(page, "sh").join("").split("\n"))
     .filter((line) => line.startsWith("evalweir"))
     .map((line) => line.replace(/[[\]…]/g, ""));
   expect(lines.length).toBeGreaterThanOrEqual(5);
   await run(lines.join("\n"));
+  expect(await run("cat new/summary.md")).toContain("| Baseline | Candidate |");
 });

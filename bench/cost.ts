@@ -130,7 +130,5 @@ for (const [item, price] of Object.entries(PRICES)) {
 // Wakes are taken one after another, and half a window of batches side by side.
 const { [TOPICS.batches]: scoring = 0, ...serial } = secondsByTopic;
 const seconds = scoring / (WINDOW / 2) + Object.values(serial).reduce((sum, part) => sum + part);
-console.log(`\nA million rows: $${total.toFixed(3)}, at most ${Math.round(seconds)} s`);
-console.log(
-  `100 million rows: $${(100 * total).toFixed(2)}, at most ${Math.round((100 * seconds) / 60)} min`,
-);
+console.log(`\nA million rows: $${total.toFixed(3)}, about ${Math.round(seconds)} s`);
+console.log(`100 million rows: $${(100 * total).toFixed(2)}, about ${Math.round((100 * seconds) / 60)} min`);

@@ -25,7 +25,7 @@ export function addPrepareCommand(program: Command): void {
       const modelsFolder = to ?? localEnv({ ...process.env, EVALWEIR_HOME: home }).EVALWEIR_MODELS;
       if (modelsFolder.startsWith("gs://")) {
         const fix = `Prepare into a folder with --to, then upload the model's own folder to ${modelsFolder}.`;
-        throw new Refusal("bad_usage", `A model cannot be prepared in a bucket. ${fix}`);
+        throw new Refusal("usage", `A model cannot be prepared in a bucket. ${fix}`);
       }
       const { prepareModel } = await import("../shared/metrics/neural/prepare/prepare.ts");
       // A spec calls an embedding model `local:NAME`, so people will type that too.

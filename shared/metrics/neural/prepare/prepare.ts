@@ -31,13 +31,13 @@ export async function prepareModel({ name, from, modelsFolder, progress }: Prepa
   const { error } = plainName.safeParse(name);
   if (error) {
     const fix = "Give comet, metricx or a name such as all-MiniLM-L6-v2, and the checkpoint with --from.";
-    throw new Refusal("bad_usage", `${name} is not a plain name. ${fix}`);
+    throw new Refusal("usage", `${name} is not a plain name. ${fix}`);
   }
   const { metric, precision, checkpoint: published } = recipeOf(name);
   const origin = await findCheckpoint(name, from ?? published);
   const folder = resolve(modelsFolder, name);
   if (existsSync(folder) && !existsSync(join(folder, MANIFEST_FILE))) {
-    throw new Refusal("bad_usage", `${folder} is not a prepared model, so it is not replaced. Move it away.`);
+    throw new Refusal("usage", `${folder} is not a prepared model, so it is not replaced. Move it away.`);
   }
 
   await mkdir(modelsFolder, { recursive: true });
@@ -81,11 +81,11 @@ function remove(path: string): Promise<void> {
 
 /** Results show the label, so a folder's is its name without the path. */
 async function findCheckpoint(name: string, from?: string): Promise<{ location: string; label: string }> {
-  if (from === undefined) throw new Refusal("bad_usage", `Say with --from which checkpoint ${name} is.`);
+  if (from === undefined) throw new Refusal("usage", `Say with --from which checkpoint ${name} is.`);
   const found = await stat(from).catch(() => undefined);
   if (found?.isDirectory()) return { location: resolve(from), label: basename(resolve(from)) };
   if (!found && /^\w[\w.-]*\/\w[\w.-]*$/.test(from)) return { location: from, label: from };
-  throw new Refusal("bad_usage", `${from} is neither a folder nor an OWNER/NAME on Hugging Face.`);
+  throw new Refusal("usage", `${from} is neither a folder nor an OWNER/NAME on Hugging Face.`);
 }
 
 async function digests(folder: string): Promise<Record<string, string>> {

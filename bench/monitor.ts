@@ -87,7 +87,8 @@ async function send(first: number): Promise<boolean> {
 async function sendUntilKilled(): Promise<void> {
   for (;;) {
     const first = (sent += batch) - batch;
-    if (first / rate > elapsed()) await setTimeout(1000 * (first / rate - elapsed()));
+    const early = first / rate - elapsed();
+    if (early > 0) await setTimeout(1000 * early);
     if (!(await send(first))) return void unacknowledged.push(first);
   }
 }

@@ -2,6 +2,7 @@
  * `evalweir run` beside its peers, whole process, file to result: `node bench/peers.ts DATA_FOLDER [INPUT…]`.
  * Installs the peers into .cache/ on first use.
  */
+import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
@@ -11,6 +12,14 @@ import { inputFile, type Kind } from "./inputs.ts";
 import { EVALWEIR, inScratch, inTurns, MACHINE, ROOT, timeProcess } from "./measure.ts";
 
 const METRICS = "exact_match,bleu,rouge_1,rouge_2,rouge_l,rouge_l_sum";
+/** Those of bench/peers/vertex.py, as a spec has them. */
+const EVAL_TASK_METRICS = [
+  "exact_match",
+  { metric: "bleu", use_effective_order: false },
+  "rouge_1",
+  "rouge_2",
+  "rouge_l_sum",
+];
 const INPUTS: Record<string, [Kind, rows: number]> = {
   small: ["sentences", 2000],
   sentences: ["sentences", 200_000],
@@ -75,7 +84,10 @@ function promptfoo(input: string) {
 /** `evaluate()` alone, without Python's start, and with `serve` on this machine in place of Google's service. */
 async function evalTask(input: string) {
   await using serve = await startServe();
-  const { seconds } = await serve.python("bench/peers/vertex.py", input);
+  const { seconds, summary } = await serve.python("bench/peers/vertex.py", input);
+  const { summary_metrics } = await serve.run(input, { metrics: EVAL_TASK_METRICS });
+  for (const [key, value] of Object.entries<number>(summary))
+    assert.ok(Math.abs(value - summary_metrics[key]) < 1e-6, `${key} differs`);
   return { seconds, stdout: "" };
 }
 

@@ -67,7 +67,8 @@ export function nullForNonFinite(text: string): string {
   return result + text.slice(copied);
 }
 
-function closingQuote(text: string, opening: number): number {
+/** Where the JSON string that opens at `opening` ends; the text's length if it never does. */
+export function closingQuote(text: string, opening: number): number {
   for (let at = text.indexOf('"', opening + 1); at >= 0; at = text.indexOf('"', at + 1)) {
     let before = at - 1;
     while (text.charCodeAt(before) === BACKSLASH) before--;

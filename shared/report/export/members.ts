@@ -1,3 +1,4 @@
+import { closingQuote } from "../../dataset/outline.ts";
 import { Refusal } from "../../errors.ts";
 import { damaged, type StoredResult, tableLines } from "../result-table.ts";
 
@@ -9,7 +10,6 @@ const MAX_COLUMNS = 10_000;
 
 const QUOTE = 0x22;
 const COMMA = 0x2c;
-const BACKSLASH = 0x5c;
 const OPEN_BRACKET = 0x5b;
 const CLOSE_BRACKET = 0x5d;
 const OPEN_BRACE = 0x7b;
@@ -75,15 +75,6 @@ function valueEnd(line: string, start: number): number {
     else if (code === OPEN_BRACE || code === OPEN_BRACKET) depth++;
     else if (code === CLOSE_BRACE || code === CLOSE_BRACKET) depth--;
     if (depth < 0 || (depth === 0 && code === COMMA)) return at;
-  }
-  return line.length;
-}
-
-function closingQuote(line: string, opening: number): number {
-  for (let at = line.indexOf('"', opening + 1); at >= 0; at = line.indexOf('"', at + 1)) {
-    let backslashes = 0;
-    while (line.charCodeAt(at - backslashes - 1) === BACKSLASH) backslashes++;
-    if (backslashes % 2 === 0) return at;
   }
   return line.length;
 }

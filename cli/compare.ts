@@ -1,6 +1,7 @@
 import { basename, dirname, resolve } from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
 import { Refusal } from "../shared/errors.ts";
+import { splitAtCommas } from "../shared/spec/comma-list.ts";
 import { type Service, withService } from "./context.ts";
 import { EXIT } from "./exit-status.ts";
 import { localPath } from "./local-path.ts";
@@ -75,10 +76,7 @@ async function compare(service: Service, references: string[], options: Options)
 
 /** An option that is given again adds to its list. */
 function list(text: string, earlier: string[] = []): string[] {
-  const names = text
-    .split(",")
-    .map((part) => part.trim())
-    .filter(Boolean);
+  const names = splitAtCommas(text);
   if (names.length === 0) throw new InvalidArgumentError("Expected names with commas between them.");
   return [...new Set([...earlier, ...names])];
 }

@@ -2,9 +2,15 @@ import { z } from "zod";
 
 /** A list, which may also be typed as one comma-separated text. */
 export function commaList<Item extends z.ZodType>(item: Item, max: number): z.ZodType<z.output<Item>[]> {
-  const split = (text: string): string[] => text.split(",").map((part) => part.trim());
   return z.preprocess(
-    (value) => (typeof value === "string" ? split(value).filter(Boolean) : value),
+    (value) => (typeof value === "string" ? splitAtCommas(value) : value),
     z.array(item).max(max),
   );
+}
+
+export function splitAtCommas(text: string): string[] {
+  return text
+    .split(",")
+    .map((part) => part.trim())
+    .filter(Boolean);
 }

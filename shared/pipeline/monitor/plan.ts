@@ -3,28 +3,24 @@ import type { ComputedMetric } from "../../metrics/metric.ts";
 import { type Plan, type PlannedMetric, planOf } from "../../spec/plan.ts";
 import type { Settings } from "../../spec/settings.ts";
 import type { Spec } from "../../spec/spec.ts";
+import { planCache } from "../plan-cache.ts";
 
 const MAX_CACHED = 64;
-const plans = new WeakMap<Settings, Map<string, Plan>>();
+const cached = planCache(MAX_CACHED);
 
 /**
  * For a spec that worked once, and so never refuses. If it no longer works, as when a redeploy has removed its
  * custom metric, the plan fails every event with that cause.
  */
 export function planOfMonitor(spec: Spec, settings: Settings): Plan {
-  const known = plans.get(settings) ?? new Map<string, Plan>();
-  plans.set(settings, known);
-  const key = JSON.stringify(spec);
-  if (!known.has(key)) {
-    if (known.size >= MAX_CACHED) known.clear();
+  return cached(settings, JSON.stringify(spec), () => {
     try {
-      known.set(key, planOf(spec, settings));
+      return planOf(spec, settings);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      known.set(key, failingPlan(spec, error));
+      return failingPlan(spec, error);
     }
-  }
-  return known.get(key)!;
+  });
 }
 
 /** Its signatures are its own, so these events share no window or baseline with scored ones. */

@@ -4,7 +4,7 @@
  */
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { TOPICS } from "../shared/pipeline/pipeline.ts";
+import { TOPICS } from "../shared/scoring/topics.ts";
 import { Instance } from "../test/cloud/instance.ts";
 import { BUILT_FUNCTIONS, deploy } from "./functions.ts";
 import { CACHE } from "./inputs.ts";

@@ -6,9 +6,11 @@ import { createReadStream } from "node:fs";
 import { handlers as aggregator } from "../functions/aggregator.ts";
 import { handlers as scorer } from "../functions/scorer.ts";
 import { handlers as splitter } from "../functions/splitter.ts";
-import { type Pipeline, TOPICS } from "../shared/pipeline/pipeline.ts";
-import type { Message } from "../shared/ports.ts";
+import type { QueueMessage } from "../shared/ports/queue.ts";
+import { cloudProfile, type Runtime } from "../shared/scoring/runtime.ts";
+import { TOPICS } from "../shared/scoring/topics.ts";
 import { settingsOf } from "../shared/spec/settings.ts";
+import { ProcessState } from "../shared/util/process-state.ts";
 import { createMemoryBackend } from "../test/fakes/memory-backend.ts";
 import { inputFile } from "./inputs.ts";
 
@@ -29,7 +31,7 @@ const PRICES = {
 
 const used = Object.fromEntries(Object.keys(PRICES).map((item) => [item, 0])) as typeof PRICES;
 const secondsByTopic: Record<string, number> = {};
-const waiting: [string, Message][] = [];
+const waiting: [string, QueueMessage][] = [];
 let waited = 0;
 
 function count(item: keyof typeof PRICES, units: number, seconds: number) {
@@ -40,7 +42,7 @@ function count(item: keyof typeof PRICES, units: number, seconds: number) {
 const queue = {
   id: "counted",
   hasDied: () => false,
-  async publish(topic: string, message: Message) {
+  async publish(topic: string, message: QueueMessage) {
     const bytes = Math.max(1000, message.data.length);
     // A window's batches are published together.
     const latency = topic === TOPICS.batches ? ASSUMED.publish / (WINDOW / 2) : ASSUMED.publish;
@@ -67,11 +69,11 @@ function counted<Port extends object>(
 const firestoreRead = (documents: number) => count("Firestore reads", documents, ASSUMED.firestore);
 const storageRead = () => count("Storage reads", 1, ASSUMED.storage);
 const storageWrite = (calls: number) => count("Storage writes and lists", calls, calls * ASSUMED.storage);
-const pipeline: Pipeline = {
+const runtime: Runtime = {
   ...backend,
   settings: settingsOf({}),
-  window: WINDOW,
-  storesScores: true,
+  profile: { ...cloudProfile({}), batchesInFlight: WINDOW },
+  state: new ProcessState(),
   store: counted(backend.store, {
     get: () => firestoreRead(1),
     getMany: (_, ids) => firestoreRead(ids.length),
@@ -109,7 +111,7 @@ waiting.push([
 for (const [topic, message] of waiting) {
   const started = process.threadCpuUsage();
   waited = 0;
-  await handlers[topic]?.(pipeline, message);
+  await handlers[topic]?.(runtime, message);
   // The splitter downloads what it publishes, and a scorer receives it.
   if (topic === TOPICS.batches) waited += message.data.length / ASSUMED.bandwidth;
   const seconds = waited + (ASSUMED.cpu * process.threadCpuUsage(started).user) / 1e6;

@@ -13,7 +13,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { parseArgs } from "node:util";
-import type { MonitorView } from "../shared/pipeline/monitor/view.ts";
+import type { MonitorView } from "../shared/monitors/view.ts";
 import { sentencePairs } from "../test/support/rows.ts";
 
 const { values } = parseArgs({

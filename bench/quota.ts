@@ -11,10 +11,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { z } from "zod";
 import { openLocalBackend } from "../shared/backends/local/index.ts";
-import { MINUTE, SECOND } from "../shared/clock.ts";
 import type { Rpm } from "../shared/models/model.ts";
 import { openModels } from "../shared/models/session.ts";
 import { readModelSettings } from "../shared/models/settings.ts";
+import { MINUTE, SECOND } from "../shared/util/clock.ts";
+import { ProcessState } from "../shared/util/process-state.ts";
 import { startModelServer } from "../test/fakes/model-server.ts";
 
 const ROWS_A_BATCH = 200;
@@ -35,9 +36,11 @@ const kind = z.enum(["sliding", "fixed", "bucket"]).parse(values.kind);
 async function score({ home, rpm }: { home: string; rpm: Rpm }): Promise<void> {
   const { store, clock } = openLocalBackend(home);
   const settings = readModelSettings(process.env);
+  const state = new ProcessState();
   const lanes = Array.from({ length: BATCHES_AT_ONCE }, async () => {
     for (;;) {
       const models = openModels({
+        state,
         store,
         clock,
         settings,

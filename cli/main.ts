@@ -1,20 +1,21 @@
 import { createRequire } from "node:module";
 import { Command, CommanderError, Option } from "commander";
-import { SECOND } from "../shared/clock.ts";
-import { messageOf, Refusal } from "../shared/errors.ts";
-import { addCalibrateCommand } from "./calibrate.ts";
-import { addCancelCommand } from "./cancel.ts";
-import { addCompareCommand } from "./compare.ts";
-import type { GlobalOptions } from "./context.ts";
-import { EXIT } from "./exit-status.ts";
-import { addExportCommand } from "./export.ts";
-import { addMetricsCommand } from "./metrics.ts";
-import { addPrepareCommand } from "./prepare.ts";
-import { addRetryCommand } from "./retry.ts";
-import { addRunCommand } from "./run.ts";
-import { addRunsCommand } from "./runs.ts";
-import { addServeCommand } from "./serve.ts";
-import { flushOutput, guardOutput, printJson, tell } from "./terminal.ts";
+import { SECOND } from "../shared/util/clock.ts";
+import { messageOf, Refusal } from "../shared/util/errors.ts";
+import { variable } from "../shared/util/variables.ts";
+import { addCalibrateCommand } from "./commands/calibrate.ts";
+import { addCancelCommand } from "./commands/cancel.ts";
+import { addCompareCommand } from "./commands/compare.ts";
+import { addExportCommand } from "./commands/export.ts";
+import { addMetricsCommand } from "./commands/metrics.ts";
+import { addPrepareCommand } from "./commands/prepare.ts";
+import { addRetryCommand } from "./commands/retry.ts";
+import { addRunCommand } from "./commands/run.ts";
+import { addRunsCommand } from "./commands/runs.ts";
+import { addServeCommand } from "./commands/serve.ts";
+import type { GlobalOptions } from "./options/global.ts";
+import { EXIT } from "./output/exit-status.ts";
+import { flushOutput, guardOutput, printJson, tell } from "./output/terminal.ts";
 
 const COMMANDS = [
   addRunCommand,
@@ -74,6 +75,6 @@ function reportFailure(error: unknown, { json }: GlobalOptions): void {
   if (isUsage) return;
   tell(`error: ${messageOf(error)}`);
   if (code !== "internal") return;
-  if (process.env.EVALWEIR_DEBUG) console.error(error);
+  if (variable(process.env, "EVALWEIR_DEBUG")) console.error(error);
   else tell("Set EVALWEIR_DEBUG=1 to see where it arose.");
 }

@@ -1,9 +1,7 @@
-import { aggregate } from "../shared/pipeline/aggregate.ts";
-import { TOPICS } from "../shared/pipeline/pipeline.ts";
-import { type Handlers, onPush } from "./push.ts";
+/** The aggregator function: writes the result of a run whose batches are all committed. */
+import { handlersOf } from "../shared/service/routes.ts";
+import { writeVertexOutput } from "../shared/vertex/output-files.ts";
+import { onPush } from "./push.ts";
 
-export const handlers: Handlers = {
-  [TOPICS.aggregations]: (pipeline, { attributes: { run = "" } }) => aggregate(pipeline, run),
-};
-
+export const handlers = handlersOf("aggregator", { writeExtraFiles: writeVertexOutput });
 export default onPush(handlers);

@@ -4,8 +4,8 @@ import type { Hono } from "hono";
 import { cloudLog } from "../shared/backends/gcp/cloud-log.ts";
 import { createApp } from "../shared/http/app.ts";
 import { bodyTooLarge, MAX_BODY_BYTES } from "../shared/http/body-limit.ts";
-import { errorResponse } from "../shared/http/errors.ts";
-import { cloudPipeline } from "./cloud-pipeline.ts";
+import { errorResponse } from "../shared/service/error-response.ts";
+import { cloudRuntime } from "./cloud-runtime.ts";
 
 let app: Hono | undefined;
 
@@ -13,7 +13,7 @@ let app: Hono | undefined;
 const api: HttpFunction = getRequestListener(
   async (request, bindings) => {
     if (((bindings.incoming as Request).rawBody?.length ?? 0) > MAX_BODY_BYTES) throw bodyTooLarge();
-    app ??= createApp(await cloudPipeline());
+    app ??= createApp(await cloudRuntime());
     return app.fetch(request, bindings);
   },
   // Google's clients share this process, and keep the platform's own Request and Response.

@@ -1,7 +1,6 @@
-import { ingestMessage } from "../shared/pipeline/monitor/ingest.ts";
-import { TOPICS } from "../shared/pipeline/pipeline.ts";
-import { type Handlers, onPush } from "./push.ts";
+/** The ingest function: takes live events from their topic. */
+import { handlersOf } from "../shared/service/routes.ts";
+import { onPush } from "./push.ts";
 
-export const handlers: Handlers = { [TOPICS.events]: ingestMessage };
-
+export const handlers = handlersOf("ingest");
 export default onPush(handlers);

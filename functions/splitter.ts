@@ -1,19 +1,6 @@
-import { advanceInTurn } from "../shared/pipeline/advance.ts";
-import { readWake } from "../shared/pipeline/messages.ts";
-import { advanceMonitorInTurn } from "../shared/pipeline/monitor/advance.ts";
-import { TOPICS } from "../shared/pipeline/pipeline.ts";
-import { handleRequestMessage } from "../shared/pipeline/request.ts";
-import { handleUpload } from "../shared/pipeline/upload.ts";
-import { type Handlers, onPush } from "./push.ts";
+/** The splitter function: starts runs, and moves runs and monitors on. */
+import { handlersOf } from "../shared/service/routes.ts";
+import { onPush } from "./push.ts";
 
-export const handlers: Handlers = {
-  [TOPICS.uploads]: async (pipeline, { attributes: { eventType, objectId } }) => {
-    if (eventType === "OBJECT_FINALIZE" && objectId) await handleUpload(pipeline, objectId);
-  },
-  [TOPICS.requests]: handleRequestMessage,
-  [TOPICS.wakes]: (pipeline, message) => advanceInTurn(pipeline, readWake(message)),
-  [TOPICS.monitorWakes]: (pipeline, { attributes: { monitor = "" } }) =>
-    advanceMonitorInTurn(pipeline, monitor),
-};
-
+export const handlers = handlersOf("splitter");
 export default onPush(handlers);

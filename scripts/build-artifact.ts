@@ -6,7 +6,7 @@ import { globSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { build } from "esbuild";
 import { zipSync } from "fflate";
-import { installArguments } from "../shared/metrics/neural/runtime.ts";
+import { installArguments } from "../shared/metrics/neural/onnx-runtime.ts";
 
 const ROOT = join(import.meta.dirname, "..");
 /** The same code gives the same bytes, and so is not deployed again. */

@@ -2,7 +2,7 @@
 import { globSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { build, type RolldownOutput } from "rolldown";
-import { BUNDLE_FILE, loadBundle } from "../shared/report/html/bundle.ts";
+import { BUNDLE_FILE, loadBundle } from "../shared/web/bundle.ts";
 
 const ROOT = join(import.meta.dirname, "..");
 const DIST = join(ROOT, "dist");
@@ -19,9 +19,9 @@ const INLINED = [
 ];
 /** Each is one file, with all that it imports and no earlier one has. They are in the order of who needs them. */
 const CHUNKS = {
-  scoring: /shared.(pipeline.score|spec.settings)\.ts$/,
+  scoring: /shared.(runs.scorer.score-batch|spec.settings)\.ts$/,
   "local-backend": /shared.backends.local.index\.ts$/,
-  "local-service": /shared.backends.local.service\.ts$/,
+  "local-service": /shared.service.local-host\.ts$/,
 };
 
 const { dependencies } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8")) as {
@@ -41,7 +41,7 @@ const built = await build({
     cli: "cli/bin.ts",
     functions: "functions/index.ts",
     library: "shared/library/index.ts",
-    "scorer-worker": "shared/backends/scorer-worker.ts",
+    "scorer-worker": "shared/service/threads/scorer-worker.ts",
   },
   platform: "node",
   external: outside.map((name) => new RegExp(`^${RegExp.escape(name)}(/|$)`)),

@@ -1,7 +1,7 @@
 // Replays the verdicts recorded by LLMBar's authors through the pairwise metric, and checks that their
 // published accuracy and position consistency come out.
 // Usage: node scripts/check-judge-replay.ts DATA_FOLDER
-import { Row } from "../shared/dataset/row.ts";
+import { Row } from "../shared/dataset/rows/row.ts";
 import { pairwise } from "../shared/metrics/judge/pairwise.ts";
 import type { AsyncMetric, Scored, Services } from "../shared/metrics/metric.ts";
 import type { Models } from "../shared/models/model.ts";

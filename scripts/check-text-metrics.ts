@@ -1,10 +1,10 @@
 // Checks the text metrics against scores from sacreBLEU and rouge-score.
 //   node scripts/check-text-metrics.ts DATA_FOLDER
 // docs/text-metrics.md describes the folder.
-import { Row } from "../shared/dataset/row.ts";
-import { messageOf } from "../shared/errors.ts";
+import { Row } from "../shared/dataset/rows/row.ts";
 import type { ComputedMetric, MetricContext, Scored } from "../shared/metrics/metric.ts";
 import { textMetrics } from "../shared/metrics/text/index.ts";
+import { messageOf } from "../shared/util/errors.ts";
 import { readJson, readJsonl } from "./data-folder.ts";
 
 type Cells = Record<string, unknown>;

@@ -1,7 +1,7 @@
 // Checks the tool metrics against recorded facts about function calls from the Berkeley Function Calling
 // Leaderboard. The facts are plain equalities, not Vertex AI's scores, so only what they imply is checked.
 // Usage: node scripts/check-tool-metrics.ts DATA_FOLDER
-import { Row } from "../shared/dataset/row.ts";
+import { Row } from "../shared/dataset/rows/row.ts";
 import type { ComputedMetric } from "../shared/metrics/metric.ts";
 import { looksLikeToolCalls, toolMetrics } from "../shared/metrics/tools/index.ts";
 import { readJsonl } from "./data-folder.ts";

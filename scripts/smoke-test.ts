@@ -5,13 +5,13 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
-import { useDeployment } from "../cli/deployment.ts";
-import { MINUTE, SECOND } from "../shared/clock.ts";
-import { messageOf } from "../shared/errors.ts";
-import { readJson } from "../shared/objects.ts";
-import type { Pipeline } from "../shared/pipeline/pipeline.ts";
-import type { Summary } from "../shared/report/summary.ts";
+import { readJson } from "../shared/ports/bucket.ts";
+import type { Summary } from "../shared/results/summary.ts";
+import type { Runtime } from "../shared/scoring/runtime.ts";
+import { useDeployment } from "../shared/service/deployment.ts";
 import { settingsOf } from "../shared/spec/settings.ts";
+import { MINUTE, SECOND } from "../shared/util/clock.ts";
+import { messageOf } from "../shared/util/errors.ts";
 
 const BIN = join(import.meta.dirname, "../cli/bin.ts");
 /** New grants and notifications can take some minutes to work. */
@@ -37,9 +37,9 @@ function checkScores({ run, summary_metrics: figures }: Summary): void {
   assert.deepEqual([figures.row_count, figures["exact_match/mean"]], [ROWS, 0.25]);
 }
 
-async function drop(pipeline: Pipeline): Promise<Summary> {
-  const { buckets, clock } = pipeline;
-  const [datasets, results] = [pipeline.bucket(buckets.datasets), pipeline.bucket(buckets.results)];
+async function drop(runtime: Runtime): Promise<Summary> {
+  const { buckets, clock } = runtime;
+  const [datasets, results] = [runtime.bucket(buckets.datasets), runtime.bucket(buckets.results)];
   const name = `smoke-test/${clock.now()}.jsonl`;
   const rows = Array.from({ length: ROWS }, (_, i) => ({ response: `gate ${i % 4}`, reference: "gate 0" }));
   await datasets.write("smoke-test/evalweir.yaml", "experiment: smoke-test\nmetrics: [exact_match, bleu]\n");
@@ -56,7 +56,7 @@ try {
   assert([401, 403].includes(status), `the API answered ${status} to a caller without credentials`);
   console.log("The API turns away strangers.");
 
-  const dropped = await useDeployment(project, settingsOf(process.env), ({ pipeline }) => drop(pipeline));
+  const dropped = await useDeployment(project, settingsOf(process.env), ({ runtime }) => drop(runtime));
   checkScores(dropped);
   console.log(`A dropped file was scored: ${dropped.run.output}`);
 

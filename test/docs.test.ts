@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
-import { planOf } from "../shared/spec/plan.ts";
+import { planOf } from "../shared/scoring/plan.ts";
 import { settingsOf } from "../shared/spec/settings.ts";
 import { parseSpec } from "../shared/spec/spec.ts";
 import { startModelServer } from "./fakes/model-server.ts";

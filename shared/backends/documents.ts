@@ -1,5 +1,5 @@
 /** Firestore's limits. Every store keeps them, so that what works on a laptop works when deployed. */
-import type { Write } from "../ports.ts";
+import type { Write } from "../ports/store.ts";
 
 const MAX_ID_BYTES = 500;
 const MAX_DATA_BYTES = 900 * 1024;

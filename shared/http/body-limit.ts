@@ -1,7 +1,7 @@
 import type { MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
-import { MEGABYTE } from "../dataset/limits.ts";
-import { Refusal } from "../errors.ts";
+import { Refusal } from "../util/errors.ts";
+import { MEGABYTE } from "../util/limits.ts";
 
 /** What Cloud Run lets through, so that a request that works on a laptop works there too. */
 export const MAX_BODY_BYTES = 32 * MEGABYTE;

@@ -2,9 +2,9 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
-import { startBackground } from "../backends/local/background.ts";
-import type { LocalService } from "../backends/local/service.ts";
-import { messageOf, Refusal } from "../errors.ts";
+import { startBackground } from "../service/background.ts";
+import type { LocalHost } from "../service/local-host.ts";
+import { messageOf, Refusal } from "../util/errors.ts";
 import { createApp } from "./app.ts";
 import { requireLoopback } from "./other-sites.ts";
 
@@ -14,8 +14,8 @@ export interface LocalServer {
 }
 
 /** The whole service on loopback: the inbox, the sweep, the API and the pages. */
-export async function startServer(service: LocalService, port: number): Promise<LocalServer> {
-  const listener = getRequestListener(createApp(service.pipeline, requireLoopback).fetch);
+export async function startServer(host: LocalHost, port: number): Promise<LocalServer> {
+  const listener = getRequestListener(createApp(host.runtime, requireLoopback).fetch);
   const server = createServer((request, response) => void listener(request, response));
   await once(server.listen(port, "127.0.0.1"), "listening").catch((error: unknown) => {
     throw new Refusal(
@@ -23,7 +23,7 @@ export async function startServer(service: LocalService, port: number): Promise<
       `cannot listen on port ${port} (${messageOf(error)}); choose another with --port`,
     );
   });
-  const background = await startBackground(service);
+  const background = await startBackground(host);
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     async close() {

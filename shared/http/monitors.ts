@@ -1,23 +1,23 @@
 import { Hono } from "hono";
-import { MEGABYTE } from "../dataset/limits.ts";
-import { Refusal } from "../errors.ts";
-import { ingest } from "../pipeline/monitor/ingest.ts";
-import { listMonitors, monitorView } from "../pipeline/monitor/view.ts";
-import type { Pipeline } from "../pipeline/pipeline.ts";
+import { ingest } from "../monitors/ingest/ingest.ts";
+import { listMonitors, monitorView } from "../monitors/view.ts";
+import { Evaluations } from "../service/evaluations.ts";
+import { Refusal } from "../util/errors.ts";
+import { MEGABYTE } from "../util/limits.ts";
 
 /** Of requests that are not answered yet; more would only wait longer. One request always has room. */
 const MAX_WAITING_BYTES = 16 * MEGABYTE;
 /** What a request takes up beside its body. */
 const REQUEST_BYTES = 4096;
 
-export function monitorRoutes(pipeline: Pipeline): Hono {
+export function monitorRoutes({ runtime }: Evaluations): Hono {
   let waitingBytes = 0;
   return new Hono()
-    .get("/v1/monitors", async (context) => context.json({ monitors: await listMonitors(pipeline) }))
+    .get("/v1/monitors", async (context) => context.json({ monitors: await listMonitors(runtime) }))
     .get("/v1/monitors/:name", async (context) => {
       const windows = context.req.query("windows");
       return context.json(
-        await monitorView(pipeline, context.req.param("name"), windows ? Number(windows) : undefined),
+        await monitorView(runtime, context.req.param("name"), windows ? Number(windows) : undefined),
       );
     })
     .post("/v1/monitors/:name/events", async (context) => {
@@ -35,7 +35,7 @@ export function monitorRoutes(pipeline: Pipeline): Hono {
         const body = new Uint8Array(await context.req.arrayBuffer());
         if (body[0] === 0x1f && body[1] === 0x8b)
           throw new Refusal("bad_request", "the body is gzip; send it unpacked");
-        return context.json(await ingest(pipeline, context.req.param("name"), body), 202);
+        return context.json(await ingest(runtime, context.req.param("name"), body), 202);
       } finally {
         waitingBytes -= bytes;
       }

@@ -1,6 +1,6 @@
 /** A page from elsewhere, open in the user's browser, can reach loopback. It must not spend or read through us. */
 import type { MiddlewareHandler } from "hono";
-import { Refusal } from "../errors.ts";
+import { Refusal } from "../util/errors.ts";
 
 /** With any port, since a tunnel may change it. */
 const LOOPBACK = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i;

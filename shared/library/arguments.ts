@@ -1,15 +1,16 @@
 /** Turns the library's arguments into what the pipeline takes: a spec, and the settings that hold code. */
 import { z } from "zod";
-import { localEnv } from "../backends/local/service.ts";
-import { Refusal } from "../errors.ts";
 import type { CustomModel } from "../models/settings.ts";
-import { type Env, type Settings, settingsOf } from "../spec/settings.ts";
+import { localEnv } from "../service/local-host.ts";
+import { type Settings, settingsOf } from "../spec/settings.ts";
 import { type MetricEntry, parseSpec, type Spec } from "../spec/spec.ts";
-import { validate } from "../spec/validate.ts";
+import { Refusal } from "../util/errors.ts";
+import { validate } from "../util/validate.ts";
+import type { Env } from "../util/variables.ts";
 import { CustomMetric } from "./custom-metric.ts";
-import type { EvalOptions, ModelFunction, TaskMetric } from "./options.ts";
 import { PairwiseMetric } from "./judge-metrics.ts";
 import { BuiltInMetric } from "./metrics.ts";
+import type { EvalOptions, ModelFunction, TaskMetric } from "./options.ts";
 import { snakeCased } from "./spelling.ts";
 
 const pacing = z.object({

@@ -1,7 +1,7 @@
-import { isObject } from "../dataset/json.ts";
-import { Refusal } from "../errors.ts";
 import { type CustomMetricDefinition, type CustomScore, versionOf } from "../metrics/custom.ts";
 import type { Direction } from "../metrics/metric.ts";
+import { Refusal } from "../util/errors.ts";
+import { isObject } from "../util/json.ts";
 import type { TableRow } from "./result.ts";
 
 type Returned = CustomScore | Record<string, unknown>;

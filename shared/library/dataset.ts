@@ -1,9 +1,10 @@
 import { fileURLToPath } from "node:url";
-import { localDataset, withSpooled } from "../backends/local/sources.ts";
-import { isObject, stringifyExact } from "../dataset/json.ts";
-import { failureLine } from "../dataset/lines.ts";
-import { messageOf, Refusal } from "../errors.ts";
-import type { Backend, ObjectInfo } from "../ports.ts";
+import { failureLine } from "../dataset/jsonl/lines.ts";
+import type { Backend } from "../ports/backend.ts";
+import type { ObjectInfo } from "../ports/bucket.ts";
+import { localDataset, withSpooled } from "../service/local-files.ts";
+import { messageOf, Refusal } from "../util/errors.ts";
+import { isObject, stringifyExact } from "../util/json.ts";
 
 type Path = string | URL;
 type Rows = Iterable<object> | AsyncIterable<object>;

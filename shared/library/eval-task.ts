@@ -1,11 +1,6 @@
-import { Refusal } from "../errors.ts";
-import type { Dataset } from "./dataset.ts";
-import type { EvalOptions } from "./options.ts";
+import { Refusal } from "../util/errors.ts";
+import type { EvalOptions, EvalTaskOptions } from "./options.ts";
 import type { EvalResult } from "./result.ts";
-
-export interface EvalTaskOptions extends EvalOptions {
-  dataset: Dataset;
-}
 
 /**
  * A dataset and its metrics.

@@ -1,49 +1,47 @@
-import { type AwaitOptions, awaitRun } from "../backends/local/await-run.ts";
-import { LocalService } from "../backends/local/service.ts";
-import { tidy } from "../backends/local/tidy.ts";
-import { Refusal } from "../errors.ts";
-import { summaryOf } from "../pipeline/run-summary.ts";
-import type { Run } from "../pipeline/run.ts";
-import { startAttended } from "../pipeline/start.ts";
-import { cancelRun } from "../pipeline/stop.ts";
-import type { Summary } from "../report/summary.ts";
+import type { Summary } from "../results/summary.ts";
+import type { Run } from "../runs/run.ts";
+import { Evaluations, useLocal } from "../service/evaluations.ts";
+import type { WaitOptions } from "../service/wait.ts";
+import { Refusal } from "../util/errors.ts";
 import { translate } from "./arguments.ts";
 import { withSources } from "./dataset.ts";
-import type { EvalTaskOptions } from "./eval-task.ts";
+import type { EvalOptions, EvalTaskOptions } from "./options.ts";
 import { type EvalResult, resultOf } from "./result.ts";
 
 /** One new run on the embedded backend, which is open only for as long as the run lasts. */
 export async function evaluate(options: EvalTaskOptions): Promise<EvalResult> {
-  const { dataset, cache, onProgress, signal, ...given } = options;
+  const { dataset, cache = true, onProgress, signal, ...given } = options;
   signal?.throwIfAborted();
   const { spec, settings } = translate(given);
-  const service = new LocalService(settings);
-  const { pipeline } = service;
-  try {
-    const run = await withSources(pipeline, dataset, signal, async (sources, names) => {
-      service.expect(sources.reduce((bytes, { size }) => bytes + size, 0));
-      const { id } = await startAttended(pipeline, { sources, spec, useCache: cache, dataset: names });
-      return attend(service, id, {
+  return useLocal(settings, async (evaluations) => {
+    const run = await withSources(evaluations.runtime, dataset, signal, async (sources, names) => {
+      const { id } = await evaluations.start({ sources, spec, useCache: cache, dataset: names });
+      return waitOrCancel(evaluations, id, {
         signal,
         onProgress: (progress) => onProgress?.({ runId: id, ...progress }),
       });
     });
-    const summary = await summaryOf(pipeline, run);
-    await tidy(pipeline);
+    const summary = await evaluations.summary(run);
     if (run.stop && evaluatedNothing(summary)) throw new Refusal(run.stop.code, run.stop.message);
     return resultOf(summary);
-  } finally {
-    await service.close();
-  }
+  });
 }
 
-async function attend(service: LocalService, id: string, options: AwaitOptions): Promise<Run> {
+/** For work on results that are stored already. */
+export function useHome<T>(
+  { home, env }: Pick<EvalOptions, "home" | "env">,
+  use: (evaluations: Evaluations) => Promise<T>,
+): Promise<T> {
+  return useLocal(translate({ home, env }).settings, use);
+}
+
+async function waitOrCancel(evaluations: Evaluations, id: string, options: WaitOptions): Promise<Run> {
   try {
-    return await awaitRun(service, id, options);
+    return await evaluations.wait(id, options);
   } catch (error) {
     // Nobody resumes a task's run, so it is ended now, with a result that keeps what was scored.
-    await cancelRun(service.pipeline, id);
-    await awaitRun(service, id);
+    await evaluations.cancel(id);
+    await evaluations.wait(id);
     throw error;
   }
 }

@@ -1,6 +1,6 @@
-import { Refusal } from "../errors.ts";
 import { qualities } from "../metrics/judge/qualities.ts";
-import { didYouMean } from "../spec/validate.ts";
+import { Refusal } from "../util/errors.ts";
+import { didYouMean } from "../util/validate.ts";
 import { type JudgeMetricOptions, PairwiseMetric, PointwiseMetric } from "./judge-metrics.ts";
 import { PREBUILT_TEMPLATES } from "./templates.ts";
 

@@ -1,7 +1,7 @@
 import type { JudgeOptions } from "../metrics/judge/judge.ts";
 import type { Direction } from "../metrics/metric.ts";
-import type { ModelFunction } from "./options.ts";
 import { BuiltInMetric } from "./metrics.ts";
+import type { ModelFunction } from "./options.ts";
 import type { CamelCased } from "./spelling.ts";
 import { PREBUILT_TEMPLATES, PromptTemplate } from "./templates.ts";
 

@@ -1,6 +1,7 @@
 import type { CustomModel } from "../models/settings.ts";
 import type { MetricEntry, Spec } from "../spec/spec.ts";
 import type { CustomMetric } from "./custom-metric.ts";
+import type { Dataset } from "./dataset.ts";
 import type { BuiltInMetric } from "./metrics.ts";
 import type { TableRow } from "./result.ts";
 import type { CamelCased } from "./spelling.ts";
@@ -56,4 +57,8 @@ export interface EvalOptions extends CamelCased<SpecKeys> {
   onProgress?: (progress: Progress) => void;
   /** Cancels the run. `evaluate` then rejects with the signal's reason. */
   signal?: AbortSignal;
+}
+
+export interface EvalTaskOptions extends EvalOptions {
+  dataset: Dataset;
 }

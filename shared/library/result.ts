@@ -1,11 +1,12 @@
 import { constants } from "node:buffer";
 import { createReadStream, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { parseExact } from "../dataset/json.ts";
-import { Refusal } from "../errors.ts";
-import { readResultHead } from "../report/result-file.ts";
-import { tableLines } from "../report/result-table.ts";
-import type { Summary } from "../report/summary.ts";
+import { RESULT_FILE } from "../results/file-names.ts";
+import { readResultHead } from "../results/result-file.ts";
+import { tableLines } from "../results/rows.ts";
+import type { Summary } from "../results/summary.ts";
+import { Refusal } from "../util/errors.ts";
+import { parseExact } from "../util/json.ts";
 
 /** A row's cells by column. An integer beyond 2^53 is a bigint. */
 // oxlint-disable-next-line no-explicit-any -- only the user knows their columns, and should need no casts
@@ -26,7 +27,7 @@ const LONG_INTEGER = /(?<![\d.])\d{16}/;
 
 export function resultOf(summary: Summary): EvalResult {
   const { summary_metrics: summaryMetrics, ...rest } = summary;
-  const path = join(summary.run.output, "result.json");
+  const path = join(summary.run.output, RESULT_FILE);
   let table: TableRow[] | undefined;
   return {
     summaryMetrics,

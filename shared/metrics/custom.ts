@@ -1,9 +1,9 @@
 import pLimit from "p-limit";
 import pTimeout from "p-timeout";
 import { z } from "zod";
-import { SECOND } from "../clock.ts";
-import { messageOf, RowFailure } from "../errors.ts";
-import { idOf } from "../hash.ts";
+import { SECOND } from "../util/clock.ts";
+import { messageOf, RowFailure } from "../util/errors.ts";
+import { idOf } from "../util/hash.ts";
 import { defineMetric, type Direction, type MetricDefinition, type Verdict } from "./metric.ts";
 import { plainRow } from "./plain-row.ts";
 

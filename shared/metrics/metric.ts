@@ -1,7 +1,8 @@
 import type { z } from "zod";
-import type { Row } from "../dataset/row.ts";
+import type { Row } from "../dataset/rows/row.ts";
 import type { Models, PlannedCall } from "../models/model.ts";
-import type { Bucket } from "../ports.ts";
+import type { Bucket } from "../ports/bucket.ts";
+import type { Env } from "../util/variables.ts";
 import type { JudgeDefaults } from "./judge/defaults.ts";
 
 export interface Scored {
@@ -102,7 +103,7 @@ export interface MetricContext {
   /** The keys of the spec's `columns`. */
   mappedColumns?: readonly string[];
   /** The deployment's settings for metrics, by their environment variable. */
-  env: Readonly<Record<string, string | undefined>>;
+  env: Env;
 }
 
 export interface MetricDefinition<Options extends z.ZodObject = z.ZodObject> {
@@ -125,4 +126,16 @@ export function defineMetric<Options extends z.ZodObject>(
 export function badnessOf(score: number, better: Direction): number {
   if (typeof better === "object") return Math.abs(score - better.near);
   return better === "higher" ? -score : score;
+}
+
+/** What a result needs to know of a metric. Plain JSON. */
+export interface MetricInfo {
+  name: string;
+  signature: string;
+  range?: readonly [number, number];
+  better: Direction;
+}
+
+export function infoOf({ name, signature, range, better }: MetricInfo): MetricInfo {
+  return { name, signature, range, better };
 }

@@ -1,6 +1,6 @@
-import { type Cells, parseExact } from "../dataset/json.ts";
-import type { Row } from "../dataset/row.ts";
-import { STANDARD_COLUMNS } from "../dataset/standard-columns.ts";
+import type { Row } from "../dataset/rows/row.ts";
+import { STANDARD_COLUMNS } from "../dataset/rows/standard-columns.ts";
+import { type Cells, parseExact } from "../util/json.ts";
 
 /**
  * A copy of the row for the user's own code: the file's columns, and the standard, `named` and generated

@@ -1,9 +1,9 @@
-import { DAY } from "../clock.ts";
-import { RowFailure } from "../errors.ts";
-import type { Store, Write } from "../ports.ts";
-import { batcher } from "./batcher.ts";
+import type { Write } from "../ports/store.ts";
+import { Batcher } from "../util/batcher.ts";
+import { DAY } from "../util/clock.ts";
+import { RowFailure } from "../util/errors.ts";
 import { MODEL_COLLECTIONS } from "./collections.ts";
-import type { SessionOptions } from "./session.ts";
+import type { SessionOptions } from "./session-options.ts";
 
 const DEFAULT_TTL_MS = 30 * DAY;
 /** A larger reply does not fit in a document; it is used, but not kept. */
@@ -19,15 +19,15 @@ export interface Entry<Reply, Value> {
 }
 
 /** The replies that some session of this process is getting now. */
-const underway = new WeakMap<Store, Map<string, Promise<{ reply: unknown }>>>();
+const repliesInFlight = (): Map<string, Promise<{ reply: unknown }>> => new Map();
 
 /** Replies that parsed, kept durably. Identical requests at the same time share one call. */
 export class ReplyCache {
   readonly #options: SessionOptions;
-  readonly #underway: Map<string, Promise<{ reply: unknown }>>;
+  readonly #inFlight: Map<string, Promise<{ reply: unknown }>>;
   readonly #halted: Promise<never>;
-  readonly #read: (key: string) => Promise<unknown>;
-  readonly #write: (write: Write & { bytes: number }) => Promise<unknown>;
+  readonly #read: Batcher<string, unknown>;
+  readonly #write: Batcher<Write & { bytes: number }>;
   /** How many replies this cache has stored. */
   fresh = 0;
 
@@ -35,32 +35,37 @@ export class ReplyCache {
     const { store } = options;
     this.#options = options;
     this.#halted = halted;
-    this.#underway = underway.get(store) ?? new Map();
-    underway.set(store, this.#underway);
-    this.#read = batcher({ items: 500 }, async (keys: string[]) =>
-      (await store.getMany(MODEL_COLLECTIONS.cache, keys)).map((stored) => stored?.data),
+    this.#inFlight = options.state.get(repliesInFlight);
+    this.#read = new Batcher(
+      async (keys) => (await store.getMany(MODEL_COLLECTIONS.cache, keys)).map((stored) => stored?.data),
+      { maxItems: 500 },
     );
-    this.#write = batcher({ items: 200, bytes: { max: 4e6, of: ({ bytes }) => bytes } }, async (writes) => {
-      await store.commit(writes);
-      return writes;
-    });
+    this.#write = new Batcher(
+      async (writes) => {
+        await store.commit(writes);
+      },
+      {
+        maxItems: 200,
+        bytes: { max: 4e6, of: ({ bytes }) => bytes },
+      },
+    );
   }
 
   async get<Reply, Value>(entry: Entry<Reply, Value>): Promise<Value> {
     // A session that keeps no replies cannot stand in for one that does.
     const slot = `${entry.key} ${this.#options.cache.write}`;
-    for (let other; (other = this.#underway.get(slot));) {
+    for (let other; (other = this.#inFlight.get(slot));) {
       const shared = await Promise.race([other.catch(keepRowFailure), this.#halted]);
       const reused = shared && reuse(entry, shared.reply as Reply);
       if (reused) return reused.value;
     }
-    const own = this.#readOrFetch(entry).finally(() => this.#underway.delete(slot));
-    this.#underway.set(slot, own);
+    const own = this.#readOrFetch(entry).finally(() => this.#inFlight.delete(slot));
+    this.#inFlight.set(slot, own);
     return (await own).value;
   }
 
   async #readOrFetch<Reply, Value>(entry: Entry<Reply, Value>): Promise<{ reply: Reply; value: Value }> {
-    const stored = await this.#read(entry.key);
+    const stored = await this.#read.add(entry.key);
     const reused = stored === undefined ? undefined : reuse(entry, stored as Reply);
     if (reused) return reused;
 
@@ -69,7 +74,7 @@ export class ReplyCache {
     const bytes = Buffer.byteLength(JSON.stringify(fetched.reply));
     if (cache.write && bytes <= MAX_REPLY_BYTES) {
       const expiresAt = clock.now() + (cache.ttlMs ?? DEFAULT_TTL_MS);
-      await this.#write({
+      await this.#write.add({
         collection: MODEL_COLLECTIONS.cache,
         id: entry.key,
         data: fetched.reply,

@@ -1,14 +1,14 @@
-import { SECOND } from "../clock.ts";
-import { RowFailure } from "../errors.ts";
-import type { Budget, CallSize } from "./budget.ts";
+import { SECOND } from "../util/clock.ts";
+import { RowFailure } from "../util/errors.ts";
+import type { Budget, CallSize } from "./budget/budget.ts";
+import { costOf, guessTokens, priceOf, type Tokens } from "./budget/prices.ts";
+import type { UsageMeter } from "./budget/usage.ts";
 import { faultOf, isRateLimit, quotaExhausted } from "./faults.ts";
-import type { Permit } from "./gate.ts";
-import { costOf, guessTokens, priceOf, type Tokens } from "./prices.ts";
 import { HttpError } from "./providers/http-error.ts";
 import type { Answer, Client } from "./providers/provider.ts";
+import type { Permit } from "./rate/limiter.ts";
 import type { Route } from "./route.ts";
-import type { SessionOptions } from "./session.ts";
-import type { UsageMeter } from "./usage.ts";
+import type { SessionOptions } from "./session-options.ts";
 
 export interface Call<T> {
   route: Route;

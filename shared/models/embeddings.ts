@@ -1,7 +1,7 @@
-import { RowFailure } from "../errors.ts";
-import { batcher } from "./batcher.ts";
+import { Batcher } from "../util/batcher.ts";
+import { RowFailure } from "../util/errors.ts";
+import { guessTokens } from "./budget/prices.ts";
 import type { Caller } from "./caller.ts";
-import { guessTokens } from "./prices.ts";
 import type { Route } from "./route.ts";
 
 /** The form that is cached. Base64 takes a quarter of the room of decimals. */
@@ -13,11 +13,11 @@ export interface Embedding {
 export type Embedder = (text: string) => Promise<Embedding>;
 
 /** Within what one request may carry: 100 texts at the Gemini API, 20,000 tokens at Vertex AI. */
-const LIMITS = { items: 100, bytes: { max: 40_000, of: (text: string) => Buffer.byteLength(text) } };
+const LIMITS = { maxItems: 100, bytes: { max: 40_000, of: (text: string) => Buffer.byteLength(text) } };
 
 /** The part of a request that one text takes up. */
 export function shareOfRequest(text: string): number {
-  return Math.min(1, Math.max(1 / LIMITS.items, LIMITS.bytes.of(text) / LIMITS.bytes.max));
+  return Math.min(1, Math.max(1 / LIMITS.maxItems, LIMITS.bytes.of(text) / LIMITS.bytes.max));
 }
 
 export function createEmbedder(caller: Caller, route: Route): Embedder {
@@ -49,9 +49,9 @@ export function createEmbedder(caller: Caller, route: Route): Embedder {
     }
   }
 
-  const embed = batcher(LIMITS, embedAll);
+  const requests = new Batcher<string, Embedding | RowFailure>(embedAll, LIMITS);
   return async (text) => {
-    const result = await embed(text);
+    const result = await requests.add(text);
     if (result instanceof RowFailure) throw result;
     return result;
   };

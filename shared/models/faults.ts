@@ -1,5 +1,5 @@
 /** What each way of failing means for the row and for the run. */
-import { messageOf, Refusal, RowFailure } from "../errors.ts";
+import { messageOf, Refusal, RowFailure } from "../util/errors.ts";
 import { HttpError } from "./providers/http-error.ts";
 import { type Model, prefixHint } from "./providers/provider.ts";
 
@@ -44,8 +44,9 @@ export function quotaExhausted(model: Model, error: HttpError): Refusal {
 export function faultOf(model: Model, error: unknown, hasAnswered: boolean): Fault {
   if (error instanceof Refusal) return { error, attempts: 1 };
   if (error instanceof HttpError) {
-    const isPassing = error.status >= 500 || error.status === 408 || error.status === 409;
-    if (isPassing) return { error: new RowFailure("server_error", shown(model, error.message)), attempts: 5 };
+    const isTransient = error.status >= 500 || error.status === 408 || error.status === 409;
+    if (isTransient)
+      return { error: new RowFailure("server_error", shown(model, error.message)), attempts: 5 };
     return { error: rejectionOf(model, error, hasAnswered), attempts: 1 };
   }
   const cause = rootCause(error);

@@ -1,34 +1,17 @@
 import { setMaxListeners } from "node:events";
-import { SECOND } from "../clock.ts";
-import { RowFailure } from "../errors.ts";
-import type { Clock, Store } from "../ports.ts";
-import { Budget } from "./budget.ts";
+import { SECOND } from "../util/clock.ts";
+import { RowFailure } from "../util/errors.ts";
+import { Budget } from "./budget/budget.ts";
+import { guessTokens } from "./budget/prices.ts";
+import { UsageMeter } from "./budget/usage.ts";
 import { type Entry, ReplyCache } from "./cache.ts";
 import { Caller } from "./caller.ts";
 import { digest } from "./digest.ts";
 import { createEmbedder, type Embedder, vectorOf } from "./embeddings.ts";
 import type { GenerationSettings } from "./generation.ts";
 import type { AskOptions, ModelReply, ModelRequest, Models, Rpm, Usage } from "./model.ts";
-import { guessTokens } from "./prices.ts";
 import { openRoute, type Route } from "./route.ts";
-import type { ModelSettings } from "./settings.ts";
-import { UsageMeter } from "./usage.ts";
-
-export interface SessionOptions {
-  store: Store;
-  clock: Clock;
-  settings: ModelSettings;
-  /** Whose budget and usage the calls belong to: a run, or a monitor's day. */
-  account: string;
-  /** Generations are shared only within it. It stays the same when a run is retried or continued. */
-  generationScope: string;
-  budget: { usd: number; maxCalls: number };
-  /** Without `read`, a session still finds the replies of its own scope, so that none is paid for twice. */
-  cache: { read: boolean; write: boolean; ttlMs?: number };
-  /** False if nobody will ask the store for the account's usage. */
-  savesUsage?: boolean;
-  signal: AbortSignal;
-}
+import type { SessionOptions } from "./session-options.ts";
 
 export interface ModelSession extends Models {
   /** How many replies this session has added to the cache. */

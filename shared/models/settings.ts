@@ -1,7 +1,6 @@
-import { z } from "zod";
-import { SECOND } from "../clock.ts";
-import { Refusal } from "../errors.ts";
-import { LIST_PRICES, type Price, priceTable } from "./prices.ts";
+import { SECOND } from "../util/clock.ts";
+import { type Env, variable } from "../util/variables.ts";
+import { LIST_PRICES, type Price } from "./budget/prices.ts";
 import { resolveModel } from "./providers/index.ts";
 import type { CustomModel, Sources } from "./providers/provider.ts";
 
@@ -23,42 +22,21 @@ export interface ModelSettings extends Sources {
   maxConcurrency: number;
 }
 
-const number = z.coerce.number({ error: "expected a number" });
-
-const variables = z.object({
-  EVALWEIR_JUDGE_MODEL: z.string().default("gemini-3.5-flash-lite"),
-  EVALWEIR_PRICES: priceTable.default({}),
-  EVALWEIR_MAX_BUDGET_USD: number.nonnegative().default(500),
-  EVALWEIR_DAILY_BUDGET_USD: number.nonnegative().default(500),
-  // Node's fetch gives up by itself after 300 s of silence.
-  EVALWEIR_CALL_TIMEOUT_SECONDS: number.positive().max(300).default(120),
-  EVALWEIR_QUOTA_WAIT_SECONDS: number.positive().default(180),
-  EVALWEIR_MAX_CONCURRENCY: number.int().positive().default(512),
-});
-
-export function readModelSettings(
-  environment: Readonly<Record<string, string | undefined>>,
-  custom: Record<string, CustomModel> = {},
-): ModelSettings {
+export function readModelSettings(environment: Env, custom: Record<string, CustomModel> = {}): ModelSettings {
   // Secrets often end in a line feed, and CI systems pass an unset variable as an empty one.
   const env = Object.fromEntries(
     Object.entries(environment).flatMap(([name, value]) => (value?.trim() ? [[name, value.trim()]] : [])),
   );
-  const { data, error } = variables.safeParse(env);
-  if (error) {
-    const faults = error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`);
-    throw new Refusal("bad_settings", faults.join("; "));
-  }
   return {
     env,
     custom,
-    judgeModel: data.EVALWEIR_JUDGE_MODEL,
-    prices: new Map(Object.entries({ ...LIST_PRICES, ...data.EVALWEIR_PRICES })),
-    maxBudgetUsd: data.EVALWEIR_MAX_BUDGET_USD,
-    dailyBudgetUsd: data.EVALWEIR_DAILY_BUDGET_USD,
-    timeoutMs: Math.ceil(data.EVALWEIR_CALL_TIMEOUT_SECONDS * SECOND),
-    quotaWaitMs: data.EVALWEIR_QUOTA_WAIT_SECONDS * SECOND,
-    maxConcurrency: data.EVALWEIR_MAX_CONCURRENCY,
+    judgeModel: variable(env, "EVALWEIR_JUDGE_MODEL"),
+    prices: new Map(Object.entries({ ...LIST_PRICES, ...variable(env, "EVALWEIR_PRICES") })),
+    maxBudgetUsd: variable(env, "EVALWEIR_MAX_BUDGET_USD"),
+    dailyBudgetUsd: variable(env, "EVALWEIR_DAILY_BUDGET_USD"),
+    timeoutMs: Math.ceil(variable(env, "EVALWEIR_CALL_TIMEOUT_SECONDS") * SECOND),
+    quotaWaitMs: variable(env, "EVALWEIR_QUOTA_WAIT_SECONDS") * SECOND,
+    maxConcurrency: variable(env, "EVALWEIR_MAX_CONCURRENCY"),
   };
 }
 

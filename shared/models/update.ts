@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { setTimeout } from "node:timers/promises";
-import type { Store } from "../ports.ts";
+import { type Replacement, type Store, type Stored, updateDocuments } from "../ports/store.ts";
 
 /** A document that many processes change, with the marks of its latest changes. */
 interface Marked<T> {
@@ -23,22 +23,17 @@ export async function updateShared<T, Change extends { values: T[]; expiresAt: n
 ): Promise<Change> {
   const mark = randomBytes(6).toString("base64url");
   let changed: Change | undefined;
-  for (let conflicts = 0; ; conflicts++) {
-    const documents = await store.getMany<Marked<T>>(collection, ids);
+  const replace = (documents: (Stored<Marked<T>> | undefined)[]): Replacement[] | undefined => {
     // A commit whose answer was lost reports a conflict with itself.
-    if (changed && documents[0]?.data.marks.includes(mark)) return changed;
+    if (changed && documents[0]?.data.marks.includes(mark)) return undefined;
     const { values, expiresAt } = (changed = change(documents.map((document) => document?.data.value)));
-    const writes = ids.map((id, index) => ({
-      collection,
-      id,
-      data: {
-        value: values[index],
-        marks: [...(documents[index]?.data.marks ?? []), mark].slice(-MARKS_KEPT),
-      },
-      ifVersion: documents[index]?.version ?? null,
+    return documents.map((document, i) => ({
+      data: { value: values[i], marks: [...(document?.data.marks ?? []), mark].slice(-MARKS_KEPT) },
       expiresAt,
     }));
-    if (await store.commit(writes)) return changed;
-    await setTimeout(Math.random() * Math.min(2 ** conflicts, 1000));
-  }
+  };
+  const backOff = (conflicts: number): Promise<void> =>
+    setTimeout(Math.random() * Math.min(2 ** conflicts, 1000));
+  await updateDocuments(store, collection, ids, replace, backOff);
+  return changed!;
 }

@@ -1,4 +1,4 @@
-import type { Row } from "../dataset/row.ts";
+import type { Row } from "../dataset/rows/row.ts";
 import { looksLikeToolCalls } from "../metrics/tools/index.ts";
 import type { MetricEntry } from "./spec.ts";
 

@@ -1,8 +1,8 @@
 import { distance } from "fastest-levenshtein";
-import { STANDARD_COLUMNS } from "../dataset/standard-columns.ts";
-import { variablesOf } from "../dataset/template.ts";
-import { Refusal } from "../errors.ts";
+import { STANDARD_COLUMNS } from "../dataset/rows/standard-columns.ts";
+import { variablesOf } from "../dataset/rows/template.ts";
 import type { Metric } from "../metrics/metric.ts";
+import { Refusal } from "../util/errors.ts";
 import { isCustom, sidesOf } from "./sides.ts";
 import type { Spec } from "./spec.ts";
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { DAY, HOUR, MINUTE, SECOND } from "../clock.ts";
+import { DAY, HOUR, MINUTE, SECOND } from "../util/clock.ts";
 
 const UNITS: Record<string, number> = { s: SECOND, m: MINUTE, h: HOUR, d: DAY };
 const DURATION = /^(\d{1,6}(?:\.\d+)?) ?([smhd])$/;

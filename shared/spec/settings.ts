@@ -2,15 +2,15 @@ import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { z } from "zod";
-import { isObject } from "../dataset/json.ts";
-import { messageOf, Refusal } from "../errors.ts";
-import { idOf } from "../hash.ts";
 import { customMetric, type CustomMetricDefinition } from "../metrics/custom.ts";
 import type { MetricDefinition } from "../metrics/metric.ts";
 import { type CustomModel, type ModelSettings, readModelSettings } from "../models/settings.ts";
-import { validate } from "./validate.ts";
+import { messageOf, Refusal } from "../util/errors.ts";
+import { idOf } from "../util/hash.ts";
+import { isObject } from "../util/json.ts";
+import { validate } from "../util/validate.ts";
+import { type Env, variable } from "../util/variables.ts";
 
-export type Env = Readonly<Record<string, string | undefined>>;
 export type Redact = (row: Record<string, unknown>) => unknown;
 
 /** What the owner of a deployment decides, as opposed to whoever sends it a spec. */
@@ -58,7 +58,7 @@ export function settingsOf(env: Env, code: Partial<UserCode> = {}): Settings {
 
 /** Reads the environment, and the module that `EVALWEIR_SETTINGS` names. */
 export async function loadSettings(env: Env): Promise<Settings> {
-  const path = env.EVALWEIR_SETTINGS;
+  const path = variable(env, "EVALWEIR_SETTINGS");
   if (!path) return settingsOf(env);
   const [text, exported] = await Promise.all([
     readFile(path, "utf8"),

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import type { ColumnMap } from "../dataset/lookup.ts";
-import { Refusal } from "../errors.ts";
+import type { ColumnMap } from "../dataset/rows/lookup.ts";
 import { generationSettings, rpmOption } from "../models/generation.ts";
+import { Refusal } from "../util/errors.ts";
 
 const tool = z.strictObject({
   name: z.string().min(1),

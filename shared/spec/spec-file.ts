@@ -1,7 +1,6 @@
 import { posix } from "node:path";
-import { messageOf, Refusal } from "../errors.ts";
-import { readBytes } from "../objects.ts";
-import type { Bucket, ObjectInfo } from "../ports.ts";
+import { type Bucket, type ObjectInfo, readBytes } from "../ports/bucket.ts";
+import { messageOf, Refusal } from "../util/errors.ts";
 
 export const MAX_SPEC_BYTES = 256 * 1024;
 const EXTENSIONS = ["yaml", "yml", "json"];

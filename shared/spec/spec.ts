@@ -1,12 +1,13 @@
+import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
-import { isObject } from "../dataset/json.ts";
-import { Refusal } from "../errors.ts";
 import { judgeDefaults } from "../metrics/judge/defaults.ts";
+import { Refusal } from "../util/errors.ts";
+import { isObject } from "../util/json.ts";
+import { validate } from "../util/validate.ts";
 import { commaList } from "./comma-list.ts";
 import { gateShape } from "./gate.ts";
 import { monitorShape } from "./monitor.ts";
 import { inferenceShape } from "./sides.ts";
-import { validate } from "./validate.ts";
 
 export const MAX_METRICS = 64;
 const MAX_SLICE_COLUMNS = 5;
@@ -67,4 +68,23 @@ export function parseSpec(value: unknown, where = "spec"): Spec {
 function nestsDeeperThan(value: unknown, levels: number): boolean {
   if (typeof value !== "object" || value === null) return false;
   return levels === 0 || Object.values(value).some((item) => nestsDeeperThan(item, levels - 1));
+}
+
+/** A spec as JSON, without its budget and rates, which change no score. */
+export function withoutLimits(spec: Spec): string {
+  const rate = { rpm: undefined };
+  const { judge, ...rest } = spec;
+  return JSON.stringify({
+    judge: { ...judge, ...rate },
+    ...rest,
+    ...rate,
+    baseline_rpm: undefined,
+    budget_usd: undefined,
+    max_calls: undefined,
+    metrics: spec.metrics?.map((entry) => ({ ...entry, ...rate })),
+  });
+}
+
+export function differOnlyInLimits(one: Spec, other: Spec): boolean {
+  return isDeepStrictEqual(JSON.parse(withoutLimits(one)), JSON.parse(withoutLimits(other)));
 }

@@ -1,4 +1,4 @@
-import { Refusal } from "../errors.ts";
+import { Refusal } from "../util/errors.ts";
 import { newBets, play, shiftOf, type Bets } from "./bets.ts";
 import { meanInterval, type Interval, type Range } from "./interval.ts";
 import { addValue, mean, NO_MOMENTS, type Moments } from "./moments.ts";

@@ -1,7 +1,7 @@
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
-import { compareRuns } from "../../shared/pipeline/comparison.ts";
-import { renderComparison } from "../../shared/report/html/comparison.ts";
+import { compareRuns } from "../../shared/runs/compare.ts";
+import { renderComparison } from "../../shared/web/comparison.ts";
 import { sentencePairs } from "../support/rows.ts";
 import { workspace } from "../support/workspace.ts";
 import { column, HOSTILE, PHONE, scrollsSideways, section, visit } from "./chromium.ts";
@@ -40,8 +40,8 @@ test("runs picked from an experiment are compared with the first, and ranked wit
 });
 
 test("runs with no ranked metric, as when only a judge compares them, get no empty charts", async () => {
-  const { pipeline, evaluate } = await site();
-  const comparison = await compareRuns(pipeline, [
+  const { runtime, evaluate } = await site();
+  const comparison = await compareRuns(runtime, [
     await evaluate(ROWS, { metrics }),
     await evaluate(HALVED, { metrics }),
   ]);
@@ -53,7 +53,7 @@ test("runs with no ranked metric, as when only a judge compares them, get no emp
 });
 
 test("the file shows the gate, what was left out, and the rows that changed, with HTML as text", async () => {
-  const { pipeline, evaluate } = await site();
+  const { runtime, evaluate } = await site();
   const rows = [{ ...ROWS[0]!, id: HOSTILE, prompt: HOSTILE }, ...ROWS.slice(1)];
   const changed = [
     { ...rows[0]!, response: HOSTILE },
@@ -64,7 +64,7 @@ test("the file shows the gate, what was left out, and the rows that changed, wit
     await evaluate(rows, { run: HOSTILE, metrics: ["rouge_1", "bleu"] }),
     await evaluate(changed, { run: "new", metrics: ["rouge_1", { metric: "bleu", tokenizer: "char" }] }),
   ];
-  const comparison = await compareRuns(pipeline, ids);
+  const comparison = await compareRuns(runtime, ids);
   const gate = {
     passed: false,
     checks: [{ metric: "rouge_1", rule: "max_drop" as const, passed: false, detail: HOSTILE }],
@@ -103,10 +103,10 @@ test("the file shows the gate, what was left out, and the rows that changed, wit
 });
 
 test("the table has the gate's figures, and says when the references differ", async () => {
-  const { pipeline, evaluate } = await site();
+  const { runtime, evaluate } = await site();
   const strangers = HALVED.map((row) => ({ ...row, reference: `${row.reference} too` }));
   const ids = [await evaluate(ROWS, { metrics }), await evaluate(strangers, { metrics })];
-  const comparison = await compareRuns(pipeline, ids, { gate: {} });
+  const comparison = await compareRuns(runtime, ids, { gate: {} });
   const { path, write } = workspace();
   const page = await visit(pathToFileURL(path(write("other.html", renderComparison(comparison)))).href);
   const { detail } = comparison.candidates[0]!.gate!.checks[0]!;

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { exportRun } from "../../cli/export.ts";
+import { exportRun } from "../../cli/commands/export.ts";
+import { Evaluations } from "../../shared/service/evaluations.ts";
 import { startModelServer } from "../fakes/model-server.ts";
 import { results, scoring, times } from "../support/results.ts";
 import { jsonl, workspace } from "../support/workspace.ts";
@@ -113,11 +114,15 @@ test("files are written only to this machine", async () => {
   ]);
   for (const { stderr } of refused) expect(stderr).toContain("a path on this machine");
 
-  const { pipeline, evaluate } = results();
+  const { runtime, evaluate } = results();
   const { run } = await evaluate(scoring([1]));
-  await expect(exportRun(pipeline, run.id, { format: "csv", json: true })).rejects.toThrow("with --out");
+  await expect(exportRun(new Evaluations(runtime), run.id, { format: "csv", json: true })).rejects.toThrow(
+    "with --out",
+  );
   const out = path("rows.csv");
-  await expect(exportRun(pipeline, run.id, { format: "csv", out })).rejects.toThrow(`redirect with > ${out}`);
+  await expect(exportRun(new Evaluations(runtime), run.id, { format: "csv", out })).rejects.toThrow(
+    `redirect with > ${out}`,
+  );
 });
 
 test("--judge chooses between the stored responses, and pays once", async () => {

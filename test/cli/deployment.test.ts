@@ -1,7 +1,7 @@
 /** What needs no deployment. test/cloud/cli.test.ts has the rest. */
 import { expect, onTestFinished, test, vi } from "vitest";
-import { requireCredentials, useDeployment } from "../../cli/deployment.ts";
-import { requestRun } from "../../cli/run-deployed.ts";
+import { requestRun } from "../../shared/runs/triggers/remote.ts";
+import { requireCredentials, useDeployment } from "../../shared/service/deployment.ts";
 import { settingsOf } from "../../shared/spec/settings.ts";
 import { stages } from "../support/stages.ts";
 import { jsonl, workspace } from "../support/workspace.ts";
@@ -33,8 +33,8 @@ test("a local file runs here although the environment names a project", async ()
 test("a deployment's buckets are the project's, and paths stay this machine's", async () => {
   const { folder, path } = workspace();
   const settings = settingsOf({ ...OFFLINE, EVALWEIR_HOME: path("home") });
-  const uris = await useDeployment("acme-evals", settings, async ({ pipeline }) =>
-    [pipeline.buckets.results, folder].map((bucket) => pipeline.bucket(bucket).uri("a")),
+  const uris = await useDeployment("acme-evals", settings, async ({ runtime }) =>
+    [runtime.buckets.results, folder].map((bucket) => runtime.bucket(bucket).uri("a")),
   );
   expect(uris).toEqual(["gs://acme-evals-evalweir-results/a", path("a")]);
 });
@@ -46,7 +46,7 @@ test("without credentials, the message says how to sign in", async () => {
 });
 
 test("the wait for a request that nobody takes has an end", async () => {
-  const { pipeline } = stages();
-  const waiting = requestRun(pipeline, { request_id: "r", dataset: ["gs://data/a.jsonl"], spec: {} });
-  await expect(pipeline.clock.run(waiting)).rejects.toMatchObject({ code: "not_started" });
+  const { runtime } = stages();
+  const waiting = requestRun(runtime, { request_id: "r", dataset: ["gs://data/a.jsonl"], spec: {} });
+  await expect(runtime.clock.run(waiting)).rejects.toMatchObject({ code: "not_started" });
 });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { revise } from "../../cli/spec-options.ts";
+import { revise } from "../../cli/options/spec.ts";
 
 test.each([
   ["metrics.contains.value=007", { metrics: [{ value: "007" }] }],

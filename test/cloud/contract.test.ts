@@ -5,8 +5,9 @@ import { PubSub } from "@google-cloud/pubsub";
 import { Storage } from "@google-cloud/storage";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { openGcpBackend } from "../../shared/backends/gcp/index.ts";
-import { readBytes } from "../../shared/objects.ts";
-import type { Clock, Message } from "../../shared/ports.ts";
+import { readBytes } from "../../shared/ports/bucket.ts";
+import type { QueueMessage } from "../../shared/ports/queue.ts";
+import type { Clock } from "../../shared/util/clock.ts";
 import { bucketContract, patternedBytes, readText } from "../contract/bucket.ts";
 import { queueContract } from "../contract/queue.ts";
 import { storeContract } from "../contract/store.ts";
@@ -27,7 +28,7 @@ function rawBucket(name: string) {
   );
 }
 
-async function listen(onMessage: (message: Message) => void, existingTopic?: string) {
+async function listen(onMessage: (message: QueueMessage) => void, existingTopic?: string) {
   const pubsub = new PubSub({ projectId });
   const name = existingTopic ?? `topic-${randomUUID()}`;
   if (!existingTopic) await pubsub.createTopic(name);

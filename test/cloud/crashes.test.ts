@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { TOPICS } from "../../shared/pipeline/pipeline.ts";
+import { TOPICS } from "../../shared/scoring/topics.ts";
 import { comparable, sentencePairs } from "../support/rows.ts";
 import { jsonl, workspace } from "../support/workspace.ts";
 import { startDeployment } from "./deployment.ts";

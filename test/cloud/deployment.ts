@@ -7,7 +7,7 @@ import { PubSub, type Subscription } from "@google-cloud/pubsub";
 import { Storage } from "@google-cloud/storage";
 import { parse } from "yaml";
 import { FUNCTIONS } from "../../functions/index.ts";
-import { TOPICS } from "../../shared/pipeline/pipeline.ts";
+import { TOPICS } from "../../shared/scoring/topics.ts";
 import { startEmulators } from "./emulators.ts";
 import { Instance } from "./instance.ts";
 import { startPump } from "./pump.ts";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { TOPICS } from "../../shared/pipeline/pipeline.ts";
+import { TOPICS } from "../../shared/scoring/topics.ts";
 import { jsonl } from "../support/workspace.ts";
 import { type Deployment, startDeployment } from "./deployment.ts";
 

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { describe, expect, it } from "vitest";
-import { readBytes } from "../../shared/objects.ts";
-import { type Backend, type Bucket, ObjectNotFound, type ReadOptions } from "../../shared/ports.ts";
+import type { Backend } from "../../shared/ports/backend.ts";
+import { type Bucket, ObjectNotFound, readBytes, type ReadOptions } from "../../shared/ports/bucket.ts";
 
 export async function readText(bucket: Bucket, name: string, options?: ReadOptions) {
   return (await readBytes(bucket, name, options)).toString();

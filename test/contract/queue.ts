@@ -1,15 +1,15 @@
 import { describe, expect, it, vi } from "vitest";
-import type { Message, Queue } from "../../shared/ports.ts";
+import type { Queue, QueueMessage } from "../../shared/ports/queue.ts";
 import { patternedBytes } from "./bucket.ts";
 
 /** `listen` makes a new topic, and hands over what arrives on it. */
 export function queueContract(
-  open: () => { queue: Queue; listen: (onMessage: (message: Message) => void) => Promise<string> },
+  open: () => { queue: Queue; listen: (onMessage: (message: QueueMessage) => void) => Promise<string> },
 ) {
-  async function deliver(messages: Message[]) {
+  async function deliver(messages: QueueMessage[]) {
     const { queue, listen } = open();
-    const received = new Map<string | undefined, Message>();
-    const strays: Message[] = [];
+    const received = new Map<string | undefined, QueueMessage>();
+    const strays: QueueMessage[] = [];
     const topic = await listen((message) => received.set(message.attributes.n, message));
     await listen((message) => strays.push(message));
     await Promise.all(messages.map((message) => queue.publish(topic, message)));

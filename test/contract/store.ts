@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { describe, expect, it } from "vitest";
-import type { Clock, Fields, Query, Store, Write } from "../../shared/ports.ts";
+import type { Fields, Query, Store, Write } from "../../shared/ports/store.ts";
+import type { Clock } from "../../shared/util/clock.ts";
 import { ManualClock } from "../fakes/memory-backend.ts";
 
 export function storeContract(open: (clock: Clock) => Store) {

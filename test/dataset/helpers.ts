@@ -1,7 +1,7 @@
-import { isPlainJsonl, toJsonl } from "../../shared/dataset/convert.ts";
-import { cutBatches, START } from "../../shared/dataset/cut.ts";
-import { readRows } from "../../shared/dataset/read-rows.ts";
-import type { ColumnMap } from "../../shared/dataset/row.ts";
+import { isPlainJsonl, toJsonl } from "../../shared/dataset/formats/convert.ts";
+import { cutBatches, START } from "../../shared/dataset/jsonl/batches.ts";
+import { readRows } from "../../shared/dataset/jsonl/read-rows.ts";
+import type { ColumnMap } from "../../shared/dataset/rows/row.ts";
 
 export async function* inChunks(content: string | Uint8Array, size = 65_536) {
   const bytes = Buffer.from(content);

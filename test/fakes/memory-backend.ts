@@ -2,22 +2,18 @@
 import { setImmediate } from "node:timers/promises";
 import { encodeWrites } from "../../shared/backends/documents.ts";
 import { MemoryQueue } from "../../shared/backends/local/memory-queue.ts";
-import type {
-  Backend,
-  Bucket,
-  Clock,
-  Content,
-  Fields,
-  ObjectInfo,
-  ObjectRef,
-  Query,
-  Queue,
-  ReadOptions,
-  Store,
-  Stored,
-  Write,
-} from "../../shared/ports.ts";
-import { ObjectNotFound } from "../../shared/ports.ts";
+import type { Backend } from "../../shared/ports/backend.ts";
+import {
+  type Bucket,
+  type Content,
+  type ObjectInfo,
+  ObjectNotFound,
+  type ObjectRef,
+  type ReadOptions,
+} from "../../shared/ports/bucket.ts";
+import type { Queue } from "../../shared/ports/queue.ts";
+import type { Fields, Query, Store, Stored, Write } from "../../shared/ports/store.ts";
+import type { Clock } from "../../shared/util/clock.ts";
 
 /** Time passes only in `advance`. */
 export class ManualClock implements Clock {

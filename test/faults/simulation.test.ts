@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { BATCHES } from "../../shared/pipeline/commit.ts";
-import { RUNS } from "../../shared/pipeline/run-store.ts";
+import { BATCHES } from "../../shared/runs/scorer/commit.ts";
+import { RUNS } from "../../shared/runs/store.ts";
 import { simulate } from "./simulation.ts";
 import type { World } from "./world.ts";
 

@@ -3,14 +3,13 @@ import assert from "node:assert/strict";
 import { handlers as aggregator } from "../../functions/aggregator.ts";
 import { handlers as splitter } from "../../functions/splitter.ts";
 import { handlers as sweeper } from "../../functions/sweeper.ts";
-import { readJson } from "../../shared/objects.ts";
-import { readBatch } from "../../shared/pipeline/messages.ts";
-import { TOPICS } from "../../shared/pipeline/pipeline.ts";
-import { listRuns, RUNS } from "../../shared/pipeline/run-store.ts";
-import type { Run } from "../../shared/pipeline/run.ts";
-import { scoreBatch } from "../../shared/pipeline/score.ts";
-import { MAX_FAILURES } from "../../shared/pipeline/sent.ts";
-import { cancelRun } from "../../shared/pipeline/stop.ts";
+import { readJson } from "../../shared/ports/bucket.ts";
+import { MAX_FAILURES } from "../../shared/runs/delivery.ts";
+import { readBatch } from "../../shared/runs/queue-messages.ts";
+import type { Run } from "../../shared/runs/run.ts";
+import { scoreBatch } from "../../shared/runs/scorer/score-batch.ts";
+import { cancelRun, listRuns, RUNS } from "../../shared/runs/store.ts";
+import { TOPICS } from "../../shared/scoring/topics.ts";
 import { settingsOf } from "../../shared/spec/settings.ts";
 import { randomAt } from "../../shared/stats/random.ts";
 import { comparable, sentencePairs } from "../support/rows.ts";
@@ -27,9 +26,9 @@ const handlers: Handlers = {
   ...splitter,
   ...aggregator,
   ...sweeper,
-  [TOPICS.batches](pipeline, message) {
+  [TOPICS.batches](runtime, message) {
     const job = readBatch(message);
-    return scoreBatch(pipeline, job, {
+    return scoreBatch(runtime, job, {
       isolation: job.isolated ? { poisonous: new Map(), onRow() {} } : undefined,
     });
   },

@@ -1,16 +1,20 @@
 /** Runs handlers one port call at a time, in an order and with faults that a seed decides. */
 import { setImmediate } from "node:timers/promises";
-import { MINUTE } from "../../shared/clock.ts";
-import { type Pipeline, TOPICS } from "../../shared/pipeline/pipeline.ts";
-import type { Bucket, Message, Store } from "../../shared/ports.ts";
+import type { Bucket } from "../../shared/ports/bucket.ts";
+import type { QueueMessage } from "../../shared/ports/queue.ts";
+import type { Store } from "../../shared/ports/store.ts";
+import { cloudProfile, type Runtime } from "../../shared/scoring/runtime.ts";
+import { TOPICS } from "../../shared/scoring/topics.ts";
 import type { Settings } from "../../shared/spec/settings.ts";
+import { MINUTE } from "../../shared/util/clock.ts";
+import { ProcessState } from "../../shared/util/process-state.ts";
 import { createMemoryBackend } from "../fakes/memory-backend.ts";
 
 const DELIVERIES = 5;
 const MAX_STEPS = 200_000;
 const NO_DATA = new Uint8Array();
 
-export type Handlers = Record<string, (pipeline: Pipeline, message: Message) => Promise<unknown>>;
+export type Handlers = Record<string, (runtime: Runtime, message: QueueMessage) => Promise<unknown>>;
 
 export interface Faults {
   /** The chance of a fault at each step. */
@@ -21,7 +25,7 @@ export interface Faults {
 
 interface Delivery {
   topic: string;
-  message: Message;
+  message: QueueMessage;
   tries: number;
 }
 
@@ -53,7 +57,7 @@ export class World {
   }) {
     this.#options = options;
     this.#faults = { ...options.faults };
-    const publish = async (topic: string, message: Message) => {
+    const publish = async (topic: string, message: QueueMessage) => {
       if (topic === TOPICS.notifications)
         this.notifications.push(JSON.parse(Buffer.from(message.data).toString()));
       else this.#waiting.push({ topic, message, tries: 0 });
@@ -109,7 +113,7 @@ export class World {
       this.#waiting.push({ ...delivery });
     }
     this.#running.add(delivery);
-    this.#options.handlers[delivery.topic]!(this.#pipelineFor(delivery), delivery.message).then(
+    this.#options.handlers[delivery.topic]!(this.#runtimeFor(delivery), delivery.message).then(
       () => this.#running.delete(delivery),
       () => this.#nack(delivery),
     );
@@ -144,7 +148,7 @@ export class World {
   }
 
   /** The ports as one handler sees them. Once it has crashed, none of its calls returns. */
-  #pipelineFor(delivery: Delivery): Pipeline {
+  #runtimeFor(delivery: Delivery): Runtime {
     const { backend } = this;
     const stepped = <T>(perform: () => Promise<T>, isConditional = false) =>
       new Promise<T>((resolve, reject) => {
@@ -183,7 +187,8 @@ export class World {
     return {
       ...backend,
       settings: this.#options.settings,
-      window: this.#options.window,
+      profile: { ...cloudProfile({}), batchesInFlight: this.#options.window, storesScores: false },
+      state: new ProcessState(),
       store,
       bucket: (name) => bucket(backend.bucket(name)),
       queue: { ...backend.queue, publish: (...args) => stepped(() => backend.queue.publish(...args)) },

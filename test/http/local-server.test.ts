@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { request } from "node:http";
 import { expect, test } from "vitest";
-import { errorResponse } from "../../shared/http/errors.ts";
-import { Refusal } from "../../shared/errors.ts";
+import { errorResponse } from "../../shared/service/error-response.ts";
+import { Refusal } from "../../shared/util/errors.ts";
 import { workspace } from "../support/workspace.ts";
 
 /** Sends the headers alone: a refusal must not wait for the body. */

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { createApp } from "../../shared/http/app.ts";
-import { listRuns } from "../../shared/pipeline/run-store.ts";
-import { outputFolder } from "../../shared/pipeline/run.ts";
-import { pageIn } from "../../shared/report/html/document.ts";
+import { outputFolder } from "../../shared/runs/run.ts";
+import { listRuns } from "../../shared/runs/store.ts";
+import { pageIn } from "../../shared/web/document.ts";
 import { sentencePairs } from "../support/rows.ts";
 import { stages } from "../support/stages.ts";
 import { jsonl } from "../support/workspace.ts";
@@ -10,10 +10,10 @@ import { jsonl } from "../support/workspace.ts";
 const DATASET = jsonl(sentencePairs(2));
 
 test("older runs follow on the next page", async () => {
-  const { pipeline, drop } = stages();
+  const { runtime, drop } = stages();
   for (let i = 0; i < 53; i++) await drop(`${i}.jsonl`, DATASET);
   const data = async (path: string): Promise<any> =>
-    (await createApp(pipeline).request(path, { headers: { accept: "application/json" } })).json();
+    (await createApp(runtime).request(path, { headers: { accept: "application/json" } })).json();
 
   const first = await data("/");
   const second = await data(`/?after=${first.older}`);
@@ -22,13 +22,13 @@ test("older runs follow on the next page", async () => {
 });
 
 test("a file put in the place of a report is not served", async () => {
-  const { pipeline, drop, drain } = stages();
+  const { runtime, drop, drain } = stages();
   await drop("rows.jsonl", DATASET);
   await drain();
-  const [run] = await listRuns(pipeline.store, {}, 1);
-  await pipeline.bucket("results").write(`${outputFolder(run!)}report.html`, "<p>planted</p>");
+  const [run] = await listRuns(runtime.store, {}, 1);
+  await runtime.bucket("results").write(`${outputFolder(run!)}report.html`, "<p>planted</p>");
 
-  const response = await createApp(pipeline).request(`/run?id=${run!.id}`);
+  const response = await createApp(runtime).request(`/run?id=${run!.id}`);
   const html = await response.text();
   expect(html).not.toContain("planted");
   expect(pageIn(html)).toMatchObject({ summary: { summary_metrics: { row_count: 2 } } });
@@ -41,7 +41,7 @@ test.each([
   ["/monitor?name=nothing", 404, "there is no monitor"],
   ["/compare?run=one", 400, "a comparison takes 2 to"],
 ])("%s is a page with the status %i", async (path, status, message) => {
-  const response = await createApp(stages().pipeline).request(path);
+  const response = await createApp(stages().runtime).request(path);
   expect(response.status).toBe(status);
   expect(pageIn(await response.text())).toEqual({
     kind: "problem",

@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
-import { systemClock } from "../../shared/clock.ts";
 import { createApp } from "../../shared/http/app.ts";
 import { MAX_BODY_BYTES } from "../../shared/http/body-limit.ts";
-import { readBytes } from "../../shared/objects.ts";
+import { readBytes } from "../../shared/ports/bucket.ts";
 import { settingsOf } from "../../shared/spec/settings.ts";
+import { systemClock } from "../../shared/util/clock.ts";
 import { createMemoryBackend } from "../fakes/memory-backend.ts";
 import { startModelServer } from "../fakes/model-server.ts";
 import { stages } from "../support/stages.ts";
@@ -17,7 +17,7 @@ const SPEC = { metrics: ["exact_match"] };
 
 function service(options?: Parameters<typeof stages>[0]) {
   const parts = stages(options);
-  const app = createApp(parts.pipeline);
+  const app = createApp(parts.runtime);
   async function call(path: string, init?: RequestInit) {
     const response = await app.request(path, init);
     return { status: response.status, body: (await response.json()) as any };
@@ -33,8 +33,8 @@ function service(options?: Parameters<typeof stages>[0]) {
     return (await call(`/v1/runs/${body.run.id}`)).body;
   }
   const resultText = async (id: string) =>
-    String(await readBytes(parts.pipeline.bucket("results"), `runs/${id}/result.json`));
-  return { ...parts, call, post, evaluate, resultText, inbox: parts.pipeline.bucket("inbox") };
+    String(await readBytes(parts.runtime.bucket("results"), `runs/${id}/result.json`));
+  return { ...parts, call, post, evaluate, resultText, inbox: parts.runtime.bucket("inbox") };
 }
 
 describe("POST /v1/runs", () => {
@@ -59,12 +59,12 @@ describe("POST /v1/runs", () => {
   });
 
   test("keeps inline rows digit for digit, fails a bad one alone, and keeps no copy", async () => {
-    const { evaluate, resultText, pipeline } = service();
+    const { evaluate, resultText, runtime } = service();
     const row =
       '{"id":9007199254740993,"cost":1.50,"tiny":1e-400,"__proto__":{"a":1},"response":"a","reference":"a"';
     const clean = await evaluate(`\ufeff{"rows": [\n${row}}\n], "dataset": null}`);
     expect(await resultText(clean.run.id)).toContain(row);
-    expect(await Array.fromAsync(pipeline.bucket("work").list(""))).toEqual([]);
+    expect(await Array.fromAsync(runtime.bucket("work").list(""))).toEqual([]);
 
     const mixed = await evaluate(`{"rows":[["a"],${row}},{"response":"nan","reference":NaN},"a"]}`);
     expect(mixed.statistics.exact_match).toMatchObject({ scored: 1, failed: 3 });
@@ -195,10 +195,10 @@ describe("POST /v1/runs", () => {
 
 describe("GET /v1/runs", () => {
   test("pages through all runs, or one experiment's, newest first", async () => {
-    const { evaluate, call, pipeline } = service();
+    const { evaluate, call, runtime } = service();
     for (let n = 0; n < 5; n++) {
       await evaluate({ request_id: n, rows: ROWS, spec: { experiment: n % 2 ? "odd" : "even" } });
-      await (pipeline.clock as any).advance(1);
+      await (runtime.clock as any).advance(1);
     }
     async function pagesOf(query: string, token = ""): Promise<string[]> {
       const { runs, next_page_token } = (await call(`/v1/runs?${query}&page_token=${token}`)).body;
@@ -222,11 +222,11 @@ describe("GET /v1/runs", () => {
   });
 
   test("a run has ended for whoever has heard so", async () => {
-    const { post, call, drain, pipeline } = service();
+    const { post, call, drain, runtime } = service();
     const { id } = (await post("/v1/runs", { rows: ROWS })).body.run;
-    const publish = pipeline.queue.publish.bind(pipeline.queue);
+    const publish = runtime.queue.publish.bind(runtime.queue);
     let seen;
-    pipeline.queue.publish = async (topic, message) => {
+    runtime.queue.publish = async (topic, message) => {
       if (topic === "evalweir-notifications") seen = (await call(`/v1/runs/${id}`)).body.run.status;
       return publish(topic, message);
     };
@@ -235,10 +235,10 @@ describe("GET /v1/runs", () => {
   });
 
   test("a fault of our own is logged, and the caller learns nothing of it", async () => {
-    const { call, pipeline } = service();
+    const { call, runtime } = service();
     const logged: unknown[] = [];
-    pipeline.log = (...entry) => logged.push(entry);
-    pipeline.store.get = () => Promise.reject(new Error("disk /srv/store is full"));
+    runtime.log = (...entry) => logged.push(entry);
+    runtime.store.get = () => Promise.reject(new Error("disk /srv/store is full"));
     const { status, body } = await call("/v1/runs/a");
     expect([status, body.error.status]).toEqual([500, "INTERNAL"]);
     expect(JSON.stringify(body)).not.toContain("/srv");
@@ -263,10 +263,10 @@ describe(":cancel and :retry", () => {
   });
 
   test("a run can be retried the moment its end is announced", async () => {
-    const { post, evaluate, pipeline } = service();
-    const publish = pipeline.queue.publish.bind(pipeline.queue);
+    const { post, evaluate, runtime } = service();
+    const publish = runtime.queue.publish.bind(runtime.queue);
     let retried;
-    pipeline.queue.publish = async (topic, message) => {
+    runtime.queue.publish = async (topic, message) => {
       await publish(topic, message);
       const { run_id } = message.attributes;
       if (run_id) retried ??= await post(`/v1/runs/${run_id}:retry`);
@@ -277,8 +277,8 @@ describe(":cancel and :retry", () => {
 
   test("a retry with a higher budget finishes the run, under the same request_id", async () => {
     await using judge = await startModelServer();
-    const { post, call, drain, evaluate, pipeline } = service({ settings: settingsOf(judge.env) });
-    Object.assign(pipeline, createMemoryBackend({ queue: pipeline.queue, clock: systemClock }));
+    const { post, call, drain, evaluate, runtime } = service({ settings: settingsOf(judge.env) });
+    Object.assign(runtime, createMemoryBackend({ queue: runtime.queue, clock: systemClock }));
     const rows = ROWS.map((row) => ({ prompt: "Which?", ...row }));
     const spec = { metrics: ["fluency"], judge: { samples: 1 }, budget_usd: 0 };
     const { run } = await evaluate({ request_id: "r", rows, spec });
@@ -297,8 +297,8 @@ describe(":cancel and :retry", () => {
 
 test("`cache: false` asks the judge again", async () => {
   await using judge = await startModelServer();
-  const { evaluate, pipeline } = service({ settings: settingsOf(judge.env) });
-  Object.assign(pipeline, createMemoryBackend({ queue: pipeline.queue, clock: systemClock }));
+  const { evaluate, runtime } = service({ settings: settingsOf(judge.env) });
+  Object.assign(runtime, createMemoryBackend({ queue: runtime.queue, clock: systemClock }));
   const rows = [{ prompt: "Which?", response: "This." }];
   const spec = { metrics: ["fluency"], judge: { samples: 1 } };
   const calls = [];

@@ -7,9 +7,9 @@ import { parse } from "yaml";
 import { createApp } from "../../shared/http/app.ts";
 import { jsonSchemas } from "../../shared/http/schemas/index.ts";
 import { builtInMetrics } from "../../shared/metrics/registry.ts";
-import { announceAlert } from "../../shared/pipeline/monitor/alerts.ts";
-import { readRequestBody } from "../../shared/pipeline/request-body.ts";
-import { planOf } from "../../shared/spec/plan.ts";
+import { announceAlert } from "../../shared/monitors/alerts/alerts.ts";
+import { readRequestBody } from "../../shared/runs/triggers/request-body.ts";
+import { planOf } from "../../shared/scoring/plan.ts";
 import { settingsOf } from "../../shared/spec/settings.ts";
 import { parseSpec } from "../../shared/spec/spec.ts";
 import { sentencePairs } from "../support/rows.ts";
@@ -87,18 +87,18 @@ test.each<[object, boolean]>([
 });
 
 test("real results, summaries and notifications are valid, and damaged ones are not", async () => {
-  const { pipeline, drop, drain, latest, notifications } = stages();
+  const { runtime, drop, drain, latest, notifications } = stages();
   await drop("evalweir.yaml", "slice_by: [group]\nmetrics: [bleu, classification]");
   await drop("partial.jsonl", `${jsonl(sentencePairs(20))}not JSON\n`);
   await drop("refused.jsonl", "");
   const body = JSON.stringify({ request_id: "r", rows: sentencePairs(1), labels: { a: "b" } });
-  const queued = await (await createApp(pipeline).request("/v1/runs", { method: "POST", body })).json();
+  const queued = await (await createApp(runtime).request("/v1/runs", { method: "POST", body })).json();
   await drain();
   const result = await latest("partial.jsonl");
   for (const value of [result, await latest("refused.jsonl"), queued])
     expect(faultsOf("result", value)).toEqual([]);
 
-  await announceAlert(pipeline, {
+  await announceAlert(runtime, {
     id: "a",
     monitor: "chat",
     rule: "r",
@@ -116,10 +116,10 @@ test("real results, summaries and notifications are valid, and damaged ones are 
 });
 
 test("the service's own schema knows its custom metrics", async () => {
-  const { pipeline } = stages({
+  const { runtime } = stages({
     settings: settingsOf({}, { metrics: [{ name: "brevity", score: () => 1 }] }),
   });
-  const app = createApp(pipeline);
+  const app = createApp(runtime);
   expect(await (await app.request("/v1/schemas/spec.schema.json")).text()).toContain('{"const":"brevity"');
   expect((await app.request("/v1/schemas/none")).status).toBe(404);
 });

@@ -1,12 +1,15 @@
 /** Runs the functions' own handlers, and holds what each of them does against what infra/ lets it do. */
 import { beforeAll, expect, test } from "vitest";
 import { FUNCTIONS } from "../../functions/index.ts";
-import type { Handlers } from "../../functions/push.ts";
-import { HOUR } from "../../shared/clock.ts";
 import { createApp } from "../../shared/http/app.ts";
-import { type Pipeline, TOPICS } from "../../shared/pipeline/pipeline.ts";
-import type { Bucket, Query, Write } from "../../shared/ports.ts";
+import type { Bucket } from "../../shared/ports/bucket.ts";
+import type { Query, Write } from "../../shared/ports/store.ts";
+import { cloudProfile, type Runtime } from "../../shared/scoring/runtime.ts";
+import { TOPICS } from "../../shared/scoring/topics.ts";
+import type { Handlers } from "../../shared/service/routes.ts";
 import { settingsOf } from "../../shared/spec/settings.ts";
+import { HOUR } from "../../shared/util/clock.ts";
+import { ProcessState } from "../../shared/util/process-state.ts";
 import { createMemoryBackend } from "../fakes/memory-backend.ts";
 import type { Envelope } from "../support/stages.ts";
 import { jsonl } from "../support/workspace.ts";
@@ -24,7 +27,7 @@ const queries: [collection: string, Query][] = [];
 const writes: Write[] = [];
 
 /** The ports as one function sees them. Its buckets are called as in the wiring. */
-function pipelineOf(name: string): Pipeline {
+function runtimeOf(name: string): Runtime {
   const note = (...words: string[]) => done.add([name, ...words].join(" "));
   const bucket = (called: string): Bucket => {
     const real = world.bucket(called);
@@ -57,14 +60,14 @@ function pipelineOf(name: string): Pipeline {
       commit: (batch) => (writes.push(...batch), world.store.commit(batch)),
       purge: async () => void note("purge, for which expires_at has no index"),
     },
-    storesScores: true,
-    window: 4,
+    profile: { ...cloudProfile({}), batchesInFlight: 4 },
+    state: new ProcessState(),
     settings: settingsOf({ EVALWEIR_READABLE_BUCKETS: "readable", EVALWEIR_WRITABLE_BUCKETS: "writable" }),
   };
 }
 
-const pipelines = Object.fromEntries(Object.keys(wiring.functions).map((name) => [name, pipelineOf(name)]));
-const api = createApp(pipelines.api!);
+const runtimes = Object.fromEntries(Object.keys(wiring.functions).map((name) => [name, runtimeOf(name)]));
+const api = createApp(runtimes.api!);
 
 /** Delivers until nothing waits. The messages of a `failing` topic become dead letters. */
 async function drain(failing?: string) {
@@ -75,7 +78,7 @@ async function drain(failing?: string) {
     const { handlers } = (await FUNCTIONS[wiring.functions[name]!.entry_point]!()) as unknown as {
       handlers: Handlers;
     };
-    await world.clock.run(handlers[topic]!(pipelines[name]!, next.message));
+    await world.clock.run(handlers[topic]!(runtimes[name]!, next.message));
   }
 }
 
@@ -182,7 +185,7 @@ test("each alert policy matches an entry that is really logged", async () => {
   await send(TOPICS.events, ROWS[0], { monitor: "unknown" });
   await send(TOPICS.events, { ...ROWS[0], id: "unwritable" }, { monitor: "bot" });
   await world.clock.advance(3 * HOUR);
-  pipelines.sweeper!.bucket = (name) => (name === "results" ? ({} as Bucket) : world.bucket(name));
+  runtimes.sweeper!.bucket = (name) => (name === "results" ? ({} as Bucket) : world.bucket(name));
   await send(TOPICS.sweeps, {});
   for (const [message, { labels }] of Object.entries(wiring.alerts)) {
     const fields = world.logs

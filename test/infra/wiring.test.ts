@@ -1,20 +1,20 @@
 /** Holds infra/ to the code's constants. scripts/check-infra.sh shows that Terraform creates what the wiring says. */
 import { globSync } from "node:fs";
 import { expect, test } from "vitest";
-import { deploymentEnv } from "../../cli/deployment.ts";
 import { FUNCTIONS } from "../../functions/index.ts";
 import { openGcpBackend } from "../../shared/backends/gcp/index.ts";
-import { DAY, SECOND } from "../../shared/clock.ts";
 import { MODEL_COLLECTIONS } from "../../shared/models/collections.ts";
-import { BATCHES, SCORES, WORK_RETENTION } from "../../shared/pipeline/commit.ts";
 import {
   EXPIRING_MONITOR_COLLECTIONS,
   MONITOR_COLLECTIONS,
   MONITOR_INDEXES,
-} from "../../shared/pipeline/monitor/collections.ts";
-import { TOPICS } from "../../shared/pipeline/pipeline.ts";
-import { RUNS, type RunFilter } from "../../shared/pipeline/run-store.ts";
-import { DELIVERY_DEADLINE } from "../../shared/pipeline/sent.ts";
+} from "../../shared/monitors/collections.ts";
+import { DELIVERY_DEADLINE } from "../../shared/runs/delivery.ts";
+import { BATCHES, SCORES, WORK_RETENTION } from "../../shared/runs/scorer/commit.ts";
+import { type RunFilter, RUNS } from "../../shared/runs/store.ts";
+import { TOPICS } from "../../shared/scoring/topics.ts";
+import { deploymentEnv } from "../../shared/service/deployment.ts";
+import { DAY, SECOND } from "../../shared/util/clock.ts";
 import { read, ROOT, wiring } from "./wiring.ts";
 
 const textOf = (pattern: string) => globSync(pattern, { cwd: ROOT }).map(read).join("\n");

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { translate } from "../../shared/library/arguments.ts";
 import {
   Comet,
   CustomMetric,
@@ -11,8 +12,7 @@ import {
   Rouge,
   TrajectorySingleToolUse,
 } from "../../shared/library/index.ts";
-import { translate } from "../../shared/library/arguments.ts";
-import { planOf } from "../../shared/spec/plan.ts";
+import { planOf } from "../../shared/scoring/plan.ts";
 import { answers, codes, column, library, rating, UNSET } from "./support.ts";
 
 function planned(metric: any) {

@@ -1,9 +1,9 @@
 import { setImmediate } from "node:timers/promises";
 import { afterEach, expect, test, vi } from "vitest";
-import { Row } from "../../shared/dataset/row.ts";
-import { RowFailure } from "../../shared/errors.ts";
+import { Row } from "../../shared/dataset/rows/row.ts";
 import { customMetric, type CustomMetricDefinition } from "../../shared/metrics/custom.ts";
 import type { AsyncMetric, Services } from "../../shared/metrics/metric.ts";
+import { RowFailure } from "../../shared/util/errors.ts";
 
 function create(score: (row: any) => any, more: Partial<CustomMetricDefinition> = {}, options = {}) {
   const definition = customMetric({ name: "mine", score, ...more });

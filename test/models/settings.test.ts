@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
+import { estimate } from "../../shared/models/budget/estimate.ts";
+import { priceOf } from "../../shared/models/budget/prices.ts";
 import { resolveModel } from "../../shared/models/providers/index.ts";
-import { estimate } from "../../shared/models/estimate.ts";
-import { priceOf } from "../../shared/models/prices.ts";
 import { checkModel, readModelSettings } from "../../shared/models/settings.ts";
 
 test.each([

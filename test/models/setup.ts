@@ -1,10 +1,13 @@
 import { setTimeout } from "node:timers/promises";
 import { onTestFinished } from "vitest";
-import { RowFailure } from "../../shared/errors.ts";
 import type { AskOptions, ModelReply, ModelRequest, Models } from "../../shared/models/model.ts";
-import { openModels, type SessionOptions } from "../../shared/models/session.ts";
+import type { SessionOptions } from "../../shared/models/session-options.ts";
+import { openModels } from "../../shared/models/session.ts";
 import { type CustomModel, readModelSettings } from "../../shared/models/settings.ts";
-import type { Clock, Store } from "../../shared/ports.ts";
+import type { Store } from "../../shared/ports/store.ts";
+import type { Clock } from "../../shared/util/clock.ts";
+import { RowFailure } from "../../shared/util/errors.ts";
+import { ProcessState } from "../../shared/util/process-state.ts";
 import { MemoryStore } from "../fakes/memory-backend.ts";
 import { type ModelServerOptions, startModelServer } from "../fakes/model-server.ts";
 
@@ -33,10 +36,14 @@ export async function setUp({ env, custom, speed = 50, ...options }: Options = {
   const store = new MemoryStore(clock);
   const settings = readModelSettings({ ...server.env, ...env }, custom);
 
+  const state = new ProcessState();
+
+  /** Another `store` stands for another process. */
   function open(overrides: Partial<SessionOptions> = {}) {
     const session = openModels({
       store,
       clock,
+      state: overrides.store ? new ProcessState() : state,
       settings,
       account: "run",
       generationScope: "run",

@@ -1,5 +1,5 @@
-import { compareRuns, type CompareRunsOptions } from "../../shared/pipeline/comparison.ts";
-import { findResult } from "../../shared/pipeline/find-result.ts";
+import { compareRuns, type CompareRunsOptions } from "../../shared/runs/compare.ts";
+import { findResult } from "../../shared/runs/find-result.ts";
 import { settingsOf } from "../../shared/spec/settings.ts";
 import { stages } from "./stages.ts";
 import { jsonl } from "./workspace.ts";
@@ -27,7 +27,7 @@ export const times = <T>(length: number, make: (i: number) => T) => Array.from({
 /** Real results from the real stages, in memory. */
 export function results() {
   const staged = stages({ settings });
-  const { pipeline, drop, drain, latest } = staged;
+  const { runtime, drop, drain, latest } = staged;
   let count = 0;
 
   async function evaluate(
@@ -35,20 +35,20 @@ export function results() {
     spec: object = { metrics: ["quality"] },
     name = `${count++}/d.jsonl`,
   ) {
-    await pipeline.clock.advance(1);
-    await pipeline.bucket("inbox").write(name.replace(/\.\w+$/, ".evalweir.json"), JSON.stringify(spec));
+    await runtime.clock.advance(1);
+    await runtime.bucket("inbox").write(name.replace(/\.\w+$/, ".evalweir.json"), JSON.stringify(spec));
     await drop(name, typeof rows === "string" ? rows : jsonl(rows));
     await drain();
     return latest(name);
   }
 
   const stored = async (...args: Parameters<typeof evaluate>) =>
-    findResult(pipeline, (await evaluate(...args)).run.id);
+    findResult(runtime, (await evaluate(...args)).run.id);
 
   async function compare(datasets: (unknown[] | string)[], spec?: object, options?: CompareRunsOptions) {
     const ids: string[] = [];
     for (const rows of datasets) ids.push((await evaluate(rows, spec)).run.id);
-    const comparison = await compareRuns(pipeline, ids, options);
+    const comparison = await compareRuns(runtime, ids, options);
     return { comparison, ...comparison.candidates[0]! };
   }
 

@@ -1,4 +1,4 @@
-import type { Log } from "../../ports.ts";
+import type { Log } from "../../ports/backend.ts";
 
 /** Cloud Run turns each JSON line on standard output into a structured entry. */
 export const cloudLog: Log = (severity, message, fields) => {

@@ -1,7 +1,7 @@
 /** How a document of the store is laid out in Firestore. */
 import { randomUUID } from "node:crypto";
 import type { DocumentData, DocumentSnapshot, Timestamp } from "@google-cloud/firestore";
-import type { Stored } from "../../ports.ts";
+import type { Stored } from "../../ports/store.ts";
 import type { EncodedWrite } from "../documents.ts";
 
 // Firestore keeps a few ids for itself. They get a suffix so low that their order stays the same.

@@ -1,6 +1,7 @@
 import type * as Sdk from "@google-cloud/firestore";
-import { GRPC } from "../../grpc.ts";
-import type { Clock, Query, Store, Stored, Write } from "../../ports.ts";
+import type { Query, Store, Stored, Write } from "../../ports/store.ts";
+import type { Clock } from "../../util/clock.ts";
+import { GRPC } from "../../util/grpc.ts";
 import { type EncodedWrite, encodeWrites, isDocumentId } from "../documents.ts";
 import { isLive, readVersion, toDocument, toFirestoreId, toStored, versionOf } from "./firestore-document.ts";
 

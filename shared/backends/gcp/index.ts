@@ -1,7 +1,7 @@
-import { systemClock } from "../../clock.ts";
-import { Refusal } from "../../errors.ts";
-import type { Backend, Clock } from "../../ports.ts";
-import type { Env } from "../../spec/settings.ts";
+import type { Backend } from "../../ports/backend.ts";
+import { type Clock, systemClock } from "../../util/clock.ts";
+import { Refusal } from "../../util/errors.ts";
+import { type Env, variable } from "../../util/variables.ts";
 import { cloudLog } from "./cloud-log.ts";
 import { FirestoreStore } from "./firestore-store.ts";
 import { PubSubQueue } from "./pubsub-queue.ts";
@@ -28,10 +28,14 @@ export function openGcpBackend(env: Env, clock: Clock = systemClock): GcpBackend
     results: settings.EVALWEIR_RESULTS_BUCKET,
     work: settings.EVALWEIR_WORK_BUCKET,
   };
-  const storage = new StorageClient({ projectId, emulator: env.STORAGE_EMULATOR_HOST }, clock);
-  const queue = new PubSubQueue({ projectId, emulator: env.PUBSUB_EMULATOR_HOST });
+  const storage = new StorageClient({ projectId, emulator: variable(env, "STORAGE_EMULATOR_HOST") }, clock);
+  const queue = new PubSubQueue({ projectId, emulator: variable(env, "PUBSUB_EMULATOR_HOST") });
   const store = new FirestoreStore(
-    { projectId, databaseId: env.EVALWEIR_DATABASE || "(default)", emulator: env.FIRESTORE_EMULATOR_HOST },
+    {
+      projectId,
+      databaseId: variable(env, "EVALWEIR_DATABASE") || "(default)",
+      emulator: variable(env, "FIRESTORE_EMULATOR_HOST"),
+    },
     clock,
   );
   return {
@@ -48,7 +52,7 @@ export function openGcpBackend(env: Env, clock: Clock = systemClock): GcpBackend
 }
 
 function requireSettings(env: Env): Record<(typeof REQUIRED)[number], string> {
-  const missing = REQUIRED.filter((name) => !env[name]);
+  const missing = REQUIRED.filter((name) => !variable(env, name));
   if (missing.length > 0) {
     throw new Refusal("missing_setting", `Set ${missing.join(", ")} to reach your Google Cloud deployment.`);
   }

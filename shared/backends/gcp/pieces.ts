@@ -1,5 +1,5 @@
-import { asBuffer } from "../../dataset/lines.ts";
-import type { Content } from "../../ports.ts";
+import type { Content } from "../../ports/bucket.ts";
+import { asBuffer } from "../../util/bytes.ts";
 
 const PIECE_BYTES = 8 * 1024 * 1024;
 

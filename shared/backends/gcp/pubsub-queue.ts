@@ -1,7 +1,7 @@
 import type { PubSub, Topic } from "@google-cloud/pubsub";
-import { MINUTE } from "../../clock.ts";
-import { asBuffer } from "../../dataset/lines.ts";
-import type { Message, Queue } from "../../ports.ts";
+import type { Queue, QueueMessage } from "../../ports/queue.ts";
+import { asBuffer } from "../../util/bytes.ts";
+import { MINUTE } from "../../util/clock.ts";
 
 /** Pub/Sub takes 10 MB a request; the client sits on a larger one instead of failing. */
 const MAX_MESSAGE_BYTES = 9 * 1024 * 1024;
@@ -24,7 +24,7 @@ export class PubSubQueue implements Queue {
     this.#connection = connection;
   }
 
-  async publish(topicName: string, message: Message): Promise<void> {
+  async publish(topicName: string, message: QueueMessage): Promise<void> {
     checkSize(topicName, message);
     const client = await (this.#client ??= connect(this.#connection));
     const topic =
@@ -49,7 +49,7 @@ async function connect({ projectId, emulator }: Connection): Promise<PubSub> {
 }
 
 /** The client sends messages in batches, so one that the service rejects would take others with it. */
-function checkSize(topic: string, { data, attributes }: Message): void {
+function checkSize(topic: string, { data, attributes }: QueueMessage): void {
   if (data.length > MAX_MESSAGE_BYTES) {
     throw new RangeError(
       `A message for ${topic} has ${data.length} bytes; the limit is ${MAX_MESSAGE_BYTES}.`,

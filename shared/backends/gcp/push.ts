@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Message } from "../../ports.ts";
+import type { QueueMessage } from "../../ports/queue.ts";
 
 const pushBody = z.object({
   message: z.object({
@@ -10,7 +10,7 @@ const pushBody = z.object({
 });
 
 /** The message in the body of a Pub/Sub push request, or `undefined` if the body is something else. */
-export function readPush(body: unknown): Message | undefined {
+export function readPush(body: unknown): QueueMessage | undefined {
   const message = pushBody.safeParse(body).data?.message;
   return (
     message && {

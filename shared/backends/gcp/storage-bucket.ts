@@ -2,9 +2,9 @@ import { hash, randomUUID } from "node:crypto";
 import { extname } from "node:path/posix";
 import type { FileMetadata, GetFilesOptions } from "@google-cloud/storage";
 import pMap from "p-map";
-import type { Bucket, Content, ObjectInfo, ObjectRef, ReadOptions } from "../../ports.ts";
+import type { Bucket, Content, ObjectInfo, ObjectRef, ReadOptions } from "../../ports/bucket.ts";
 import { cutIntoPieces } from "./pieces.ts";
-import { type StorageClient, statusOf } from "./storage-client.ts";
+import { statusOf, type StorageClient } from "./storage-client.ts";
 import { objectNotFound, readObject } from "./storage-read.ts";
 
 /** Holds the pieces of unfinished objects. Those that a crash leaves are for a lifecycle rule to remove. */

@@ -1,7 +1,7 @@
 import type { Storage } from "@google-cloud/storage";
-import { MINUTE } from "../../clock.ts";
-import { messageOf, Refusal } from "../../errors.ts";
-import { type Clock, ObjectNotFound } from "../../ports.ts";
+import { ObjectNotFound } from "../../ports/bucket.ts";
+import { type Clock, MINUTE } from "../../util/clock.ts";
+import { messageOf, Refusal } from "../../util/errors.ts";
 
 /** Covers a response's body too. A read that outlasts it is resumed. */
 const REQUEST_TIMEOUT_MS = MINUTE;
@@ -45,9 +45,9 @@ export class StorageClient {
     const status = statusOf(error);
     if (status === 403)
       throw new Refusal("access_denied", `Cloud Storage refused access: ${messageOf(error)}`);
-    const isPassing = status === undefined || status === 408 || status === 429 || status >= 500;
+    const isTransient = status === undefined || status === 408 || status === 429 || status >= 500;
     const delay = RETRY_DELAYS_MS[earlierFailures];
-    if (!isPassing || delay === undefined) {
+    if (!isTransient || delay === undefined) {
       // The client's own error carries the request's body, which must not reach a log.
       throw Object.assign(new Error(`Cloud Storage failed: ${messageOf(error)}`), { code: status });
     }

@@ -1,5 +1,5 @@
-import { ObjectNotFound, type ReadOptions } from "../../ports.ts";
-import { type StorageClient, statusOf } from "./storage-client.ts";
+import { ObjectNotFound, type ReadOptions } from "../../ports/bucket.ts";
+import { statusOf, type StorageClient } from "./storage-client.ts";
 
 /** A broken stream is taken up again where it stopped, in the generation that it began in. */
 export async function* readObject(

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { type BigIntStats, type Dirent, lstatSync, statSync } from "node:fs";
 import { readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
-import type { ObjectInfo } from "../../ports.ts";
+import type { ObjectInfo } from "../../ports/bucket.ts";
 import { hasExited } from "./processes.ts";
 
 const DRAFT = /^\.evalweir-(\d+)-[\da-f]{16}\.tmp$/;

@@ -1,9 +1,15 @@
 import { constants, mkdirSync, renameSync, rmdirSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { copyFile, type FileHandle, open, writeFile } from "node:fs/promises";
 import { dirname, isAbsolute, join, resolve, sep } from "node:path";
-import { Refusal } from "../../errors.ts";
-import type { Bucket, Content, ObjectInfo, ObjectRef, ReadOptions } from "../../ports.ts";
-import { ObjectNotFound } from "../../ports.ts";
+import {
+  type Bucket,
+  type Content,
+  type ObjectInfo,
+  ObjectNotFound,
+  type ObjectRef,
+  type ReadOptions,
+} from "../../ports/bucket.ts";
+import { Refusal } from "../../util/errors.ts";
 import { describeFile, draftPath, identifyFolder, isMissing, sweepFolder } from "./files.ts";
 import type { HomeLock } from "./home-lock.ts";
 

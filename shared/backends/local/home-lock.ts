@@ -1,5 +1,5 @@
 import { DatabaseSync } from "node:sqlite";
-import { MINUTE } from "../../clock.ts";
+import { MINUTE } from "../../util/clock.ts";
 
 /**
  * A mutex for every process and thread that shares a home. Node has no file locks, but SQLite does,

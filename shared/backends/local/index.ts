@@ -1,8 +1,8 @@
 import { mkdirSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { systemClock } from "../../clock.ts";
-import { messageOf, Refusal } from "../../errors.ts";
-import type { Backend, Clock, Log } from "../../ports.ts";
+import type { Backend, Log } from "../../ports/backend.ts";
+import { type Clock, systemClock } from "../../util/clock.ts";
+import { messageOf, Refusal } from "../../util/errors.ts";
 import { FolderBucket } from "./folder-bucket.ts";
 import { HomeLock } from "./home-lock.ts";
 import { MemoryQueue } from "./memory-queue.ts";

@@ -1,9 +1,10 @@
 import { randomBytes } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import { setImmediate } from "node:timers/promises";
-import { systemClock } from "../../clock.ts";
-import { messageOf } from "../../errors.ts";
-import type { Clock, Log, Message, Queue } from "../../ports.ts";
+import type { Log } from "../../ports/backend.ts";
+import type { Queue, QueueMessage } from "../../ports/queue.ts";
+import { type Clock, systemClock } from "../../util/clock.ts";
+import { messageOf } from "../../util/errors.ts";
 import { hasExited } from "./processes.ts";
 
 const REDELIVERY_DELAYS_MS = [20, 100, 400, 1000];
@@ -12,16 +13,16 @@ const openQueues = new Set<string>();
 export interface SubscribeOptions {
   concurrency: number;
   /** Gets a message whose every delivery failed, with the last error. */
-  onDead: (message: Message, error: unknown) => Promise<void>;
+  onDead: (message: QueueMessage, error: unknown) => Promise<void>;
 }
 
 interface Subscription extends SubscribeOptions {
-  handler: (message: Message) => Promise<void>;
+  handler: (message: QueueMessage) => Promise<void>;
 }
 
 interface Topic {
   name: string;
-  waiting: Message[];
+  waiting: QueueMessage[];
   consumers: number;
   subscription?: Subscription;
 }
@@ -42,7 +43,7 @@ export class MemoryQueue implements Queue {
     openQueues.add(this.id);
   }
 
-  async publish(topicName: string, message: Message): Promise<void> {
+  async publish(topicName: string, message: QueueMessage): Promise<void> {
     if (this.#closing.signal.aborted) return;
     const topic = this.#topic(topicName);
     topic.waiting.push(message);
@@ -106,7 +107,7 @@ export class MemoryQueue implements Queue {
     topic.consumers--;
   }
 
-  async #deliver(message: Message, { handler, onDead }: Subscription): Promise<void> {
+  async #deliver(message: QueueMessage, { handler, onDead }: Subscription): Promise<void> {
     const { signal } = this.#closing;
     for (let failures = 0; ; failures++) {
       try {

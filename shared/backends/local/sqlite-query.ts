@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import type { Query } from "../../ports.ts";
+import type { Query } from "../../ports/store.ts";
 
 export const IS_LIVE = "(expires_at IS NULL OR expires_at > :now)";
 

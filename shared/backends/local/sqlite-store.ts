@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { DatabaseSync, type StatementSync } from "node:sqlite";
-import { MINUTE, systemClock } from "../../clock.ts";
-import type { Clock, Query, Store, Stored, Write } from "../../ports.ts";
+import type { Query, Store, Stored, Write } from "../../ports/store.ts";
+import { type Clock, MINUTE, systemClock } from "../../util/clock.ts";
 import { type EncodedWrite, encodeWrites } from "../documents.ts";
 import { IS_LIVE, planQuery } from "./sqlite-query.ts";
 

@@ -1,7 +1,7 @@
 import Papa from "papaparse";
-import { EXCERPT_LENGTH, MAX_ROW_BYTES, MEGABYTE } from "../limits.ts";
-import { type Source, unreadable } from "../source.ts";
+import { EXCERPT_LENGTH, MAX_ROW_BYTES, MEGABYTE } from "../../util/limits.ts";
 import type { Dialect } from "./csv-dialect.ts";
+import { type Source, unreadable } from "./source.ts";
 
 export interface CsvRecord {
   /** Undefined if its quotes are broken, or it is too large. */

@@ -1,14 +1,14 @@
 import { isUtf8 } from "node:buffer";
-import { holdsList } from "../cell.ts";
-import { START } from "../cut.ts";
-import { MAX_CSV_COLUMNS, MAX_ROW_BYTES, MEGABYTE } from "../limits.ts";
-import { asBuffer, failureLine, LIST_ANSWERS_MARK, TEXT_CELLS_MARK } from "../lines.ts";
-import { numberedHeader } from "../lookup.ts";
-import { readRows } from "../read-rows.ts";
-import { type Source, unreadable } from "../source.ts";
+import { asBuffer } from "../../util/bytes.ts";
+import { MAX_CSV_COLUMNS, MAX_ROW_BYTES, MEGABYTE } from "../../util/limits.ts";
+import { START } from "../jsonl/batches.ts";
+import { failureLine, LIST_ANSWERS_MARK, TEXT_CELLS_MARK } from "../jsonl/lines.ts";
+import { readRows } from "../jsonl/read-rows.ts";
+import { holdsList } from "../rows/cell.ts";
+import { numberedHeader } from "../rows/lookup.ts";
 import { type Dialect, dialectOf, isBlank } from "./csv-dialect.ts";
 import { type CsvRecord, RecordSplitter } from "./csv-records.ts";
-import type { Input } from "./index.ts";
+import { type Input, type Source, unreadable } from "./source.ts";
 
 /** All that CSV and JSON give a meaning to is ASCII, so bytes pass through as characters, never decoded. */
 const BYTES = "latin1";

@@ -1,14 +1,5 @@
-import type { ColumnMap } from "../lookup.ts";
-import type { Source } from "../source.ts";
 import { wrappedListAt } from "./json-wrapper.ts";
-
-export interface Input {
-  source: Source;
-  /** The unpacked content, and its first bytes with one character for each. */
-  chunks: AsyncIterable<Uint8Array>;
-  head: string;
-  columns: ColumnMap | undefined;
-}
+import type { Input } from "./source.ts";
 
 /** Writes JSONL. Where it can, it pads with blank lines so that each row keeps its line number. */
 type Convert = (input: Input) => AsyncIterable<Uint8Array>;

@@ -1,8 +1,7 @@
-import { MEGABYTE } from "../limits.ts";
-import { isSpace, LINE_FEED } from "../lines.ts";
-import { type Source, unreadable } from "../source.ts";
-import type { Input } from "./index.ts";
+import { MEGABYTE } from "../../util/limits.ts";
+import { isSpace, LINE_FEED } from "../jsonl/lines.ts";
 import { wrappedListAt } from "./json-wrapper.ts";
+import { type Input, type Source, unreadable } from "./source.ts";
 
 const SPACE = 0x20;
 const QUOTE = 0x22;

@@ -1,9 +1,9 @@
 /** Parquet values as they were stored, where the library's doubles and dates would change their digits. */
 
 import type { SchemaElement } from "hyparquet";
-import { DAY } from "../../clock.ts";
-import { parseVerbatim } from "../json.ts";
-import { asBuffer } from "../lines.ts";
+import { asBuffer } from "../../util/bytes.ts";
+import { DAY } from "../../util/clock.ts";
+import { parseVerbatim } from "../../util/json.ts";
 
 /** Turns a decoded value into the one that the file means. */
 type Repair = (value: unknown) => unknown;

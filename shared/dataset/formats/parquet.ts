@@ -7,12 +7,11 @@ import {
   parquetSchema,
 } from "hyparquet";
 import { compressors } from "hyparquet-compressors";
-import { messageOf, Refusal } from "../../errors.ts";
-import { type Cells, stringifyExact } from "../json.ts";
-import { MAX_ROW_GROUP_BYTES, MEGABYTE } from "../limits.ts";
-import { readRange, type Source, unreadable } from "../source.ts";
-import type { Input } from "./index.ts";
+import { messageOf, Refusal } from "../../util/errors.ts";
+import { type Cells, stringifyExact } from "../../util/json.ts";
+import { MAX_ROW_GROUP_BYTES, MEGABYTE } from "../../util/limits.ts";
 import { parsers, takeOver } from "./parquet-values.ts";
+import { type Input, readRange, type Source, unreadable } from "./source.ts";
 
 const SLICE_BYTES = 4 * MEGABYTE;
 const SLICE_ROWS = 65_536;

@@ -1,10 +1,9 @@
 import { type Context, Hono } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
-import { compareRuns } from "../../pipeline/comparison.ts";
-import type { Pipeline } from "../../pipeline/pipeline.ts";
-import { renderPage } from "../../report/html/document.ts";
-import type { Page } from "../../report/html/page.ts";
-import { errorResponse } from "../errors.ts";
+import { errorResponse } from "../../service/error-response.ts";
+import { Evaluations } from "../../service/evaluations.ts";
+import { renderPage } from "../../web/document.ts";
+import type { Page } from "../../web/page.ts";
 import { monitorPage, monitorsPage } from "./monitors.ts";
 import { experimentPage, experimentsPage, runPage, runsPage } from "./runs.ts";
 
@@ -17,24 +16,26 @@ const HEADERS = {
 };
 
 /** All pages lie at one level, so that their relative links hold under any path prefix. */
-export function pageRoutes(pipeline: Pipeline): Hono {
+export function pageRoutes(evaluations: Evaluations): Hono {
+  const { runtime } = evaluations;
   const pages: Record<string, (request: Context["req"]) => Promise<Page>> = {
-    "/": (request) => runsPage(pipeline, request.query("after")),
-    "/run": (request) => runPage(pipeline, request.query("id") ?? ""),
-    "/experiments": () => experimentsPage(pipeline),
-    "/experiment": (request) => experimentPage(pipeline, request.query("name") ?? "", request.query("after")),
+    "/": (request) => runsPage(evaluations, request.query("after")),
+    "/run": (request) => runPage(evaluations, request.query("id") ?? ""),
+    "/experiments": () => experimentsPage(evaluations),
+    "/experiment": (request) =>
+      experimentPage(evaluations, request.query("name") ?? "", request.query("after")),
     "/compare": async (request) => ({
       kind: "comparison",
-      comparison: await compareRuns(pipeline, request.queries("run") ?? []),
+      comparison: await evaluations.compare(request.queries("run") ?? []),
     }),
-    "/monitors": () => monitorsPage(pipeline),
-    "/monitor": (request) => monitorPage(pipeline, request.query("name") ?? ""),
+    "/monitors": () => monitorsPage(runtime),
+    "/monitor": (request) => monitorPage(runtime, request.query("name") ?? ""),
   };
   const app = new Hono();
   for (const [path, build] of Object.entries(pages))
     app.get(path, async (context) => answer(context, await build(context.req), 200));
   return app.onError(async (error, context) => {
-    const refusal = errorResponse(error, pipeline.log);
+    const refusal = errorResponse(error, runtime.log);
     const { message } = ((await refusal.json()) as { error: { message: string } }).error;
     return answer(context, { kind: "problem", message }, refusal.status as ContentfulStatusCode);
   });

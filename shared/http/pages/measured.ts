@@ -1,5 +1,5 @@
-import type { Measured } from "../../report/html/page.ts";
-import type { Figures } from "../../report/summary.ts";
+import type { Figures } from "../../results/summary.ts";
+import type { Measured } from "../../web/page.ts";
 
 /** What a trend needs of a run or a window. */
 export function measuredIn({ statistics, summary_metrics }: Figures): Measured[] {

@@ -1,14 +1,14 @@
-import { listMonitors, monitorView } from "../../pipeline/monitor/view.ts";
-import type { Pipeline } from "../../pipeline/pipeline.ts";
-import type { MonitorPage, MonitorsPage } from "../../report/html/page.ts";
+import { listMonitors, monitorView } from "../../monitors/view.ts";
+import type { Runtime } from "../../scoring/runtime.ts";
+import type { MonitorPage, MonitorsPage } from "../../web/page.ts";
 import { measuredIn } from "./measured.ts";
 
-export async function monitorsPage(pipeline: Pipeline): Promise<MonitorsPage> {
-  return { kind: "monitors", monitors: await listMonitors(pipeline) };
+export async function monitorsPage(runtime: Runtime): Promise<MonitorsPage> {
+  return { kind: "monitors", monitors: await listMonitors(runtime) };
 }
 
-export async function monitorPage(pipeline: Pipeline, name: string): Promise<MonitorPage> {
-  const { windows, baselines, spec, ...view } = await monitorView(pipeline, name);
+export async function monitorPage(runtime: Runtime, name: string): Promise<MonitorPage> {
+  const { windows, baselines, spec, ...view } = await monitorView(runtime, name);
   const thresholds = (spec?.monitor?.alerts ?? []).flatMap(({ metric, threshold }) =>
     metric === undefined || threshold === undefined
       ? []

@@ -1,12 +1,10 @@
 import pMap from "p-map";
-import { Refusal } from "../../errors.ts";
-import { readBytes } from "../../objects.ts";
-import type { Pipeline } from "../../pipeline/pipeline.ts";
-import { listRuns, requireRun, type RunFilter } from "../../pipeline/run-store.ts";
-import { summaryOf } from "../../pipeline/run-summary.ts";
-import { outputFolder, progressOf, type Run, statusOf } from "../../pipeline/run.ts";
-import { REPORT_FILE } from "../../pipeline/write-report.ts";
-import { pageIn } from "../../report/html/document.ts";
+import { REPORT_FILE } from "../../results/file-names.ts";
+import { folderOfRun, progressOf, type Run, statusOf } from "../../runs/run.ts";
+import type { RunFilter } from "../../runs/store.ts";
+import { Evaluations, type RunPage } from "../../service/evaluations.ts";
+import { Refusal } from "../../util/errors.ts";
+import { pageIn } from "../../web/document.ts";
 import type {
   ExperimentPage,
   ExperimentRun,
@@ -14,31 +12,30 @@ import type {
   Page,
   RunLine,
   RunsPage,
-} from "../../report/html/page.ts";
-import { reportPage } from "../../report/html/report.ts";
+} from "../../web/page.ts";
+import { reportPage } from "../../web/report.ts";
 import { measuredIn } from "./measured.ts";
 
 const PAGE_SIZE = 50;
 /** The store cannot list distinct values, so experiments are gathered from the newest runs. */
 const RUNS_SEARCHED = 500;
 
-export async function runsPage(pipeline: Pipeline, after?: string): Promise<RunsPage> {
-  const { runs, older } = await pageOfRuns(pipeline, {}, after);
+export async function runsPage(evaluations: Evaluations, after?: string): Promise<RunsPage> {
+  const { runs, next: older } = await pageOfRuns(evaluations, {}, after);
   return { kind: "runs", runs: runs.map(lineOf), older };
 }
 
 /** Of a stored report only the data is served: no file in a bucket becomes markup on this site. */
-export async function runPage(pipeline: Pipeline, id: string): Promise<Page> {
-  const run = await requireRun(pipeline.store, id);
-  const results = pipeline.bucket(pipeline.buckets.results);
-  const name = outputFolder(run) + REPORT_FILE;
-  const written = run.finishedAt !== undefined && (await results.stat(name));
-  const stored = written ? pageIn((await readBytes(results, name)).toString()) : undefined;
-  return stored ?? reportPage(await summaryOf(pipeline, run), run.firstReasons, { lines: [] });
+export async function runPage(evaluations: Evaluations, id: string): Promise<Page> {
+  const run = await evaluations.get(id);
+  const report =
+    run.finishedAt === undefined ? undefined : await folderOfRun(evaluations.runtime, run).read(REPORT_FILE);
+  const stored = report && pageIn(report.toString());
+  return stored ?? reportPage(await evaluations.summary(run), run.firstReasons, { lines: [] });
 }
 
-export async function experimentsPage({ store }: Pipeline): Promise<ExperimentsPage> {
-  const lines = (await listRuns(store, {}, RUNS_SEARCHED)).map(lineOf);
+export async function experimentsPage(evaluations: Evaluations): Promise<ExperimentsPage> {
+  const lines = (await evaluations.list({}, RUNS_SEARCHED)).runs.map(lineOf);
   const experiments = [...Map.groupBy(lines, ({ experiment }) => experiment)].flatMap(([name, runs]) =>
     name === null ? [] : { name, runs: runs.length, latest: runs[0]! },
   );
@@ -50,15 +47,15 @@ export async function experimentsPage({ store }: Pipeline): Promise<ExperimentsP
 }
 
 export async function experimentPage(
-  pipeline: Pipeline,
+  evaluations: Evaluations,
   name: string,
   after?: string,
 ): Promise<ExperimentPage> {
-  const { runs, older } = await pageOfRuns(pipeline, { experiment: name }, after);
+  const { runs, next: older } = await pageOfRuns(evaluations, { experiment: name }, after);
   if (name === "" || runs.length === 0)
     throw new Refusal("not_found", `there is no run in an experiment ${JSON.stringify(name)}`);
   const describe = async (run: Run): Promise<ExperimentRun> => {
-    const summary = await summaryOf(pipeline, run);
+    const summary = await evaluations.summary(run);
     const { model, prompt_template: template } = run.spec;
     return {
       ...lineOf(run),
@@ -72,18 +69,11 @@ export async function experimentPage(
 }
 
 async function pageOfRuns(
-  { store }: Pipeline,
+  evaluations: Evaluations,
   filter: RunFilter,
   after: string | undefined,
-): Promise<{ runs: Run[]; older?: string }> {
-  const found = await listRuns(
-    store,
-    filter,
-    PAGE_SIZE + 1,
-    after ? await requireRun(store, after) : undefined,
-  );
-  const runs = found.slice(0, PAGE_SIZE);
-  return { runs, older: found.length > PAGE_SIZE ? runs.at(-1)!.id : undefined };
+): Promise<RunPage> {
+  return evaluations.list(filter, PAGE_SIZE, after ? await evaluations.get(after) : undefined);
 }
 
 function lineOf(run: Run): RunLine {

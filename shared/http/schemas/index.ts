@@ -1,5 +1,5 @@
 import type { MetricDefinition } from "../../metrics/metric.ts";
-import { requestSchema } from "../../pipeline/request-body.ts";
+import { requestSchema } from "../../runs/triggers/request-body.ts";
 import { type JsonSchema, toJsonSchema } from "./json-schema.ts";
 import { notificationSchema } from "./notification.ts";
 import { summarySchema } from "./result.ts";

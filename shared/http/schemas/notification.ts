@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { CloudEvent, RunEnd } from "../../pipeline/announce.ts";
-import type { Alert } from "../../pipeline/monitor/alerts.ts";
+import type { Alert } from "../../monitors/state.ts";
+import type { CloudEvent, RunEnd } from "../../runs/announce.ts";
 import { objectOf } from "./object-of.ts";
 import { labels, runStatus, summarySchema, time } from "./result.ts";
 

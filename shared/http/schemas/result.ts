@@ -1,7 +1,6 @@
 import { z } from "zod";
 import type { Usage } from "../../models/model.ts";
 import {
-  type Cause,
   type DescribedStatistics,
   FORMAT,
   type GateCheck,
@@ -11,8 +10,9 @@ import {
   type RunInfo,
   type Scores,
   type Summary,
-} from "../../report/summary.ts";
+} from "../../results/summary.ts";
 import type { Spec } from "../../spec/spec.ts";
+import type { Cause } from "../../util/errors.ts";
 import { objectOf } from "./object-of.ts";
 
 /** A metric may add statistics of its own; these are the ones that all have. */

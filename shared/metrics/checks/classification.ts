@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { Refusal, RowFailure } from "../../errors.ts";
-import { fold } from "../../fold.ts";
+import { Refusal, RowFailure } from "../../util/errors.ts";
+import { fold } from "../../util/normalize.ts";
 import { defineMetric, type Extras, type Scored } from "../metric.ts";
 import { classReport, NO_CLASS_REPORT, type Pair } from "./class-report.ts";
 import { cleanLabel } from "./labels.ts";

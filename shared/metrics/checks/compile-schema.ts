@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import type { Ajv, ErrorObject, Options } from "ajv";
-import { messageOf, Refusal } from "../../errors.ts";
+import { messageOf, Refusal } from "../../util/errors.ts";
 import { compilePattern } from "./pattern.ts";
 import { schemaCost } from "./schema-cost.ts";
 import type { Check } from "./time-limit.ts";

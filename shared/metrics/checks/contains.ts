@@ -1,7 +1,7 @@
 import { z } from "zod";
-import type { Row } from "../../dataset/row.ts";
-import { RowFailure } from "../../errors.ts";
-import { fold } from "../../fold.ts";
+import type { Row } from "../../dataset/rows/row.ts";
+import { RowFailure } from "../../util/errors.ts";
+import { fold } from "../../util/normalize.ts";
 import { defineMetric } from "../metric.ts";
 
 const phrase = z.union([z.string().min(1), z.number()]);

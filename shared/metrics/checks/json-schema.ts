@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { stringifyExact } from "../../dataset/json.ts";
+import { stringifyExact } from "../../util/json.ts";
 import { defineMetric, type Verdict } from "../metric.ts";
 import { compileSchema } from "./compile-schema.ts";
 import { jsonOptions, responseJson } from "./json-valid.ts";

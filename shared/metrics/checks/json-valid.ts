@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { Row } from "../../dataset/row.ts";
-import { parseOrUndefined } from "../../parse-json.ts";
+import type { Row } from "../../dataset/rows/row.ts";
+import { parseOrUndefined } from "../../util/json.ts";
 import { defineMetric } from "../metric.ts";
 
 export const jsonOptions = z.strictObject({

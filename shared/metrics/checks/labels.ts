@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { fold } from "../../fold.ts";
+import { fold } from "../../util/normalize.ts";
 
 /** Labels are stored with every batch's statistics, so their size must be bounded. */
 const MAX_LABEL_BYTES = 120;

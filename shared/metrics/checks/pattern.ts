@@ -1,5 +1,5 @@
 import { createRequire } from "node:module";
-import { messageOf, Refusal } from "../../errors.ts";
+import { messageOf, Refusal } from "../../util/errors.ts";
 import type { Check } from "./time-limit.ts";
 
 const MAX_PATTERN_LENGTH = 10_000;

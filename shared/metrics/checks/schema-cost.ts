@@ -1,4 +1,4 @@
-import { type Cells, isObject } from "../../dataset/json.ts";
+import { type Cells, isObject } from "../../util/json.ts";
 
 const LINEAR_FORMATS = new Set(["date", "time", "date-time", "uuid", "ipv4", "int32", "int64"]);
 /** These compare items pairwise, or change what a `$ref` points to. */

@@ -1,5 +1,5 @@
 import { createContext, Script } from "node:vm";
-import { Refusal, RowFailure } from "../../errors.ts";
+import { Refusal, RowFailure } from "../../util/errors.ts";
 
 const TIME_LIMIT_MS = 1000;
 /** Work that is sure to end well within the limit. It skips the watchdog, which costs a thread a call. */

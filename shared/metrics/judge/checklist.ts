@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { unpackCell } from "../../dataset/cell.ts";
-import type { Row } from "../../dataset/row.ts";
-import { RowFailure } from "../../errors.ts";
+import { unpackCell } from "../../dataset/rows/cell.ts";
+import type { Row } from "../../dataset/rows/row.ts";
+import { RowFailure } from "../../util/errors.ts";
 import { askForJson, objectSchema, readJson, type ReplyForm, unreadable } from "./reply.ts";
 
 const MAX_ITEMS = 100;

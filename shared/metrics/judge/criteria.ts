@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Refusal } from "../../errors.ts";
+import { Refusal } from "../../util/errors.ts";
 
 const texts = z.record(z.string(), z.string());
 

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { fillTemplate } from "../../dataset/template.ts";
+import { fillTemplate } from "../../dataset/rows/template.ts";
 
 /** The names of the tags, where they are not the variables' own. */
 export type Tags = ReadonlyMap<string, string>;

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import type { Row } from "../../dataset/row.ts";
-import { readTemplate, readVariables, variablesOf } from "../../dataset/template.ts";
-import { idOf } from "../../hash.ts";
-import type { PlannedCall } from "../../models/model.ts";
+import type { Row } from "../../dataset/rows/row.ts";
+import { readTemplate, readVariables, variablesOf } from "../../dataset/rows/template.ts";
 import { generationSettings } from "../../models/generation.ts";
-import { unlessFailed } from "../../row-failures.ts";
+import type { PlannedCall } from "../../models/model.ts";
+import { unlessFailed } from "../../util/errors.ts";
+import { idOf } from "../../util/hash.ts";
 import type { MetricContext, Services } from "../metric.ts";
 import { judgeDefaults } from "./defaults.ts";
 import { fenceNotice, fillFenced, type Tags } from "./fence.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { requiredVariablesOf } from "../../dataset/template.ts";
-import { finishAll } from "../../row-failures.ts";
+import { requiredVariablesOf } from "../../dataset/rows/template.ts";
+import { finishAll } from "../../util/errors.ts";
 import { defineMetric } from "../metric.ts";
 import { conclude, identical, type Order, summarize } from "./choice.ts";
 import { badMetric, checkOneWay, pairwiseTemplate, templateFields, templateOption } from "./criteria.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { requiredVariablesOf, variablesOf } from "../../dataset/template.ts";
+import { requiredVariablesOf, variablesOf } from "../../dataset/rows/template.ts";
 import { defineMetric } from "../metric.ts";
 import { badMetric, checkOneWay, pointwiseTemplate, templateFields, templateOption } from "./criteria.ts";
 import { judgeOf, judgeOptions, Question } from "./judge.ts";

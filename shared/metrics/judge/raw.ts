@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { requiredVariablesOf } from "../../dataset/template.ts";
-import { finishAll } from "../../row-failures.ts";
+import { requiredVariablesOf } from "../../dataset/rows/template.ts";
+import { finishAll } from "../../util/errors.ts";
 import type { AsyncMetric } from "../metric.ts";
 import type { Tags } from "./fence.ts";
 import { type Judge, Question } from "./judge.ts";

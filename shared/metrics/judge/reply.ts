@@ -1,6 +1,6 @@
 import type { z } from "zod";
-import { RowFailure } from "../../errors.ts";
-import { parseOrUndefined } from "../../parse-json.ts";
+import { RowFailure } from "../../util/errors.ts";
+import { parseOrUndefined } from "../../util/json.ts";
 
 /** A kind of reply: how it is asked for and how it is read stand together, so that they cannot drift apart. */
 export interface ReplyForm<T> {

@@ -1,6 +1,6 @@
-import { numbered } from "../../dataset/column-text.ts";
-import { idOf } from "../../hash.ts";
-import { unlessFailed } from "../../row-failures.ts";
+import { numbered } from "../../dataset/rows/column-text.ts";
+import { unlessFailed } from "../../util/errors.ts";
+import { idOf } from "../../util/hash.ts";
 import { defineMetric, type Scored } from "../metric.ts";
 import {
   checklist,

@@ -1,5 +1,4 @@
-import { RowFailure } from "../../errors.ts";
-import { orFailure } from "../../row-failures.ts";
+import { orFailure, RowFailure } from "../../util/errors.ts";
 
 const DEFAULT_SAMPLES = 3;
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { RowFailure } from "../../errors.ts";
+import { RowFailure } from "../../util/errors.ts";
 import { askForJson, objectSchema, readJson, type ReplyForm } from "./reply.ts";
 
 /** With neither key, any finite number is a score. */

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { Refusal, RowFailure } from "../../errors.ts";
 import { rpmOption } from "../../models/generation.ts";
 import type { Rpm } from "../../models/model.ts";
+import { Refusal, RowFailure } from "../../util/errors.ts";
 import { type AsyncMetric, defineMetric, type MetricContext } from "../metric.ts";
 import { plainName } from "./manifest.ts";
 import { neuralMetric } from "./neural-metric.ts";

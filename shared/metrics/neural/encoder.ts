@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { gather } from "./gather.ts";
 import type { Manifest } from "./manifest.ts";
-import type { Runtime, Session, Tokenizer } from "./runtime.ts";
+import type { OnnxRuntime, Session, Tokenizer } from "./onnx-runtime.ts";
 
 export interface Encoded {
   vector: Float32Array;
@@ -26,7 +26,7 @@ const REMEMBERED_TEXTS = 10_000;
 
 /** Runs texts through a model: each distinct one once, in steps of texts of like length. */
 export function createEncoder(
-  { Tensor }: Runtime,
+  { Tensor }: OnnxRuntime,
   tokenizer: Tokenizer,
   session: Session,
   manifest: Manifest,

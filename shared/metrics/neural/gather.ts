@@ -1,25 +1,18 @@
-import pLimit from "p-limit";
-import { batcher } from "../../models/batcher.ts";
+/** Turns a neural model's work on a list of items into a function of one item. */
 
-/**
- * Turns work on a list into a function of one item. Items of the same tick and signal form a list. Lists
- * take turns, since one keeps all cores busy, and so the earliest batch is also the first to finish.
- */
+import pLimit from "p-limit";
+import { Batcher } from "../../util/batcher.ts";
+
+/** Items with the same signal form a list. Lists run one at a time, since one keeps all cores busy. */
 export function gather<In, Out>(
   work: (items: In[], signal: AbortSignal) => Promise<Out[]>,
 ): (item: In, signal: AbortSignal) => Promise<Out> {
-  const inTurn = pLimit(1);
-  const batchers = new WeakMap<AbortSignal, (item: In) => Promise<Out>>();
-
-  function run(items: In[], signal: AbortSignal): Promise<Out[]> {
-    signal.throwIfAborted();
-    return work(items, signal);
-  }
-
-  return (item, signal) => {
-    const add =
-      batchers.get(signal) ?? batcher({ items: Infinity }, (items: In[]) => inTurn(run, items, signal));
-    batchers.set(signal, add);
-    return add(item);
-  };
+  const oneAtATime = pLimit(1);
+  const lists = new Batcher<In, Out, AbortSignal>((items, signal) =>
+    oneAtATime(() => {
+      signal.throwIfAborted();
+      return work(items, signal);
+    }),
+  );
+  return (item, signal) => lists.add(item, signal);
 }

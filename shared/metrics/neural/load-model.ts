@@ -1,11 +1,11 @@
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
-import { messageOf, Refusal } from "../../errors.ts";
+import { messageOf, Refusal } from "../../util/errors.ts";
 import { createEncoder, type Encode } from "./encoder.ts";
 import { gather } from "./gather.ts";
 import type { Manifest } from "./manifest.ts";
 import type { ModelSource } from "./model-source.ts";
-import { loadRuntime, type Runtime, type Session, type Tensor } from "./runtime.ts";
+import { loadOnnxRuntime, type OnnxRuntime, type Session, type Tensor } from "./onnx-runtime.ts";
 
 type Vectors = Record<"source" | "response" | "reference", Float32Array>;
 type Estimate = (vectors: Vectors, signal: AbortSignal) => Promise<number>;
@@ -30,18 +30,18 @@ export function loadModel(source: ModelSource, manifest: Manifest): Promise<Load
 }
 
 async function load(source: ModelSource, manifest: Manifest): Promise<LoadedModel> {
-  const runtime = loadRuntime(source.modelsFolder);
+  const onnx = loadOnnxRuntime(source.modelsFolder);
   // The runtime would count the host's cores, not those that a container is allowed.
   const options = { intraOpNumThreads: availableParallelism(), logSeverityLevel: 3 };
 
   return source.withFiles(manifest, async (folder) => {
     const open = (file: string): Promise<Session> =>
-      runtime.InferenceSession.create(join(folder, file), options);
+      onnx.InferenceSession.create(join(folder, file), options);
     try {
-      const tokenizer = runtime.Tokenizer.fromFile(join(folder, "tokenizer.json"));
-      const encode = createEncoder(runtime, tokenizer, await open("encoder.onnx"), manifest);
+      const tokenizer = onnx.Tokenizer.fromFile(join(folder, "tokenizer.json"));
+      const encode = createEncoder(onnx, tokenizer, await open("encoder.onnx"), manifest);
       if (manifest.metric !== "comet") return { encode };
-      return { encode, estimate: createHead(runtime, await open("head.onnx")) };
+      return { encode, estimate: createHead(onnx, await open("head.onnx")) };
     } catch (error) {
       const message = `The model in ${source.uri} cannot be loaded; prepare it again. ${messageOf(error)}`;
       throw new Refusal("model_damaged", message, { cause: error });
@@ -49,13 +49,13 @@ async function load(source: ModelSource, manifest: Manifest): Promise<LoadedMode
   });
 }
 
-function createHead(runtime: Runtime, session: Session): Estimate {
+function createHead(onnx: OnnxRuntime, session: Session): Estimate {
   return gather(async (rows: Vectors[]) => {
     const width = rows[0]!.source.length;
     const stack = (column: keyof Vectors): Tensor => {
       const data = new Float32Array(rows.length * width);
       rows.forEach((row, i) => data.set(row[column], i * width));
-      return new runtime.Tensor(data, [rows.length, width]);
+      return new onnx.Tensor(data, [rows.length, width]);
     };
     const inputs = { source: stack("source"), response: stack("response"), reference: stack("reference") };
     return [...(await session.run(inputs)).output.data];

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { Refusal } from "../../errors.ts";
+import { Refusal } from "../../util/errors.ts";
+import { variable } from "../../util/variables.ts";
 import type { AsyncMetric, MetricContext, Services } from "../metric.ts";
 import { recipeOf } from "./checkpoints.ts";
 import type { LoadedModel } from "./load-model.ts";
@@ -28,7 +29,7 @@ export function neuralMetric(design: Design, { env }: MetricContext): AsyncMetri
   const named = recipeOf(name).metric;
   if (named !== metric)
     throw new Refusal("bad_spec", `${name} names a model for ${named}, not for ${metric}.`);
-  const models = env.EVALWEIR_MODELS;
+  const models = variable(env, "EVALWEIR_MODELS");
   const weights = design.weights ?? weightsInFolder(models, name);
   let loading: Promise<{ manifest: Manifest; model: LoadedModel }> | undefined;
 

@@ -1,10 +1,10 @@
-import { Refusal } from "../../errors.ts";
+import { Refusal } from "../../util/errors.ts";
 import type { Services } from "../metric.ts";
 import { prepareArguments } from "./checkpoints.ts";
 import { type LoadedModel, loadModel } from "./load-model.ts";
 import { type Manifest, type NeuralMetricName, parseManifest, weightsOf } from "./manifest.ts";
 import { modelSource } from "./model-source.ts";
-import { requireRuntime } from "./runtime.ts";
+import { requireOnnxRuntime } from "./onnx-runtime.ts";
 
 export interface PreparedModel {
   manifest: Manifest;
@@ -42,6 +42,6 @@ export async function findModel(
     const message = `${source.uri} has the weights ${weightsOf(manifest)}, and this run asks for ${weights}.`;
     throw new Refusal("wrong_weights", `${message} Change the metric's \`weights\`, or start a new run.`);
   }
-  requireRuntime(source.modelsFolder);
+  requireOnnxRuntime(source.modelsFolder);
   return { manifest, load: () => loadModel(source, manifest) };
 }

@@ -1,4 +1,4 @@
-import type { Row } from "../../dataset/row.ts";
+import type { Row } from "../../dataset/rows/row.ts";
 import type { NotApplicable } from "../metric.ts";
 
 /** A row's texts, with one of its references. A column that the metric does not read is empty. */

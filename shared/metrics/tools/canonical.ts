@@ -1,4 +1,4 @@
-import { MAX_NESTING } from "../../dataset/limits.ts";
+import { MAX_NESTING } from "../../util/limits.ts";
 
 /**
  * Text that two JSON values share exactly when they are equal: keys in any order, 3 the same as 3.0,

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Row } from "../../dataset/row.ts";
+import type { Row } from "../../dataset/rows/row.ts";
 import { type ComputedMetric, defineMetric, type NotApplicable, type Verdict } from "../metric.ts";
 import { canonical } from "./canonical.ts";
 import { callsOf, expectedCallsOf } from "./row-calls.ts";

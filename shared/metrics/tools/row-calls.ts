@@ -1,7 +1,7 @@
-import { unpackCell } from "../../dataset/cell.ts";
-import { parseExact } from "../../dataset/json.ts";
-import type { Row } from "../../dataset/row.ts";
-import { RowFailure } from "../../errors.ts";
+import { unpackCell } from "../../dataset/rows/cell.ts";
+import type { Row } from "../../dataset/rows/row.ts";
+import { RowFailure } from "../../util/errors.ts";
+import { parseExact } from "../../util/json.ts";
 import { readCalls, type ToolCall } from "./shapes.ts";
 
 // All metrics score one row before the next, so the last row read is the only one worth keeping.

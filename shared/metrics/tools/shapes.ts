@@ -1,6 +1,6 @@
-import { type Call, callOf, decoded, listedCalls, listIn } from "../../dataset/calls.ts";
-import { unpackCell } from "../../dataset/cell.ts";
-import { type Cells, isObject, parseExact } from "../../dataset/json.ts";
+import { unpackCell } from "../../dataset/rows/cell.ts";
+import { type Call, callOf, decoded, listedCalls, listIn } from "../../messages/calls.ts";
+import { type Cells, isObject, parseExact } from "../../util/json.ts";
 import { canonical } from "./canonical.ts";
 
 export interface ToolCall {

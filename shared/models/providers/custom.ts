@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { messageOf, Refusal, RowFailure } from "../../errors.ts";
+import { messageOf, Refusal, RowFailure } from "../../util/errors.ts";
 import type { ModelRequest } from "../model.ts";
 import type { Completion, CustomModel, Provider } from "./provider.ts";
 

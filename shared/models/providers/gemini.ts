@@ -4,7 +4,7 @@ import type {
   GoogleGenAI,
   ThinkingLevel,
 } from "@google/genai";
-import { messageOf, Refusal, RowFailure } from "../../errors.ts";
+import { messageOf, Refusal, RowFailure } from "../../util/errors.ts";
 import type { GenerationSettings } from "../generation.ts";
 import type { ModelRequest } from "../model.ts";
 import { fetchOrThrow, HttpError } from "./http-error.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { SECOND } from "../../clock.ts";
-import { parseOrUndefined } from "../../parse-json.ts";
+import { SECOND } from "../../util/clock.ts";
+import { parseOrUndefined } from "../../util/json.ts";
 
 const errorBody = z.object({ error: z.object({ message: z.string() }) });
 

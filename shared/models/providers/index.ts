@@ -1,4 +1,4 @@
-import { Refusal } from "../../errors.ts";
+import { Refusal } from "../../util/errors.ts";
 import { custom } from "./custom.ts";
 import { gemini } from "./gemini.ts";
 import { openai } from "./openai.ts";

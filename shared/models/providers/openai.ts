@@ -1,6 +1,6 @@
 import type { OpenAI } from "openai";
-import { Refusal, RowFailure } from "../../errors.ts";
-import { parseOrUndefined } from "../../parse-json.ts";
+import { Refusal, RowFailure } from "../../util/errors.ts";
+import { parseOrUndefined } from "../../util/json.ts";
 import type { GenerationSettings } from "../generation.ts";
 import type { ModelRequest, ToolCall } from "../model.ts";
 import { HttpError } from "./http-error.ts";

@@ -1,6 +1,6 @@
-import { Refusal, RowFailure } from "../../errors.ts";
+import { Refusal, RowFailure } from "../../util/errors.ts";
+import type { Tokens } from "../budget/prices.ts";
 import type { ChatMessage, ModelReply, ModelRequest, ToolCall } from "../model.ts";
-import type { Tokens } from "../prices.ts";
 
 type CustomReply = string | { response: string; trajectory?: unknown[]; tool_calls?: ToolCall[] };
 

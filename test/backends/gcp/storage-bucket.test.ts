@@ -6,7 +6,7 @@ import { inspect } from "node:util";
 import { expect, it, onTestFinished } from "vitest";
 import { StorageBucket } from "../../../shared/backends/gcp/storage-bucket.ts";
 import { StorageClient } from "../../../shared/backends/gcp/storage-client.ts";
-import { ObjectNotFound } from "../../../shared/ports.ts";
+import { ObjectNotFound } from "../../../shared/ports/bucket.ts";
 import { listNames, readText } from "../../contract/bucket.ts";
 
 type Reply = (response: ServerResponse) => void;

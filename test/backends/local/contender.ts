@@ -1,7 +1,6 @@
 /** Run as a process or a thread: `contender.ts HOME count|hang`. */
 import { openLocalBackend } from "../../../shared/backends/local/index.ts";
-import { readJson } from "../../../shared/objects.ts";
-import { ObjectNotFound } from "../../../shared/ports.ts";
+import { ObjectNotFound, readJson } from "../../../shared/ports/bucket.ts";
 
 const [home, task] = process.argv.slice(2);
 const backend = openLocalBackend(home!);

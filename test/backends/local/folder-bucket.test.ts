@@ -1,8 +1,7 @@
 import { chmodSync, readdirSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, vi } from "vitest";
-import { readBytes } from "../../../shared/objects.ts";
-import { ObjectNotFound } from "../../../shared/ports.ts";
+import { ObjectNotFound, readBytes } from "../../../shared/ports/bucket.ts";
 import { listNames, patternedBytes, readText, streamOf } from "../../contract/bucket.ts";
 import { temporaryBackend, temporaryFolder } from "./temporary-home.ts";
 

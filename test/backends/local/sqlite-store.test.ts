@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { expect, it } from "vitest";
 import { planQuery } from "../../../shared/backends/local/sqlite-query.ts";
-import type { Query } from "../../../shared/ports.ts";
+import type { Query } from "../../../shared/ports/store.ts";
 import { ManualClock } from "../../fakes/memory-backend.ts";
 import { temporaryBackend } from "./temporary-home.ts";
 

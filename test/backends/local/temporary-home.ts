@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { openLocalBackend } from "../../../shared/backends/local/index.ts";
-import type { Clock } from "../../../shared/ports.ts";
+import type { Clock } from "../../../shared/util/clock.ts";
 
 export function temporaryFolder() {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "evalweir-")));

@@ -1,9 +1,10 @@
 import { stringify } from "csv-stringify/sync";
-import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { toJsonl } from "../../../shared/dataset/convert.ts";
-import { MAX_ROW_BYTES } from "../../../shared/dataset/limits.ts";
+import { toJsonl } from "../../../shared/dataset/formats/convert.ts";
+import { MAX_ROW_BYTES } from "../../../shared/util/limits.ts";
 import { cellsOf, failureOf, file, rowsIn, rowsOf } from "../helpers.ts";
+
+import * as fc from "fast-check";
 
 test("field cases 17 and 18: a BOM, CRLF and cells of several lines", async () => {
   expect(

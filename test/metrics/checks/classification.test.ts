@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { Row } from "../../../shared/dataset/row.ts";
+import { Row } from "../../../shared/dataset/rows/row.ts";
 import type { Scored } from "../../../shared/metrics/metric.ts";
 import { create, rowFailure, score, thrownBy } from "../tools/scoring.ts";
 

@@ -1,4 +1,4 @@
-import { Row } from "../../../shared/dataset/row.ts";
+import { Row } from "../../../shared/dataset/rows/row.ts";
 import { judgeMetrics } from "../../../shared/metrics/judge/index.ts";
 import type { AsyncMetric, Scored, Services } from "../../../shared/metrics/metric.ts";
 import type { AskOptions, ModelReply, ModelRequest } from "../../../shared/models/model.ts";

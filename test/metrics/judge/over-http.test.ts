@@ -1,10 +1,11 @@
 import { describe, expect, onTestFinished, test } from "vitest";
-import { systemClock } from "../../../shared/clock.ts";
-import { Row } from "../../../shared/dataset/row.ts";
+import { Row } from "../../../shared/dataset/rows/row.ts";
 import type { AsyncMetric, Services } from "../../../shared/metrics/metric.ts";
 import { openModels } from "../../../shared/models/session.ts";
 import { readModelSettings } from "../../../shared/models/settings.ts";
-import { planInference } from "../../../shared/spec/inference.ts";
+import { planInference } from "../../../shared/scoring/inference.ts";
+import { systemClock } from "../../../shared/util/clock.ts";
+import { ProcessState } from "../../../shared/util/process-state.ts";
 import { createMemoryBackend } from "../../fakes/memory-backend.ts";
 import { type ModelServerOptions, startModelServer } from "../../fakes/model-server.ts";
 import { cells, choose, createMetric, fenced, rate } from "./harness.ts";
@@ -20,6 +21,7 @@ async function deploy(reply: ModelServerOptions["reply"]) {
     const id = `run-${runs++}`;
     const { signal } = new AbortController();
     const models = openModels({
+      state: new ProcessState(),
       store,
       clock: systemClock,
       settings: readModelSettings(server.env),

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { Row } from "../../../shared/dataset/row.ts";
-import { RowFailure } from "../../../shared/errors.ts";
+import { Row } from "../../../shared/dataset/rows/row.ts";
 import type { Scored } from "../../../shared/metrics/metric.ts";
+import { RowFailure } from "../../../shared/util/errors.ts";
 import { type Call, cells, choose, createMetric, fenced, judgeRow } from "./harness.ts";
 
 const metric = createMetric("pairwise_coherence");

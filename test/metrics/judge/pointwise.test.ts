@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { Row } from "../../../shared/dataset/row.ts";
-import { RowFailure } from "../../../shared/errors.ts";
+import { Row } from "../../../shared/dataset/rows/row.ts";
+import { RowFailure } from "../../../shared/util/errors.ts";
 import { cells, createMetric, fenced, judgeRow, rate } from "./harness.ts";
 
 const fluency = createMetric("fluency");

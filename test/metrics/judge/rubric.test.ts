@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { Row } from "../../../shared/dataset/row.ts";
+import { Row } from "../../../shared/dataset/rows/row.ts";
 import { cells, createMetric, fenced, judgeRow } from "./harness.ts";
 
 const metric = createMetric("rubric");

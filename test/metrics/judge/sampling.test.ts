@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { Row } from "../../../shared/dataset/row.ts";
-import { Refusal, RowFailure } from "../../../shared/errors.ts";
+import { Row } from "../../../shared/dataset/rows/row.ts";
+import { Refusal, RowFailure } from "../../../shared/util/errors.ts";
 import { cells, createMetric, judgeRow, rate, scripted } from "./harness.ts";
 
 const lost = new RowFailure("server_error", "lost");

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { Row } from "../../../shared/dataset/row.ts";
+import { Row } from "../../../shared/dataset/rows/row.ts";
 import type { Models } from "../../../shared/models/model.ts";
 import { addModel, create, modelsFolder, scoreAll, servicesWith } from "./support.ts";
 

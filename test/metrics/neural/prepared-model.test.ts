@@ -1,19 +1,19 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
-import { type Bucket, ObjectNotFound } from "../../../shared/ports.ts";
+import { type Bucket, ObjectNotFound } from "../../../shared/ports/bucket.ts";
 import { addModel, create, log, modelsFolder, scoreAll, servicesWith, write } from "./support.ts";
 
 const row = { source: "s", response: "rr", reference: "fff" };
 
 // Models in a bucket use the runtime that is installed beside evalweir, and a clone has none.
 const installed = vi.hoisted(() => ({ folder: "" }));
-vi.mock(import("../../../shared/metrics/neural/runtime.ts"), async (original) => {
+vi.mock(import("../../../shared/metrics/neural/onnx-runtime.ts"), async (original) => {
   const runtime = await original();
   return {
     ...runtime,
-    requireRuntime: (folder) => runtime.requireRuntime(folder ?? installed.folder),
-    loadRuntime: (folder) => runtime.loadRuntime(folder ?? installed.folder),
+    requireOnnxRuntime: (folder) => runtime.requireOnnxRuntime(folder ?? installed.folder),
+    loadOnnxRuntime: (folder) => runtime.loadOnnxRuntime(folder ?? installed.folder),
   };
 });
 

@@ -4,11 +4,10 @@ import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
-import { Row } from "../../../shared/dataset/row.ts";
-import type { MetricContext, Scored, Services } from "../../../shared/metrics/metric.ts";
+import { Row } from "../../../shared/dataset/rows/row.ts";
+import type { AsyncMetric, MetricContext, Scored, Services } from "../../../shared/metrics/metric.ts";
 import { recipeOf } from "../../../shared/metrics/neural/checkpoints.ts";
 import { neuralMetrics } from "../../../shared/metrics/neural/index.ts";
-import type { NeuralMetric } from "../../../shared/metrics/neural/neural-metric.ts";
 
 const FAKE = join(import.meta.dirname, "fake-runtime.cjs");
 
@@ -60,13 +59,13 @@ export function addModel(folder: string, name: string, overrides: Record<string,
 export function create(name: string, models: string | undefined, options = {}) {
   const definition = neuralMetrics.find((each) => each.name === name)!;
   const env: MetricContext["env"] = { EVALWEIR_MODELS: models };
-  return definition.create(definition.options.parse(options), { name, env } as MetricContext) as NeuralMetric;
+  return definition.create(definition.options.parse(options), { name, env } as MetricContext) as AsyncMetric;
 }
 
 export function servicesWith(given: Partial<Services> = {}) {
   return { signal: new AbortController().signal, ...given } as Services;
 }
 
-export function scoreAll(metric: NeuralMetric, rows: Record<string, unknown>[], services = servicesWith()) {
+export function scoreAll(metric: AsyncMetric, rows: Record<string, unknown>[], services = servicesWith()) {
   return Promise.all(rows.map((cells) => metric.score(new Row(cells), services))) as Promise<Scored[]>;
 }

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { Row } from "../../../shared/dataset/row.ts";
+import { Row } from "../../../shared/dataset/rows/row.ts";
 import { textMetrics } from "../../../shared/metrics/text/index.ts";
 import { corpusScore, countsOf, create, score } from "./scoring.ts";
 

@@ -1,4 +1,4 @@
-import { Row } from "../../../shared/dataset/row.ts";
+import { Row } from "../../../shared/dataset/rows/row.ts";
 import type { ComputedMetric, MetricContext, Scored } from "../../../shared/metrics/metric.ts";
 import { textMetrics } from "../../../shared/metrics/text/index.ts";
 

@@ -1,4 +1,4 @@
-import { Row } from "../../../shared/dataset/row.ts";
+import { Row } from "../../../shared/dataset/rows/row.ts";
 import { checkMetrics } from "../../../shared/metrics/checks/index.ts";
 import type { ComputedMetric } from "../../../shared/metrics/metric.ts";
 import { toolMetrics } from "../../../shared/metrics/tools/index.ts";

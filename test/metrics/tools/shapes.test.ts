@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { Row } from "../../../shared/dataset/row.ts";
+import { Row } from "../../../shared/dataset/rows/row.ts";
 import { looksLikeToolCalls } from "../../../shared/metrics/tools/index.ts";
 import { readCalls } from "../../../shared/metrics/tools/shapes.ts";
 import { create } from "./scoring.ts";

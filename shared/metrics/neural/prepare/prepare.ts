@@ -3,7 +3,7 @@ import { createReadStream, existsSync } from "node:fs";
 import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { Refusal } from "../../../errors.ts";
+import { Refusal } from "../../../util/errors.ts";
 import { recipeOf } from "../checkpoints.ts";
 import { type Manifest, MANIFEST_FILE, plainName, weightsOf } from "../manifest.ts";
 import { PROBES } from "./probes.ts";

@@ -1,4 +1,4 @@
-import { Row } from "../../../dataset/row.ts";
+import { Row } from "../../../dataset/rows/row.ts";
 import type { AsyncMetric, MetricContext, Scored, Services } from "../../metric.ts";
 import { recipeOf } from "../checkpoints.ts";
 import { neuralMetrics } from "../index.ts";

@@ -5,8 +5,8 @@ import { existsSync } from "node:fs";
 import { copyFile, readFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
-import { messageOf, Refusal } from "../../../errors.ts";
-import { findRuntime, installArguments } from "../runtime.ts";
+import { messageOf, Refusal } from "../../../util/errors.ts";
+import { findRuntime, installArguments } from "../onnx-runtime.ts";
 
 export type Progress = (message: string) => void;
 

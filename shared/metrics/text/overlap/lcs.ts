@@ -1,4 +1,4 @@
-import { RowFailure } from "../../../errors.ts";
+import { RowFailure } from "../../../util/errors.ts";
 import { withRoom } from "../buffers.ts";
 import type { Tokens } from "../tokens/tokens.ts";
 

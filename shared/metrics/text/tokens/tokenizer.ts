@@ -1,4 +1,4 @@
-import type { Row } from "../../../dataset/row.ts";
+import type { Row } from "../../../dataset/rows/row.ts";
 import { lcsLength } from "../overlap/lcs.ts";
 import { NgramOverlap } from "../overlap/ngrams.ts";
 import { type Kind, Scanner } from "./scanner.ts";

@@ -1,0 +1,95 @@
+import { statSync } from "node:fs";
+import { parse, relative, resolve, sep } from "node:path";
+import type { Backend } from "../../shared/ports/backend.ts";
+import { localFile } from "../../shared/service/local-files.ts";
+import { conditionsOf } from "../../shared/spec/gate.ts";
+import { findSpec, parseYaml, readSpecFile } from "../../shared/spec/spec-file.ts";
+import { parseSpec, type Spec } from "../../shared/spec/spec.ts";
+import { Refusal } from "../../shared/util/errors.ts";
+import { tell } from "../output/terminal.ts";
+
+export interface SpecOptions {
+  spec?: string;
+  set?: string[];
+  metrics?: string;
+  experiment?: string;
+  run?: string;
+}
+
+type Mapping = Record<string, unknown>;
+
+export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+export const joinLists = (list: string, earlier?: string): string => (earlier ? `${earlier},${list}` : list);
+
+/** The spec file that is named or found for a dataset, with the command line laid over it. */
+export async function specFor(backend: Backend, dataset: string, options: SpecOptions): Promise<Spec> {
+  const file = options.spec ? await localFile(backend, options.spec) : await specBeside(backend, dataset);
+  if (!file) return revise({}, options);
+  const bucket = backend.bucket(file.bucket);
+  const shown = relative(".", bucket.uri(file.name));
+  if (!options.spec) tell(`Using the spec ${shown}`);
+  return revise(parseSpec(await readSpecFile(bucket, file), shown), options);
+}
+
+export async function revise(spec: Spec, { set = [], metrics, experiment, run }: SpecOptions): Promise<Spec> {
+  const revised: Mapping = structuredClone({
+    ...spec,
+    experiment: experiment ?? spec.experiment,
+    run: run ?? spec.run,
+  });
+  // A name that the spec defines picks that entry, with its options.
+  if (metrics !== undefined) {
+    revised.metrics = parseSpec({ metrics }, "--metrics").metrics?.map(
+      (named) => spec.metrics?.find(({ metric, name = metric }) => name === named.metric) ?? named,
+    );
+  }
+  for (const assignment of set) {
+    const [, path, value] = /^([^=]+)=(.*)$/s.exec(assignment) ?? [];
+    if (path === undefined) throw new Refusal("bad_spec", `--set ${assignment}: expected key=value`);
+    if (path.startsWith("metrics.") && !revised.metrics) {
+      throw new Refusal("bad_spec", `--set ${path}: no metrics are named; list them with --metrics`);
+    }
+    assign(revised, path.trim().split("."), await valueOf(path.trim(), value!));
+  }
+  return parseSpec(revised, "the command line");
+}
+
+/** A template such as `Answer: {question}`, a name such as `1.10` and a condition such as `>= 0.3` mean themselves. */
+async function valueOf(path: string, text: string): Promise<unknown> {
+  if (/(template|instruction|pattern)$|^(run|experiment)$/.test(path) || conditionsOf(text)) return text;
+  // In a file, neither a metric's name nor a place in a list is a key.
+  const keys = path
+    .replace(/^metrics\.[^.]+/, "metrics")
+    .replace(/\.\d+$/, "")
+    .split(".");
+  return parseYaml(text, `--set ${path}`, keys);
+}
+
+/** Within `metrics`, a step of the path is a metric's name or its place. */
+function assign(target: Mapping, [step = "", ...rest]: string[], value: unknown): void {
+  const entries = Array.isArray(target) ? (target as Mapping[]) : undefined;
+  const named = entries?.findIndex((entry) => (entry.name ?? entry.metric) === step) ?? -1;
+  const key = named < 0 ? step : String(named);
+  if (key === "__proto__" || (entries && !Object.hasOwn(entries, key))) {
+    throw new Refusal("bad_spec", `--set: the spec has nothing called "${step}"`);
+  }
+  if (rest.length === 0) return void (target[key] = value);
+  if (!Object.hasOwn(target, key) || typeof target[key] !== "object") target[key] = {};
+  assign(target[key] as Mapping, rest, value);
+}
+
+function specBeside(backend: Backend, dataset: string): ReturnType<typeof findSpec> {
+  const path = resolve(dataset);
+  const { root } = parse(path);
+  const name = relative(root, path).replaceAll(sep, "/");
+  const isFolder = name !== "" && statSync(path, { throwIfNoEntry: false })?.isDirectory();
+  return findSpec(backend.bucket(root), isFolder ? `${name}/` : name);
+}
+
+/** The options of `evalweir run`. */
+export interface RunOptions extends SpecOptions {
+  out?: string;
+  json?: boolean;
+  dryRun?: boolean;
+  cache: boolean;
+}

@@ -1,0 +1,120 @@
+import type {
+  Candidate,
+  ComparedRun,
+  Comparison,
+  PairedFigures,
+} from "../../shared/results/compare/comparison.ts";
+import {
+  adjustmentNote,
+  intervalName,
+  intervalText,
+  mostTellingFirst,
+  settleText,
+} from "../../shared/results/compare/wording.ts";
+import { count, decimal, decimalBeside, signed } from "../../shared/util/number-text.ts";
+import { checksText } from "./gate-text.ts";
+import { columns } from "./terminal.ts";
+
+const SHOWN_CHANGES = 3;
+const EXCERPT = 100;
+
+/** A comparison for people. */
+export function comparisonText(comparison: Comparison): string {
+  const { runs, metrics, candidates, paired_by, group_by, comparisons } = comparison;
+  const grouped = group_by === null ? "" : ` and are grouped by ${group_by}`;
+  const distances = Object.keys(metrics).filter((name) => typeof metrics[name]!.better === "object");
+  return [
+    `Baseline: ${titleOf(runs[0]!)}. Rows pair by ${paired_by.join(", ")}${grouped}.`,
+    ...candidates.flatMap((candidate, i) => candidateBlocks(candidate, runs[i + 1]!, comparisons)),
+    distances.length > 0 &&
+      `${distances.join(", ")}: baseline and candidate are mean distances from the best score.`,
+    candidates.length > 1 && rankingTable(comparison),
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+function titleOf({ name, id }: ComparedRun): string {
+  return name.startsWith(id) ? id : `${name} (${id})`;
+}
+
+function candidateBlocks(candidate: Candidate, run: ComparedRun, comparisons: number): string[] {
+  const { paired, unpaired, not_compared, warning, gate } = candidate;
+  const heads = [
+    "metric",
+    "baseline",
+    "candidate",
+    "difference",
+    intervalName(comparisons),
+    "pairs",
+    "verdict",
+  ];
+  const metrics = Object.entries(candidate.metrics);
+  const rows = metrics.flatMap(([name, metric]) => [
+    cellsOf(name, metric),
+    ...(metric.corpus
+      ? [cellsOf(`${name}, corpus${metric.corpus.sampled ? " (sample)" : ""}`, metric.corpus)]
+      : []),
+  ]);
+  const notes = [
+    warning,
+    adjustmentNote(comparisons),
+    ...metrics.flatMap(([name, { failed, judge_run, wins, ties, losses }]) => [
+      failed.baseline + failed.candidate > 0 &&
+        `${name} leaves out failed rows: ${count(failed.baseline)} of the baseline, ${count(failed.candidate)} of the candidate.`,
+      judge_run &&
+        `${name}: ${count(wins)} wins, ${count(ties)} ties, ${count(losses)} losses; the reasons are in run ${judge_run}.`,
+    ]),
+    ...not_compared.map(({ metric, reason }) => `${metric} is not compared: ${reason}.`),
+  ];
+  const left =
+    unpaired.baseline + unpaired.candidate > 0
+      ? `; unpaired: ${count(unpaired.baseline)} of the baseline's rows, ${count(unpaired.candidate)} of the candidate's`
+      : "";
+  return [
+    `Candidate: ${titleOf(run)}, ${count(paired)} pairs${left}\n${columns([heads, ...rows], "lrrrrr")}`,
+    notes.filter(Boolean).join("\n"),
+    worstChanges(candidate),
+    gate ? checksText(gate) : "",
+  ];
+}
+
+function cellsOf(name: string, figures: PairedFigures): string[] {
+  const { baseline, candidate, difference, pairs, verdict, rows_to_settle: needed } = figures;
+  return [
+    name,
+    decimalBeside(baseline),
+    decimalBeside(candidate),
+    signed(difference),
+    intervalText(figures),
+    count(pairs),
+    needed === null ? verdict : `${verdict} (${settleText(needed)})`,
+  ];
+}
+
+/** For one metric that is worse; the page and the JSON have them for all. */
+function worstChanges(compared: Candidate): string {
+  const [name, metric] = mostTellingFirst(compared).find(([, { verdict }]) => verdict === "worse") ?? [];
+  if (!metric) return "";
+  const excerpt = (text: string | null): string => (text ?? "").slice(0, EXCERPT).toWellFormed();
+  const rows = metric.changed.worse.slice(0, SHOWN_CHANGES).flatMap(({ id, input, baseline, candidate }) => [
+    [excerpt(id ?? input).slice(0, 30), "was", decimal(baseline.score), excerpt(baseline.response)],
+    ["", "now", decimal(candidate.score), excerpt(candidate.response)],
+  ]);
+  return `Worst changes in ${name}:\n${columns(rows, "llr")}`;
+}
+
+function rankingTable({ runs, metrics }: Comparison): string {
+  const ranked = Object.entries(metrics).filter(([, { ranking }]) => ranking.length > 0);
+  if (ranked.length === 0) return "";
+  const rows = runs.map((run, index) => [
+    run.name,
+    ...ranked.map(([name, { ranking }]) => {
+      const rank = ranking.find((place) => place.index === index)?.rank;
+      const isTied = ranking.filter((place) => place.rank === rank).length > 1;
+      return rank === undefined ? "-" : `${isTied ? "=" : ""}${rank} (${decimal(run.metrics[name]?.mean)})`;
+    }),
+  ]);
+  const heads = ["rank (mean)", ...ranked.map(([name]) => name)];
+  return columns([heads, ...rows], "l".padEnd(heads.length, "r"));
+}

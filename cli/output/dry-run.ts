@@ -1,0 +1,39 @@
+import type { ObjectInfo } from "../../shared/ports/bucket.ts";
+import { type Preview, preview } from "../../shared/runs/splitter/preview.ts";
+import type { Runtime } from "../../shared/scoring/runtime.ts";
+import type { Spec } from "../../shared/spec/spec.ts";
+import { count, dollars, duration } from "../../shared/util/number-text.ts";
+import { columns, print, printJson } from "./terminal.ts";
+
+export async function dryRun(
+  runtime: Runtime,
+  sources: ObjectInfo[],
+  spec: Spec,
+  { json }: { json?: boolean },
+): Promise<void> {
+  const planned = await preview(runtime, sources, spec);
+  if (json) return printJson(planned);
+  if (planned.prompt !== null) print(`The first prompt:\n\n${planned.prompt}\n\n${"-".repeat(40)}`);
+  print(columns([["rows", count(planned.rows)], ["metrics", planned.metrics.join(", ")], ...costs(planned)]));
+}
+
+function costs({
+  calls,
+  usd,
+  seconds,
+  budget_usd,
+  max_calls,
+  unpriced_models,
+  ...tokens
+}: Preview): string[][] {
+  if (calls === 0) return [["model calls", "none"]];
+  const overBudget = usd > budget_usd ? "; the run would stop early unless you raise budget_usd" : "";
+  const unpriced = `${unpriced_models.join(", ")}: not in the cost, and limited to max_calls, ${count(max_calls)}`;
+  return [
+    ["model calls", `about ${count(calls)}, less what the cache holds`],
+    ["tokens", `about ${count(tokens.input_tokens)} in and ${count(tokens.output_tokens)} out`],
+    ["cost", `about ${dollars(usd)} of a budget of ${dollars(budget_usd)}${overBudget}`],
+    ...(unpriced_models.length > 0 ? [["no known price", unpriced]] : []),
+    ["time", `about ${duration(seconds)}; set rpm to your quota for a better estimate`],
+  ];
+}

@@ -1,0 +1,50 @@
+import { accessSync, constants, existsSync, realpathSync, statSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { ALL_RESULT_FILES, EXPORT_FILES } from "../../shared/results/file-names.ts";
+import { exportsOf, ResultFolder } from "../../shared/results/folder.ts";
+import { finalStatusOf, folderOfRun, type Run } from "../../shared/runs/run.ts";
+import { Evaluations } from "../../shared/service/evaluations.ts";
+import { Refusal } from "../../shared/util/errors.ts";
+import { tell } from "./terminal.ts";
+
+/** Refuses, before the run, an `--out` that could not take its result or would lose one of these files to it. */
+export function checkOut(out: string | undefined, datasetPaths: string[] = []): void {
+  if (out === undefined) return;
+  requireWritable(out);
+  if (!existsSync(out)) return;
+  const replaced = ALL_RESULT_FILES.map((name) => join(realpathSync(out), name));
+  const endangered = datasetPaths.find((path) => replaced.includes(realpathSync(path)));
+  if (endangered) throw new Refusal("usage", `--out ${out} would replace ${endangered}; name another folder`);
+}
+
+/** Of the folder itself or, if it is yet to be made, the nearest one above. */
+function requireWritable(path: string): void {
+  if (!existsSync(path) && path !== dirname(path)) return requireWritable(dirname(path));
+  try {
+    accessSync(path, constants.W_OK);
+    if (statSync(path).isDirectory()) return;
+  } catch {
+    throw new Refusal("usage", `--out: cannot write to ${path}; name another folder`);
+  }
+  throw new Refusal("usage", `--out: ${path} is a file; name a folder`);
+}
+
+/**
+ * Replaces an earlier result, and says whether it did. A run that failed leaves one with scores in place, since
+ * that may be a gate's only baseline.
+ */
+export async function copyResult({ runtime, project }: Evaluations, run: Run, out: string): Promise<boolean> {
+  const target = new ResultFolder(runtime.bucket(resolve(out)));
+  const earlier = (await target.readSummary().catch(() => undefined))?.run;
+  if (finalStatusOf(run) === "failed" && earlier?.status && earlier.status !== "failed") {
+    tell(`This run failed, so ${out} still holds the result of run ${earlier.id}.`);
+    return false;
+  }
+  await folderOfRun(runtime, run).copyTo(target, { isSameBackend: !project });
+  // Another tool's `junit.xml` cannot be told from one that `export` wrote, so neither is removed.
+  const stale = Object.values(EXPORT_FILES)
+    .flat()
+    .filter((name) => !exportsOf(run.spec).includes(name) && existsSync(join(out, name)));
+  if (earlier && stale.length > 0) tell(`Still in ${out}, and not from this run: ${stale.join(", ")}`);
+  return true;
+}

@@ -1,0 +1,110 @@
+import type { Summary } from "../../shared/results/summary.ts";
+import type { Run } from "../../shared/runs/run.ts";
+import { MAX_SLICES } from "../../shared/stats/totals.ts";
+import { count, decimal, dollars, duration, plural } from "../../shared/util/number-text.ts";
+import { gateText } from "./gate-text.ts";
+import { columns } from "./terminal.ts";
+
+const SHOWN_SLICES = 20;
+
+/** A summary for people. */
+export function summaryText(summary: Summary, firstReasons: Run["firstReasons"]): string {
+  return [
+    headline(summary),
+    metricsTable(summary),
+    extrasTable(summary),
+    ...slicesTables(summary),
+    failuresTable(summary, new Map(firstReasons)),
+    gateText(summary.gate),
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+function headline({ run, summary_metrics }: Summary): string {
+  const rows = summary_metrics.row_count ?? 0;
+  const { calls, cached, usd } = run.usage;
+  const seconds = (Date.parse(run.finished_at ?? "") - Date.parse(run.started_at)) / 1000;
+  const facts = [
+    `${plural(rows, "row")}${run.finished_at ? ` in ${duration(seconds)}` : " so far"}`,
+    run.failed_rows > 0 && `${count(run.failed_rows)} with failures`,
+    // A resumed run reuses replies of its own, so the two do not add up.
+    calls + cached > 0 && `${plural(calls, "model call")} in all`,
+    cached > 0 && plural(cached, "cache hit"),
+    usd > 0 && dollars(usd),
+  ];
+  return `Run ${run.id} ${run.status}: ${facts.filter(Boolean).join(", ")}`;
+}
+
+function metricsTable({ statistics, summary_metrics }: Summary): string {
+  const range = (ends: [number, number] | null): string => (ends ? ends.map(decimal).join(" to ") : "-");
+  const metrics = Object.entries(statistics);
+  const cells = metrics.map(([name, metric]) => ({
+    metric: name,
+    mean: decimal(summary_metrics[`${name}/mean`]),
+    "95% interval": range(metric.ci95),
+    std: decimal(summary_metrics[`${name}/std`]),
+    corpus: metric.corpus === undefined ? "" : decimal(metric.corpus),
+    scored: count(metric.scored),
+    "n/a": metric.not_applicable > 0 ? count(metric.not_applicable) : "",
+    failed: count(metric.failed),
+    "mean with failed rows": metric.failed > 0 ? range(metric.bounds) : "",
+  }));
+  if (cells.length === 0) return "";
+  const heads = (Object.keys(cells[0]!) as (keyof (typeof cells)[0])[]).filter((head) =>
+    cells.some((row) => row[head]),
+  );
+  return columns(
+    [heads, ...cells.map((row) => heads.map((head) => row[head]))],
+    "l".padEnd(heads.length, "r"),
+  );
+}
+
+/** What the tables above do not show. A summary that Vertex AI's SDK logged has means, but no statistics. */
+function extrasTable({ summary_metrics, statistics }: Summary): string {
+  const shown = new Set(Object.keys(statistics).flatMap((name) => [`${name}/mean`, `${name}/std`]));
+  const extras = Object.entries(summary_metrics).filter(([key]) => key !== "row_count" && !shown.has(key));
+  return columns(
+    extras.map(([key, value]) => [key, decimal(value)]),
+    "lr",
+  );
+}
+
+function slicesTables({ slices = {}, statistics }: Summary): string[] {
+  const names = Object.keys(statistics);
+  return Object.entries(slices).map(([column, groups]) => {
+    if (!groups) return `${column} has more than ${MAX_SLICES} values, so the result has no slices for it.`;
+    const rows = Object.entries(groups)
+      .sort(([, a], [, b]) => b.summary_metrics.row_count! - a.summary_metrics.row_count!)
+      .map(([value, { summary_metrics, statistics }]) => [
+        value.slice(0, 40),
+        count(summary_metrics.row_count!),
+        ...names.map((name) => {
+          const { failed } = statistics[name]!;
+          return decimal(summary_metrics[`${name}/mean`]) + (failed > 0 ? ` (${count(failed)} failed)` : "");
+        }),
+      ]);
+    const more = rows.length > SHOWN_SLICES ? `\nand ${rows.length - SHOWN_SLICES} smaller ones` : "";
+    return (
+      columns(
+        [[column, "rows", ...names], ...rows.slice(0, SHOWN_SLICES)],
+        "l".padEnd(names.length + 2, "r"),
+      ) + more
+    );
+  });
+}
+
+function failuresTable({ statistics }: Summary, reasons: Map<string, string>): string {
+  const failures = Object.entries(statistics).flatMap(([name, metric]) =>
+    Object.entries(metric.failures ?? {}).map(([code, rows]) => ({ name, code, rows })),
+  );
+  const grouped = [...Map.groupBy(failures, ({ code, rows }) => `${code} ${rows}`).values()].map((same) => {
+    const { code, rows } = same[0]!;
+    const names =
+      same.length === Object.keys(statistics).length ? "all" : same.map(({ name }) => name).join(", ");
+    return [code, count(rows), names, (reasons.get(code) ?? "").slice(0, 120)];
+  });
+  return grouped.length > 0
+    ? columns([["failure", "rows", "metrics", "first reason"], ...grouped], "lr")
+    : "";
+}

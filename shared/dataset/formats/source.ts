@@ -1,0 +1,26 @@
+import { Refusal } from "../../util/errors.ts";
+import type { ColumnMap } from "../rows/lookup.ts";
+
+/** A file of a dataset. It can be read more than once. */
+export interface Source {
+  name: string;
+  size: number;
+  /** `end` is exclusive. */
+  read(range?: { start: number; end: number }): AsyncIterable<Uint8Array>;
+}
+
+export async function readRange(source: Source, start: number, end: number): Promise<Buffer> {
+  return Buffer.concat(start < end ? await Array.fromAsync(source.read({ start, end })) : []);
+}
+
+export function unreadable(source: Source, problem: string, line?: number): Refusal {
+  return new Refusal("unreadable_dataset", `${source.name}${line ? `, line ${line}` : ""}: ${problem}`);
+}
+
+export interface Input {
+  source: Source;
+  /** The unpacked content, and its first bytes with one character for each. */
+  chunks: AsyncIterable<Uint8Array>;
+  head: string;
+  columns: ColumnMap | undefined;
+}

@@ -1,0 +1,59 @@
+/** The lines of a run's `input.jsonl`, as the converters write them and the cutter and the reader see them. */
+
+import { EXCERPT_LENGTH } from "../../util/limits.ts";
+
+export const LINE_FEED = 0x0a;
+const HASH = 0x23;
+
+/** Starts a row that came from CSV. It is white space, so the line stays JSON. */
+export const TEXT_CELLS_MARK = "\t \t";
+/** In its place, where the file's answers are lists, so that a reference which spells one is a single text. */
+export const LIST_ANSWERS_MARK = "\t\t ";
+
+const FAILURE_MARK = "evalweir:failed";
+const FILE_MARK = "#evalweir:file ";
+/** A batch's message names two files in one attribute of 1,024 bytes. */
+const MAX_FILE_NAME_BYTES = 120;
+
+/** Stands before each file of several. It is no row, and lines are counted anew behind it. */
+export function fileLine(name: string): Buffer {
+  return Buffer.from(`${FILE_MARK}${name.replaceAll("\n", " ")}\n`);
+}
+
+/** The name in a `fileLine`, or its end if it is long; undefined for any other line. */
+export function fileNamedAt(data: Buffer, start: number, end: number): string | undefined {
+  const nameStart = start + FILE_MARK.length;
+  if (data[start] !== HASH || data.toString("latin1", start, nameStart) !== FILE_MARK) return undefined;
+  return data.toString("utf8", Math.max(nameStart, end - MAX_FILE_NAME_BYTES), end).replace(/\p{Cc}/gu, " ");
+}
+
+/** A line that stands for a record which a converter could not read. */
+export function failureLine(code: string, message: string, text: string): string {
+  return JSON.stringify([FAILURE_MARK, code, message, text.slice(0, EXCERPT_LENGTH)]);
+}
+
+export function isFailureLine(
+  value: unknown,
+): value is [mark: string, code: string, message: string, text: string] {
+  if (!Array.isArray(value) || value.length !== 4 || value[0] !== FAILURE_MARK) return false;
+  return (
+    value.every((item) => typeof item === "string" && item.length <= 1000) && /^\w{1,40}$/.test(value[1])
+  );
+}
+
+export function isSpace(byte: number | undefined): boolean {
+  return byte === 0x20 || byte === 0x0d || byte === 0x09;
+}
+
+/** Where the line that starts at `start` ends, without its line feed. */
+export function lineEnd(data: Buffer, start: number): number {
+  const end = data.indexOf(LINE_FEED, start);
+  return end < 0 ? data.length : end;
+}
+
+/** Where a line's content starts; `end` for a blank line. Joined files have a byte-order mark on any line. */
+export function contentStart(data: Buffer, start: number, end: number): number {
+  let at = data[start] === 0xef && data[start + 1] === 0xbb && data[start + 2] === 0xbf ? start + 3 : start;
+  while (at < end && isSpace(data[at])) at++;
+  return at;
+}

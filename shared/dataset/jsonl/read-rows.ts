@@ -1,0 +1,122 @@
+import { isUtf8 } from "node:buffer";
+import { asBuffer } from "../../util/bytes.ts";
+import { RowFailure } from "../../util/errors.ts";
+import { isObject, parseOrUndefined } from "../../util/json.ts";
+import { EXCERPT_LENGTH, MAX_NESTING, MAX_ROW_BYTES, MEGABYTE } from "../../util/limits.ts";
+import { type ColumnMap, Row, type RowOrigin } from "../rows/row.ts";
+import type { RawBatch } from "./batches.ts";
+import {
+  contentStart,
+  fileNamedAt,
+  isFailureLine,
+  isSpace,
+  lineEnd,
+  LIST_ANSWERS_MARK,
+  TEXT_CELLS_MARK,
+} from "./lines.ts";
+import { nullForNonFinite, outline } from "./outline.ts";
+
+/** The rows of a cut: one for each line that is not blank, with `failure` set where it cannot be read. */
+export function* readRows({ from, to, data: bytes }: RawBatch, columns?: ColumnMap): Generator<Row> {
+  const data = asBuffer(bytes);
+  if (data.length < to.offset - from.offset) {
+    const message = `${placeOf(from.line, from.file)} is over the limit of ${MAX_ROW_BYTES / MEGABYTE} MB a row`;
+    yield failedRow(from.row, from.line, data.toString(), new RowFailure("row_too_large", message));
+    return;
+  }
+
+  const allUtf8 = isUtf8(data);
+  let { row: index, file } = from;
+  for (let next = 0, line = from.line; next < data.length; line++) {
+    let end = lineEnd(data, next);
+    const start = contentStart(data, next, end);
+    const named = fileNamedAt(data, next, end);
+    const listAnswers = isMarked(data, next, start, LIST_ANSWERS_MARK);
+    const textCells = listAnswers || isMarked(data, next, start, TEXT_CELLS_MARK);
+    next = end + 1;
+    if (named !== undefined) [file, line] = [named, 0];
+    if (named !== undefined || start === end) continue;
+    while (isSpace(data[end - 1])) end--;
+
+    const json = data.toString("utf8", start, end);
+    if (allUtf8 || isUtf8(data.subarray(start, end))) {
+      const origin = {
+        line,
+        json,
+        data,
+        start,
+        end,
+        plainNumbers: true,
+        textCells,
+        listAnswers,
+        failure: undefined,
+      };
+      yield parseRow(origin, index++, columns, file);
+    } else {
+      const failure = new RowFailure(
+        "invalid_utf8",
+        `${placeOf(line, file)} is not UTF-8; save the file as UTF-8`,
+      );
+      yield failedRow(index++, line, json, failure);
+    }
+  }
+}
+
+function placeOf(line: number, file: string | undefined): string {
+  return file === undefined ? `line ${line}` : `line ${line} of ${file}`;
+}
+
+function isMarked(data: Buffer, start: number, end: number, mark: string): boolean {
+  if (end - start !== mark.length) return false;
+  for (let at = 0; at < mark.length; at++) if (data[start + at] !== mark.charCodeAt(at)) return false;
+  return true;
+}
+
+function parseRow(origin: RowOrigin, index: number, columns: ColumnMap | undefined, file?: string): Row {
+  const { line, json } = origin;
+  const { depth, keys, plainNumbers, nonFinite } = outline(json);
+  if (depth > MAX_NESTING) {
+    const message = `${placeOf(line, file)} is nested more than ${MAX_NESTING} levels deep`;
+    return failedRow(index, line, json, new RowFailure("too_deep", message));
+  }
+
+  if (nonFinite) {
+    origin.json = nullForNonFinite(json);
+    origin.data = undefined;
+  }
+  const value = parseOrUndefined(origin.json);
+  if (isObject(value)) {
+    origin.plainNumbers = plainNumbers;
+    const repeatsAKey = keys !== (depth === 1 ? Object.keys(value).length : countKeys(value));
+    // Some readers of the table would end the line at a carriage return.
+    if (repeatsAKey || json.includes("\r")) origin.data = undefined;
+    return new Row(value, index, columns, origin);
+  }
+  if (isFailureLine(value)) return failedRow(index, line, value[3], new RowFailure(value[1], value[2]));
+  const problem = value === undefined ? "is not valid JSON" : "is not a JSON object";
+  return failedRow(index, line, json, new RowFailure("unreadable_line", `${placeOf(line, file)} ${problem}`));
+}
+
+function countKeys(value: unknown): number {
+  if (typeof value !== "object" || value === null) return 0;
+  const items = Array.isArray(value) ? value : Object.values(value);
+  let count = items === value ? 0 : items.length;
+  for (const item of items) count += countKeys(item);
+  return count;
+}
+
+function failedRow(index: number, line: number, text: string, failure: RowFailure): Row {
+  const json = JSON.stringify({ unreadable_line: text.slice(0, EXCERPT_LENGTH).toWellFormed() });
+  const origin = {
+    line,
+    json,
+    data: undefined,
+    start: 0,
+    end: 0,
+    plainNumbers: true,
+    textCells: false,
+    listAnswers: false,
+    failure,
+  };
+  return new Row({}, index, undefined, origin);
+}

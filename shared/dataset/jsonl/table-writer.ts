@@ -1,0 +1,122 @@
+import { RowFailure } from "../../util/errors.ts";
+import { type Cells, parseVerbatim, stringifyExact } from "../../util/json.ts";
+import type { Row } from "../rows/row.ts";
+import { copyWords, MAX_DIGITS, writeDigits } from "./digits.ts";
+import { LINE_FEED } from "./lines.ts";
+
+const COMMA = 0x2c;
+const CLOSE_BRACE = 0x7d;
+/** The most bytes that one UTF-16 unit takes in UTF-8. */
+const BYTES_PER_UNIT = 3;
+
+/** Writes one batch's part of the result table. Joined in order, the parts are the body of a JSON array. */
+export class TableWriter {
+  readonly #scorePrefixes: string[];
+  /** `,"NAME/score":`, padded for `copyWords`. */
+  readonly #scoreKeys: { bytes: DataView; length: number }[];
+  #buffer: Buffer;
+  #view: DataView;
+  #isEmpty = true;
+  #length = 0;
+
+  /** Cells named `NAME/…` after one of the metrics are an earlier run's, and are left out. */
+  constructor(expectedBytes: number, metricNames: readonly string[] = []) {
+    this.#buffer = Buffer.allocUnsafeSlow(Math.ceil(expectedBytes));
+    this.#view = new DataView(this.#buffer.buffer);
+    this.#scorePrefixes = metricNames.map((name) => `${name}/`);
+    this.#scoreKeys = metricNames.map((name) => {
+      const padded = new TextEncoder().encode(`,${JSON.stringify(`${name}/score`)}:   `);
+      return { bytes: new DataView(padded.buffer), length: padded.length - 3 };
+    });
+  }
+
+  /** In bytes. */
+  get length(): number {
+    return this.#length;
+  }
+
+  /** Writes the row's own cells and added columns. Its scores follow, and then `endRow`. */
+  beginRow(row: Row): void {
+    if (row.index > 0) this.#byte(COMMA);
+    this.#byte(LINE_FEED);
+    this.#isEmpty = !this.#openRow(row);
+    if (row.added) this.members(this.#addedMembers(row.added));
+  }
+
+  /** JSON text with a comma before each member, such as `,"tone/score":1`. */
+  members(json: string): void {
+    this.#text(this.#isEmpty ? json.slice(1) : json);
+    this.#isEmpty &&= json === "";
+  }
+
+  /** The member `NAME/score` of the metric at that place. */
+  score(metric: number, value: number): void {
+    const { bytes, length } = this.#scoreKeys[metric]!;
+    const skipped = this.#isEmpty ? 1 : 0;
+    this.#reserve(length + MAX_DIGITS);
+    copyWords(bytes, skipped, this.#view, this.#length, length - skipped);
+    this.#length += length - skipped;
+    this.#length += writeDigits(this.#view, this.#length, value);
+    this.#isEmpty = false;
+  }
+
+  endRow(): void {
+    this.#byte(CLOSE_BRACE);
+  }
+
+  finish(): Uint8Array {
+    return this.#buffer.subarray(0, this.#length);
+  }
+
+  /** Writes the row's own object without its closing brace, and tells whether it has any member. */
+  #openRow(row: Row): boolean {
+    const { origin } = row;
+    const keys = Object.keys(row.cells);
+    if (origin?.data && !keys.some((key) => this.#isReplaced(key, row))) {
+      this.#reserve(origin.end - origin.start);
+      this.#length += origin.data.copy(this.#buffer, this.#length, origin.start, origin.end - 1);
+      return keys.length > 0;
+    }
+    const cells = origin ? (parseVerbatim(origin.json) as Cells) : row.cells;
+    const kept = Object.fromEntries(Object.entries(cells).filter(([key]) => !this.#isReplaced(key, row)));
+    const json = stringifyExact(kept);
+    this.#text(json.slice(0, -1));
+    return json !== "{}";
+  }
+
+  #addedMembers(added: ReadonlyMap<string, unknown>): string {
+    let members = "";
+    for (const [column, value] of added) {
+      if (this.#isScore(column)) continue;
+      const json = value instanceof RowFailure ? undefined : stringifyExact(value);
+      members += `,${JSON.stringify(column)}:${json ?? "null"}`;
+    }
+    return members;
+  }
+
+  #isReplaced(key: string, row: Row): boolean {
+    return this.#isScore(key) || row.added?.has(key) === true;
+  }
+
+  #isScore(key: string): boolean {
+    return key.includes("/") && this.#scorePrefixes.some((prefix) => key.startsWith(prefix));
+  }
+
+  #byte(byte: number): void {
+    this.#reserve(1);
+    this.#buffer[this.#length++] = byte;
+  }
+
+  #text(text: string): void {
+    this.#reserve(text.length * BYTES_PER_UNIT);
+    this.#length += this.#buffer.write(text, this.#length);
+  }
+
+  #reserve(bytes: number): void {
+    if (this.#length + bytes <= this.#buffer.length) return;
+    const larger = Buffer.allocUnsafeSlow(Math.max(this.#length + bytes, 2 * this.#buffer.length));
+    this.#buffer.copy(larger, 0, 0, this.#length);
+    this.#buffer = larger;
+    this.#view = new DataView(larger.buffer);
+  }
+}

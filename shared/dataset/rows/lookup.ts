@@ -1,0 +1,89 @@
+import { CHAT_COLUMNS, chatColumn, loggedResponse } from "../../messages/chat.ts";
+import { unwrapReply } from "../../messages/reply.ts";
+import { readTurn } from "../../messages/turns.ts";
+import { RowFailure } from "../../util/errors.ts";
+import { type Cells, isObject } from "../../util/json.ts";
+import { fold } from "../../util/normalize.ts";
+import { type Parse, unpackCell } from "./cell.ts";
+
+/** The spec's `columns`: our name for a column, and the file's name or path for it. */
+export type ColumnMap = Record<string, string>;
+
+const ALIASES = new Map([
+  ["response", "prediction"],
+  ["id", "custom_id"],
+]);
+
+/** Tells apart the columns of a table that share a header. A look-up of that header finds them all. */
+export function numberedHeader(header: string, place: number): string {
+  return `${header} (column ${place})`;
+}
+
+export function mappedName(column: string, columns: ColumnMap | undefined): string | undefined {
+  return columns !== undefined && Object.hasOwn(columns, column) ? columns[column] : undefined;
+}
+
+/** A column's value by our name for it: undefined if there is none, a `RowFailure` if it cannot be told. */
+export function lookUp(cells: Cells, column: string, columns: ColumnMap | undefined, parse: Parse): unknown {
+  const cell = (name: string): unknown => {
+    const mapped = mappedName(name, columns);
+    const alias = mapped === undefined ? ALIASES.get(name) : undefined;
+    return atPath(cells, mapped ?? name, parse) ?? (alias && member(cells, alias));
+  };
+  const read = (name: string): unknown => {
+    const found = cell(name);
+    return found instanceof RowFailure ? undefined : unpackCell(found, parse);
+  };
+
+  let value = cell(column);
+  if (value instanceof RowFailure) return value;
+  if (column === "response" && !isPlainAnswer(value, cells)) value = loggedResponse(value, read);
+  if (column === "baseline_model_response") value = unwrapReply(value);
+  if (column === "system_instruction" && isObject(value)) value = readTurn(value).content;
+  if (value !== undefined || !CHAT_COLUMNS.has(column)) return value;
+  return mappedName(column, columns) === undefined ? chatColumn(column, read) : undefined;
+}
+
+/** Text that needs no second look: beside a `request` it may be a whole reply, and if empty, an error. */
+export function isPlainAnswer(value: unknown, cells: Cells): boolean {
+  return typeof value === "string" && value !== "" && cells.request === undefined;
+}
+
+/** Follows `a.b`, `a[0].b` or `a.0.b`. At each level a key that holds the dots itself wins. */
+function atPath(holder: unknown, path: string, parse: Parse): unknown {
+  const whole = member(holder, path);
+  if (whole !== undefined || !/[.[\]]/.test(path)) return whole;
+  for (const { 0: mark, index } of [...path.matchAll(/\]?[.[]|\]$/g)].reverse()) {
+    const inner = member(holder, path.slice(0, index));
+    if (inner === undefined) continue;
+    const rest = path.slice(index + mark.length);
+    return rest === "" || inner instanceof RowFailure ? inner : atPath(unpackCell(inner, parse), rest, parse);
+  }
+  return undefined;
+}
+
+function member(holder: unknown, name: string): unknown {
+  if (Array.isArray(holder)) return /^-?\d+$/.test(name) ? present(holder.at(Number(name))) : undefined;
+  if (!isObject(holder)) return undefined;
+  if (Object.hasOwn(holder, name)) return present(holder[name]);
+
+  const wanted = fold(name.trim(), true);
+  // Folding takes time, and most rows ask for some column that they lack.
+  const shortest = Math.min(wanted.length, name.trim().length);
+  const keys = Object.keys(holder).filter((key) => key.length >= shortest && headerOf(key) === wanted);
+  if (keys.length <= 1) return keys[0] === undefined ? undefined : present(holder[keys[0]]);
+  const choices = keys.slice(0, 3).map((key) => JSON.stringify(key));
+  return new RowFailure(
+    "ambiguous_column",
+    `${name} could be ${choices.join(" or ")}; choose one in \`columns\``,
+  );
+}
+
+/** The key without the number that `numberedHeader` gave it, folded. */
+function headerOf(key: string): string {
+  return fold((key.endsWith(")") ? key.replace(/ \(column \d+\)$/, "") : key).trim(), true);
+}
+
+function present(value: unknown): unknown {
+  return value === null || Number.isNaN(value) ? undefined : value;
+}

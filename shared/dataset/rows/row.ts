@@ -1,0 +1,181 @@
+import { RowFailure } from "../../util/errors.ts";
+import { type Cells, parseAsWritten, parseExact } from "../../util/json.ts";
+import { holdsList, type Parse, unpackCell } from "./cell.ts";
+import { type ColumnMap, isPlainAnswer, lookUp, mappedName } from "./lookup.ts";
+
+export type { ColumnMap };
+
+/** The line that a row was read from. */
+export interface RowOrigin {
+  line: number;
+  /** The cells as strict JSON, with every number as it was written. */
+  json: string;
+  /** Where `json` stands in the file's bytes; `data` is undefined if the table cannot copy it from there. */
+  data: Buffer | undefined;
+  start: number;
+  end: number;
+  /** True if every number prints as it was written. */
+  plainNumbers: boolean;
+  /** True for a row of a CSV or TSV file, which can hold a list only as text. */
+  textCells: boolean;
+  /** True if most of that file's first responses are lists. */
+  listAnswers?: boolean;
+  failure: RowFailure | undefined;
+}
+
+/** One row of a dataset, read by our column names whatever the file calls them. */
+export class Row {
+  /** The row's own columns, under the file's names. */
+  readonly cells: Cells;
+  /** Its place among the dataset's rows, from 0. */
+  readonly index: number;
+  readonly origin: RowOrigin | undefined;
+  readonly #columns: ColumnMap | undefined;
+  #added: Map<string, unknown> | undefined;
+  #found: Map<string, unknown> | undefined;
+  #reparsed: { parse: Parse; cells: Cells } | undefined;
+
+  constructor(cells: Cells, index = 0, columns?: ColumnMap, origin?: RowOrigin) {
+    this.cells = cells;
+    this.index = index;
+    this.origin = origin;
+    this.#columns = columns;
+  }
+
+  /** Its line in the file, from 1. */
+  get line(): number {
+    return this.origin?.line ?? this.index + 1;
+  }
+
+  /** Set when the line could not be read; every metric then fails with it. */
+  get failure(): RowFailure | undefined {
+    return this.origin?.failure;
+  }
+
+  /** The columns given to `set`. */
+  get added(): ReadonlyMap<string, unknown> | undefined {
+    return this.#added;
+  }
+
+  /** Never throws. True also where reading the column would fail the row for a cause other than its absence. */
+  has(column: string): boolean {
+    return this.#find(column) !== undefined;
+  }
+
+  /** What reading the column would throw. Its absence is no such failure. */
+  failureIn(column: string): RowFailure | undefined {
+    const value = this.#find(column);
+    return value instanceof RowFailure ? value : undefined;
+  }
+
+  /** The column's JSON value, or undefined if it is absent or null. */
+  get(column: string): unknown {
+    const value = this.#find(column);
+    if (value instanceof RowFailure) throw value;
+    return value;
+  }
+
+  /** The column's JSON value; fails the row as `missing_column` without one. */
+  require(column: string): unknown {
+    const value = this.get(column);
+    if (value === undefined) throw this.failure ?? this.#missing(column);
+    return value;
+  }
+
+  /** Like `require`, with each integer beyond 2^53 as a bigint. */
+  exact(column: string): unknown {
+    return this.#reread(column, this.require(column), parseExact);
+  }
+
+  /** The column as text. Numbers and booleans read as they were written; other values fail the row. */
+  text(column: string): string {
+    return asText(this.#reread(column, this.require(column), parseAsWritten), column);
+  }
+
+  /** A column that holds one text or a list of them, as a list of at least one. Null members are left out. */
+  texts(column: string): string[] {
+    const value = this.require(column);
+    if (typeof value === "string" && !this.origin?.textCells) return [value];
+    if (Array.isArray(value) && value.length > 0 && value.every((item) => typeof item === "string"))
+      return value;
+    const items =
+      typeof value === "string"
+        ? this.#listInCell(column, value)
+        : this.#reread(column, value, parseAsWritten);
+    if (!Array.isArray(items)) return [asText(items, column)];
+    const texts = items.filter((item) => item != null).map((item) => asText(item, column));
+    if (texts.length === 0) throw new RowFailure("missing_column", `${column} is an empty list`);
+    return texts;
+  }
+
+  /** The `id` column, digit for digit. Never throws: an id that is empty, a list or an object is none. */
+  id(): string | undefined {
+    const column = this.#hasJobId() ? "custom_id" : "id";
+    const value = this.#find(column);
+    return value === undefined || value === "" || typeof value === "object" ? undefined : this.text(column);
+  }
+
+  /** Adds a column, which the table shows too. A `RowFailure` as the value fails whatever reads it. */
+  set(column: string, value: unknown): void {
+    (this.#added ??= new Map()).set(column, value);
+  }
+
+  #find(column: string): unknown {
+    if (this.#added?.has(column)) return this.#added.get(column) ?? undefined;
+    const cell = this.#cell(column);
+    if (column === "response" ? isPlainAnswer(cell, this.cells) : typeof cell === "string") return cell;
+    if (Array.isArray(cell) || (typeof cell === "number" && !Number.isNaN(cell))) return cell;
+
+    this.#found ??= new Map();
+    if (!this.#found.has(column))
+      this.#found.set(column, lookUp(this.cells, column, this.#columns, JSON.parse));
+    return this.#found.get(column);
+  }
+
+  /** OpenAI's batch output has an `id` that is new in every job, beside the caller's own. */
+  #hasJobId(): boolean {
+    const { id, custom_id } = this.cells;
+    const isJobs = custom_id != null && typeof id === "string" && id.startsWith("batch_req_");
+    return isJobs && mappedName("id", this.#columns) === undefined;
+  }
+
+  #cell(column: string): unknown {
+    return this.cells[mappedName(column, this.#columns) ?? column];
+  }
+
+  #missing(column: string): RowFailure {
+    const mapped = mappedName(column, this.#columns);
+    return new RowFailure(
+      "missing_column",
+      mapped === undefined ? column : `${column} (mapped to ${mapped})`,
+    );
+  }
+
+  /** Finds a value again with a parser that keeps digits, unless none can have been lost. */
+  #reread(column: string, value: unknown, parse: Parse): unknown {
+    if (typeof value === "string" || this.#added?.has(column)) return value;
+    const { origin } = this;
+    if (origin?.plainNumbers !== false) {
+      // A value that is not a cell itself may come from JSON that a cell holds as text.
+      return value === this.#cell(column) ? value : lookUp(this.cells, column, this.#columns, parse);
+    }
+    if (this.#reparsed?.parse !== parse) this.#reparsed = { parse, cells: parse(origin.json) as Cells };
+    return lookUp(this.#reparsed.cells, column, this.#columns, parse);
+  }
+
+  /** `["a", "b"]` in a cell is two texts, unless it is a reference and the answer asked for is a list. */
+  #listInCell(column: string, cell: string): unknown {
+    const list = unpackCell(cell, JSON.parse);
+    if (!Array.isArray(list) || !list.every((item) => typeof item === "string" || item === null)) return cell;
+    const isAnswer =
+      column === "reference" && (this.origin?.listAnswers || holdsList(this.#find("response")));
+    return isAnswer ? cell : list;
+  }
+}
+
+function asText(value: unknown, column: string): string {
+  if (typeof value === "string") return value;
+  if (typeof value === "number" || typeof value === "bigint" || typeof value === "boolean")
+    return String(value);
+  throw new RowFailure("wrong_type", `${column} is not text`);
+}

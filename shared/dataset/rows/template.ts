@@ -1,0 +1,68 @@
+import { RowFailure } from "../../util/errors.ts";
+import { columnAsText } from "./column-text.ts";
+import type { Row } from "./row.ts";
+
+/** `{name}` is a variable and `{name?}` an optional one. All other braces are plain text. */
+const VARIABLE = /\{([_a-zA-Z]\w*)(\?)?\}/g;
+
+export interface Variable {
+  name: string;
+  optional: boolean;
+}
+
+/** Each variable once, in the order of first use. */
+export function variablesOf(template: string): Variable[] {
+  const variables = new Map<string, Variable>();
+  for (const [, name = "", mark] of template.matchAll(VARIABLE)) {
+    variables.set(name, { name, optional: mark === "?" && variables.get(name)?.optional !== false });
+  }
+  return [...variables.values()];
+}
+
+/** What stands in braces and is no variable, such as `{my column}` or `{ response }`. */
+function lookalikesOf(template: string): string[] {
+  const names = new Set(variablesOf(template).map(({ name }) => name));
+  return [...template.matchAll(/\{([^{}\n?]+)\??\}/g)]
+    .map(([, text]) => text!.trim())
+    .filter((text) => !names.has(text));
+}
+
+export function requiredVariablesOf(template: string): string[] {
+  return variablesOf(template).flatMap(({ name, optional }) => (optional ? [] : [name]));
+}
+
+/** The values of all variables. A column that was meant as one fails the row, since the model would not see it. */
+export function readTemplate(row: Row, template: string): Map<string, string> {
+  const column = lookalikesOf(template).find((name) => row.has(name));
+  if (column === undefined) return readVariables(row, variablesOf(template));
+  throw new RowFailure(
+    "bad_template",
+    `the template cannot show the column "${column}": in braces, write only ASCII letters, digits and _, and map such a name to it under \`columns\``,
+  );
+}
+
+/** The row's values for a template, as a model should read them. Optional ones count only if not blank. */
+export function readVariables(row: Row, variables: readonly Variable[]): Map<string, string> {
+  const values = new Map<string, string>();
+  for (const { name, optional } of variables) {
+    if (optional && !row.has(name)) continue;
+    const text = columnAsText(row, name);
+    if (!optional || text.trim() !== "") values.set(name, text);
+  }
+  return values;
+}
+
+/**
+ * One pass over the template, and none over a value. A paragraph whose variables all lack a value is left
+ * out, so that an optional variable takes its heading with it.
+ */
+export function fillTemplate(template: string, values: ReadonlyMap<string, string>): string {
+  return template
+    .split(/(?<=\n\r?\n)/)
+    .filter((paragraph) => {
+      const variables = variablesOf(paragraph);
+      return variables.length === 0 || variables.some(({ name }) => values.has(name));
+    })
+    .join("")
+    .replace(VARIABLE, (_, name: string) => values.get(name) ?? "");
+}

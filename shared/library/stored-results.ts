@@ -1,0 +1,88 @@
+/** The library's functions for results that exist already: `compare` and `exportResult`. */
+
+import { z } from "zod";
+import type { Comparison } from "../results/compare/comparison.ts";
+import { EXPORT_FORMATS, type ExportFormat } from "../spec/gate.ts";
+import { Refusal } from "../util/errors.ts";
+import { validate } from "../util/validate.ts";
+import type { EvalOptions } from "./options.ts";
+import type { EvalResult } from "./result.ts";
+
+/** What `evaluate` returned, a run id, a result folder or a `latest.json`. */
+type ResultReference = Pick<EvalResult, "run"> | string;
+type Place = Pick<EvalOptions, "home" | "env">;
+
+export interface CompareOptions extends Place {
+  /** Only these. Default: all that the runs share. */
+  metrics?: string[];
+  /** The columns that identify a row. Default: `id`, else the inputs. */
+  pairBy?: string[];
+  /** Rows with the same value in this column are not independent. */
+  groupBy?: string;
+  /** Also decides whether each candidate may ship, in `gate.passed`. */
+  gate?: boolean;
+  /** A stricter gate: by metric, the drop that must be ruled out. */
+  maxDrop?: Record<string, number>;
+}
+
+export interface ExportOptions extends Place {
+  format: ExportFormat;
+  /** The folder for the files. Default: the result's own. */
+  out?: string;
+}
+
+const place = { home: z.string().optional(), env: z.record(z.string(), z.string().optional()).optional() };
+const names = z.array(z.string()).min(1).optional();
+const compareOptions = z.strictObject({
+  ...place,
+  metrics: names,
+  pairBy: names,
+  groupBy: z.string().optional(),
+  gate: z.boolean().optional(),
+  maxDrop: z.record(z.string(), z.number().nonnegative()).optional(),
+});
+const exportOptions = z.strictObject({
+  ...place,
+  format: z.enum(EXPORT_FORMATS),
+  out: z.string().optional(),
+});
+
+/**
+ * Compares each candidate with the baseline, row against row, as `evalweir compare --json` does.
+ *
+ * @example
+ * const { gate } = await compare(before, after, { gate: true });
+ */
+export async function compare(
+  baseline: ResultReference,
+  candidates: ResultReference | ResultReference[],
+  options: CompareOptions = {},
+): Promise<Comparison> {
+  const { home, env, gate, maxDrop, ...pairing } = validate(compareOptions, options, "compare", "usage");
+  const references = [baseline, candidates].flat().map(referenceOf);
+  const { useHome } = await import("./evaluate.ts");
+  return useHome({ home, env }, (evaluations) =>
+    evaluations.compare(references, { ...pairing, gate: gate || maxDrop ? { maxDrop } : undefined }),
+  );
+}
+
+/**
+ * Writes a result in another format, as `evalweir export` does, and returns the paths of the files.
+ *
+ * @example
+ * const [path] = await exportResult(result, { format: "csv", out: "reports" });
+ */
+export async function exportResult(result: ResultReference, options: ExportOptions): Promise<string[]> {
+  const { format, out, ...where } = validate(exportOptions, options, "exportResult", "usage");
+  const reference = referenceOf(result);
+  const { useHome } = await import("./evaluate.ts");
+  return useHome(where, async (evaluations) =>
+    evaluations.exportTo(await evaluations.result(reference), format, out),
+  );
+}
+
+function referenceOf(result: ResultReference): string {
+  const reference: unknown = typeof result === "string" ? result : result?.run?.output;
+  if (typeof reference === "string") return reference;
+  throw new Refusal("usage", "expected what `evaluate` resolved with, a run id or a result folder");
+}

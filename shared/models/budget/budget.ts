@@ -1,0 +1,115 @@
+import { Refusal } from "../../util/errors.ts";
+import { digest } from "../digest.ts";
+import type { SessionOptions } from "../session-options.ts";
+import { type Ceiling, Purse, type Quote } from "./lease.ts";
+import { costOf, type Price, priceOf, type Tokens } from "./prices.ts";
+
+/** Whole units add up exactly. */
+const UNITS_PER_USD = 1e9;
+/** Until this many replies have shown what a model's answers cost, a call holds enough for a long one. */
+const TELLING_REPLIES = 8;
+const LONG_REPLY_TOKENS = 8192;
+const USUAL_REPLY_TOKENS = 256;
+
+/** What is known of a call's tokens before it is made. */
+export interface CallSize {
+  input: number;
+  maxOutput?: number;
+}
+
+/** Money for the models with a price, under the account's budget and the day's; a count of calls for the rest. */
+export class Budget {
+  readonly #options: SessionOptions;
+  readonly #signal: AbortSignal;
+  readonly #purses: { money?: Purse; calls?: Purse } = {};
+  readonly #seen = new Map<
+    string,
+    { replies: number; output: number; longest: number; inputRatio: number }
+  >();
+
+  constructor(options: SessionOptions, signal: AbortSignal) {
+    this.#options = options;
+    this.#signal = signal;
+  }
+
+  get purses(): Purse[] {
+    return Object.values(this.#purses);
+  }
+
+  /** Waits until the call is covered. The function it returns must be told what was billed, if anything. */
+  async hold(model: string, size: CallSize): Promise<(billed?: Tokens) => void> {
+    const price = priceOf(this.#options.settings, model);
+    if (!price) {
+      this.#purses.calls ??= this.#open([this.#maxCalls()]);
+      const settle = await this.#purses.calls.hold(() => ({ likely: 1, most: 1 }));
+      return (billed) => settle(billed ? 1 : 0);
+    }
+    if (price.input + price.output === 0) return () => {};
+    this.#purses.money ??= this.#open([this.#accountBudget(), this.#dailyBudget()]);
+    const settle = await this.#purses.money.hold(() => this.#quote(model, price, size));
+    return (billed) => {
+      if (billed) this.#learn(model, size, billed);
+      settle(billed ? unitsOf(price, billed) : 0);
+    };
+  }
+
+  #quote(model: string, price: Price, { input, maxOutput = Infinity }: CallSize): Quote {
+    const seen = this.#seen.get(model);
+    const units = (inputTokens: number, output: number): number =>
+      Math.max(1, unitsOf(price, { input: inputTokens, output: Math.min(output, maxOutput) }));
+    const likelyInput = input * (seen?.inputRatio ?? 1);
+    const caution = (seen?.replies ?? 0) < TELLING_REPLIES ? LONG_REPLY_TOKENS : 0;
+    return {
+      likely: units(likelyInput, seen ? seen.output / seen.replies : USUAL_REPLY_TOKENS),
+      most: units(2 * likelyInput, Math.max(caution, 2 * (seen?.longest ?? 0))),
+    };
+  }
+
+  #learn(model: string, size: CallSize, { input, output }: Tokens): void {
+    const seen = this.#seen.get(model) ?? { replies: 0, output: 0, longest: 0, inputRatio: 0 };
+    this.#seen.set(model, {
+      replies: seen.replies + 1,
+      output: seen.output + output,
+      longest: Math.max(seen.longest, output),
+      inputRatio: (seen.inputRatio * seen.replies + input / Math.max(1, size.input)) / (seen.replies + 1),
+    });
+  }
+
+  #open(ceilings: Ceiling[]): Purse {
+    return new Purse(this.#options, ceilings, this.#signal);
+  }
+
+  #accountBudget(): Ceiling {
+    const { account, budget } = this.#options;
+    const message = `The budget of $${budget.usd} is spent. Raise budget_usd to continue; finished calls are not paid for again.`;
+    return {
+      id: `usd-${digest(account)}`,
+      limit: Math.round(budget.usd * UNITS_PER_USD),
+      refusal: () => new Refusal("budget_exhausted", message),
+    };
+  }
+
+  #dailyBudget(): Ceiling {
+    const { settings, clock } = this.#options;
+    const message = `The daily budget of $${settings.dailyBudgetUsd} is spent. Raise EVALWEIR_DAILY_BUDGET_USD, or continue after midnight UTC.`;
+    return {
+      id: `day-${new Date(clock.now()).toISOString().slice(0, 10)}`,
+      limit: Math.round(settings.dailyBudgetUsd * UNITS_PER_USD),
+      refusal: () => new Refusal("daily_budget_exhausted", message),
+    };
+  }
+
+  #maxCalls(): Ceiling {
+    const { account, budget } = this.#options;
+    const message = `The ${budget.maxCalls} calls allowed to models with no known price are used. Raise max_calls to continue, or give the price in EVALWEIR_PRICES.`;
+    return {
+      id: `calls-${digest(account)}`,
+      limit: budget.maxCalls,
+      refusal: () => new Refusal("budget_exhausted", message),
+    };
+  }
+}
+
+function unitsOf(price: Price, tokens: Tokens): number {
+  return Math.round(costOf(price, tokens) * UNITS_PER_USD);
+}

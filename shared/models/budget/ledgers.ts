@@ -1,0 +1,55 @@
+import { Batcher } from "../../util/batcher.ts";
+import { DAY } from "../../util/clock.ts";
+import { MODEL_COLLECTIONS } from "../collections.ts";
+import type { SessionOptions } from "../session-options.ts";
+import { updateShared } from "../update.ts";
+
+export const ACCOUNT_KEPT_MS = 90 * DAY;
+
+/** What has been taken from one ceiling. */
+export interface Ledger {
+  /** By purses that have closed. */
+  spent: number;
+  /** `claimed` includes `spent`. Past `until` the holder counts as dead, and all of its claim as spent. */
+  leases: Record<string, { spent: number; claimed: number; until: number }>;
+}
+
+/** Works in place, and runs again after each conflict. */
+export type Change<T> = (ledgers: Ledger[], now: number) => T;
+
+export type LedgerAccess = Pick<SessionOptions, "store" | "clock" | "state">;
+
+interface Request extends LedgerAccess {
+  ids: string[];
+  change: Change<unknown>;
+}
+
+const ledgerWrites = (): Batcher<Request, unknown, string> =>
+  new Batcher(apply, { after: (previous) => previous });
+
+/**
+ * Applies changes in the order of the calls. All sessions write the day's one ledger, so a process makes one write
+ * at a time, and the changes that waited for it share the next.
+ */
+export function changeLedgers<T>(access: LedgerAccess, ids: string[], change: Change<T>): Promise<T> {
+  return access.state.get(ledgerWrites).add({ ...access, ids, change }, ids.join()) as Promise<T>;
+}
+
+async function apply(requests: Request[]): Promise<unknown[]> {
+  const { store, clock, ids } = requests[0]!;
+  const { results } = await updateShared(
+    store,
+    MODEL_COLLECTIONS.budgets,
+    ids,
+    (stored: (Ledger | undefined)[]) => {
+      const values = stored.map((ledger) => ledger ?? { spent: 0, leases: {} });
+      const now = clock.now();
+      return {
+        results: requests.map(({ change }) => change(values, now)),
+        values,
+        expiresAt: now + ACCOUNT_KEPT_MS,
+      };
+    },
+  );
+  return results;
+}

@@ -1,0 +1,98 @@
+import type { Stored, Write } from "../ports/store.ts";
+import { coalesce } from "../scoring/coalesce.ts";
+import type { Runtime } from "../scoring/runtime.ts";
+import { mergeCounted } from "../stats/tally.ts";
+import { announceAlert } from "./alerts/alerts.ts";
+import { configure } from "./alerts/configure.ts";
+import { watchBatch, watchClock } from "./alerts/watchers.ts";
+import type { CommittedBatch } from "./batch.ts";
+import { MONITOR_COLLECTIONS } from "./collections.ts";
+import { addCounts, NO_EVENTS } from "./counts.ts";
+import { readDefinition } from "./definition.ts";
+import { getMonitor, isMonitorName, type Monitor } from "./state.ts";
+import { pageWrite } from "./windows/pages.ts";
+import { addBatch, newWindow, type Window, windowIdOf, windowWrite } from "./windows/window.ts";
+
+/** With these a step's commit stays under the store's limit. */
+const BATCHES_PER_STEP = 100;
+const WINDOWS_PER_STEP = 10;
+
+/**
+ * The one owner of a monitor's counts, detectors and alerts. It may run any number of times, even at once: a
+ * step removes the batches that it folds in the same conditional write that saves what they changed.
+ */
+export async function advanceMonitor(runtime: Runtime, name: string): Promise<void> {
+  if (isMonitorName(name)) while (await step(runtime, name));
+}
+
+/** True if there may be more to do. */
+async function step(runtime: Runtime, name: string): Promise<boolean> {
+  const { store, clock } = runtime;
+  // Before the spec is read, so that it is at least as new as the one that any batch was scored under.
+  const stored = await getMonitor(store, name);
+  const waiting = await store.query<CommittedBatch>(MONITOR_COLLECTIONS.batches, {
+    where: { monitor: name },
+    limit: BATCHES_PER_STEP,
+  });
+  const definition = await readDefinition(runtime, name);
+  if (!stored && !definition && waiting.length === 0) return false;
+
+  const now = clock.now();
+  const before = JSON.stringify(stored?.data);
+  const monitor = stored?.data ?? newMonitor(name, now);
+  for (const alert of monitor.unannounced.splice(0)) await announceAlert(runtime, alert);
+  await configure(runtime, monitor, definition);
+  const batches = withinWindowLimit(waiting);
+  for (const { data: batch } of batches) {
+    monitor.spec ??= batch.spec;
+    monitor.events = addCounts(monitor.events, batch.events);
+    monitor.failures = mergeCounted(monitor.failures, batch.failures);
+    monitor.lastEventAt = now;
+    watchBatch(monitor, batch, now);
+  }
+  const isCaughtUp = batches.length === waiting.length && waiting.length < BATCHES_PER_STEP;
+  if (isCaughtUp) watchClock(monitor, now);
+  if (batches.length === 0 && JSON.stringify(monitor) === before) return false;
+
+  const saved = await store.commit([
+    { collection: MONITOR_COLLECTIONS.monitors, id: name, data: monitor, ifVersion: stored?.version ?? null },
+    ...(await windowWrites(runtime, batches)),
+    ...batches.map(({ id }) => ({ collection: MONITOR_COLLECTIONS.batches, id, data: undefined })),
+  ]);
+  return !saved || !isCaughtUp || monitor.unannounced.length > 0;
+}
+
+function newMonitor(name: string, createdAt: number): Monitor {
+  return { name, createdAt, events: NO_EVENTS, failures: [], watchers: [], alerts: [], unannounced: [] };
+}
+
+function withinWindowLimit(batches: Stored<CommittedBatch>[]): Stored<CommittedBatch>[] {
+  const windows = new Set<string>();
+  return batches.filter(({ data }) => windows.add(windowIdOf(data)).size <= WINDOWS_PER_STEP);
+}
+
+async function windowWrites({ store, clock }: Runtime, batches: Stored<CommittedBatch>[]): Promise<Write[]> {
+  const byWindow = Map.groupBy(
+    batches.map(({ data }) => data),
+    windowIdOf,
+  );
+  const stored = await store.getMany<Window>(MONITOR_COLLECTIONS.windows, [...byWindow.keys()]);
+  return [...byWindow.values()].flatMap((added, i) => {
+    const window = stored[i]?.data ?? newWindow(added[0]!);
+    for (const batch of added) addBatch(window, batch);
+    const parts = added.flatMap(({ rows }) => rows?.part ?? []);
+    const page =
+      parts.length > 0 && window.heldSince !== undefined ? [pageWrite(window.id, window.pages++, parts)] : [];
+    return [windowWrite(window, stored[i]?.version ?? null, clock.now()), ...page];
+  });
+}
+
+/** For wakes: those that come close together share one advance, so that they do not fight over the document. */
+export function handleMonitorWake(runtime: Runtime, name: string): Promise<void> {
+  return coalesce(
+    runtime,
+    `monitor ${name}`,
+    () => advanceMonitor(runtime, name),
+    runtime.profile.monitorWritePause,
+  );
+}

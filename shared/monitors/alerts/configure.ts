@@ -1,0 +1,99 @@
+import type { MetricInfo } from "../../metrics/metric.ts";
+import { findResult } from "../../runs/find-result.ts";
+import type { Runtime } from "../../scoring/runtime.ts";
+import { newDetector } from "../../stats/drift.ts";
+import type { Moments } from "../../stats/moments.ts";
+import { SECOND } from "../../util/clock.ts";
+import { type Cause, Refusal } from "../../util/errors.ts";
+import { type Definition, planOfMonitor } from "../definition.ts";
+import type { Monitor, Watcher } from "../state.ts";
+import { openAlert, resolveAlert } from "./alerts.ts";
+import { type Rule, rulesOf } from "./rules.ts";
+
+const SPEC_RULE = "spec";
+/** Editors and copy tools remove a file as they replace it, which must not cost a learned baseline. */
+const REPLACED_WITHIN = 5 * SECOND;
+
+/**
+ * Brings a monitor in line with its spec, in place. A rule that has not changed keeps what it has seen. The same
+ * file can come to mean something else, through the deployment's judge or a custom metric's code.
+ */
+export async function configure(
+  runtime: Runtime,
+  monitor: Monitor,
+  definition: Definition | undefined,
+): Promise<void> {
+  const now = runtime.clock.now();
+  monitor.missingSince = definition ? undefined : (monitor.missingSince ?? now);
+  if (!definition && now - monitor.missingSince! < REPLACED_WITHIN) return;
+
+  let error: Cause | undefined = definition?.error;
+  if (!definition) monitor.watchers = [];
+  if (definition?.spec) {
+    const { spec } = definition;
+    const watchers: Watcher[] = [];
+    for (const rule of rulesOf(spec, planOfMonitor(runtime, spec).metrics)) {
+      try {
+        watchers.push(
+          monitor.watchers.find(({ key }) => key === rule.key) ?? (await watcherFor(runtime, rule)),
+        );
+      } catch (fault) {
+        if (!(fault instanceof Refusal)) throw fault;
+        error ??= { code: "bad_baseline", message: `monitor.alerts: ${fault.message}` };
+      }
+    }
+    Object.assign(monitor, { spec, watchers });
+  }
+  Object.assign(monitor, { error, generation: definition?.generation });
+
+  for (const { rule } of monitor.alerts) {
+    const isGone = rule !== SPEC_RULE && !monitor.watchers.some(({ key }) => key === rule);
+    if (isGone) resolveAlert(monitor, rule, now, "rule_changed");
+  }
+  if (error) openAlert(monitor, SPEC_RULE, { kind: "spec", message: error.message, event_ids: [] }, now);
+  else resolveAlert(monitor, SPEC_RULE, now, definition ? "recovered" : "rule_changed");
+}
+
+async function watcherFor(runtime: Runtime, rule: Rule): Promise<Watcher> {
+  switch (rule.kind) {
+    case "silence":
+      return rule;
+    case "threshold":
+      return { ...rule, sum: 0, events: 0, since: 0, until: 0, judgedUntil: 0, evidence: [] };
+    case "failures":
+      return { ...rule, detector: newDetector({ range: [0, 1], better: "lower" }, rule.share), evidence: [] };
+    case "drift": {
+      const { metric, range, baseline } = rule;
+      const { source, level } =
+        typeof baseline === "string"
+          ? await baselineOfRun(runtime, baseline, metric)
+          : { source: baseline === undefined ? "learned" : "fixed", level: baseline };
+      return {
+        ...rule,
+        source,
+        detector: newDetector({ range, better: metric.better }, level),
+        evidence: [],
+      };
+    }
+  }
+}
+
+async function baselineOfRun(
+  runtime: Runtime,
+  reference: string,
+  { name, signature }: MetricInfo,
+): Promise<{ source: string; level: Moments }> {
+  const { run, statistics, summary_metrics: figures } = (await findResult(runtime, reference)).summary;
+  const measured = Object.hasOwn(statistics, name) ? statistics[name] : undefined;
+  if (measured?.signature !== signature) {
+    const problem = measured
+      ? `measured ${name} in another way (${measured.signature})`
+      : `has no metric ${name}`;
+    throw new Refusal("bad_baseline", `run ${run.id} ${problem}; run it again with the monitor's metrics`);
+  }
+  const { scored: n, distribution } = measured;
+  const mean = figures[`${name}/mean`] ?? 0;
+  const ends = [mean, ...distribution.map(([score]) => score)];
+  const m2 = (figures[`${name}/std`] ?? 0) ** 2 * (n - 1);
+  return { source: run.id, level: { n, sum: mean * n, m2, min: Math.min(...ends), max: Math.max(...ends) } };
+}

@@ -1,0 +1,72 @@
+/** Events on their way to the scorer: one window's, under one spec. */
+import { randomBytes } from "node:crypto";
+import { LINE_FEED } from "../dataset/jsonl/lines.ts";
+import type { MetricInfo } from "../metrics/metric.ts";
+import type { Usage } from "../models/model.ts";
+import type { Queue, QueueMessage } from "../ports/queue.ts";
+import type { Runtime } from "../scoring/runtime.ts";
+import { TOPICS } from "../scoring/topics.ts";
+import type { Spec } from "../spec/spec.ts";
+import type { Totals } from "../stats/totals.ts";
+import { asBuffer } from "../util/bytes.ts";
+import type { EventCounts } from "./counts.ts";
+import { planOfMonitor } from "./definition.ts";
+import type { Event } from "./ingest/event.ts";
+
+export type BatchedEvent = Pick<Event, "key" | "id" | "hasOwnId" | "inSample" | "line">;
+
+export interface EventBatch {
+  id: string;
+  monitor: string;
+  spec: Spec;
+  windowStart: number;
+  /** The retention counts from here. */
+  receivedAt: number;
+  sampledOut: number;
+  events: BatchedEvent[];
+}
+
+export const newBatchId = (): string => randomBytes(12).toString("hex");
+
+export const isEventBatch = ({ attributes }: QueueMessage): boolean => "event_batch" in attributes;
+
+/** Resolves once the batch can no longer be lost. */
+export function sendBatch(runtime: Runtime, { events, ...batch }: EventBatch): Promise<void> {
+  const head = JSON.stringify({ ...batch, events: events.map(({ line: _, ...event }) => event) });
+  const message = {
+    data: Buffer.from([head, ...events.map(({ line }) => line)].join("\n")),
+    attributes: { monitor: batch.monitor, event_batch: batch.id },
+  };
+  if (runtime.spoolEvents) return runtime.spoolEvents(message);
+  const isNeural = planOfMonitor(runtime, batch.spec).kind === "neural";
+  return runtime.queue.publish(isNeural ? TOPICS.neuralBatches : TOPICS.batches, message);
+}
+
+export function readEventBatch({ data }: Pick<QueueMessage, "data">): EventBatch {
+  const bytes = asBuffer(data);
+  const headEnd = bytes.includes(LINE_FEED) ? bytes.indexOf(LINE_FEED) : bytes.length;
+  const batch = JSON.parse(bytes.toString("utf8", 0, headEnd)) as EventBatch;
+  const lines = bytes.toString("utf8", headEnd + 1).split("\n");
+  batch.events.forEach((event, i) => (event.line = lines[i]!));
+  return batch;
+}
+
+export function wakeMonitor(queue: Queue, monitor: string): Promise<void> {
+  return queue.publish(TOPICS.monitorWakes, { data: new Uint8Array(), attributes: { monitor } });
+}
+
+/** A scored batch, which covers only the events that it was the first to count. */
+export interface CommittedBatch extends Pick<EventBatch, "monitor" | "spec" | "windowStart" | "receivedAt"> {
+  metrics: MetricInfo[];
+  events: EventCounts;
+  usage: Usage;
+  /** Failed events by their first code. */
+  failures: [string, number][];
+  ids: string[];
+  /** For each metric and event; null where there is no score. */
+  scores: (number | null)[][];
+  /** For each event 1 if it failed, else 0; null where it says nothing about the share that fails. */
+  failed: (number | null)[];
+  /** Left out if no event is new. */
+  rows?: { totals: Totals; part: string };
+}

@@ -1,0 +1,104 @@
+import type { ComputedMetric } from "../metrics/metric.ts";
+import { ObjectNotFound } from "../ports/bucket.ts";
+import { checkBudget } from "../scoring/check.ts";
+import { cachedPlan, type Plan, type PlannedMetric, planOf } from "../scoring/plan.ts";
+import type { Runtime } from "../scoring/runtime.ts";
+import type { Settings } from "../spec/settings.ts";
+import { readSpecFile } from "../spec/spec-file.ts";
+import { parseSpec, type Spec } from "../spec/spec.ts";
+import { type Cause, causeOf, Refusal, RowFailure } from "../util/errors.ts";
+import { rulesOf } from "./alerts/rules.ts";
+import { MONITOR_COLLECTIONS } from "./collections.ts";
+import { isMonitorName } from "./state.ts";
+
+const SPEC_NAMES = ["evalweir.yaml", "evalweir.yml", "evalweir.json"];
+const MAX_MONITORS = 1000;
+
+/** A monitor's spec file: what it says, or what is wrong with it. */
+export interface Definition {
+  generation: string;
+  spec?: Spec;
+  error?: Cause;
+}
+
+const definitions = (): Map<string, Definition> => new Map();
+
+/** Undefined if there is no such file. Each generation is parsed once. */
+export async function readDefinition(runtime: Runtime, name: string): Promise<Definition | undefined> {
+  if (!isMonitorName(name)) return undefined;
+  const bucket = runtime.bucket(runtime.buckets.datasets);
+  const known = runtime.state.get(definitions);
+  for (const specName of SPEC_NAMES) {
+    const file = await bucket.stat(`monitors/${name}/${specName}`);
+    if (!file) continue;
+    const { generation } = file;
+    if (known.get(name)?.generation === generation) return known.get(name);
+    try {
+      const spec = parseSpec(await readSpecFile(bucket, file), bucket.uri(file.name));
+      check(spec, runtime.settings);
+      known.set(name, { generation, spec });
+    } catch (error) {
+      if (error instanceof ObjectNotFound) return readDefinition(runtime, name);
+      if (!(error instanceof Refusal)) throw error;
+      known.set(name, { generation, error: causeOf(error) });
+    }
+    return known.get(name);
+  }
+  return undefined;
+}
+
+function check(spec: Spec, settings: Settings): void {
+  if (!spec.metrics?.length) throw new Refusal("bad_spec", "a monitor must name its `metrics`");
+  checkBudget(spec, settings);
+  rulesOf(spec, planOf(spec, settings).metrics);
+}
+
+/** Those that have a spec file, and those that once had one. */
+export async function monitorNames(runtime: Runtime): Promise<string[]> {
+  const stored = await runtime.store.query(MONITOR_COLLECTIONS.monitors, { limit: MAX_MONITORS });
+  const names = new Set(stored.map(({ id }) => id));
+  for await (const file of runtime.bucket(runtime.buckets.datasets).list("monitors/")) {
+    const [, name = "", specName = ""] = file.name.split("/");
+    if (SPEC_NAMES.includes(specName) && isMonitorName(name)) names.add(name);
+  }
+  return [...names].sort();
+}
+
+export function unknownMonitor(runtime: Runtime, name: string): Refusal {
+  const fix = isMonitorName(name)
+    ? `put its spec at ${runtime.bucket(runtime.buckets.datasets).uri(`monitors/${name}/evalweir.yaml`)}`
+    : "a name has up to 80 letters, digits, `_`, `-` or `.`";
+  return new Refusal("not_found", `there is no monitor ${JSON.stringify(name.slice(0, 100))}; ${fix}`);
+}
+
+/**
+ * For a spec that worked once, and so never refuses. If it no longer works, as when a redeploy has removed its
+ * custom metric, the plan fails every event with that cause.
+ */
+export function planOfMonitor(runtime: Runtime, spec: Spec): Plan {
+  try {
+    return cachedPlan(runtime, "monitor", spec);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    return failingPlan(spec, error);
+  }
+}
+
+/** Its signatures are its own, so these events share no window or baseline with scored ones. */
+function failingPlan(spec: Spec, { code, message }: Refusal): Plan {
+  const metric: ComputedMetric = {
+    kind: "computed",
+    inputs: [],
+    signature: {},
+    score() {
+      throw new RowFailure(code, message);
+    },
+  };
+  const metrics = spec.metrics!.map(({ metric: type, name = type }): PlannedMetric => ({
+    name,
+    signature: `metric:${type}|unavailable`,
+    better: "higher",
+    metric,
+  }));
+  return { spec, metrics, inference: undefined, kind: "computed" };
+}

@@ -1,0 +1,165 @@
+/** From a line that an application sent to the event that is scored and stored. */
+import { hash, randomUUID } from "node:crypto";
+import pTimeout from "p-timeout";
+import { failureLine } from "../../dataset/jsonl/lines.ts";
+import type { ColumnMap, Row } from "../../dataset/rows/row.ts";
+import type { Redact } from "../../spec/settings.ts";
+import { DAY, HOUR, SECOND } from "../../util/clock.ts";
+import { RowFailure, unlessFailed } from "../../util/errors.ts";
+import { type Cells, isObject, parseExact, stringifyExact } from "../../util/json.ts";
+import { MAX_NESTING, MAX_ROW_BYTES, MEGABYTE } from "../../util/limits.ts";
+import type { Options } from "../options.ts";
+import { rowInPlaceOf } from "./read-events.ts";
+
+const MAX_ID_BYTES = 200;
+const MAX_AHEAD = HOUR;
+const MAX_AGE = 5 * 365 * DAY;
+const REDACT_TIMEOUT = 10 * SECOND;
+const UNREADABLE = new Map([
+  ["invalid_utf8", "is not UTF-8"],
+  ["too_deep", `is nested more than ${MAX_NESTING} levels deep`],
+]);
+const ISO_TIME =
+  /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?) ?(Z|UTC|[+-]\d\d(?::?\d\d)?)?)?$/i;
+
+export interface Event {
+  /** Names its marker. Follows from the id as it was sent, which `redact` may change. */
+  key: string;
+  id: string;
+  hasOwnId: boolean;
+  /** A malformed event travels even if it is outside the sample, to be counted. */
+  inSample: boolean;
+  time: number;
+  /** The row as a line of JSON, or a line that stands for its failure. */
+  line: string;
+  failure?: RowFailure;
+}
+
+export interface Intake {
+  monitor: string;
+  options: Options;
+  columns: ColumnMap | undefined;
+  sliceBy: string[];
+  /** The responses that the spec has a model write. */
+  generated: string[];
+  redact: Redact | undefined;
+  now: number;
+  /** The same for a repeated request, where that can be told. Events without an id are named after it. */
+  requestId(): string;
+}
+
+/** Undefined if the event is sound and outside the sample. */
+export async function eventOf(row: Row, intake: Intake): Promise<Event | undefined> {
+  const { monitor, options, redact, now } = intake;
+  const ownId = row.id();
+  const key = digest(monitor, ownId ?? `${intake.requestId()} ${row.line}`);
+  const inSample = isInSample(row, key, intake);
+  const event = { key, id: `auto-${key}`, hasOwnId: ownId !== undefined, inSample, time: now };
+  try {
+    // Until the hook has returned, not even the id is known to be fit for keeping.
+    if (!redact && ownId !== undefined) event.id = shortId(ownId);
+    if (row.failure) throw unreadable(row.failure, row.line);
+    event.time = timeOf(row, now);
+    if (!inSample) return undefined;
+    const kept = redact ? await redacted(row, redact, intake.columns) : row;
+    event.id = shortId(kept.id() ?? event.id);
+    // A value that cannot be read fails its event here, and not the whole batch later.
+    for (const column of intake.sliceBy) kept.get(column);
+    refuseOverwriting(kept, intake.generated);
+    const line = kept.origin!.json;
+    if (Buffer.byteLength(line) < MAX_ROW_BYTES) return { ...event, line };
+    throw new RowFailure("row_too_large", `the event is over the limit of ${MAX_ROW_BYTES / MEGABYTE} MB`);
+  } catch (failure) {
+    if (!(failure instanceof RowFailure)) throw failure;
+    const { json } = row.origin!;
+    const text = row.failure ? (JSON.parse(json) as { unreadable_line: string }).unreadable_line : json;
+    const excerpt = redact || !options.storeText ? "" : text;
+    return { ...event, failure, line: failureLine(failure.code, failure.message, excerpt) };
+  }
+}
+
+/** As in a run. Otherwise the scores would be taken for those of the application's own answers. */
+function refuseOverwriting(row: Row, generated: string[]): void {
+  const clash = generated.find((column) => row.has(column));
+  if (!clash) return;
+  throw new RowFailure(
+    "bad_spec",
+    `the event already has a ${clash}; drop the model from the spec (a judge goes in judge.model)`,
+  );
+}
+
+/** A sent line can imitate a converter's report of a failure, whose code and message are then the sender's text. */
+function unreadable({ code }: RowFailure, line: number): RowFailure {
+  const known = UNREADABLE.get(code);
+  return new RowFailure(known ? code : "unreadable_line", `line ${line} ${known ?? "is not a JSON object"}`);
+}
+
+export function requestIdOf(body: Uint8Array, rows: Row[], messageId: string | undefined): string {
+  return rows.some((row) => row.id() !== undefined) ? hash("sha256", body) : (messageId ?? randomUUID());
+}
+
+/** What the hook throws may quote the text, so nothing of it is kept. */
+async function redacted(row: Row, redact: Redact, columns: ColumnMap | undefined): Promise<Row> {
+  try {
+    const result = redact(parseExact(row.origin!.json) as Cells);
+    const cells =
+      result instanceof Promise ? await pTimeout(result, { milliseconds: REDACT_TIMEOUT }) : result;
+    const kept = isObject(cells) && !("then" in cells) && rowInPlaceOf(row, stringifyExact(cells), columns);
+    if (kept && !kept.failure) return kept;
+  } catch {
+    throw new RowFailure(
+      "redact_failed",
+      "the redact hook threw or timed out; nothing of the event was kept",
+    );
+  }
+  throw new RowFailure("redact_failed", "the redact hook must return the row; nothing of the event was kept");
+}
+
+function isInSample(row: Row, key: string, { monitor, options: { sample, sampleBy } }: Intake): boolean {
+  if (sample === 1) return true;
+  const unit = sampleBy && row.has(sampleBy) ? digest(monitor, stringifyExact(valueOf(row, sampleBy))) : key;
+  return Buffer.from(unit, "base64url").readUInt32BE() < sample * 2 ** 32;
+}
+
+function valueOf(row: Row, column: string): unknown {
+  return unlessFailed(() => row.text(column)) ?? row.cells[column] ?? null;
+}
+
+function timeOf(row: Row, now: number): number {
+  const given = row.get("timestamp");
+  if (given === undefined || given === "") return now;
+  const time = parseTime(given);
+  if (Number.isNaN(time)) {
+    throw new RowFailure(
+      "bad_timestamp",
+      "expected a time such as 2030-01-31T12:00:00Z, or one since the epoch",
+    );
+  }
+  if (time > now + MAX_AHEAD) {
+    throw new RowFailure(
+      "bad_timestamp",
+      "over an hour ahead; check the sender's clock, and name the time zone",
+    );
+  }
+  if (time < now - MAX_AGE)
+    throw new RowFailure("bad_timestamp", "over five years ago; check the sender's clock");
+  return time;
+}
+
+/** A time without a zone is UTC. A number's size tells seconds from milli-, micro- and nanoseconds. */
+function parseTime(given: unknown): number {
+  if (typeof given !== "string" && typeof given !== "number") return NaN;
+  const [, day, time = "00:00", zone = "Z"] = ISO_TIME.exec(String(given)) ?? [];
+  if (day)
+    return Date.parse(`${day}T${time.replace(",", ".")}${/^[zu]/i.test(zone) ? "Z" : zone.padEnd(5, "0")}`);
+  const count = Number(given);
+  return count * (count < 1e11 ? 1e3 : count < 1e14 ? 1 : count < 1e17 ? 1e-3 : 1e-6);
+}
+
+function shortId(id: string): string {
+  return Buffer.byteLength(JSON.stringify(id)) <= MAX_ID_BYTES ? id : `long-${digest("", id)}`;
+}
+
+function digest(monitor: string, value: string): string {
+  return hash("sha256", `${monitor}/${value}`, "base64url").slice(0, 22);
+}

@@ -1,0 +1,173 @@
+import pMap from "p-map";
+import type { Row } from "../../dataset/rows/row.ts";
+import type { QueueMessage } from "../../ports/queue.ts";
+import type { Plan } from "../../scoring/plan.ts";
+import type { Runtime } from "../../scoring/runtime.ts";
+import type { Spec } from "../../spec/spec.ts";
+import { Batcher } from "../../util/batcher.ts";
+import { Refusal } from "../../util/errors.ts";
+import { MEGABYTE } from "../../util/limits.ts";
+import { type EventBatch, newBatchId, sendBatch } from "../batch.ts";
+import { planOfMonitor, readDefinition, unknownMonitor } from "../definition.ts";
+import { optionsOf, windowStart } from "../options.ts";
+import { getMonitor } from "../state.ts";
+import { type Event, eventOf, requestIdOf } from "./event.ts";
+import { joinedLinesHint, monitorOfLogEntry, readEvents } from "./read-events.ts";
+
+const MAX_LISTED = 100;
+const MAX_LINGER_MS = 200;
+/** A batch and its markers are one commit, and its scores one document. */
+const MAX_BATCH = { computed: 450, custom: 100, model: 50, neural: 32, scores: 8000, characters: MEGABYTE };
+
+export interface Receipt {
+  /** Malformed ones included: each will be counted once. */
+  accepted: number;
+  sampled_out: number;
+  /** The first of those that are counted as failed without being scored. */
+  malformed: { line: number; reason: string }[];
+}
+
+interface Taken {
+  events: Event[];
+  sampledOut: number;
+  receivedAt: number;
+}
+
+/** What takes a monitor's events while its spec stays the same. */
+interface Receiver {
+  spec: Spec;
+  generated: string[];
+  checkedAt: number;
+  requests: Batcher<Taken>;
+}
+
+const receivers = (): Map<string, Receiver> => new Map();
+
+/**
+ * Takes one event, or JSONL or a JSON array of them. Resolves only once none can be lost. With a `messageId`,
+ * even events without an id count once when their message is delivered again.
+ */
+export async function ingest(
+  runtime: Runtime,
+  monitor: string,
+  body: Uint8Array,
+  messageId?: string,
+): Promise<Receipt> {
+  const { spec, generated, requests } = await receiverOf(runtime, monitor);
+  const rows = readEvents(body, spec.columns);
+  let requestId: string | undefined;
+  const intake = {
+    monitor,
+    options: optionsOf(spec),
+    columns: spec.columns,
+    sliceBy: spec.slice_by ?? [],
+    generated,
+    redact: runtime.settings.redact,
+    now: runtime.clock.now(),
+    requestId: (): string => (requestId ??= requestIdOf(body, rows, messageId)),
+  };
+  const take = (row: Row): Promise<Event | undefined> => eventOf(row, intake);
+  // Only the hook waits for anything.
+  const read = await (intake.redact ? pMap(rows, take, { concurrency: 64 }) : Promise.all(rows.map(take)));
+  const events = read.filter((event) => event !== undefined);
+  const sampledOut = rows.length - events.length;
+  await requests.add({ events, sampledOut, receivedAt: intake.now });
+
+  const hint = joinedLinesHint(body, rows);
+  const malformed = read.flatMap((event, i) =>
+    event?.failure
+      ? [{ line: rows[i]!.line, reason: `${event.failure.code}: ${event.failure.message}${hint}` }]
+      : [],
+  );
+  return { accepted: events.length, sampled_out: sampledOut, malformed: malformed.slice(0, MAX_LISTED) };
+}
+
+/** For the topic. Delivering a refused message again would only hold up the other monitors' events. */
+export async function ingestMessage(runtime: Runtime, { data, attributes, id }: QueueMessage): Promise<void> {
+  const monitor = attributes.monitor ?? monitorOfLogEntry(data);
+  try {
+    await ingest(runtime, monitor, data, id);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    runtime.log("ERROR", "events refused", { monitor: monitor.slice(0, 100), code: error.code });
+  }
+}
+
+async function receiverOf(runtime: Runtime, name: string): Promise<Receiver> {
+  const known = runtime.state.get(receivers);
+  const checkedAt = runtime.clock.now();
+  if (checkedAt - (known.get(name)?.checkedAt ?? -Infinity) < runtime.profile.monitorSpecMaxAge)
+    return known.get(name)!;
+
+  const definition = await readDefinition(runtime, name);
+  if (!definition) throw unknownMonitor(runtime, name);
+  const spec =
+    definition.spec ??
+    keepingNoText((await getMonitor(runtime.store, name))?.data.spec ?? known.get(name)?.spec);
+  if (!spec) throw new Refusal(definition.error!.code, definition.error!.message);
+  const earlier = known.get(name);
+  const isSame = earlier && (earlier.spec === spec || JSON.stringify(earlier.spec) === JSON.stringify(spec));
+  const receiver = { ...(isSame ? earlier : newReceiver(runtime, name, spec)), checkedAt };
+  known.set(name, receiver);
+  return receiver;
+}
+
+function newReceiver(runtime: Runtime, monitor: string, spec: Spec): Omit<Receiver, "checkedAt"> {
+  const plan = planOfMonitor(runtime, spec);
+  // A batch waits for as many requests as the last one had. So a lone sender never waits, and batches grow with traffic.
+  let expected = 1;
+  const isEnough = (taken: Taken[]): boolean =>
+    taken.length === expected || taken.at(-1)!.events.length >= MAX_BATCH.computed;
+  const flush = (taken: Taken[]): Promise<void> => {
+    expected = Math.min(taken.length, runtime.profile.requestsPerEventBatch);
+    return send(runtime, monitor, plan, taken);
+  };
+  return {
+    spec,
+    generated: plan.inference?.generates.filter((column) => column.endsWith("response")) ?? [],
+    requests: new Batcher(flush, { linger: { ms: MAX_LINGER_MS, isEnough } }),
+  };
+}
+
+/** The edit that broke the spec may have been meant to store less. */
+function keepingNoText(lastGood: Spec | undefined): Spec | undefined {
+  return lastGood && { ...lastGood, monitor: { ...lastGood.monitor, store_text: false, keep_columns: [] } };
+}
+
+async function send(runtime: Runtime, monitor: string, plan: Plan, requests: Taken[]): Promise<void> {
+  const { spec, kind, metrics } = plan;
+  const maxEvents = Math.min(MAX_BATCH[kind], Math.floor(MAX_BATCH.scores / metrics.length));
+  const { window } = optionsOf(spec);
+  const { receivedAt } = requests[0]!;
+  const batches: EventBatch[] = [];
+  const filling = new Map<number, { batch: EventBatch; characters: number }>();
+  const batchFor = (time: number, characters: number): EventBatch => {
+    const start = windowStart(time, window);
+    let open = filling.get(start);
+    if (
+      !open ||
+      open.batch.events.length >= maxEvents ||
+      open.characters + characters > MAX_BATCH.characters
+    ) {
+      const batch = {
+        id: newBatchId(),
+        monitor,
+        spec,
+        windowStart: start,
+        receivedAt,
+        sampledOut: 0,
+        events: [],
+      };
+      batches.push(batch);
+      filling.set(start, (open = { batch, characters: 0 }));
+    }
+    open.characters += characters;
+    return open.batch;
+  };
+  for (const { events, sampledOut } of requests) {
+    for (const { time, failure: _, ...event } of events) batchFor(time, event.line.length).events.push(event);
+    if (sampledOut > 0) batchFor(receivedAt, 0).sampledOut += sampledOut;
+  }
+  // Those that cost little go one at a time, which keeps them in the order in which they came.
+  await pMap(batches, (batch) => sendBatch(runtime, batch), { concurrency: kind === "computed" ? 1 : 16 });
+}

@@ -1,0 +1,76 @@
+/** From a request's body to rows, in each of the forms that events are sent in. */
+import { batchOfLines } from "../../dataset/jsonl/batches.ts";
+import { nullForNonFinite } from "../../dataset/jsonl/outline.ts";
+import { readRows } from "../../dataset/jsonl/read-rows.ts";
+import type { ColumnMap, Row } from "../../dataset/rows/row.ts";
+import { Refusal } from "../../util/errors.ts";
+import { type Cells, isObject, parseVerbatim } from "../../util/json.ts";
+
+const MAX_REQUEST_EVENTS = 100_000;
+
+export function readEvents(body: Uint8Array, columns: ColumnMap | undefined): Row[] {
+  const rows: Row[] = [];
+  for (const row of readBody(body, columns)) {
+    if (rows.push(unwrapLogEntry(row, columns)) > MAX_REQUEST_EVENTS) {
+      throw new Refusal("too_large", `a request may have ${MAX_REQUEST_EVENTS} events at most`);
+    }
+  }
+  if (rows.length === 0)
+    throw new Refusal("bad_request", "the body has no event; send a JSON object, or JSONL");
+  return rows;
+}
+
+/** The end of a sentence, if the body looks like JSONL that has lost its line ends; otherwise empty. */
+export function joinedLinesHint(body: Uint8Array, rows: Row[]): string {
+  const isJoined = rows.length === 1 && rows[0]!.failure && Buffer.from(body).includes("}{");
+  return isJoined ? "; give each event a line (curl's -d drops line ends, and --data-binary keeps them)" : "";
+}
+
+/** A log sink cannot set attributes, so an entry names its monitor itself. */
+export function monitorOfLogEntry(data: Uint8Array): string {
+  const [entry] = readRows(batchOfLines(data));
+  const holders = [entry?.cells.labels, entry?.cells.jsonPayload].filter(isObject);
+  return holders.map(({ monitor }) => monitor).find((name) => typeof name === "string") ?? "";
+}
+
+/** The row that one line of JSON gives, in the place of `original`. */
+export function rowInPlaceOf(original: Row, json: string, columns: ColumnMap | undefined): Row {
+  const line = Buffer.from(json.trim() || "null");
+  const [row] = readRows(batchOfLines(line, original.index, original.line), columns);
+  return row!;
+}
+
+/** As JSONL, unless its first line is no event and the whole is an array, or an object that spans lines. */
+function* readBody(body: Uint8Array, columns: ColumnMap | undefined): Iterable<Row> {
+  const lines = readRows(batchOfLines(body), columns);
+  const first = lines.next();
+  if (first.done) return;
+  const whole = first.value.failure && asLines(body);
+  if (whole) return yield* readRows(batchOfLines(whole), columns);
+  yield first.value;
+  yield* lines;
+}
+
+function asLines(body: Uint8Array): Uint8Array | undefined {
+  try {
+    const text = nullForNonFinite(new TextDecoder("utf-8", { fatal: true }).decode(body));
+    const values = [parseVerbatim(text)].flat();
+    return Buffer.from(values.map((value) => JSON.stringify(value)).join("\n"));
+  } catch {
+    return undefined;
+  }
+}
+
+/** The row that a Cloud Logging entry wraps, with the entry's id and time unless it has its own. */
+function unwrapLogEntry(row: Row, columns: ColumnMap | undefined): Row {
+  const { logName, insertId, jsonPayload, textPayload } = row.cells;
+  if ((logName ?? insertId) === undefined || (jsonPayload ?? textPayload) === undefined) return row;
+  const entry = parseVerbatim(row.origin!.json) as Cells;
+  const wrapped = isObject(jsonPayload) ? JSON.stringify(entry.jsonPayload) : String(textPayload);
+  const payload = rowInPlaceOf(row, wrapped.replaceAll("\n", " "), columns);
+  if (payload.failure) return payload;
+  const own = parseVerbatim(payload.origin!.json) as Cells;
+  const id = payload.id() === undefined && { id: entry.insertId };
+  const timestamp = !payload.has("timestamp") && { timestamp: entry.timestamp };
+  return rowInPlaceOf(row, JSON.stringify({ ...own, ...id, ...timestamp }), columns);
+}

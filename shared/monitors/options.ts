@@ -1,0 +1,35 @@
+import { durationOf } from "../spec/monitor.ts";
+import type { Spec } from "../spec/spec.ts";
+import { MINUTE } from "../util/clock.ts";
+
+/** The `monitor` key of a spec with its defaults filled in, and times in milliseconds. */
+export interface Options {
+  sample: number;
+  sampleBy: string | undefined;
+  window: number;
+  /** How long a window waits past its end for events that are on their way. */
+  grace: number;
+  /** A little under the spec's retention, so that the sweep has erased the text when that has passed. */
+  keepFor: number;
+  storeText: boolean;
+  keepColumns: string[];
+}
+
+export function optionsOf({ monitor = {} }: Spec): Options {
+  const window = durationOf(monitor.window ?? "1h");
+  const retention = durationOf(monitor.retention ?? "30d");
+  return {
+    sample: monitor.sample ?? 1,
+    sampleBy: monitor.sample_by,
+    window,
+    grace: Math.min(window / 10, MINUTE),
+    keepFor: retention - Math.min(retention / 5, 5 * MINUTE),
+    storeText: monitor.store_text ?? true,
+    keepColumns: monitor.keep_columns ?? [],
+  };
+}
+
+/** Windows are aligned to the epoch, so an hour or a day is one of UTC. */
+export function windowStart(time: number, window: number): number {
+  return Math.floor(time / window) * window;
+}

@@ -1,0 +1,151 @@
+import type { Row } from "../../dataset/rows/row.ts";
+import { infoOf, type NotApplicable, type Outcome } from "../../metrics/metric.ts";
+import type { Usage } from "../../models/model.ts";
+import type { Store, Write } from "../../ports/store.ts";
+import type { Plan } from "../../scoring/plan.ts";
+import type { Runtime } from "../../scoring/runtime.ts";
+import { type ScoredPart, ScoredTable } from "../../scoring/scored-table.ts";
+import { mergeCounted } from "../../stats/tally.ts";
+import { DAY } from "../../util/clock.ts";
+import type { BatchedEvent, CommittedBatch, EventBatch } from "../batch.ts";
+import { MONITOR_COLLECTIONS } from "../collections.ts";
+import { NO_EVENTS } from "../counts.ts";
+import { optionsOf } from "../options.ts";
+import { writePart } from "../windows/parts.ts";
+import { fitted } from "../windows/window.ts";
+import { outcomeWithoutText, rowWithoutText, totalsWithoutText } from "../windows/without-text.ts";
+
+/** As long as Pub/Sub goes on delivering a message. */
+const MARKER_LIFE = 7 * DAY;
+
+export const SKIPPED: NotApplicable = {
+  status: "not_applicable",
+  reason: "skipped: the day's budget so far is spent",
+};
+
+export interface ScoredEvent {
+  event: BatchedEvent;
+  row: Row;
+  outcomes: Outcome[];
+}
+
+export interface Scoring {
+  scored: ScoredEvent[];
+  /** How many of the batch's events this settles, repeats included. */
+  taken: number;
+  usage: Usage;
+}
+
+/** Those without a marker, each once. Undefined if the batch itself has been counted. */
+export async function uncounted<T extends { key: string }>(
+  store: Store,
+  batch: EventBatch,
+  events: T[],
+): Promise<T[] | undefined> {
+  const keys = [batch.id, ...events.map(({ key }) => key)];
+  const [ofBatch, ...markers] = await store.getMany(MONITOR_COLLECTIONS.markers, keys);
+  const seen = new Set<string>();
+  return ofBatch ? undefined : events.filter(({ key }, i) => !markers[i] && !seen.has(key) && seen.add(key));
+}
+
+/** Creates the markers and the batch's document in one write, so each event counts once. */
+export async function commitEvents(
+  runtime: Runtime,
+  plan: Plan,
+  batch: EventBatch,
+  scoring: Scoring,
+): Promise<void> {
+  const { store, clock } = runtime;
+  let fresh = scoring.scored.map((one) => ({ ...one, key: one.event.key }));
+  for (;;) {
+    const data = await documentOf(runtime, plan, batch, { ...scoring, scored: fresh });
+    const expiresAt = clock.now() + MARKER_LIFE;
+    const marker = (id: string): Write => ({
+      collection: MONITOR_COLLECTIONS.markers,
+      id,
+      data: 1,
+      expiresAt,
+      ifVersion: null,
+    });
+    const document = {
+      collection: MONITOR_COLLECTIONS.batches,
+      id: `${String(clock.now()).padStart(14, "0")}-${sequence()}-${batch.id}`,
+      data,
+      fields: { monitor: batch.monitor },
+    };
+    if (await store.commit([marker(batch.id), ...fresh.map(({ key }) => marker(key)), document])) return;
+    const left = await uncounted(store, batch, fresh);
+    if (!left) return;
+    fresh = left;
+  }
+}
+
+/** Orders the commits that one process makes within a millisecond. */
+const sequence = (): string => process.hrtime.bigint().toString(36).padStart(13, "0");
+
+async function documentOf(
+  runtime: Runtime,
+  plan: Plan,
+  batch: EventBatch,
+  { scored, taken, usage }: Scoring,
+): Promise<CommittedBatch> {
+  const { monitor, spec, windowStart, receivedAt } = batch;
+  const events = { ...NO_EVENTS, sampled_out: batch.sampledOut, duplicates: taken - scored.length };
+  const codes: [string, number][] = [];
+  const failed = scored.map(({ event, row, outcomes }) => {
+    const failure = outcomes.find((outcome) => outcome.status === "failed");
+    const fate = failure ? "failed" : outcomes.includes(SKIPPED) ? "skipped" : "scored";
+    events[fate]++;
+    if (!event.hasOwnId && !row.failure) events.without_id++;
+    if (failure) codes.push([failure.code, 1]);
+    return event.inSample && !outcomes.includes(SKIPPED) ? Number(fate === "failed") : null;
+  });
+  const scoreOf = (outcome: Outcome): number | null => (outcome.status === "scored" ? outcome.score : null);
+  return {
+    monitor,
+    spec,
+    windowStart,
+    receivedAt,
+    metrics: plan.metrics.map(infoOf),
+    events,
+    usage,
+    failures: mergeCounted([], codes),
+    ids: scored.map(({ event }) => event.id),
+    scores: plan.metrics.map((_, i) => scored.map(({ outcomes }) => scoreOf(outcomes[i]!))),
+    failed,
+    rows: scored.length > 0 ? await writeRows(runtime, plan, batch, scored) : undefined,
+  };
+}
+
+async function writeRows(
+  runtime: Runtime,
+  plan: Plan,
+  batch: EventBatch,
+  scored: ScoredEvent[],
+): Promise<CommittedBatch["rows"]> {
+  const { storeText } = optionsOf(batch.spec);
+  const { bytes, totals } = tableOf(plan, batch, scored);
+  return {
+    totals: fitted(storeText ? totals : totalsWithoutText(totals, batch.spec)),
+    part: await writePart(runtime, batch, bytes),
+  };
+}
+
+/** No row has the number 0, so every part starts with a comma, and any of them can follow any other. */
+function tableOf(plan: Plan, { spec }: EventBatch, scored: ScoredEvent[]): ScoredPart {
+  const { storeText } = optionsOf(spec);
+  const size = scored.reduce((sum, { event }) => sum + event.line.length, 0);
+  const table = new ScoredTable(plan.metrics, spec.slice_by ?? [], size);
+  for (const { event, row, outcomes } of scored) {
+    if (storeText) {
+      if (row.id() === undefined) row.set("id", event.id);
+      table.add(row, outcomes);
+    } else {
+      const textless = outcomes.map((outcome) =>
+        outcome === SKIPPED ? outcome : outcomeWithoutText(outcome),
+      );
+      table.add(rowWithoutText(row, event.id, spec), textless);
+    }
+  }
+  return table.finish();
+}

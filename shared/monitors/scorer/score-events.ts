@@ -1,0 +1,130 @@
+import pMap from "p-map";
+import { batchOfLines } from "../../dataset/jsonl/batches.ts";
+import { readRows } from "../../dataset/jsonl/read-rows.ts";
+import type { Row } from "../../dataset/rows/row.ts";
+import { NO_USAGE } from "../../models/budget/usage.ts";
+import type { Usage } from "../../models/model.ts";
+import { budgetOf } from "../../scoring/check.ts";
+import { type Billing, execute, type Limits, OUT_OF_TIME } from "../../scoring/execute.ts";
+import { failedOnAll, failedWith, isNotRun } from "../../scoring/outcomes.ts";
+import type { Plan } from "../../scoring/plan.ts";
+import type { Runtime } from "../../scoring/runtime.ts";
+import { DAY, HOUR } from "../../util/clock.ts";
+import { RowFailure } from "../../util/errors.ts";
+import { idOf } from "../../util/hash.ts";
+import { type BatchedEvent, type EventBatch, newBatchId, sendBatch, wakeMonitor } from "../batch.ts";
+import { planOfMonitor } from "../definition.ts";
+import { commitEvents, type ScoredEvent, SKIPPED, uncounted } from "./commit.ts";
+
+const BUDGET_CODES = ["budget_exhausted", "daily_budget_exhausted"];
+/** How far spending may run ahead of the clock. */
+const BUDGET_LEAD = HOUR;
+const UNDELIVERABLE = new RowFailure("undeliverable", "every try to score it failed; see the logs");
+
+/** At the time limit, the events that are finished are committed and the rest are sent again. */
+export type EventLimits = Pick<Limits, "signal" | "timeLimit">;
+
+/** The scorer for live events. Counts those of the batch that are new, and wakes their monitor. */
+export async function scoreEvents(
+  runtime: Runtime,
+  batch: EventBatch,
+  limits: EventLimits = {},
+): Promise<void> {
+  const fresh = await uncounted(runtime.store, batch, batch.events);
+  if (fresh) {
+    const plan = planOfMonitor(runtime, batch.spec);
+    const { scored, unfinished, usage } = await score(runtime, plan, batch, fresh, limits);
+    if (unfinished.length > 0) {
+      if (scored.length === 0) throw new Error("no event was scored within a delivery's time");
+      await sendBatch(runtime, { ...batch, id: newBatchId(), sampledOut: 0, events: unfinished });
+    }
+    await commitEvents(runtime, plan, batch, {
+      scored,
+      usage,
+      taken: batch.events.length - unfinished.length,
+    });
+  }
+  await wakeMonitor(runtime.queue, batch.monitor);
+}
+
+/**
+ * For a batch whose every delivery failed. One event may be to blame, so each is sent again alone. One that
+ * was alone already counts as failed, and is not lost from sight.
+ */
+export async function salvageEvents(
+  runtime: Runtime,
+  batch: EventBatch,
+  resend = (single: EventBatch): Promise<void> => sendBatch(runtime, single),
+): Promise<void> {
+  const fresh = await uncounted(runtime.store, batch, batch.events);
+  if (!fresh) return;
+  const plan = planOfMonitor(runtime, batch.spec);
+  const [lost, resent] = batch.events.length === 1 ? [fresh, []] : [[], fresh];
+  await pMap(
+    resent,
+    (event) => resend({ ...batch, id: idOf(batch.id, event.key), sampledOut: 0, events: [event] }),
+    { concurrency: 64 },
+  );
+  const outcomes = failedOnAll(plan.metrics, UNDELIVERABLE);
+  const scored = rowsOf(batch, lost).map((row, i) => ({ event: lost[i]!, row, outcomes }));
+  const taken = batch.events.length - resent.length;
+  await commitEvents(runtime, plan, batch, { scored, usage: NO_USAGE, taken });
+  await wakeMonitor(runtime.queue, batch.monitor);
+}
+
+async function score(
+  runtime: Runtime,
+  plan: Plan,
+  batch: EventBatch,
+  events: BatchedEvent[],
+  limits: EventLimits,
+): Promise<{ scored: ScoredEvent[]; unfinished: BatchedEvent[]; usage: Usage }> {
+  const all: ScoredEvent[] = [];
+  const { stop, usage } = await execute(
+    runtime,
+    plan,
+    rowsOf(batch, events),
+    { ...limits, models: billingOf(runtime, batch) },
+    {
+      add: (row, outcomes) => void all.push({ event: events[all.length]!, row, outcomes }),
+    },
+  );
+  if (!stop) return { scored: all, unfinished: [], usage };
+
+  const wasStopped = ({ outcomes }: ScoredEvent): boolean => outcomes.some(isNotRun);
+  if (stop === OUT_OF_TIME) {
+    return {
+      scored: all.filter((one) => !wasStopped(one)),
+      unfinished: all.filter(wasStopped).map(({ event }) => event),
+      usage,
+    };
+  }
+  const instead = BUDGET_CODES.includes(stop.code)
+    ? SKIPPED
+    : failedWith(new RowFailure(stop.code, stop.message));
+  for (const one of all)
+    one.outcomes = one.outcomes.map((outcome) => (isNotRun(outcome) ? instead : outcome));
+  return { scored: all, unfinished: [], usage };
+}
+
+/** A monitor's budget is for a day, and is released evenly over it. */
+function billingOf(runtime: Runtime, batch: EventBatch): Billing {
+  const now = runtime.clock.now();
+  const share = Math.min(1, ((now % DAY) + BUDGET_LEAD) / DAY);
+  const { usd, maxCalls } = budgetOf(runtime, batch.spec);
+  return {
+    account: `monitor ${batch.monitor} ${Math.floor(now / DAY)}`,
+    budget: { usd: usd * share, maxCalls: Math.ceil(maxCalls * share) },
+    generationScope: batch.id,
+    // A cached explanation would be one more copy of the text, and live events seldom repeat.
+    cache: { read: false, write: false },
+    savesUsage: false,
+  };
+}
+
+/** A table's sample goes by row number, so each batch has numbers of its own. None is 0: see `tableOf`. */
+function rowsOf(batch: EventBatch, events: BatchedEvent[]): Row[] {
+  const first = 1 + Number.parseInt(batch.id.slice(0, 7), 16);
+  const data = Buffer.from(events.map(({ line }) => line).join("\n"));
+  return [...readRows(batchOfLines(data, first), batch.spec.columns)];
+}

@@ -1,0 +1,85 @@
+import type { Store, Stored } from "../ports/store.ts";
+import type { Spec } from "../spec/spec.ts";
+import type { Detector } from "../stats/drift.ts";
+import type { Cause } from "../util/errors.ts";
+import type { Rule } from "./alerts/rules.ts";
+import { MONITOR_COLLECTIONS } from "./collections.ts";
+import type { EventCounts } from "./counts.ts";
+
+/** All that is known of a monitor, apart from its windows. Holds no event's text. */
+export interface Monitor {
+  name: string;
+  createdAt: number;
+  /** The last one that worked. It stays when the file breaks or goes, and with it the retention. */
+  spec?: Spec;
+  /** Of the spec file that the watchers were made for. */
+  generation?: string;
+  /** When the spec file was first found gone. */
+  missingSince?: number;
+  /** What is wrong with the spec file. */
+  error?: Cause;
+  events: EventCounts;
+  /** Failed events by code. */
+  failures: [string, number][];
+  lastEventAt?: number;
+  watchers: Watcher[];
+  /** Newest first: all open ones, and the latest resolved ones. */
+  alerts: Alert[];
+  /** Saved together with the change that they tell of, and removed once they are published. */
+  unannounced: Alert[];
+}
+
+export const isMonitorName = (name: string): boolean =>
+  /^[\p{L}\p{N}][\p{L}\p{M}\p{N}_.-]{0,79}$/u.test(name);
+
+export async function getMonitor(store: Store, name: string): Promise<Stored<Monitor> | undefined> {
+  return isMonitorName(name) ? store.get<Monitor>(MONITOR_COLLECTIONS.monitors, name) : undefined;
+}
+
+/** What an alert says when it opens. Ids and numbers, never an event's text. */
+export interface Finding {
+  kind: "drift" | "threshold" | "failures" | "silence" | "spec";
+  metric?: string;
+  message: string;
+  /** The mean score or the share of failures, and the baseline or threshold that it was held against. */
+  value?: number;
+  limit?: number;
+  /** When the trouble most likely began, and how many events there have been since. */
+  since?: string;
+  events?: number;
+  /** The latest events that speak for it. */
+  event_ids: string[];
+}
+
+export interface Alert extends Finding {
+  id: string;
+  monitor: string;
+  /** Identifies the rule, which has at most one open alert. */
+  rule: string;
+  state: "open" | "resolved";
+  opened_at: string;
+  resolved_at?: string;
+  /** `rule_changed` if the rule, its metric or its monitor was changed or removed. */
+  resolution?: "recovered" | "rule_changed";
+}
+
+/** A watcher is an alert rule together with what it has seen. */
+export type RuleOf<Kind> = Extract<Rule, { kind: Kind }>;
+
+export type SequentialWatcher = (
+  | (RuleOf<"drift"> & { /** `learned`, `fixed`, or the id of a run. */ source: string })
+  | RuleOf<"failures">
+) & { detector: Detector; evidence: string[] };
+
+export type ThresholdWatcher = RuleOf<"threshold"> & {
+  /** The scores since the last verdict; they come from windows up to the one that ends at `until`. */
+  sum: number;
+  events: number;
+  since: number;
+  until: number;
+  judgedUntil: number;
+  lastAddedAt?: number;
+  evidence: string[];
+};
+
+export type Watcher = SequentialWatcher | ThresholdWatcher | RuleOf<"silence">;

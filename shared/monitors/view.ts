@@ -1,0 +1,140 @@
+import type { Direction } from "../metrics/metric.ts";
+import type { Figures } from "../results/summary.ts";
+import type { Runtime } from "../scoring/runtime.ts";
+import type { Spec } from "../spec/spec.ts";
+import { isoTime } from "../util/clock.ts";
+import { type Cause, Refusal } from "../util/errors.ts";
+import { MONITOR_COLLECTIONS } from "./collections.ts";
+import { type EventCounts, NO_EVENTS } from "./counts.ts";
+import { monitorNames, readDefinition, unknownMonitor } from "./definition.ts";
+import { type Alert, getMonitor, type Monitor } from "./state.ts";
+import { closesAt, type Example, figuresOfWindow, type Window, windowFolder } from "./windows/window.ts";
+
+const DEFAULT_WINDOWS = 48;
+const MAX_WINDOWS = 500;
+
+export interface MonitorListing {
+  name: string;
+  /** A `broken` monitor goes on with its last good spec, if it had one, but stores no text. */
+  status: "active" | "broken" | "deleted";
+  error?: Cause;
+  events: EventCounts;
+  last_event_at: string | null;
+  open_alerts: number;
+}
+
+export interface WindowView extends Figures {
+  start: string;
+  end: string;
+  closed: boolean;
+  events: EventCounts;
+  /** By metric. */
+  worst: Record<string, Example[]>;
+  /** The folder of its `result.json`, once that is written: as an address, and in the results bucket. */
+  output: string | null;
+  folder: string | null;
+  /** The retention has passed, and only figures are left. */
+  erased: boolean;
+}
+
+export interface BaselineView {
+  metric: string;
+  better: Direction;
+  /** `learned`, `fixed`, or the id of a run. */
+  source: string;
+  /** Null while it is being learned. */
+  value: number | null;
+  /** How many scores the detector has seen. */
+  events: number;
+}
+
+/** The body of `GET /v1/monitors/NAME`. */
+export interface MonitorView extends MonitorListing {
+  /** Failed events by code. */
+  failures: Record<string, number>;
+  /** Newest first, as are the alerts. */
+  windows: WindowView[];
+  alerts: Alert[];
+  baselines: BaselineView[];
+  spec: Spec | null;
+}
+
+export async function listMonitors(runtime: Runtime): Promise<MonitorListing[]> {
+  const names = await monitorNames(runtime);
+  const monitors = await Promise.all(names.map((name) => lookUp(runtime, name)));
+  return monitors.filter((monitor) => monitor !== undefined).map(({ listing }) => listing);
+}
+
+export async function monitorView(
+  runtime: Runtime,
+  name: string,
+  limit = DEFAULT_WINDOWS,
+): Promise<MonitorView> {
+  if (!Number.isInteger(limit) || limit < 1 || limit > MAX_WINDOWS) {
+    throw new Refusal("bad_request", `windows: expected a number from 1 to ${MAX_WINDOWS}`);
+  }
+  const found = await lookUp(runtime, name);
+  if (!found) throw unknownMonitor(runtime, name);
+  const { listing, monitor } = found;
+  const windows = await runtime.store.query<Window>(MONITOR_COLLECTIONS.windows, {
+    where: { monitor: name },
+    orderBy: "start",
+    descending: true,
+    limit,
+  });
+  return {
+    ...listing,
+    failures: Object.fromEntries(monitor?.failures ?? []),
+    windows: windows.map(({ data }) => windowView(runtime, data)),
+    alerts: monitor?.alerts ?? [],
+    baselines: (monitor?.watchers ?? [])
+      .filter((watcher) => watcher.kind === "drift")
+      .map(({ metric, source, detector }) => ({
+        metric: metric.name,
+        better: metric.better,
+        source,
+        value: detector.baseline,
+        events: detector.events,
+      })),
+    spec: monitor?.spec ?? null,
+  };
+}
+
+/** Asks the spec file too, so that a monitor shows as it is now, and not as of the last sweep. */
+async function lookUp(
+  runtime: Runtime,
+  name: string,
+): Promise<{ listing: MonitorListing; monitor?: Monitor } | undefined> {
+  const [stored, definition] = await Promise.all([
+    getMonitor(runtime.store, name),
+    readDefinition(runtime, name),
+  ]);
+  const monitor = stored?.data;
+  if (!monitor && !definition) return undefined;
+  const error =
+    definition?.error ?? (definition?.generation === monitor?.generation ? monitor?.error : undefined);
+  const listing: MonitorListing = {
+    name,
+    status: definition ? (error ? "broken" : "active") : "deleted",
+    error,
+    events: monitor?.events ?? NO_EVENTS,
+    last_event_at: monitor?.lastEventAt === undefined ? null : isoTime(monitor.lastEventAt),
+    open_alerts: monitor?.alerts.filter(({ state }) => state === "open").length ?? 0,
+  };
+  return { listing, monitor };
+}
+
+function windowView(runtime: Runtime, window: Window): WindowView {
+  const folder = window.writtenAt === undefined ? null : windowFolder(window);
+  return {
+    start: isoTime(window.start),
+    end: isoTime(window.end),
+    closed: closesAt(window) <= runtime.clock.now(),
+    events: window.events,
+    ...figuresOfWindow(runtime, window),
+    worst: Object.fromEntries(window.metrics.map(({ name }, i) => [name, window.worst[i]!])),
+    output: folder && runtime.bucket(runtime.buckets.results).uri(folder),
+    folder,
+    erased: window.heldSince === undefined,
+  };
+}

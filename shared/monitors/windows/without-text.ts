@@ -1,0 +1,62 @@
+/** What is left of rows and figures under `store_text: false`, and of figures once the retention has passed. */
+import { Row } from "../../dataset/rows/row.ts";
+import type { Outcome } from "../../metrics/metric.ts";
+import { sliceValueOf } from "../../scoring/totals-builder.ts";
+import type { Spec } from "../../spec/spec.ts";
+import type { Group, Totals } from "../../stats/totals.ts";
+import { unlessFailed } from "../../util/errors.ts";
+import { idOf } from "../../util/hash.ts";
+import { optionsOf } from "../options.ts";
+
+const NOT_KEPT = "(text not kept)";
+
+/** The id, the `keep_columns`, and a stand-in for each other value that the spec slices by. */
+export function rowWithoutText(row: Row, id: string, spec: Spec): Row {
+  const { keepColumns } = optionsOf(spec);
+  const sliced = (spec.slice_by ?? []).filter((column) => !keepColumns.includes(column));
+  const cells = [
+    ...sliced.map((column) => [column, standIn(sliceValueOf(row, column))] as const),
+    ...keepColumns.map((column) => [column, unlessFailed(() => cellOf(row, column)) ?? null] as const),
+  ];
+  return new Row({ id, ...Object.fromEntries(cells) }, row.index);
+}
+
+/** Explanations and reasons may quote the event. */
+export function outcomeWithoutText(outcome: Outcome): Outcome {
+  switch (outcome.status) {
+    case "scored":
+      return { ...outcome, details: undefined };
+    case "not_applicable":
+      return { status: outcome.status, reason: NOT_KEPT };
+    case "failed":
+      return { ...outcome, detail: NOT_KEPT };
+  }
+}
+
+/** Can be applied twice. Categories go too: a classifier's label is its response. */
+export function totalsWithoutText(totals: Totals, spec: Spec): Totals {
+  const { keepColumns } = optionsOf(spec);
+  const slices = totals.slices.map((groups, i) => {
+    const label = keepColumns.includes(spec.slice_by![i]!) ? String : standIn;
+    return (
+      groups && groups.map(([value, group]): [string, Group] => [label(value), withoutCategories(group)])
+    );
+  });
+  const firstReasons = totals.firstReasons.map(([code]): [string, string] => [code, NOT_KEPT]);
+  return { ...totals, ...withoutCategories(totals), slices, firstReasons };
+}
+
+export function withoutCategories({ rows, tallies }: Group): Group {
+  return {
+    rows,
+    tallies: tallies.map((tally) => ({ ...tally, categories: tally.categories?.length === 0 ? [] : null })),
+  };
+}
+
+function cellOf(row: Row, column: string): unknown {
+  return typeof row.require(column) === "number" ? row.exact(column) : row.get(column);
+}
+
+function standIn(value: string): string {
+  return /^(#[\da-f]{12}|\(none\))$/.test(value) ? value : `#${idOf(value).slice(0, 12)}`;
+}

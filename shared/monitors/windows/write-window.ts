@@ -1,0 +1,139 @@
+/** A window's files: `result.json`, `summary.json` and `report.html`, as a run has them. */
+import { pMapIterable } from "p-map";
+import { ObjectNotFound, readBytes } from "../../ports/bucket.ts";
+import { type Stored, updateDocument } from "../../ports/store.ts";
+import { RESULT_FILE } from "../../results/file-names.ts";
+import { ResultFolder } from "../../results/folder.ts";
+import { FORMAT, type Summary } from "../../results/summary.ts";
+import type { Runtime } from "../../scoring/runtime.ts";
+import type { RowPointer } from "../../stats/top.ts";
+import type { Totals } from "../../stats/totals.ts";
+import { isoTime } from "../../util/clock.ts";
+import { writeReport } from "../../web/write-report.ts";
+import { MONITOR_COLLECTIONS } from "../collections.ts";
+import { pagesOf, releasePages } from "./pages.ts";
+import { erased, figuresOfWindow, folderOfWindow, type Window, windowWrite } from "./window.ts";
+
+interface WindowSummary extends Summary {
+  window: Pick<Window, "monitor" | "events" | "pages"> & { start: string; end: string; erased: boolean };
+}
+
+/** Writes or revises the files. May run twice at once: whoever finds the window changed leaves it to be written again. */
+export async function writeWindow(runtime: Runtime, seen: Window): Promise<void> {
+  const folder = folderOfWindow(runtime, seen);
+  // The file first, so that the document is at least as new. Listing also clears what a killed writer left.
+  const files = await Array.fromAsync(folder.bucket.list(folder.prefix));
+  const ifGeneration = files.find(({ name }) => name === folder.prefix + RESULT_FILE)?.generation ?? null;
+  const stored = await runtime.store.get<Window>(MONITOR_COLLECTIONS.windows, seen.id);
+  if (!stored?.data.unwritten) return;
+  const window = stored.data;
+
+  const summary = summaryOf(runtime, window);
+  try {
+    if (!(await folder.writeResult(summary, tableOf(runtime, window, folder), ifGeneration))) return;
+  } catch (error) {
+    if (!(error instanceof ObjectNotFound)) throw error;
+    if (((await folder.stat(RESULT_FILE))?.generation ?? null) !== ifGeneration) return;
+    // The rows expired or were removed before they could be written. The figures still can be.
+    return eraseWindow(runtime, window);
+  }
+  await writeReport(folder, { ...(await folder.open())!, summary }, tableTotals(window));
+  await folder.writeSummary(summary);
+  await releasePages(runtime, window.id, window.pages);
+  await updateWindow(runtime, window.id, ({ data, version }) => ({
+    ...data,
+    writtenAt: runtime.clock.now(),
+    unwritten: version !== stored.version,
+  }));
+}
+
+/** Leaves the files to be written again, without rows. */
+export async function eraseWindow(runtime: Runtime, { id, pages }: Window): Promise<void> {
+  await releasePages(runtime, id, pages);
+  const latest = await updateWindow(runtime, id, ({ data }) => erased(data));
+  if (latest.pages > pages) await releasePages(runtime, id, latest.pages);
+}
+
+/** A window that still takes events changes every second, so `change` is applied until it holds. */
+async function updateWindow(
+  { store, clock }: Runtime,
+  id: string,
+  change: (stored: Stored<Window>) => Window,
+): Promise<Window> {
+  return (await updateDocument<Window>(store, MONITOR_COLLECTIONS.windows, id, (stored) =>
+    windowWrite(change(stored), stored.version, clock.now()),
+  ))!;
+}
+
+/** The rows that the folder's result has already, and then those of the newer parts. */
+async function* tableOf(runtime: Runtime, window: Window, folder: ResultFolder): AsyncIterable<Uint8Array> {
+  if (window.heldSince === undefined) return;
+  const written = await folder.open();
+  if (written) yield* written.table({ start: 0, end: written.tableBytes });
+  const work = runtime.bucket(runtime.buckets.work);
+  const names = partsFrom(runtime, window, written ? (written.summary as WindowSummary).window.pages : 0);
+  let isFirst = !written;
+  for await (const part of pMapIterable(names, (name) => readBytes(work, name), { concurrency: 16 })) {
+    yield isFirst ? part.subarray(1) : part;
+    isFirst = false;
+  }
+}
+
+async function* partsFrom(
+  runtime: Runtime,
+  { id, pages: end }: Window,
+  first: number,
+): AsyncIterable<string> {
+  let next = first;
+  for await (const pages of pagesOf(runtime, id, end)) {
+    for (const { data } of pages) {
+      if (data.number !== next) continue;
+      next++;
+      yield* data.parts;
+    }
+  }
+  if (next < end) throw new ObjectNotFound(`page ${next} of window ${id} is gone`);
+}
+
+/** The totals as they describe the written table, which lacks the first part's comma, or all rows. */
+function tableTotals({ totals, heldSince }: Window): Totals {
+  const { notable, tableBytes } = totals!;
+  if (heldSince === undefined) return { ...totals!, tableBytes: 0 };
+  const shift = (pointers: RowPointer[]): RowPointer[] =>
+    pointers.map((row) =>
+      row.offset > 0 ? { ...row, offset: row.offset - 1 } : { ...row, length: row.length - 1 },
+    );
+  return {
+    ...totals!,
+    tableBytes: tableBytes - 1,
+    notable: {
+      worst: notable.worst.map(shift),
+      failed: shift(notable.failed),
+      sample: shift(notable.sample),
+    },
+  };
+}
+
+function summaryOf(runtime: Runtime, window: Window): WindowSummary {
+  const { monitor, spec, events, pages } = window;
+  const [start, end] = [isoTime(window.start), isoTime(window.end)];
+  return {
+    ...figuresOfWindow(runtime, window),
+    metadata: { experiment: spec.experiment ?? monitor, experiment_run: start },
+    window: { monitor, start, end, events, pages, erased: window.heldSince === undefined },
+    run: {
+      format: FORMAT,
+      id: window.id,
+      status: events.failed > 0 ? "partial" : "succeeded",
+      usage: window.usage,
+      failed_rows: events.failed,
+      dataset: [`monitors/${monitor}`],
+      uploaded_at: start,
+      output: folderOfWindow(runtime, window).uri,
+      attempt: 1,
+      started_at: start,
+      finished_at: end,
+      spec,
+    },
+  };
+}

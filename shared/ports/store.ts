@@ -1,0 +1,89 @@
+/** The port for the document store: Firestore, or SQLite. */
+
+export type Fields = Record<string, string | number | boolean>;
+
+export interface Stored<T> {
+  id: string;
+  version: string;
+  data: T;
+}
+
+export interface Write {
+  collection: string;
+  /** Up to 500 bytes, without `/`. */
+  id: string;
+  /** Any JSON under 900 KB, stored unindexed. `undefined` deletes the document. */
+  data: unknown;
+  /** The only values that a query can see. */
+  fields?: Fields;
+  /** After this time reads no longer find the document, and it is deleted in due course. */
+  expiresAt?: number;
+  /** `null` is create-only; left out, the write is unconditional. */
+  ifVersion?: string | null;
+}
+
+export interface Query {
+  where?: Fields;
+  /** Ties, and all documents when this is left out, are ordered by id. */
+  orderBy?: string;
+  descending?: boolean;
+  /** Continues behind a document of an earlier page: its id, and its value of `orderBy`. */
+  after?: { id: string; value?: string | number };
+  limit: number;
+}
+
+export interface Store {
+  get<T>(collection: string, id: string): Promise<Stored<T> | undefined>;
+  getMany<T>(collection: string, ids: string[]): Promise<(Stored<T> | undefined)[]>;
+  query<T>(collection: string, query: Query): Promise<Stored<T>[]>;
+  /**
+   * All of the writes or none; false if a condition did not hold. A commit whose answer was lost is
+   * sent again, so false can also mean that this very call succeeded.
+   */
+  commit(writes: Write[]): Promise<boolean>;
+  /** Deletes expired documents now, without waiting for the store to get round to it. */
+  purge(collection: string): Promise<void>;
+}
+
+/** A document's next content, for `updateDocuments`. */
+export type Replacement = Pick<Write, "data" | "fields" | "expiresAt">;
+
+/**
+ * Optimistic concurrency: reads the documents, and writes what `change` makes of them if they are still at the
+ * versions that were read; otherwise starts again. `change` returns undefined to leave them as they are.
+ */
+export async function updateDocuments<T>(
+  store: Store,
+  collection: string,
+  ids: string[],
+  change: (stored: (Stored<T> | undefined)[]) => Replacement[] | undefined,
+  backOff?: (conflicts: number) => Promise<void>,
+): Promise<void> {
+  for (let conflicts = 0; ; conflicts++) {
+    const stored = await store.getMany<T>(collection, ids);
+    const writes = change(stored)?.map((next, i) => ({
+      ...next,
+      collection,
+      id: ids[i]!,
+      ifVersion: stored[i]?.version ?? null,
+    }));
+    if (!writes || (await store.commit(writes))) return;
+    await backOff?.(conflicts);
+  }
+}
+
+/** The same for one document that exists. Returns it as it then stands, or undefined if there is none. */
+export async function updateDocument<T>(
+  store: Store,
+  collection: string,
+  id: string,
+  change: (stored: Stored<T>) => Replacement | undefined,
+): Promise<T | undefined> {
+  let standing: T | undefined;
+  await updateDocuments<T>(store, collection, [id], ([stored]) => {
+    const next = stored && change(stored);
+    standing = (next ?? stored)?.data as T | undefined;
+    return next && [next];
+  });
+  return standing;
+}

@@ -1,0 +1,181 @@
+import type { Row } from "../../dataset/rows/row.ts";
+import { agreementOf, type Confusion } from "../../stats/agreement.ts";
+import { type CorrectedMean, correctedMean } from "../../stats/corrected-mean.ts";
+import { pearson, spearman } from "../../stats/correlation.ts";
+import { type Interval, meanInterval, type Range } from "../../stats/interval.ts";
+import { addValue, mean, type Moments, momentsOf, NO_MOMENTS } from "../../stats/moments.ts";
+import { Refusal } from "../../util/errors.ts";
+import { didYouMean } from "../../util/validate.ts";
+import { cellText } from "../compare/cell-text.ts";
+import { forEachRow, type StoredResult } from "../rows.ts";
+import type { DescribedStatistics } from "../summary.ts";
+import {
+  jointOf,
+  type Labelled,
+  type LengthBias,
+  pairwiseLengthBias,
+  pointwiseLengthBias,
+  type PositionBias,
+  positionBias,
+} from "./bias.ts";
+import { CHOICES, labelOf } from "./labels.ts";
+
+export interface CalibrateOptions {
+  metric: string;
+  /** The column of people's labels. */
+  labels: string;
+  /** For pass or fail labels: the score from which a row passes. */
+  threshold?: number;
+}
+
+/** What `calibrate --json` prints. */
+export interface Calibration {
+  run: string;
+  metric: string;
+  labels: string;
+  /** `labelled` rows have a label and a score; `unscored` ones have a label and no score. */
+  rows: { labelled: number; unlabelled: number; unscored: number };
+  /** Null unless scores and labels are classes on one scale. */
+  agreement: ClassAgreement | null;
+  pearson: number | null;
+  spearman: number | null;
+  position_bias: PositionBias | null;
+  length_bias: LengthBias | null;
+  /** `judge` is over all scored rows; `corrected` estimates their mean label, and is null if all have one. */
+  means: { judge: number; labels: number; corrected: CorrectedMean | null };
+}
+
+export interface ClassAgreement {
+  accuracy: number;
+  accuracy_ci95: Interval | null;
+  balanced_accuracy: number;
+  kappa: number | null;
+  quadratic_kappa: number | null;
+  /** A row for each label, and a column for each verdict of the judge. */
+  confusion: Confusion<string | number>;
+}
+
+/** Ratings come in steps of a half or more, and there are few of them. */
+const MAX_CLASSES = 21;
+
+export async function calibrate(result: StoredResult, options: CalibrateOptions): Promise<Calibration> {
+  const { metric, labels: column, threshold } = options;
+  const { statistics, summary_metrics, run } = result.summary;
+  if (!Object.hasOwn(statistics, metric)) {
+    const hint = didYouMean(metric, Object.keys(statistics));
+    throw new Refusal("not_found", `run ${run.id} has no metric ${JSON.stringify(metric)}${hint}`);
+  }
+  const isPairwise = Object.hasOwn(summary_metrics, `${metric}/candidate_model_win_rate`);
+  const { labelled, unlabelled, unscored, leans } = await readLabels(result, options, isPairwise);
+  if (labelled.length === 0) {
+    throw new Refusal(
+      "no_labels",
+      `no row of run ${run.id} has both a label in ${column} and a ${metric} score`,
+    );
+  }
+  const { range, better } = statistics[metric]!;
+  const joint = jointOf(labelled, ({ score, label }) => [score, label]);
+  const sharedRange = range && fitsScale(joint.y, labelled, range) ? range : undefined;
+  const verdicts = threshold === undefined ? labelled : passes(labelled, threshold, better, isPairwise);
+  const areClasses = threshold !== undefined || (areSteps(labelled) && (!range || sharedRange));
+  const labelRange = threshold === undefined ? sharedRange : ([0, 1] as const);
+  return {
+    run: run.id,
+    metric,
+    labels: column,
+    rows: { labelled: labelled.length, unlabelled: unlabelled.n, unscored },
+    agreement: areClasses ? classAgreement(verdicts, isPairwise) : null,
+    pearson: pearson(joint),
+    spearman: spearman(
+      labelled.map(({ score }) => score),
+      labelled.map(({ label }) => label),
+    ),
+    position_bias: positionBias(leans),
+    length_bias: (isPairwise ? pairwiseLengthBias : pointwiseLengthBias)(labelled),
+    means: {
+      judge: summary_metrics[`${metric}/mean`]!,
+      labels: mean(joint.y)!,
+      corrected: unlabelled.n > 0 ? correctedMean(joint, unlabelled, labelRange) : null,
+    },
+  };
+}
+
+async function readLabels(
+  result: StoredResult,
+  { metric, labels }: CalibrateOptions,
+  isPairwise: boolean,
+): Promise<{ labelled: Labelled[]; unlabelled: Moments; unscored: number; leans: number[] }> {
+  const found = {
+    labelled: [] as Labelled[],
+    unlabelled: { ...NO_MOMENTS },
+    unscored: 0,
+    leans: [] as number[],
+  };
+  await forEachRow(result, (row) => {
+    const score = row.cells[`${metric}/score`];
+    const label = labelOf(row, labels, isPairwise);
+    if (typeof score !== "number") found.unscored += Number(label !== undefined);
+    else if (label === undefined) addValue(found.unlabelled, score);
+    else found.labelled.push({ score, label, length: lengthOf(row, isPairwise) });
+
+    const [first, second] = ["candidate", "baseline"].map((side) =>
+      CHOICES.get(row.cells[`${metric}/${side}_first`] as string),
+    );
+    if (first !== undefined && second !== undefined) found.leans.push(first - second);
+  });
+  return found;
+}
+
+function lengthOf(row: Row, isPairwise: boolean): number | undefined {
+  const columns = isPairwise ? ["response", "baseline_model_response"] : ["response"];
+  if (!columns.every((column) => row.has(column))) return undefined;
+  const [own = 0, rival = 0] = columns.map((column) => cellText(row, column).length);
+  return own - rival;
+}
+
+/** Labels of 0 and 1 are passes and fails, even where a wider scale holds those numbers too. */
+function fitsScale({ min, max }: Moments, rows: Labelled[], [low, high]: Range): boolean {
+  return min! >= low && max! <= high && !(arePassOrFail(rows) && high - low > 1);
+}
+
+function arePassOrFail(rows: Labelled[]): boolean {
+  return rows.every(({ label }) => label === 0 || label === 1);
+}
+
+function areSteps(rows: Labelled[]): boolean {
+  const values = new Set(rows.flatMap(({ score, label }) => [score, label]));
+  return values.size <= MAX_CLASSES && values.values().every((value) => Number.isInteger(2 * value));
+}
+
+function passes(
+  rows: Labelled[],
+  threshold: number,
+  better: DescribedStatistics["better"],
+  isPairwise: boolean,
+): Labelled[] {
+  if (isPairwise || !arePassOrFail(rows)) {
+    throw new Refusal(
+      "usage",
+      "a threshold goes with a pointwise metric and labels of pass or fail (1 or 0)",
+    );
+  }
+  const meets = (score: number): boolean =>
+    better === "higher"
+      ? score >= threshold
+      : (better === "lower" ? score : Math.abs(score - better.near)) <= threshold;
+  return rows.map((row) => ({ ...row, score: Number(meets(row.score)) }));
+}
+
+function classAgreement(rows: Labelled[], isPairwise: boolean): ClassAgreement {
+  const { accuracy, balancedAccuracy, kappa, quadraticKappa, confusion } = agreementOf(rows);
+  const hits = momentsOf(Float64Array.from(rows, ({ label, score }) => Number(label === score)));
+  const names = new Map(isPairwise ? CHOICES.entries().map(([name, score]) => [score, name]) : []);
+  return {
+    accuracy,
+    accuracy_ci95: meanInterval(hits, [0, 1]),
+    balanced_accuracy: balancedAccuracy,
+    kappa,
+    quadratic_kappa: quadraticKappa,
+    confusion: { ...confusion, labels: confusion.labels.map((label) => names.get(label) ?? label) },
+  };
+}

@@ -1,0 +1,40 @@
+import type { Row } from "../../dataset/rows/row.ts";
+import { Refusal } from "../../util/errors.ts";
+import { cellText } from "../compare/cell-text.ts";
+
+/** A pairwise metric's scores. */
+export const CHOICES: ReadonlyMap<string, number> = new Map([
+  ["BASELINE", 0],
+  ["TIE", 0.5],
+  ["CANDIDATE", 1],
+]);
+
+const PAIRWISE_WORDS = new Map([...CHOICES, ["SAME", 0.5]]);
+const PASS_WORDS = new Map([
+  ...["TRUE", "YES", "PASS"].map((word) => [word, 1] as const),
+  ...["FALSE", "NO", "FAIL"].map((word) => [word, 0] as const),
+]);
+/** What spreadsheets and pandas write for a cell that nobody filled in. */
+const BLANK = /^(|-|NAN|N\/?A|NULL|NONE)$/;
+const NUMBER = /^[-+]?(\d+(\.\d*)?|\.\d+)$/;
+
+/** A row's label as a number; undefined if it has none. */
+export function labelOf(row: Row, column: string, isPairwise: boolean): number | undefined {
+  const text = cellText(row, column).trim();
+  const word = text.toUpperCase();
+  if (BLANK.test(word)) return undefined;
+  // In a pair, 0, 1, A and B mean different sides to different people.
+  const label = isPairwise
+    ? PAIRWISE_WORDS.get(word)
+    : NUMBER.test(word)
+      ? Number(word)
+      : PASS_WORDS.get(word);
+  if (label !== undefined) return label;
+  const expected = isPairwise
+    ? "CANDIDATE, BASELINE or TIE"
+    : "a number, true or false, yes or no, pass or fail";
+  throw new Refusal(
+    "bad_label",
+    `row ${row.index + 1} has the label ${JSON.stringify(text.slice(0, 50))} in ${column}; expected ${expected}`,
+  );
+}

@@ -1,0 +1,119 @@
+import type { Scale } from "../../stats/scale.ts";
+import { Refusal } from "../../util/errors.ts";
+import { rowCountOf, type StoredResult } from "../rows.ts";
+import type { NotCompared } from "./comparison.ts";
+import { Fingerprints } from "./fingerprints.ts";
+import { type Both, both, type Pairing, pairRows } from "./pairing.ts";
+import { type RowKeys, waysToPair } from "./row-keys.ts";
+import { readScores, type ScoreTable } from "./score-table.ts";
+
+export interface AlignOptions {
+  /** Only these; default: all that the runs share. */
+  metrics?: string[];
+  /** The columns that identify a row, in place of `id` or the inputs. */
+  pairBy?: string[];
+  /** A column whose equal values mark rows that are not independent. */
+  groupBy?: string;
+}
+
+export interface Aligned {
+  rowKeys: RowKeys;
+  tables: ScoreTable[];
+  /** Each candidate with the baseline. */
+  pairings: Pairing[];
+}
+
+/** One metric's scores in two runs, by row. */
+export interface Contest {
+  name: string;
+  scale: Scale;
+  scores: Both<Float64Array>;
+}
+
+/** What a summary says of how a run scores. */
+export interface Signed {
+  run: { id: string };
+  statistics: Record<string, { signature: string }>;
+}
+
+/** The metrics that two runs score in the same way, and why the others cannot be compared. */
+export function commonMetrics(
+  summaries: Both<Signed>,
+  only?: string[],
+): { common: string[]; notCompared: NotCompared[] } {
+  const names = new Set(only ?? summaries.flatMap(({ statistics }) => Object.keys(statistics)));
+  const notCompared = [...names].flatMap((metric): NotCompared[] => {
+    const lacking = summaries.find(({ statistics }) => !Object.hasOwn(statistics, metric));
+    if (lacking)
+      return [{ metric, code: "missing_metric", reason: `run ${lacking.run.id} does not have it` }];
+    const [before, after] = both(summaries, ({ statistics }) => statistics[metric]!.signature);
+    if (before === after) return [];
+    const reason = `its signatures differ: ${partsOnlyIn(before, after)} against ${partsOnlyIn(after, before)}`;
+    return [{ metric, code: "different_signature", reason }];
+  });
+  for (const { metric } of notCompared) names.delete(metric);
+  return { common: [...names], notCompared };
+}
+
+export function noCommonMetric([baseline, candidate]: Both<Signed>, reasons: NotCompared[]): Refusal {
+  const why = reasons.map(({ metric, reason }) => `${metric}: ${reason}`).join("; ");
+  return new Refusal(
+    "no_common_metric",
+    `runs ${baseline.run.id} and ${candidate.run.id} have no metric that can be compared (${why})`,
+  );
+}
+
+export function requireRows(result: StoredResult): void {
+  if (rowCountOf(result) > 0) return;
+  const { id, error } = result.summary.run;
+  throw new Refusal("empty_result", `run ${id} has no rows${error ? `: ${error.message}` : ""}`);
+}
+
+/** Reads the runs' scores, and pairs every candidate's rows with those of the first run. */
+export async function align(
+  results: StoredResult[],
+  metrics: string[],
+  options: AlignOptions,
+): Promise<Aligned> {
+  const ways = await waysToPair(results, options.pairBy);
+  for (const rowKeys of ways) {
+    const tables: ScoreTable[] = [];
+    for (const result of results) {
+      tables.push(await readScores(result, metrics, rowKeys, new Fingerprints(results), options.groupBy));
+    }
+    if (tables[0]!.groups?.every((group) => group === 0)) {
+      throw new Refusal(
+        "missing_column",
+        `the baseline has no column ${JSON.stringify(options.groupBy)} to group by`,
+      );
+    }
+    const pairings: Pairing[] = [];
+    for (const table of tables.slice(1)) pairings.push(await pairRows([tables[0]!, table], rowKeys));
+    if (pairings.every(({ paired }) => paired > 0)) return { rowKeys, tables, pairings };
+  }
+  const tried = ways.map(({ columns }) => columns.join(" and "));
+  throw new Refusal(
+    "no_pairs",
+    `a candidate shares no row with the baseline, going by ${tried.join(", or by ")}; ` +
+      "give each row an `id` that is the same in every run",
+  );
+}
+
+export function contestOf({ tables }: Pairing, name: string): Contest {
+  const { range, better } = tables[0].result.summary.statistics[name]!;
+  return {
+    name,
+    scale: { range: range ?? undefined, better },
+    scores: both(tables, ({ scores }) => scores.get(name)!),
+  };
+}
+
+function partsOnlyIn(signature: string, other: string): string {
+  const others = other.split("|");
+  return (
+    signature
+      .split("|")
+      .filter((part) => !others.includes(part))
+      .join(", ") || "the default"
+  );
+}

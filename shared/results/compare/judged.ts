@@ -1,0 +1,87 @@
+import type { Row } from "../../dataset/rows/row.ts";
+import { Refusal, unlessFailed } from "../../util/errors.ts";
+import { type Cells, parseVerbatim, stringifyExact } from "../../util/json.ts";
+import { columnsOf, forEachRow, type StoredResult, tableRows } from "../rows.ts";
+import type { Contest } from "./align.ts";
+import { promptColumn } from "./cell-text.ts";
+import type { Pairing } from "./pairing.ts";
+import { FAILED, NOT_APPLICABLE } from "./score-table.ts";
+
+/** A pairwise metric, and a way to run it over a dataset. */
+export interface Judge {
+  name: string;
+  run(jsonl: AsyncIterable<string>, candidate: StoredResult): Promise<StoredResult>;
+}
+
+export interface Judged {
+  run: string;
+  /** The candidate has the judge's score, and the baseline the rest of 1. */
+  contest: Contest;
+  /** For a gate: the baseline wins wherever the candidate's row failed or is missing. */
+  atWorst: Contest;
+}
+
+/** The baseline's responses are held in memory. */
+const MAX_JUDGED_PAIRS = 100_000;
+
+/** Has the judge choose between the two runs' stored responses, pair by pair. */
+export async function judgePairs(pairing: Pairing, judge: Judge): Promise<Judged> {
+  if (pairing.paired > MAX_JUDGED_PAIRS) {
+    throw new Refusal("too_many_rows", `a judge compares up to ${MAX_JUDGED_PAIRS} pairs; use a sample`);
+  }
+  const { name } = judge;
+  const [baseline, candidate] = pairing.tables;
+  const before = new Float64Array(baseline.keys.length).fill(NOT_APPLICABLE);
+  const after = new Float64Array(candidate.keys.length).fill(NOT_APPLICABLE);
+  const atWorst = new Float64Array(before.length).fill(1);
+
+  const waiting = new Map<number, { index: number; response: unknown }[]>();
+  const isPaired = (index: number): boolean => pairing.sizes[1][pairing.caseOf[0][index]!]! > 0;
+  const keep = (row: Row): void => {
+    const response = unlessFailed(() => row.exact("response"));
+    const at = pairing.caseOf[0][row.index]!;
+    if (response === undefined) before[row.index] = atWorst[row.index] = FAILED;
+    else (waiting.get(at) ?? waiting.set(at, []).get(at)!).push({ index: row.index, response });
+  };
+  await forEachRow(baseline.result, keep, isPaired);
+
+  const sent: [baseline: number, candidate: number][] = [];
+  async function* dataset(): AsyncGenerator<string> {
+    for await (const rows of tableRows(candidate.result)) {
+      for (const row of rows) {
+        const rival = waiting.get(pairing.caseOf[1][row.index]!)?.shift();
+        if (!rival) continue;
+        sent.push([rival.index, row.index]);
+        yield `${stringifyExact({ ...inputsOf(row, candidate.result), baseline_model_response: rival.response })}\n`;
+      }
+    }
+  }
+  const result = await judge.run(dataset(), candidate.result);
+  await forEachRow(result, ({ cells, index }) => {
+    const [rival, own] = sent[index]!;
+    const score = cells[`${name}/score`] as number | null;
+    after[own] = score ?? FAILED;
+    if (score !== null) before[rival] = atWorst[rival] = 1 - score;
+  });
+  const scale = { range: [0, 1], better: "higher" } as const;
+  return {
+    run: result.summary.run.id,
+    contest: { name, scale, scores: [before, after] },
+    atWorst: { name, scale, scores: [atWorst, after] },
+  };
+}
+
+/** The row under our column names, without its scores. One run's template must not tilt the judge. */
+function inputsOf(row: Row, { summary }: StoredResult): Cells {
+  const { spec } = summary.run;
+  const names = Object.keys(summary.statistics);
+  const own = Object.entries(parseVerbatim(row.origin!.json) as Cells).filter(
+    ([key]) => !names.some((name) => key.startsWith(`${name}/`)),
+  );
+  const read = (column: string): unknown => unlessFailed(() => row.exact(column));
+  const mapped = Object.keys(columnsOf(spec) ?? {}).map((column) => [column, read(column)] as const);
+  return {
+    ...Object.fromEntries([...own, ...mapped]),
+    prompt: read(promptColumn(row, spec)) ?? read("prompt"),
+  };
+}

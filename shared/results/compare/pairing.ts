@@ -1,0 +1,135 @@
+import { count } from "../../util/number-text.ts";
+import { forEachRow } from "../rows.ts";
+import { FINGERPRINTED_COLUMNS } from "./fingerprints.ts";
+import { Numbering } from "./numbering.ts";
+import { notDistinct, type RowKeys } from "./row-keys.ts";
+import type { ScoreTable } from "./score-table.ts";
+
+export type Both<T> = readonly [baseline: T, candidate: T];
+
+/**
+ * Two runs' rows, sorted into cases. A case is mostly one row of each run; it has several where a run repeats
+ * a row, and none of one run where it is unpaired.
+ */
+export interface Pairing {
+  tables: Both<ScoreTable>;
+  cases: number;
+  /** For each row, its case. */
+  caseOf: Both<Int32Array>;
+  /** For each case, its number of rows. */
+  sizes: Both<Int32Array>;
+  /** For each case, the group of cases that are not independent of it; undefined if all pairs are. */
+  groupOf: Int32Array | undefined;
+  paired: number;
+}
+
+type Cases = Pick<Pairing, "cases" | "caseOf" | "sizes">;
+
+export function both<A, B>(pair: Both<A>, map: (side: A, place: 0 | 1) => B): Both<B> {
+  return [map(pair[0], 0), map(pair[1], 1)];
+}
+
+export async function pairRows(tables: Both<ScoreTable>, rowKeys: RowKeys): Promise<Pairing> {
+  const byKey = casesByKey(tables);
+  const cases = await splitByDetail(tables, byKey, rowKeys);
+  const { sizes } = cases;
+  let paired = 0;
+  let repeated = 0;
+  for (let at = 0; at < cases.cases; at++) {
+    const pairs = Math.min(sizes[0][at]!, sizes[1][at]!);
+    paired += pairs;
+    if (sizes[0][at]! > 1 || sizes[1][at]! > 1) repeated += pairs;
+  }
+  if (!rowKeys.identifying && repeated > paired / 2) throw notDistinct();
+  const groupOf = repeated > 0 || tables[0].groups ? groupsOf(tables[0], cases) : undefined;
+  return { tables, ...cases, groupOf, paired };
+}
+
+function casesByKey(tables: Both<ScoreTable>): Cases {
+  const known = new Numbering(tables[0].keys.length + tables[1].keys.length);
+  const caseOf = both(tables, ({ keys }) => {
+    const numbers = new Int32Array(keys.length);
+    keys.forEach((key, row) => (numbers[row] = known.numberOf(key)));
+    return numbers;
+  });
+  return withSizes(caseOf, known.size);
+}
+
+/**
+ * Rows that share a key but match the other run in all their inputs become a case of their own. The others
+ * stay together as repeats if the key identifies a row, and otherwise go unpaired.
+ */
+async function splitByDetail(tables: Both<ScoreTable>, byKey: Cases, rowKeys: RowKeys): Promise<Cases> {
+  const { caseOf, sizes } = byKey;
+  const isShared = (at: number): boolean => sizes[0][at]! * sizes[1][at]! > 1;
+  const shared = both(caseOf, (cases) =>
+    Int32Array.from(cases.keys().filter((row) => isShared(cases[row]!))),
+  );
+  if (shared[0].length === 0) return byKey;
+
+  for (const side of [0, 1] as const) {
+    const { result, details } = tables[side];
+    const isUnread = (row: number): boolean => details[row] === 0 && isShared(caseOf[side][row]!);
+    if (!shared[side].some(isUnread)) continue;
+    const { spec } = result.summary.run;
+    await forEachRow(result, (row) => (details[row.index] = rowKeys.detailOf(row, spec)), isUnread);
+  }
+  const known = new Numbering(shared[0].length + shared[1].length);
+  const narrow = both(shared, (rows, side) => {
+    const { keys, details } = tables[side];
+    // Scaling one of the two hashes keeps them from cancelling where they are equal.
+    return rows.map((row) => known.numberOf(keys[row]! * Math.SQRT1_2 - details[row]!));
+  });
+  const narrowSizes = withSizes(narrow, known.size).sizes;
+  for (const side of [0, 1] as const) {
+    narrow[side].forEach((at, place) => {
+      const matches = narrowSizes[0][at]! > 0 && narrowSizes[1][at]! > 0;
+      if (matches || !rowKeys.identifying) caseOf[side][shared[side][place]!] = byKey.cases + at;
+    });
+  }
+  return withSizes(caseOf, byKey.cases + known.size);
+}
+
+function groupsOf(baseline: ScoreTable, { cases, caseOf }: Cases): Int32Array {
+  const known = new Numbering(caseOf[0].length);
+  const groupOf = new Int32Array(cases);
+  // A case with no group is one by itself. Hashes are not negative.
+  caseOf[0].forEach((at, row) => (groupOf[at] = known.numberOf(baseline.groups?.[row] || -1 - at)));
+  return groupOf;
+}
+
+function withSizes(caseOf: Both<Int32Array>, cases: number): Cases {
+  const sizes = both(caseOf, (numbers) => {
+    const counts = new Int32Array(cases);
+    for (const at of numbers) counts[at]!++;
+    return counts;
+  });
+  return { cases, caseOf, sizes };
+}
+
+/** Ids that merely count rows pair any two files; this says so if most pairs hold different texts. */
+export function mismatchWarning(pairing: Pairing): string | undefined {
+  const findings = FINGERPRINTED_COLUMNS.flatMap((column) => {
+    const { checked, differing } = countMismatches(pairing, column);
+    return differing > checked / 2
+      ? `the ${column} differs in ${count(differing)} of ${count(checked)} pairs checked`
+      : [];
+  });
+  if (findings.length === 0) return undefined;
+  return `The runs may be of different datasets: ${findings.join(", and ")}.`;
+}
+
+function countMismatches(
+  { tables, caseOf }: Pairing,
+  column: string,
+): { checked: number; differing: number } {
+  const before = new Map<number, Set<number>>();
+  for (const [row, hash] of tables[0].fingerprints.hashes.get(column)!) {
+    const at = caseOf[0][row]!;
+    before.set(at, (before.get(at) ?? new Set<number>()).add(hash));
+  }
+  const matches = [...tables[1].fingerprints.hashes.get(column)!].flatMap(
+    ([row, hash]) => before.get(caseOf[1][row]!)?.has(hash) ?? [],
+  );
+  return { checked: matches.length, differing: matches.filter((isSame) => !isSame).length };
+}

@@ -1,0 +1,105 @@
+import type { Row } from "../../dataset/rows/row.ts";
+import { variablesOf } from "../../dataset/rows/template.ts";
+import type { Spec } from "../../spec/spec.ts";
+import { Refusal } from "../../util/errors.ts";
+import { type StoredResult, tableRows } from "../rows.ts";
+import { cellText, hashOf, promptColumn } from "./cell-text.ts";
+
+/** How the same row is known in every run. */
+export interface RowKeys {
+  columns: string[];
+  /** False if the columns hold only the expected answer, which different rows may well share. */
+  identifying: boolean;
+  keyOf(row: Row, spec: Spec): number;
+  /** Tells apart the rows that share a key, by all their other inputs. */
+  detailOf(row: Row, spec: Spec): number;
+}
+
+interface Sample {
+  spec: Spec;
+  rows: Row[];
+}
+
+const SAMPLE_ROWS = 1000;
+const QUESTIONS = ["prompt", "source", "history"];
+const ANSWERS = ["reference", "reference_trajectory"];
+/** What a system produces, or what may hold that; and the columns of metrics, which have a slash. */
+const OUTPUT =
+  /^(baseline_)?((model_)?response|prediction|predicted_trajectory|latency_in_seconds|(in|out)put_tokens)$|^(messages|contents|request)$|\//i;
+const READ_BY_OUR_NAME = /^(id|custom_id|(original_)?prompt)$/i;
+
+/** The ways to pair these runs' rows, best first. */
+export async function waysToPair(results: StoredResult[], pairBy?: string[]): Promise<RowKeys[]> {
+  const samples = await Promise.all(results.map(sampleOf));
+  const inAll = (column: string): boolean =>
+    samples.every(({ spec, rows }) => rows.some((row) => inputText(row, column, spec) !== ""));
+  const variables = samples
+    .flatMap(({ spec }) => spec.prompt_template ?? [])
+    .map((template) => variablesOf(template).map(({ name }) => name));
+  const shared = variables[0]?.filter((name) => variables.every((names) => names.includes(name))) ?? [];
+  const inputs = [...new Set([...QUESTIONS, ...shared, ...ANSWERS])].filter(
+    (column) => !OUTPUT.test(column) && inAll(column),
+  );
+  const details = [...new Set([...inputs, ...otherInputs(samples).filter(inAll)])];
+  const hashOver = (columns: string[]) => (row: Row, spec: Spec) =>
+    hashOf(columns.map((column) => inputText(row, column, spec)));
+  const by = (columns: string[]): RowKeys => ({
+    columns,
+    identifying: columns.some((column) => !ANSWERS.includes(column)),
+    keyOf: hashOver(columns),
+    detailOf: hashOver(details),
+  });
+
+  if (pairBy?.length) {
+    const missing = pairBy.find((column) => !inAll(column));
+    if (missing !== undefined) {
+      throw new Refusal(
+        "missing_column",
+        `not every run has the column ${JSON.stringify(missing)} to pair by`,
+      );
+    }
+    return [by(pairBy)];
+  }
+  const byInputs = { ...by(inputs), columns: inputs.length > 0 ? inputs : details };
+  if (!inAll("id")) {
+    if (details.length === 0) throw notDistinct();
+    return [byInputs];
+  }
+  const keyOf = (row: Row, spec: Spec): number => {
+    const id = cellText(row, "id");
+    return id === "" ? byInputs.detailOf(row, spec) : hashOf(["id", id, ""]);
+  };
+  // Ids may be a request's own, and new in every run.
+  return [{ ...by(["id"]), keyOf }, ...(byInputs.identifying ? [byInputs] : [])];
+}
+
+export function notDistinct(): Refusal {
+  return new Refusal(
+    "rows_not_distinct",
+    "the rows have no id, and no input that tells them apart; give each an `id` that is the same in every run",
+  );
+}
+
+function inputText(row: Row, column: string, spec: Spec): string {
+  return cellText(row, column === "prompt" ? promptColumn(row, spec) : column);
+}
+
+/** The user's own columns, less measurements such as a cost, and labels of a whole run such as its model. */
+function otherInputs(samples: Sample[]): string[] {
+  const responses = samples.map(({ spec }) => spec.columns?.response?.split(/[.[]/)[0]);
+  const names = new Set(samples[0]!.rows.flatMap((row) => Object.keys(row.cells)));
+  return [...names].filter((name) => {
+    if (OUTPUT.test(name) || READ_BY_OUR_NAME.test(name) || responses.includes(name)) return false;
+    const values = samples.map(({ rows }) => new Set(rows.map((row) => cellText(row, name))));
+    const labelsTheRun = values.every(({ size }) => size === 1) && !values[0]!.isSubsetOf(values[1]!);
+    return !labelsTheRun && ![...values[0]!].some((text) => /^-?\d+\.\d+$/.test(text));
+  });
+}
+
+async function sampleOf(result: StoredResult): Promise<Sample> {
+  const sample = { spec: result.summary.run.spec, rows: [] as Row[] };
+  for await (const rows of tableRows(result)) {
+    for (const row of rows) if (sample.rows.push(row) === SAMPLE_ROWS) return sample;
+  }
+  return sample;
+}

@@ -1,0 +1,56 @@
+import { Refusal } from "../../util/errors.ts";
+import { forEachRow, rowCountOf, type StoredResult } from "../rows.ts";
+import { cellText, hashOf } from "./cell-text.ts";
+import type { Fingerprints } from "./fingerprints.ts";
+import type { RowKeys } from "./row-keys.ts";
+
+const MAX_COMPARED_ROWS = 10_000_000;
+
+/** What stands in a column of scores for a row that has none. */
+export const FAILED = NaN;
+export const NOT_APPLICABLE = Infinity;
+
+/** A result without its texts: a few numbers for each row. */
+export interface ScoreTable {
+  result: StoredResult;
+  keys: Float64Array;
+  /** The rows' `detailOf`, read when first needed; 0 until then. */
+  details: Float64Array;
+  /** Hashes of the group column; 0 for a row with no value. */
+  groups: Float64Array | undefined;
+  scores: Map<string, Float64Array>;
+  fingerprints: Fingerprints;
+}
+
+export async function readScores(
+  result: StoredResult,
+  metrics: string[],
+  rowKeys: RowKeys,
+  fingerprints: Fingerprints,
+  groupBy?: string,
+): Promise<ScoreTable> {
+  const { id, spec } = result.summary.run;
+  const size = rowCountOf(result);
+  if (size > MAX_COMPARED_ROWS) {
+    throw new Refusal("too_many_rows", `runs of up to ${MAX_COMPARED_ROWS} rows compare; ${id} has ${size}`);
+  }
+  const keys = new Float64Array(size);
+  const groups = groupBy === undefined ? undefined : new Float64Array(size);
+  const columns = metrics
+    .filter((name) => Object.hasOwn(result.summary.statistics, name))
+    .map((name) => ({ name, score: `${name}/score`, status: `${name}/status`, all: new Float64Array(size) }));
+
+  await forEachRow(result, (row) => {
+    const { cells, index } = row;
+    keys[index] = rowKeys.keyOf(row, spec);
+    fingerprints.offer(row, keys[index]);
+    for (const { score, status, all } of columns) {
+      all[index] =
+        (cells[score] as number | null) ?? (cells[status] === "not_applicable" ? NOT_APPLICABLE : FAILED);
+    }
+    const group = groups && cellText(row, groupBy!);
+    if (group) groups[index] = hashOf([group]);
+  });
+  const scores = new Map(columns.map(({ name, all }) => [name, all]));
+  return { result, keys, details: new Float64Array(size), groups, scores, fingerprints };
+}

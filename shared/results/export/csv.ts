@@ -1,0 +1,32 @@
+import Papa from "papaparse";
+import type { StoredResult } from "../rows.ts";
+import { MemberReader, textOf } from "./members.ts";
+
+const FORMULA = /^(?:[\t\r]|\s*[=+\-@＝＋－＠])/;
+const NUMBER = /^[-+]?\d+(\.\d+)?(e[-+]?\d+)?$/i;
+/** Some locales' spreadsheets start a new cell at a semicolon or a tab. */
+const OPTIONS = { quotes: (text: string): boolean => text.includes(";") || text.includes("\t") };
+
+/** Reads the table twice, since the header must name every column. */
+export async function* csv(result: StoredResult): AsyncGenerator<string> {
+  const reader = new MemberReader(result);
+  await reader.forEach(() => {});
+  const { columns } = reader;
+  yield records([columns.map(neutralized)]);
+  for await (const rows of reader.rows()) {
+    yield records(Array.from(rows, (row) => columns.map((_, place) => cellOf(row[place]))));
+  }
+}
+
+function records(rows: string[][]): string {
+  return rows.length > 0 ? `${Papa.unparse(rows, OPTIONS)}\r\n` : "";
+}
+
+function cellOf(json = "null"): string {
+  return json === "null" ? "" : neutralized(textOf(json));
+}
+
+/** A leading apostrophe makes a spreadsheet show the text and not run it. Negative numbers stay numbers. */
+function neutralized(text: string): string {
+  return FORMULA.test(text) && !NUMBER.test(text) ? `'${text}` : text;
+}

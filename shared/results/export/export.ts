@@ -1,0 +1,23 @@
+import type { ExportFormat } from "../../spec/gate.ts";
+import { EXPORT_FILES } from "../file-names.ts";
+import { type StoredResult, tableLines } from "../rows.ts";
+import { bigquery } from "./bigquery.ts";
+import { csv } from "./csv.ts";
+import { junit } from "./junit.ts";
+import { markdown } from "./markdown.ts";
+
+export interface ExportedFile {
+  name: string;
+  content: string | AsyncIterable<string>;
+}
+
+/** A result's files in one format, the main one first. A table is made as it is read. */
+export async function exportFiles(result: StoredResult, format: ExportFormat): Promise<ExportedFile[]> {
+  const contents =
+    format === "bigquery" ? await bigquery(result) : [{ csv, jsonl, junit, markdown }[format](result)];
+  return EXPORT_FILES[format].map((name, place) => ({ name, content: contents[place]! }));
+}
+
+async function* jsonl(result: StoredResult): AsyncGenerator<string> {
+  for await (const lines of tableLines(result)) yield lines.map((line) => `${line}\n`).join("");
+}

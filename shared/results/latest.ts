@@ -1,0 +1,34 @@
+import { type Bucket, ObjectNotFound, readJson } from "../ports/bucket.ts";
+import { LATEST_FILE } from "./file-names.ts";
+import { absentIfNotJson, type FoundResult, ResultFolder, summaryJson } from "./folder.ts";
+import type { Summary } from "./summary.ts";
+
+/** Copies a summary to `latest.json`, unless that of a newer upload or a later attempt stands there. */
+export async function advanceLatest(results: Bucket, folder: string, summary: Summary): Promise<void> {
+  const name = `${folder}/${LATEST_FILE}`;
+  for (;;) {
+    const generation = (await results.stat(name))?.generation;
+    try {
+      const standing = generation && (await readJson<Partial<Summary>>(results, name, { generation }));
+      if (standing && standing.run && rankOf(standing.run) >= rankOf(summary.run)) return;
+    } catch (error) {
+      if (error instanceof ObjectNotFound) continue;
+      if (!(error instanceof SyntaxError)) throw error;
+    }
+    if (await results.write(name, summaryJson(summary), { ifGeneration: generation ?? null })) return;
+  }
+}
+
+/** Sorts as text: a newer upload, and of one upload a later attempt, comes last. */
+export function rankOf({ uploaded_at, started_at, attempt, id }: Summary["run"]): string {
+  return [uploaded_at, started_at, String(attempt).padStart(6, "0"), id].join(" ");
+}
+
+/** The result that a folder's `latest.json` names. */
+export async function followLatest({ bucket, prefix }: ResultFolder): Promise<FoundResult | undefined> {
+  if (!(await bucket.stat(prefix + LATEST_FILE))) return undefined;
+  const id = (await readJson<Partial<Summary>>(bucket, prefix + LATEST_FILE).catch(absentIfNotJson))?.run?.id;
+  if (typeof id !== "string" || !/^[\w-]+$/.test(id)) return undefined;
+  const latest = await new ResultFolder(bucket, `${prefix}${id}/`).open();
+  return latest && { ...latest, series: prefix };
+}

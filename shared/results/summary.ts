@@ -1,0 +1,118 @@
+import type { Direction, Metric, MetricInfo } from "../metrics/metric.ts";
+import type { Usage } from "../models/model.ts";
+import type { Spec } from "../spec/spec.ts";
+import type { Difference } from "../stats/verdict.ts";
+import type { Cause } from "../util/errors.ts";
+
+/** The version of everything that is stored: results, and the documents of runs. */
+export const FORMAT = 1;
+
+export type RunStatus = "queued" | "running" | "succeeded" | "partial" | "failed" | "cancelled";
+
+export interface MetricStatistics {
+  scored: number;
+  not_applicable: number;
+  failed: number;
+  /** Failed rows by code. */
+  failures?: Record<string, number>;
+  ci95: [number, number] | null;
+  /** Where the mean would lie had the failed rows scored lowest or highest. */
+  bounds: [number, number] | null;
+  corpus?: number | null;
+  /** What the metric adds, such as a confusion matrix. */
+  [extra: string]: unknown;
+}
+
+export interface DescribedStatistics extends MetricStatistics {
+  signature: string;
+  range: readonly [number, number] | null;
+  better: Direction;
+  /** `[score, rows]` in order of score. */
+  distribution: [number, number][];
+}
+
+export interface Scores<Statistics = MetricStatistics> {
+  summary_metrics: Record<string, number | null>;
+  statistics: Record<string, Statistics>;
+}
+
+export interface Figures extends Scores<DescribedStatistics> {
+  /** By column and value. Null for a column with too many values. */
+  slices?: Record<string, Record<string, Scores> | null>;
+}
+
+export interface RunInfo {
+  format: number;
+  id: string;
+  status: RunStatus;
+  error?: Cause;
+  usage: Usage;
+  /** Rows on which at least one metric failed. */
+  failed_rows: number;
+  /** The share of the input that is done, while the run lasts. */
+  progress?: number;
+  dataset: string[];
+  uploaded_at: string;
+  /** The folder of `result.json`. */
+  output: string;
+  attempt: number;
+  request_id?: string;
+  labels?: Record<string, string>;
+  started_at: string;
+  finished_at?: string;
+  spec: Spec;
+}
+
+export interface GateCheck {
+  /** A metric, or for `require` one of its figures, such as `bleu/mean`. */
+  metric: string;
+  rule: "finished" | "require" | "not_worse" | "max_drop";
+  passed: boolean;
+  /** A sentence with the figures that decided it. */
+  detail: string;
+  /** For `not_worse`, the same as numbers. */
+  figures?: GateFigures;
+}
+
+export interface GateFigures {
+  pairs: number;
+  /** Rows that the candidate failed or lacks, which count here as the worst score. */
+  at_worst: number;
+  baseline: number;
+  candidate: number;
+  difference: number;
+  /** The 95% interval, widened for this many `comparisons`. */
+  adjusted: Difference["adjusted"];
+  comparisons: number;
+  verdict: Difference["verdict"];
+}
+
+export interface GateResult {
+  passed: boolean;
+  /** The baseline's run id. */
+  baseline?: string;
+  /** Its run name, if it has one. */
+  baseline_name?: string;
+  checks: GateCheck[];
+  /** A doubt that the two runs are of one dataset. In a comparison, the candidate has it. */
+  warning?: string;
+  /** Why the run could not be compared with its baseline. */
+  error?: Cause;
+}
+
+/** `summary.json`; `result.json` adds `metrics_table`. */
+export interface Summary extends Figures {
+  metadata: { experiment: string | null; experiment_run: string | null };
+  gate?: GateResult;
+  run: RunInfo;
+}
+
+/** A metric as a summary sees it; without its code, the figures that only it can give are left out. */
+export type SummarizedMetric = MetricInfo & { metric?: Pick<Metric, "corpus" | "summarize"> };
+
+/** True if the run stopped early, or more rows failed than its spec allows. */
+export function isIncomplete({ run, summary_metrics }: Summary): boolean {
+  return (
+    run.error !== undefined || run.failed_rows / (summary_metrics.row_count ?? 0) > (run.spec.max_failed ?? 0)
+  );
+}

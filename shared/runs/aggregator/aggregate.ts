@@ -1,0 +1,101 @@
+import pMap from "p-map";
+import { ObjectNotFound } from "../../ports/bucket.ts";
+import { RESULT_FILE } from "../../results/file-names.ts";
+import type { FoundResult } from "../../results/folder.ts";
+import { advanceLatest } from "../../results/latest.ts";
+import type { Summary } from "../../results/summary.ts";
+import type { Runtime } from "../../scoring/runtime.ts";
+import { messageOf } from "../../util/errors.ts";
+import { idOf } from "../../util/hash.ts";
+import { writeReport } from "../../web/write-report.ts";
+import { announceRun } from "../announce.ts";
+import { MAX_FAILURES } from "../delivery.ts";
+import { folderOfRun, inputName, type Run, workFolder } from "../run.ts";
+import { committedParts } from "../scorer/commit.ts";
+import { unspill } from "../spill.ts";
+import { getRun, updateRun } from "../store.ts";
+import { summarize } from "../summary.ts";
+import { withGate } from "./gate.ts";
+
+/** Writes files that the run's caller expects beside its result, as Vertex AI's API does. May be repeated. */
+export type ExtraFilesWriter = (runtime: Runtime, run: Run, result: FoundResult) => Promise<void>;
+
+/** The aggregator. Each step can be repeated, and each finds what an earlier try has written. */
+export async function aggregate(
+  runtime: Runtime,
+  id: string,
+  writeExtraFiles?: ExtraFilesWriter,
+): Promise<void> {
+  const run = (await getRun(runtime.store, id))?.data;
+  if (run?.phase !== "aggregating") return;
+  const summary =
+    (await folderOfRun(runtime, run).readSummary()) ?? (await writeResult(runtime, run, writeExtraFiles));
+  if (run.origin.keepsLatest) {
+    await advanceLatest(runtime.bucket(runtime.buckets.results), run.origin.folder, summary);
+  }
+  await announceRun(runtime.queue, summary);
+  await removeWork(runtime, run, summary);
+
+  const { status, error, failed_rows: failedRows } = summary.run;
+  const rows = summary.summary_metrics.row_count!;
+  // The written summary is what counts, should an overdue try have finished after the run was given up.
+  await updateRun(runtime.store, id, (latest) =>
+    latest.phase === "done"
+      ? undefined
+      : { ...latest, phase: "done", step: undefined, totals: undefined, stop: error, rows, failedRows },
+  );
+  const fields = { run: id, status, rows, failed_rows: failedRows, ...(error && { code: error.code }) };
+  runtime.log(
+    status === "failed" ? "ERROR" : "INFO",
+    status === "failed" ? "run failed" : "run finished",
+    fields,
+  );
+}
+
+async function writeResult(runtime: Runtime, run: Run, writeExtraFiles?: ExtraFilesWriter): Promise<Summary> {
+  const folder = folderOfRun(runtime, run);
+  const totals = run.totals && (await unspill(runtime, run.totals));
+  if (!(await folder.stat(RESULT_FILE))) {
+    const names = run.frozen ? await committedParts(runtime, run) : [];
+    const summary = await withGate(
+      runtime,
+      run,
+      summarize(runtime, { ...run, phase: "done" }, totals),
+      names,
+    );
+    await folder.compose(summary, { bucket: runtime.buckets.work, names }, (text) =>
+      writePiece(runtime, run, text),
+    );
+  }
+
+  // Read back, so that every file agrees with the result that won.
+  const result = await folder.open();
+  if (!result) throw new ObjectNotFound(`the result of run ${run.id} is gone`);
+  const written = [
+    writeReport(folder, result, totals),
+    folder.writeOutputs(result, runtime.log),
+    ...(run.origin.vertex ? [writeExtraFiles!(runtime, run, result)] : []),
+  ];
+  for (const outcome of await Promise.allSettled(written)) {
+    if (outcome.status === "fulfilled") continue;
+    if (run.step!.failures < MAX_FAILURES) throw outcome.reason;
+    // In the last resort a run ends without a file that can never be written.
+    runtime.log("ERROR", "a result's file is missing", { run: run.id, error: messageOf(outcome.reason) });
+  }
+  await folder.writeSummary(result.summary, { ifGeneration: null });
+  return result.summary;
+}
+
+async function writePiece(runtime: Runtime, run: Run, text: string): Promise<string> {
+  const name = `${workFolder(run.id)}${idOf(text)}.piece`;
+  await runtime.bucket(runtime.buckets.work).write(name, text, { ifGeneration: null });
+  return name;
+}
+
+/** Once the summary stands no aggregator needs the parts. The input stays if there is something to retry. */
+async function removeWork(runtime: Runtime, run: Run, summary: Summary): Promise<void> {
+  const work = runtime.bucket(runtime.buckets.work);
+  const kept = summary.run.status === "succeeded" ? undefined : inputName(run.id);
+  const objects = await Array.fromAsync(work.list(workFolder(run.id)));
+  await pMap(objects, ({ name }) => (name === kept ? undefined : work.delete(name)), { concurrency: 32 });
+}

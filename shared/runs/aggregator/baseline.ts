@@ -1,0 +1,63 @@
+import { ObjectNotFound } from "../../ports/bucket.ts";
+import { requireRows } from "../../results/compare/align.ts";
+import { ResultFolder } from "../../results/folder.ts";
+import {
+  type BaselineRules,
+  checkAgainst,
+  type Findings,
+  gatedMetrics,
+} from "../../results/gate/baseline-checks.ts";
+import type { Summary } from "../../results/summary.ts";
+import type { Plan } from "../../scoring/plan.ts";
+import type { Runtime } from "../../scoring/runtime.ts";
+import { isoTime } from "../../util/clock.ts";
+import { addressOf, findBaseline } from "../find-baseline.ts";
+import { type Run, workFolder } from "../run.ts";
+import { requireRun } from "../store.ts";
+
+const pinnedName = (run: Run): string => `${workFolder(run.id)}baseline.json`;
+
+/**
+ * Gives the run its own copy of the baseline, which neither a newer upload nor `--out` can change. Returns
+ * the baseline's address, by which a retry finds the same one.
+ */
+export async function pinBaseline(runtime: Runtime, run: Run, plan: Plan): Promise<string> {
+  const work = runtime.bucket(runtime.buckets.work);
+  const uploadedAt = isoTime(run.uploadedAt);
+  const isCandidate = ({ run: other }: Summary): boolean =>
+    other.uploaded_at === uploadedAt && String(other.dataset) === String(run.dataset);
+  // A retry from the command line is attended too, though its spec may have come from a bucket.
+  const { attended } = (await requireRun(runtime.store, run.family)).origin;
+  const found = await findBaseline(runtime, run.spec.gate!.baseline!, { local: attended, isCandidate });
+  requireRows(found);
+  const signatures = Object.fromEntries(plan.metrics.map((metric) => [metric.name, metric]));
+  // Metrics that follow from the columns must not leave the gate because an upload lost a column.
+  const required = run.spec.metrics?.length ? [] : Object.keys(found.summary.statistics);
+  gatedMetrics([found.summary, { run, statistics: signatures }], rulesOf(run), required);
+
+  if (!(await work.stat(pinnedName(run)))) await work.copy(found.file, pinnedName(run));
+  return addressOf(runtime, found);
+}
+
+export async function checkAgainstPinned(
+  runtime: Runtime,
+  run: Run,
+  summary: Summary,
+  parts: string[],
+): Promise<Findings & { baseline: Summary }> {
+  const work = runtime.bucket(runtime.buckets.work);
+  const baseline = await new ResultFolder(work).open(pinnedName(run));
+  // Another aggregator has finished and cleared up; the next delivery finds its summary.
+  if (!baseline) throw new ObjectNotFound(`the baseline of run ${run.id} is gone`);
+  async function* table(): AsyncGenerator<Uint8Array> {
+    for (const part of parts) yield* work.read(part);
+  }
+  return {
+    baseline: baseline.summary,
+    ...(await checkAgainst([baseline, { summary, table }], rulesOf(run))),
+  };
+}
+
+function rulesOf({ spec: { gate = {} } }: Run): BaselineRules {
+  return { metrics: gate.metrics, pairBy: gate.pair_by, groupBy: gate.group_by, maxDrop: gate.max_drop };
+}

@@ -1,0 +1,34 @@
+import { type CompareOptions, compareResults } from "../results/compare/compare.ts";
+import type { Comparison } from "../results/compare/comparison.ts";
+import type { Runtime } from "../scoring/runtime.ts";
+import { Refusal } from "../util/errors.ts";
+import { findBaseline } from "./find-baseline.ts";
+import { findResult } from "./find-result.ts";
+
+const MAX_COMPARED_RUNS = 12;
+
+export interface CompareRunsOptions extends CompareOptions {
+  /** Lets a reference be a path on this machine. Without it, none reaches outside the results bucket. */
+  local?: boolean;
+}
+
+/** Compares the other runs with the first. Each is a run id, a result folder or a `latest.json`. */
+export async function compareRuns(
+  runtime: Runtime,
+  references: string[],
+  options: CompareRunsOptions = {},
+): Promise<Comparison> {
+  if (references.length < 2 || references.length > MAX_COMPARED_RUNS) {
+    throw new Refusal("usage", `a comparison takes 2 to ${MAX_COMPARED_RUNS} runs, not ${references.length}`);
+  }
+  const { local, gate } = options;
+  // In turn, so that an error names the first that is wrong.
+  const [named, ...candidates] = await Array.fromAsync(references, (reference) =>
+    findResult(runtime, reference, { local }),
+  );
+  const ids = candidates.map(({ summary }) => summary.run.id);
+  const baseline = gate
+    ? await findBaseline(runtime, references[0]!, { local, isCandidate: ({ run }) => ids.includes(run.id) })
+    : named!;
+  return compareResults([baseline, ...candidates], runtime.settings, options);
+}

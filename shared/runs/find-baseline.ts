@@ -1,0 +1,72 @@
+import { posix } from "node:path";
+import pMap from "p-map";
+import type { Bucket } from "../ports/bucket.ts";
+import { RESULT_FILE } from "../results/file-names.ts";
+import { type FoundResult, ResultFolder } from "../results/folder.ts";
+import { rankOf } from "../results/latest.ts";
+import type { Summary } from "../results/summary.ts";
+import type { Runtime } from "../scoring/runtime.ts";
+import { Refusal } from "../util/errors.ts";
+import { findResult } from "./find-result.ts";
+
+/** How far back a `latest.json` is followed. */
+const MAX_EARLIER_RUNS = 200;
+
+export interface BaselineOptions {
+  local?: boolean;
+  /** True of a result that is being gated, or is a try at the same upload. */
+  isCandidate: (summary: Summary) => boolean;
+}
+
+/** The result that a gate holds others against. A regression must never become the line that it fell below. */
+export async function findBaseline(
+  runtime: Runtime,
+  reference: string,
+  { local, isCandidate }: BaselineOptions,
+): Promise<FoundResult> {
+  const refusal = (cause: string): Refusal =>
+    new Refusal("not_comparable", `the gate's baseline ${JSON.stringify(reference)} ${cause}`);
+  const counts = ({ summary }: FoundResult): boolean => !summary.run.error && !isCandidate(summary);
+  const found = await findResult(runtime, reference, { local });
+  const { run, gate } = found.summary;
+
+  if (found.series === undefined) {
+    if (isCandidate(found.summary)) throw refusal("is the very run that it is to check; name another");
+    const ownBaseline = run.spec.gate?.baseline;
+    if (failedItsGate(found) && (ownBaseline === reference || ownBaseline === addressOf(runtime, found))) {
+      const earlier = gate?.baseline ?? "an earlier run";
+      throw refusal(
+        `was overwritten by run ${run.id}, which failed its gate; name ${earlier}, or ${run.id} to accept it`,
+      );
+    }
+    return found;
+  }
+
+  if (counts(found) && !failedItsGate(found)) return found;
+  const runs = (await newestFirst(runtime.bucket(found.file.bucket), found.series)).filter(counts);
+  // An upload's last try speaks for it, since the first may have begun before the spec with the gate arrived.
+  const uploads = Map.groupBy(runs, ({ summary }) => summary.run.uploaded_at);
+  const sound = Array.from(uploads.values(), ([last]) => last!).find((last) => !failedItsGate(last));
+  if (sound) return sound;
+  throw refusal("has no other run that finished and did not fail its gate; name a run by its id");
+}
+
+/** By which a retry finds the same baseline. */
+export function addressOf(runtime: Runtime, { file: { bucket, name } }: FoundResult): string {
+  return bucket === runtime.buckets.results ? name : runtime.bucket(bucket).uri(name);
+}
+
+function failedItsGate({ summary }: FoundResult): boolean {
+  return summary.gate?.passed === false;
+}
+
+async function newestFirst(bucket: Bucket, folder: string): Promise<FoundResult[]> {
+  const files = (await Array.fromAsync(bucket.list(folder)))
+    .filter(({ name }) => posix.matchesGlob(name.slice(folder.length), `*/${RESULT_FILE}`))
+    .sort((a, b) => b.created - a.created)
+    .slice(0, MAX_EARLIER_RUNS);
+  const results = await pMap(files, ({ name }) => new ResultFolder(bucket).open(name), { concurrency: 16 });
+  return results
+    .filter((result) => result !== undefined)
+    .sort((a, b) => (rankOf(a.summary.run) < rankOf(b.summary.run) ? 1 : -1));
+}

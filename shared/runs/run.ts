@@ -1,0 +1,107 @@
+import type { Position } from "../dataset/jsonl/batches.ts";
+import type { Metric, MetricInfo } from "../metrics/metric.ts";
+import type { Usage } from "../models/model.ts";
+import type { Backend } from "../ports/backend.ts";
+import type { ObjectInfo } from "../ports/bucket.ts";
+import { ResultFolder } from "../results/folder.ts";
+import type { RunStatus } from "../results/summary.ts";
+import type { Spec } from "../spec/spec.ts";
+import type { Totals } from "../stats/totals.ts";
+import type { Cause } from "../util/errors.ts";
+import type { Delivery } from "./delivery.ts";
+import type { Spillable } from "./spill.ts";
+
+/** What asked for a run, and where its result goes. */
+export interface Origin {
+  /** Stands for the content of a command or request, to tell whether a later one is the same. */
+  key?: string;
+  requestId?: string;
+  labels?: Record<string, string>;
+  /** The spec file of a dropped dataset, if it had one. */
+  specFile?: { name: string; generation: string };
+  /** The folder in the results bucket that holds this run's own. */
+  folder: string;
+  keepsLatest?: boolean;
+  /** A process waits for this run. If it is interrupted no sweepRuns carries on, and spends, in its place. */
+  attended?: boolean;
+  /** Set for an operation of the Vertex AI API, and read only by that. */
+  vertex?: object;
+}
+
+/** Fixed once the first rows have been checked. */
+export interface RunSetup {
+  metrics: MetricInfo[];
+  kind: Metric["kind"];
+  batchSize: { bytes: number; rows: number };
+  window: number;
+  inputBytes: number;
+}
+
+export interface BatchInFlight extends Delivery {
+  batch: number;
+  from: Position;
+}
+
+/** A run's document. Only `advance` moves it on; others set `stop` and wake it. */
+export interface Run {
+  format: number;
+  id: string;
+  phase: "preparing" | "scoring" | "aggregating" | "done";
+  origin: Origin;
+  /** The id of the first attempt, whose generations the later ones reuse. */
+  family: string;
+  attempt: number;
+  /** What the user called the dataset, and where this attempt reads it. */
+  dataset: string[];
+  sources: ObjectInfo[];
+  uploadedAt: number;
+  spec: Spec;
+  useCache: boolean;
+  startedAt: number;
+  finishedAt?: number;
+  /** Missing until the run is prepared, and for good if it ends without a table. */
+  frozen?: RunSetup;
+  /** The last try at preparing or aggregating. */
+  step?: Delivery;
+  /** Where the next batch begins. */
+  cursor: Position;
+  nextBatch: number;
+  /** Published and not yet folded, in order. */
+  flights: BatchInFlight[];
+  /** Of the folded batches; dropped once the result is written. */
+  totals?: Spillable<Totals>;
+  rows: number;
+  failedRows: number;
+  firstReasons: [string, string][];
+  usage: Usage;
+  stop?: Cause;
+}
+
+/** More money or time lets these runs continue; nothing is wrong with them. */
+const SHORTAGES = ["budget_exhausted", "daily_budget_exhausted", "quota_exhausted"];
+
+export function statusOf(run: Run): RunStatus {
+  if (run.phase === "done") return finalStatusOf(run);
+  return run.phase === "preparing" ? "queued" : "running";
+}
+
+export function finalStatusOf({ stop, failedRows }: Run): RunStatus {
+  if (!stop) return failedRows > 0 ? "partial" : "succeeded";
+  if (stop.code === "cancelled") return "cancelled";
+  return SHORTAGES.includes(stop.code) ? "partial" : "failed";
+}
+
+/** The share of the input that has been folded. */
+export function progressOf({ frozen, flights, cursor }: Run): number {
+  return frozen ? (flights[0]?.from ?? cursor).offset / frozen.inputBytes : 0;
+}
+
+/** In the work bucket. */
+export const workFolder = (id: string): string => `runs/${id}/`;
+export const inputName = (id: string): string => `${workFolder(id)}input.jsonl`;
+/** In the results bucket. */
+export const outputFolder = (run: Run): string => `${run.origin.folder}/${run.id}/`;
+
+export function folderOfRun(backend: Backend, run: Run): ResultFolder {
+  return new ResultFolder(backend.bucket(backend.buckets.results), outputFolder(run));
+}

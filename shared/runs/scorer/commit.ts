@@ -1,0 +1,101 @@
+import { randomBytes } from "node:crypto";
+import type { RawBatch } from "../../dataset/jsonl/batches.ts";
+import { readRows } from "../../dataset/jsonl/read-rows.ts";
+import { failedOnAll, notRun } from "../../scoring/outcomes.ts";
+import type { Runtime } from "../../scoring/runtime.ts";
+import { type ScoredPart, ScoredTable } from "../../scoring/scored-table.ts";
+import type { Totals } from "../../stats/totals.ts";
+import { DAY } from "../../util/clock.ts";
+import type { Cause } from "../../util/errors.ts";
+import { type Run, workFolder } from "../run.ts";
+import { spill, type Spillable } from "../spill.ts";
+
+export const BATCHES = "batches";
+export const SCORES = "scores";
+/** How long batch documents last, and the input of a run that did not succeed. */
+export const WORK_RETENTION = 30 * DAY;
+
+export interface BatchCommit {
+  run: string;
+  batch: number;
+  totals: Spillable<Totals>;
+  /** The object in the work bucket that holds these rows of the table. */
+  part: string;
+}
+
+/** Has its batch's id and is written with it, but apart, since the splitter reads that document often. */
+export interface BatchScores {
+  run: string;
+  firstRow: number;
+  /** By metric, base64 of one little-endian float64 a row; NaN where the row has no score. */
+  scores: Record<string, string>;
+}
+
+const padded = (batch: number): string => String(batch).padStart(8, "0");
+export const batchId = (run: string, batch: number): string => `${run}-${padded(batch)}`;
+const partsFolder = (run: string): string => `${workFolder(run)}parts/`;
+
+export function tableFor(run: Run, cut: RawBatch): ScoredTable {
+  return new ScoredTable(run.frozen!.metrics, run.spec.slice_by ?? [], cut.data.length);
+}
+
+/** The document is create-only and names this attempt's own part, so each row counts once. */
+export async function commitBatch(
+  runtime: Runtime,
+  run: Run,
+  { batch, cut }: { batch: number; cut: RawBatch },
+  scored: ScoredPart,
+): Promise<void> {
+  const part = `${partsFolder(run.id)}${padded(batch)}-${randomBytes(6).toString("hex")}`;
+  await runtime.bucket(runtime.buckets.work).write(part, scored.bytes);
+  const totals = await spill(runtime, workFolder(run.id), scored.totals);
+  const once = {
+    id: batchId(run.id, batch),
+    expiresAt: runtime.clock.now() + WORK_RETENTION,
+    ifVersion: null,
+  };
+  await runtime.store.commit([
+    { ...once, collection: BATCHES, data: { run: run.id, batch, totals, part } satisfies BatchCommit },
+    ...(runtime.profile.storesScores
+      ? [{ ...once, collection: SCORES, data: scoresOf(run, cut, scored) }]
+      : []),
+  ]);
+}
+
+function scoresOf(run: Run, cut: RawBatch, { scores }: ScoredPart): BatchScores {
+  const encoded = run.frozen!.metrics.map(
+    ({ name }, i) => [name, Buffer.from(scores[i]!.buffer).toString("base64")] as const,
+  );
+  return { run: run.id, firstRow: cut.from.row, scores: Object.fromEntries(encoded) };
+}
+
+/** Commits a batch of a stopped run with every row failed as `not_run`. */
+export function commitNotRun(
+  runtime: Runtime,
+  run: Run,
+  job: { batch: number; cut: RawBatch },
+  cause: Cause,
+): Promise<void> {
+  const table = tableFor(run, job.cut);
+  const outcomes = failedOnAll(run.frozen!.metrics, notRun(cause));
+  for (const row of readRows(job.cut, run.spec.columns)) table.add(row, outcomes);
+  return commitBatch(runtime, run, job, table.finish());
+}
+
+/** The parts of the table, in order. Only a batch that was scored twice needs its document read. */
+export async function committedParts(runtime: Runtime, run: Run): Promise<string[]> {
+  const folder = partsFolder(run.id);
+  const objects = await Array.fromAsync(runtime.bucket(runtime.buckets.work).list(folder));
+  const attempts = Map.groupBy(objects, ({ name }) => Number.parseInt(name.slice(folder.length), 10));
+  const parts: string[] = [];
+  for (let batch = 0; batch < run.nextBatch; batch++) {
+    const found = attempts.get(batch);
+    const part =
+      found?.length === 1
+        ? found[0]!.name
+        : (await runtime.store.get<BatchCommit>(BATCHES, batchId(run.id, batch)))?.data.part;
+    if (!part) throw new Error(`batch ${batch} of run ${run.id} is missing`);
+    parts.push(part);
+  }
+  return parts;
+}

@@ -1,0 +1,77 @@
+/** The scorer: executes one batch of a run and commits it. */
+import { readRows } from "../../dataset/jsonl/read-rows.ts";
+import { budgetOf } from "../../scoring/check.ts";
+import { execute, type Limits, OUT_OF_TIME } from "../../scoring/execute.ts";
+import type { RowListener } from "../../scoring/row-scorer.ts";
+import type { Runtime } from "../../scoring/runtime.ts";
+import { Refusal } from "../../util/errors.ts";
+import { DELIVERY_DEADLINE } from "../delivery.ts";
+import { type BatchJob, type Feedback, wake } from "../queue-messages.ts";
+import type { Run } from "../run.ts";
+import { getRun, stopRun } from "../store.ts";
+import { planOfRun } from "../summary.ts";
+import { BATCHES, batchId, commitBatch, commitNotRun, tableFor } from "./commit.ts";
+
+export type ScoreOptions = Pick<Limits, "signal" | "isolation"> & Pick<RowListener, "onProgress">;
+
+/** Commits the batch, unless that has been done, and wakes its run either way. */
+export async function scoreBatch(runtime: Runtime, job: BatchJob, options: ScoreOptions = {}): Promise<void> {
+  const [stored, committed] = await Promise.all([
+    getRun(runtime.store, job.run),
+    runtime.store.get(BATCHES, batchId(job.run, job.batch)),
+  ]);
+  const run = stored?.data;
+  if (run?.phase !== "scoring") return;
+  let feedback: Feedback | undefined;
+  try {
+    if (!committed && run.stop) await commitNotRun(runtime, run, job, run.stop);
+    else if (!committed) feedback = await scoreAndCommit(runtime, run, job, options);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    await stopRun(runtime, run.id, error);
+    await commitNotRun(runtime, run, job, error);
+  }
+  await wake(runtime.queue, run.id, feedback);
+}
+
+/** Returns feedback for the splitter if time ran out. Nothing is committed then, and the batch is sent again. */
+async function scoreAndCommit(
+  runtime: Runtime,
+  run: Run,
+  job: BatchJob,
+  { onProgress, ...options }: ScoreOptions,
+): Promise<Feedback | undefined> {
+  const plan = planOfRun(runtime, run);
+  // Another try finds a model's replies in the cache, but would begin the user's own metric anew.
+  const mayOverrun =
+    !runtime.profile.hasDeliveryDeadline && plan.metrics.some(({ metric }) => metric.kind === "custom");
+  const limits: Limits = {
+    ...options,
+    models: {
+      account: run.id,
+      budget: budgetOf(runtime, run.spec),
+      generationScope: run.family,
+      cache: { read: run.useCache, write: true },
+    },
+    timeLimit: mayOverrun ? undefined : DELIVERY_DEADLINE,
+    checkStop: async () => (await getRun(runtime.store, run.id))?.data.stop,
+  };
+  const table = tableFor(run, job.cut);
+  const rows = readRows(job.cut, run.spec.columns);
+  const { stop, freshReplies } = await execute(runtime, plan, rows, limits, {
+    add: table.add.bind(table),
+    onProgress,
+  });
+
+  const fields = { run: run.id, batch: job.batch };
+  if (stop === OUT_OF_TIME) {
+    const detail = "if a custom metric is slow, lower EVALWEIR_BATCH_ROWS";
+    if (freshReplies === 0) runtime.log("WARNING", "batch out of time", { ...fields, detail });
+    return { batch: job.batch, serial: job.serial, outcome: freshReplies > 0 ? "unfinished" : "failed" };
+  }
+  // Before the commit, or the run could end without its cause.
+  if (stop) await stopRun(runtime, run.id, stop);
+  await commitBatch(runtime, run, job, table.finish());
+  runtime.log("INFO", "batch committed", fields);
+  return undefined;
+}

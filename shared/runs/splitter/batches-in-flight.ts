@@ -1,0 +1,98 @@
+import type { RawBatch } from "../../dataset/jsonl/batches.ts";
+import type { Stored } from "../../ports/store.ts";
+import type { Runtime } from "../../scoring/runtime.ts";
+import { mergeTotals } from "../../stats/totals.ts";
+import { MAX_FAILURES, redeliver, newDelivery } from "../delivery.ts";
+import { publishBatch, type Feedback, wake } from "../queue-messages.ts";
+import { type BatchInFlight, type Run, workFolder } from "../run.ts";
+import { type BatchCommit, BATCHES, batchId, commitNotRun } from "../scorer/commit.ts";
+import { spill, unspill } from "../spill.ts";
+import { cutInput } from "./input.ts";
+
+/** A run's next state, and what to do once that is saved. */
+export interface Transition {
+  run: Run;
+  effect?: () => Promise<unknown>;
+}
+
+interface Outgoing {
+  flight: BatchInFlight;
+  cut: RawBatch;
+}
+
+/**
+ * Folds the committed batches at the front of the window, cuts new ones behind it and resends the lost.
+ * Does nothing until half the window is free, so that most wakes cost two reads.
+ */
+export async function refillBatches(
+  runtime: Runtime,
+  before: Run,
+  feedback?: Feedback,
+): Promise<Transition | undefined> {
+  const { window } = before.frozen!;
+  const half = Math.min(Math.ceil(window / 2), before.flights.length);
+  const redeliveryOf = (flight: BatchInFlight): ReturnType<typeof redeliver> =>
+    redeliver(runtime, flight, feedback?.batch === flight.batch ? feedback : undefined);
+  const commitsOf = (flights: BatchInFlight[]): Promise<(Stored<BatchCommit> | undefined)[]> =>
+    runtime.store.getMany<BatchCommit>(
+      BATCHES,
+      flights.map(({ batch }) => batchId(before.id, batch)),
+    );
+  if (half > 0 && !before.flights.some(redeliveryOf) && !(await commitsOf([before.flights[half - 1]!]))[0])
+    return;
+
+  const commits = await commitsOf(before.flights);
+  const gap = commits.indexOf(undefined);
+  const ready = commits.slice(0, gap < 0 ? commits.length : gap).map((commit) => commit!.data);
+  const outgoing: Outgoing[] = [];
+  const flights: BatchInFlight[] = [];
+  for (let i = ready.length; i < commits.length; i++) {
+    const sent = commits[i] ? undefined : redeliveryOf(before.flights[i]!);
+    const flight = { ...before.flights[i]!, ...sent };
+    flights.push(flight);
+    if (sent) outgoing.push({ flight, cut: (await cutInput(runtime, before, flight.from, 1))[0]! });
+  }
+  if (ready.length < half && outgoing.length === 0) return;
+
+  const run = { ...(await fold(runtime, before, ready)), flights };
+  if (flights.some(({ failures }) => failures >= MAX_FAILURES)) {
+    run.stop ??= {
+      code: "stalled",
+      message: `a batch made no progress in ${MAX_FAILURES} tries; see the scorer's log`,
+    };
+  }
+  for (const cut of await cutInput(runtime, run, run.cursor, window - flights.length)) {
+    const flight = { ...newDelivery(runtime), batch: run.nextBatch++, from: cut.from };
+    flights.push(flight);
+    outgoing.push({ flight, cut });
+    run.cursor = cut.to;
+  }
+  return { run, effect: () => send(runtime, run, outgoing) };
+}
+
+async function fold(runtime: Runtime, run: Run, commits: BatchCommit[]): Promise<Run> {
+  if (commits.length === 0) return run;
+  const held = [run.totals, ...commits.map((commit) => commit.totals)].filter(
+    (totals) => totals !== undefined,
+  );
+  const totals = (await Promise.all(held.map((each) => unspill(runtime, each)))).reduce(mergeTotals);
+  const { rows, failedRows, firstReasons } = totals;
+  return {
+    ...run,
+    rows,
+    failedRows,
+    firstReasons,
+    totals: await spill(runtime, workFolder(run.id), totals),
+  };
+}
+
+/** A stopped run needs no scorer to end: the scorers may be why it stopped. */
+async function send(runtime: Runtime, run: Run, outgoing: Outgoing[]): Promise<void> {
+  if (!run.stop) {
+    await Promise.all(outgoing.map(({ flight, cut }) => publishBatch(runtime.queue, run, flight, cut)));
+    return;
+  }
+  for (const { flight, cut } of outgoing)
+    await commitNotRun(runtime, run, { batch: flight.batch, cut }, run.stop);
+  if (outgoing.length > 0) await wake(runtime.queue, run.id);
+}

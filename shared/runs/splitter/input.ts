@@ -1,0 +1,52 @@
+import { isPlainJsonl, type Source, toJsonl } from "../../dataset/formats/convert.ts";
+import { type RawBatch, cutBatches, type Position, START } from "../../dataset/jsonl/batches.ts";
+import { readRows } from "../../dataset/jsonl/read-rows.ts";
+import type { Row } from "../../dataset/rows/row.ts";
+import type { Backend } from "../../ports/backend.ts";
+import type { ObjectInfo } from "../../ports/bucket.ts";
+import type { Spec } from "../../spec/spec.ts";
+import { inputName, type Run } from "../run.ts";
+
+const CHECKED = { bytes: 1 << 20, rows: 1000 };
+
+export function sourceOf(backend: Backend, { bucket, name, generation, size }: ObjectInfo): Source {
+  return { name, size, read: (range) => backend.bucket(bucket).read(name, { ...range, generation }) };
+}
+
+/** Gives the run its own JSONL, which no overwrite can reach, and returns its size. */
+export async function ownInput(backend: Backend, run: Run): Promise<number> {
+  const work = backend.bucket(backend.buckets.work);
+  const name = inputName(run.id);
+  const earlier = await work.stat(name);
+  if (earlier) return earlier.size;
+  const sources = run.sources.map((source) => sourceOf(backend, source));
+  if (sources.length === 1 && (await isPlainJsonl(sources[0]!))) await work.copy(run.sources[0]!, name);
+  else await work.write(name, toJsonl(sources, run.spec.columns), { ifGeneration: null });
+  return (await work.stat(name))?.size ?? 0;
+}
+
+/** The rows that a spec is checked against. */
+export async function firstRowsOf(jsonl: AsyncIterable<Uint8Array>, spec: Spec): Promise<Row[]> {
+  const rows: Row[] = [];
+  for await (const cut of cutBatches(jsonl, START, CHECKED)) {
+    rows.push(...readRows(cut, spec.columns));
+    // A few huge rows say little about the rest.
+    if (rows.length >= 20) break;
+  }
+  return rows;
+}
+
+/** Up to `count` batches from a position on. */
+export async function cutInput(
+  backend: Backend,
+  run: Run,
+  from: Position,
+  count: number,
+): Promise<RawBatch[]> {
+  const { batchSize, inputBytes } = run.frozen!;
+  const cuts: RawBatch[] = [];
+  if (count <= 0 || from.offset >= inputBytes) return cuts;
+  const chunks = backend.bucket(backend.buckets.work).read(inputName(run.id), { start: from.offset });
+  for await (const cut of cutBatches(chunks, from, batchSize)) if (cuts.push(cut) === count) break;
+  return cuts;
+}

@@ -1,0 +1,103 @@
+import { toJsonl } from "../../dataset/formats/convert.ts";
+import { cutBatches, START } from "../../dataset/jsonl/batches.ts";
+import { readRows } from "../../dataset/jsonl/read-rows.ts";
+import type { Row } from "../../dataset/rows/row.ts";
+import { fillTemplate, readVariables, variablesOf } from "../../dataset/rows/template.ts";
+import { estimate } from "../../models/budget/estimate.ts";
+import type { PlannedCall } from "../../models/model.ts";
+import type { ObjectInfo } from "../../ports/bucket.ts";
+import { checkRequiredKeys } from "../../results/gate/requirements.ts";
+import { budgetOf, checkBudget, planFor, plannedCalls } from "../../scoring/check.ts";
+import type { Plan } from "../../scoring/plan.ts";
+import type { Runtime } from "../../scoring/runtime.ts";
+import type { Spec } from "../../spec/spec.ts";
+import { unlessFailed } from "../../util/errors.ts";
+import { firstRowsOf, sourceOf } from "./input.ts";
+
+/** The first rows of each such stretch stand for all of it. */
+const STRETCH = { bytes: 1 << 20, rows: 500 };
+const SAMPLED_ROWS = 50;
+const BYTES_PER_TOKEN = 4;
+
+export interface Preview {
+  rows: number;
+  metrics: string[];
+  /** With an empty cache. */
+  calls: number;
+  usd: number;
+  input_tokens: number;
+  output_tokens: number;
+  seconds: number;
+  unpriced_models: string[];
+  budget_usd: number;
+  max_calls: number;
+  /** The first prompt that a judge would get, else that of the model under test. */
+  prompt: string | null;
+}
+
+/** What a run would do and cost. Needs no key, and calls no model. */
+export async function preview(runtime: Runtime, sources: ObjectInfo[], spec: Spec): Promise<Preview> {
+  const jsonl = (): AsyncIterable<Uint8Array> =>
+    toJsonl(
+      sources.map((source) => sourceOf(runtime, source)),
+      spec.columns,
+    );
+  const firstRows = await firstRowsOf(jsonl(), spec);
+  const plan = planFor(runtime, spec, firstRows);
+  checkBudget(spec, runtime.settings);
+  checkRequiredKeys(Object.keys(spec.gate?.require ?? {}), plan.metrics);
+  const total = { rows: 0, calls: 0, usd: 0, inputTokens: 0, outputTokens: 0, seconds: 0 };
+  const unpriced = new Set<string>();
+  for await (const cut of cutBatches(jsonl(), START, STRETCH)) {
+    const rows = cut.to.row - cut.from.row;
+    const sample = plan.kind === "computed" ? [] : readRows(cut, spec.columns).take(SAMPLED_ROWS).toArray();
+    const weighted = (call: PlannedCall): PlannedCall => ({
+      ...call,
+      times: (call.times * rows) / sample.length,
+    });
+    const stretch = estimate(
+      runtime.settings.models,
+      sample.flatMap((row) => callsOf(plan, row, "padded").map(weighted)),
+    );
+    total.rows += rows;
+    for (const key of ["calls", "usd", "inputTokens", "outputTokens", "seconds"] as const)
+      total[key] += stretch[key];
+    for (const model of stretch.unpriced) unpriced.add(model);
+  }
+
+  const prompts = firstRows
+    .values()
+    .flatMap((row) => callsOf(plan, row, "short"))
+    .filter(({ isEmbedding }) => !isEmbedding);
+  const budget = budgetOf(runtime, spec);
+  return {
+    rows: total.rows,
+    metrics: plan.metrics.map(({ name }) => name),
+    calls: Math.round(total.calls),
+    usd: total.usd,
+    input_tokens: Math.round(total.inputTokens),
+    output_tokens: Math.round(total.outputTokens),
+    seconds: total.seconds,
+    unpriced_models: [...unpriced],
+    budget_usd: budget.usd,
+    max_calls: budget.maxCalls,
+    prompt: prompts.next().value?.prompt ?? null,
+  };
+}
+
+/** The judges' calls, then the generations. Judges read what inference will write, so the row gets stand-ins. */
+function callsOf(plan: Plan, row: Row, standIns: "short" | "padded"): PlannedCall[] {
+  const generations = plannedCalls({ ...plan, metrics: [] }, row);
+  const template = plan.spec.prompt_template;
+  if (template !== undefined) {
+    row.set(
+      "prompt",
+      unlessFailed(() => fillTemplate(template, readVariables(row, variablesOf(template)))),
+    );
+  }
+  const length = standIns === "padded" ? (generations[0]?.outputTokens ?? 0) * BYTES_PER_TOKEN : 0;
+  for (const column of plan.inference?.generates ?? []) {
+    if (column.endsWith("response")) row.set(column, `(the generated ${column})`.padEnd(length, "."));
+  }
+  return [...plannedCalls({ ...plan, inference: undefined }, row), ...generations];
+}

@@ -1,0 +1,85 @@
+import type { Backend } from "../ports/backend.ts";
+import { type Replacement, type Store, type Stored, updateDocument } from "../ports/store.ts";
+import { type Cause, Refusal } from "../util/errors.ts";
+import { wake } from "./queue-messages.ts";
+import type { Run } from "./run.ts";
+
+export const RUNS = "runs";
+const RUN_ID = /^[\w-]{1,100}$/;
+
+/** What runs can be looked up by, newest first. */
+export type RunFilter = { active?: boolean; experiment?: string; key?: string };
+
+export async function getRun(store: Store, id: string): Promise<Stored<Run> | undefined> {
+  return RUN_ID.test(id) ? store.get<Run>(RUNS, id) : undefined;
+}
+
+export async function requireRun(store: Store, id: string): Promise<Run> {
+  const stored = await getRun(store, id);
+  if (!stored) throw new Refusal("not_found", `there is no run ${JSON.stringify(id)}`);
+  return stored.data;
+}
+
+function documentOf(run: Run): Replacement {
+  const fields = {
+    started: run.startedAt,
+    active: run.phase !== "done",
+    experiment: run.spec.experiment ?? "",
+    key: run.origin.key ?? "",
+  };
+  return { data: run, fields };
+}
+
+/** False if the document is no longer at that version; `null` creates it. */
+export function saveRun(store: Store, run: Run, ifVersion: string | null): Promise<boolean> {
+  return store.commit([{ ...documentOf(run), collection: RUNS, id: run.id, ifVersion }]);
+}
+
+/** Applies `change` to the newest version, unless it returns undefined. */
+export async function updateRun(
+  store: Store,
+  id: string,
+  change: (run: Run) => Run | undefined,
+): Promise<Run> {
+  const run =
+    RUN_ID.test(id) &&
+    (await updateDocument<Run>(store, RUNS, id, ({ data }) => {
+      const changed = change(data);
+      return changed && documentOf(changed);
+    }));
+  return run || requireRun(store, id);
+}
+
+/** Newest first. One key of the filter at a time has an index. */
+export async function listRuns(store: Store, where: RunFilter, limit: number, after?: Run): Promise<Run[]> {
+  const page = await store.query<Run>(RUNS, {
+    where,
+    orderBy: "started",
+    descending: true,
+    after: after && { id: after.id, value: after.startedAt },
+    limit,
+  });
+  return page.map(({ data }) => data);
+}
+
+/** The first cause stands, and none is taken once the final status is fixed. */
+export function stopRun({ store }: Backend, id: string, { code, message }: Cause): Promise<Run> {
+  return updateRun(store, id, (run) => {
+    const isOpen = run.phase === "preparing" || run.phase === "scoring";
+    return isOpen && !run.stop ? { ...run, stop: { code, message } } : undefined;
+  });
+}
+
+export async function cancelRun(backend: Backend, id: string): Promise<Run> {
+  const run = await stopRun(backend, id, { code: "cancelled", message: "the run was cancelled" });
+  await wake(backend.queue, id);
+  return run;
+}
+
+/** For a process that closes in good order: no row killed it, so the next one need not go row by row. */
+export function releaseRun({ store, queue }: Backend, id: string): Promise<Run> {
+  return updateRun(store, id, (run) => ({
+    ...run,
+    flights: run.flights.map((flight) => (flight.queue === queue.id ? { ...flight, failures: 0 } : flight)),
+  }));
+}

@@ -1,0 +1,75 @@
+import { readUsage } from "../models/budget/usage.ts";
+import { absentIfNotFound } from "../ports/bucket.ts";
+import { figuresOf } from "../results/figures.ts";
+import type { SummarizedMetric, Summary } from "../results/summary.ts";
+import { cachedPlan, type Plan } from "../scoring/plan.ts";
+import type { Runtime } from "../scoring/runtime.ts";
+import type { Totals } from "../stats/totals.ts";
+import { isoTime } from "../util/clock.ts";
+import { Refusal } from "../util/errors.ts";
+import { folderOfRun, progressOf, type Run, statusOf } from "./run.ts";
+import { unspill } from "./spill.ts";
+
+/** The written summary of a finished run, or the figures so far. */
+export async function summaryOf(runtime: Runtime, run: Run): Promise<Summary> {
+  // The end is announced before the run is marked done, and whoever hears of it must find it.
+  const written = run.finishedAt === undefined ? undefined : await folderOfRun(runtime, run).readSummary();
+  if (written || run.phase === "done") return written ?? summarize(runtime, run, undefined);
+  const totals = run.totals && (await unspill(runtime, run.totals).catch(absentIfNotFound));
+  return summarize(runtime, { ...run, usage: await readUsage(runtime.store, run.id) }, totals);
+}
+
+export function summarize(runtime: Runtime, run: Run, totals: Totals | undefined): Summary {
+  const { spec, origin } = run;
+  const { summary_metrics, ...figures } = figuresOf(
+    totals ? metricsOf(runtime, run) : [],
+    spec.slice_by ?? [],
+    totals,
+  );
+  return {
+    summary_metrics: { ...summary_metrics, row_count: run.rows },
+    metadata: { experiment: spec.experiment ?? null, experiment_run: spec.run ?? null },
+    ...figures,
+    run: {
+      format: run.format,
+      id: run.id,
+      status: statusOf(run),
+      error: run.stop,
+      usage: run.usage,
+      failed_rows: run.failedRows,
+      progress: run.phase === "done" ? undefined : progressOf(run),
+      dataset: run.dataset,
+      uploaded_at: isoTime(run.uploadedAt),
+      output: folderOfRun(runtime, run).uri,
+      attempt: run.attempt,
+      request_id: origin.requestId,
+      labels: origin.labels,
+      started_at: isoTime(run.startedAt),
+      finished_at: run.finishedAt === undefined ? undefined : isoTime(run.finishedAt),
+      spec,
+    },
+  };
+}
+
+/** A process without the run's settings module can still show its means. */
+function metricsOf(runtime: Runtime, run: Run): SummarizedMetric[] {
+  try {
+    return planOfRun(runtime, run).metrics;
+  } catch (error) {
+    if (error instanceof Refusal) return run.frozen!.metrics;
+    throw error;
+  }
+}
+
+/** The run's plan in this process, which must score as the process that started the run would. */
+export function planOfRun(runtime: Runtime, run: Run): Plan {
+  const plan = cachedPlan(runtime, `run ${run.id}`, run.spec);
+  const changed = run.frozen?.metrics.find(({ signature }, i) => signature !== plan.metrics[i]?.signature);
+  if (changed) {
+    throw new Refusal(
+      "metric_changed",
+      `the metric ${changed.name} changed while the run lasted; run it again`,
+    );
+  }
+  return plan;
+}

@@ -1,0 +1,72 @@
+import { createHash } from "node:crypto";
+import type { ObjectInfo } from "../../ports/bucket.ts";
+import { checkBudget } from "../../scoring/check.ts";
+import type { Runtime } from "../../scoring/runtime.ts";
+import { type Spec, withoutLimits } from "../../spec/spec.ts";
+import { idOf } from "../../util/hash.ts";
+import { wake } from "../queue-messages.ts";
+import { finalStatusOf, inputName, type Run } from "../run.ts";
+import { WORK_RETENTION } from "../scorer/commit.ts";
+import { sourceOf } from "../splitter/input.ts";
+import { listRuns, updateRun } from "../store.ts";
+import { newestAttempt, retryRun } from "./retry.ts";
+import { startForeground } from "./start.ts";
+
+export interface Command {
+  sources: ObjectInfo[];
+  spec: Spec;
+  useCache: boolean;
+  dataset?: string[];
+}
+
+export interface Started {
+  run: Run;
+  /** The run was begun by an earlier command. */
+  resumed: boolean;
+}
+
+/**
+ * Picks up the newest run of the same content, spec and settings module if it was interrupted, or ran out of
+ * budget or quota. A run that ended in any other way is never served in place of a new one.
+ */
+export async function resumeOrStart(runtime: Runtime, command: Command): Promise<Started> {
+  const key = await keyOf(runtime, command);
+  const [last] = await listRuns(runtime.store, { key }, 1);
+  const isRecent = last && runtime.clock.now() - last.startedAt < WORK_RETENTION;
+  const resumed = isRecent ? await resume(runtime, last, command) : undefined;
+  return { run: resumed ?? (await startForeground(runtime, command, key)), resumed: resumed !== undefined };
+}
+
+async function resume(runtime: Runtime, last: Run, { spec, sources }: Command): Promise<Run | undefined> {
+  // A store may outlive its work folder, as in a CI job's cache.
+  const hasInput = await runtime.bucket(runtime.buckets.work).stat(inputName(last.id));
+  if (!hasInput && last.phase !== "preparing") return undefined;
+  if (last.phase === "done") {
+    const ranShort = last.stop !== undefined && finalStatusOf(last) === "partial";
+    // A later attempt that the key did not find has another spec.
+    const continues = ranShort && (await newestAttempt(runtime.store, last.id)).id === last.id;
+    return continues ? retryRun(runtime, last.id, { spec, attended: true, key: last.origin.key }) : undefined;
+  }
+  checkBudget(spec, runtime.settings);
+  const run = await updateRun(runtime.store, last.id, (latest) =>
+    latest.phase === "preparing" || latest.phase === "scoring"
+      ? { ...latest, spec: withNewLimits(latest.spec, spec), sources }
+      : undefined,
+  );
+  await wake(runtime.queue, run.id);
+  return run;
+}
+
+/** The given budget and rates, with the metrics and baseline that the run has settled on. */
+function withNewLimits(settled: Spec, given: Spec): Spec {
+  const metrics = settled.metrics?.map(({ rpm: _, ...entry }, i) => ({ ...entry, ...given.metrics?.[i] }));
+  return { ...given, metrics, gate: settled.gate };
+}
+
+async function keyOf(runtime: Runtime, { sources, spec, useCache }: Command): Promise<string> {
+  const content = createHash("sha256");
+  for (const source of sources)
+    for await (const chunk of sourceOf(runtime, source).read()) content.update(chunk);
+  const { moduleHash, models } = runtime.settings;
+  return idOf(content.digest("hex"), withoutLimits(spec), useCache, moduleHash, models.judgeModel);
+}

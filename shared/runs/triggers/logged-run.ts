@@ -1,0 +1,50 @@
+import type { Runtime } from "../../scoring/runtime.ts";
+import { folderOfRun, type Run } from "../run.ts";
+import { getRun, saveRun } from "../store.ts";
+import { summarize } from "../summary.ts";
+import { newRun } from "./start.ts";
+
+/** An evaluation that Vertex AI's SDK carried out row by row, and of which it tells only the summary. */
+export interface LoggedRun {
+  id: string;
+  experiment: string | undefined;
+  run: string | undefined;
+  startedAt: number;
+  metrics: Record<string, unknown>;
+  parameters: Record<string, unknown>;
+  hasFailed: boolean;
+}
+
+/** Lists it among the runs, with a `summary.json` and no table. A run that is resumed replaces its record. */
+export async function recordLoggedRun(runtime: Runtime, logged: LoggedRun): Promise<void> {
+  const { id, experiment, startedAt, parameters } = logged;
+  // The SDK writes NaN as the text "NaN".
+  const metrics: Record<string, number | null> = Object.fromEntries(
+    Object.entries(logged.metrics).map(([key, value]) => [key, typeof value === "number" ? value : null]),
+  );
+  const run: Run = {
+    ...newRun(runtime, {
+      id,
+      origin: { folder: "runs" },
+      dataset: ["(logged by the Vertex AI SDK)"],
+      sources: [],
+      uploadedAt: startedAt,
+      spec: { experiment, run: logged.run },
+    }),
+    phase: "done",
+    startedAt,
+    finishedAt: runtime.clock.now(),
+    rows: metrics.row_count ?? 0,
+    stop: logged.hasFailed
+      ? { code: "client_failed", message: "the program ended with an error" }
+      : undefined,
+  };
+  const bare = summarize(runtime, run, undefined);
+  const summary = {
+    ...bare,
+    summary_metrics: { ...bare.summary_metrics, ...metrics },
+    metadata: { ...bare.metadata, parameters },
+  };
+  await folderOfRun(runtime, run).writeSummary(summary);
+  await saveRun(runtime.store, run, (await getRun(runtime.store, id))?.version ?? null);
+}

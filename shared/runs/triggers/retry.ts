@@ -1,0 +1,64 @@
+import type { Store } from "../../ports/store.ts";
+import type { RunStatus } from "../../results/summary.ts";
+import type { Runtime } from "../../scoring/runtime.ts";
+import { differOnlyInLimits, type Spec } from "../../spec/spec.ts";
+import { Refusal } from "../../util/errors.ts";
+import { inputName, type Run } from "../run.ts";
+import { getRun, requireRun } from "../store.ts";
+import { summaryOf } from "../summary.ts";
+import { startRun } from "./start.ts";
+
+export interface RetryOptions {
+  /** In place of the newest attempt's, as to raise its budget. */
+  spec?: Spec;
+  attended?: boolean;
+  /** Of the command that may resume it. Default: the last attempt's, if no more than budget or rate has changed. */
+  key?: string;
+}
+
+/**
+ * Starts another attempt over the same input, in which the cache makes the finished calls free. If the run has
+ * been retried already, its newest attempt counts: that is returned while it lasts or if it succeeded.
+ */
+export async function retryRun(runtime: Runtime, id: string, options: RetryOptions = {}): Promise<Run> {
+  const run = await newestAttempt(runtime.store, id);
+  // The summary tells of the end as soon as the notification does, which is before the run's document.
+  const { status } = (await summaryOf(runtime, run)).run;
+  if (run.id !== id && (isUnderway(status) || status === "succeeded")) return run;
+  if (isUnderway(status)) throw new Refusal("conflict", `run ${id} has not ended yet`);
+  if (status === "succeeded") throw new Refusal("conflict", `run ${id} has no failed rows`);
+
+  const input = await runtime.bucket(runtime.buckets.work).stat(inputName(run.id));
+  if (!input) {
+    throw new Refusal(
+      "conflict",
+      `run ${run.id} has no input to retry, as it was refused or is old; start it anew`,
+    );
+  }
+  const { spec = run.spec, attended } = options;
+  const key = options.key ?? (differOnlyInLimits(spec, run.spec) ? run.origin.key : undefined);
+  return startRun(runtime, {
+    ...run,
+    id: nextId(run),
+    attempt: run.attempt + 1,
+    origin: { ...run.origin, attended, key },
+    sources: [input],
+    spec,
+  });
+}
+
+export const isUnderway = (status: RunStatus): boolean => status === "queued" || status === "running";
+
+export async function newestAttempt(store: Store, id: string): Promise<Run> {
+  return (await attemptsFrom(store, await requireRun(store, id))).at(-1)!;
+}
+
+/** A run and its retries, oldest first. */
+export async function attemptsFrom(store: Store, run: Run): Promise<Run[]> {
+  const next = await getRun(store, nextId(run));
+  return next ? [run, ...(await attemptsFrom(store, next.data))] : [run];
+}
+
+function nextId({ family, attempt }: Run): string {
+  return `${family}-${attempt + 1}`;
+}

@@ -1,0 +1,77 @@
+import { posix } from "node:path";
+import type { Bucket, ObjectInfo } from "../../ports/bucket.ts";
+import type { Runtime } from "../../scoring/runtime.ts";
+import { findSpec, isSpecName, readSpecFile } from "../../spec/spec-file.ts";
+import { parseSpec, type Spec } from "../../spec/spec.ts";
+import { MINUTE } from "../../util/clock.ts";
+import { Refusal } from "../../util/errors.ts";
+import { idOf } from "../../util/hash.ts";
+import type { Run } from "../run.ts";
+import { isData, shardsIn, TRIGGER } from "./shards.ts";
+import { startRun } from "./start.ts";
+
+/** A spec that arrives this long after a dataset still belongs to the same upload. */
+const SPEC_GRACE = 10 * MINUTE;
+const MONITORS = "monitors/";
+
+/** Starts what a new object in the datasets bucket asks for. Safe to repeat: a run's id is its object's. */
+export async function handleUpload(runtime: Runtime, name: string): Promise<void> {
+  const datasets = runtime.bucket(runtime.buckets.datasets);
+  if (name.startsWith(MONITORS) && isData(name)) {
+    const detail = `${MONITORS} holds only specs; send events to /v1/monitors/NAME/events, or drop a dataset elsewhere`;
+    runtime.log("WARNING", "file ignored", { file: name, detail });
+  }
+  const object = name.startsWith(MONITORS) || name.endsWith("/") ? undefined : await datasets.stat(name);
+  if (!object) return;
+  if (!isSpecName(name)) return startDropped(runtime, datasets, object);
+
+  const covered = name.replace(/\.?evalweir\.\w+$/, "");
+  for await (const dataset of datasets.list(covered)) {
+    const isRecent = object.created - dataset.created <= SPEC_GRACE;
+    if (isRecent && !dataset.name.startsWith(MONITORS)) {
+      await startDropped(runtime, datasets, dataset);
+    }
+  }
+}
+
+async function startDropped(runtime: Runtime, datasets: Bucket, object: ObjectInfo): Promise<void> {
+  const isTrigger = posix.basename(object.name) === TRIGGER;
+  if (!isTrigger && !isData(object.name)) return;
+  const specFile = await findSpec(datasets, object.name);
+  const spec = await specOf(datasets, specFile);
+  const awaitsTrigger = !(spec instanceof Refusal) && spec.trigger === TRIGGER;
+  if (isTrigger !== awaitsTrigger) return;
+
+  const folder = posix.dirname(object.name);
+  const sources = isTrigger ? await shardsIn(datasets, object.name.slice(0, -TRIGGER.length)) : [object];
+  const origin = {
+    folder: isTrigger ? folder.replace(/^\.$/, TRIGGER) : object.name,
+    keepsLatest: true,
+    specFile: specFile && { name: specFile.name, generation: specFile.generation },
+  };
+  // An older spec applies only because a nearer one was removed, and that starts nothing.
+  const isSameUpload =
+    specFile !== undefined &&
+    specFile.created >= object.created &&
+    specFile.created - object.created <= SPEC_GRACE;
+  for (let attempt = 1; ; attempt++) {
+    const id = idOf(object.bucket, object.name, object.generation, attempt);
+    const run = await startRun(runtime, { id, attempt, origin, sources, spec, uploadedAt: object.created });
+    if (!isSameUpload || !missedSpec(run, specFile)) return;
+  }
+}
+
+/** True if the run began before this spec arrived, and without one of that name or with one that was refused. */
+function missedSpec({ origin: { specFile }, stop, frozen }: Run, current: ObjectInfo): boolean {
+  if (specFile?.name !== current.name) return true;
+  return specFile.generation !== current.generation && stop !== undefined && frozen === undefined;
+}
+
+async function specOf(datasets: Bucket, file: ObjectInfo | undefined): Promise<Spec | Refusal> {
+  try {
+    return file ? parseSpec(await readSpecFile(datasets, file), datasets.uri(file.name)) : {};
+  } catch (error) {
+    if (error instanceof Refusal) return error;
+    throw error;
+  }
+}

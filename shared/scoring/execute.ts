@@ -1,0 +1,101 @@
+/** The batch executor: scores rows under a plan, for runs, monitors and the Vertex AI API alike. It stores no row. */
+
+import { setMaxListeners } from "node:events";
+import { Row } from "../dataset/rows/row.ts";
+import { NO_USAGE } from "../models/budget/usage.ts";
+import type { Usage } from "../models/model.ts";
+import type { SessionOptions } from "../models/session-options.ts";
+import { type ModelSession, openModels } from "../models/session.ts";
+import { type Clock, SECOND } from "../util/clock.ts";
+import { type Cause, Refusal } from "../util/errors.ts";
+import type { Plan } from "./plan.ts";
+import { type Isolation, type RowListener, RowScorer } from "./row-scorer.ts";
+import type { Runtime } from "./runtime.ts";
+
+const STOP_CHECK_INTERVAL = 2 * SECOND;
+
+/** The cause of an execution that reached its `timeLimit`. */
+export const OUT_OF_TIME = new Refusal("out_of_time", "the delivery is about to end");
+
+/** Whom model calls are billed to, and how they are cached. */
+export type Billing = Omit<SessionOptions, "store" | "clock" | "state" | "settings" | "signal">;
+
+export interface Limits {
+  /** A session is opened on these terms and closed again; or the caller shares one of its own. */
+  models: Billing | ModelSession;
+  /** Abandons the batch, as when the process is closing. `execute` then rejects. */
+  signal?: AbortSignal;
+  /** After this many milliseconds, the execution stops with `OUT_OF_TIME`. */
+  timeLimit?: number;
+  /** Asked every two seconds while rows wait. A cause stops the execution. */
+  checkStop?: () => Promise<Cause | undefined>;
+  isolation?: Isolation;
+}
+
+export interface Execution {
+  /** Why it stopped early. What was left undone has failed as `not_run`, and what was paid for is kept. */
+  stop: Refusal | undefined;
+  usage: Usage;
+  /** How many replies it added to the cache, which another try would find there. */
+  freshReplies: number;
+}
+
+/** Gives the listener every row's outcomes. Rejects only on a transient fault, after which the batch should run again. */
+export async function execute(
+  runtime: Runtime,
+  plan: Plan,
+  rows: Iterable<Row>,
+  limits: Limits,
+  listener: RowListener,
+): Promise<Execution> {
+  const scorer = new RowScorer(plan, listener);
+  if (plan.kind === "computed" && !plan.inference && !limits.isolation) {
+    for (const row of rows) scorer.finish(row);
+    return { stop: scorer.stop, usage: NO_USAGE, freshReplies: 0 };
+  }
+
+  const abort = new AbortController();
+  const { signal } = abort;
+  const abandon = (): void => abort.abort(limits.signal!.reason);
+  limits.signal?.throwIfAborted();
+  limits.signal?.addEventListener("abort", abandon);
+  setMaxListeners(0, signal);
+  if (plan.kind !== "computed")
+    watch(runtime.clock, limits, signal).then(abort.abort.bind(abort), abort.abort.bind(abort));
+
+  const models = "ask" in limits.models ? limits.models : openSession(runtime, limits.models, signal);
+  const services = { models, bucket: (name: string) => runtime.bucket(name), signal };
+  try {
+    await (limits.isolation
+      ? scorer.scoreEach(rows, services, limits.isolation)
+      : scorer.scoreAll([...rows], services));
+  } finally {
+    limits.signal?.removeEventListener("abort", abandon);
+    abort.abort();
+    if (models !== limits.models) await models.close();
+  }
+  return { stop: scorer.stop, usage: models.usage, freshReplies: models.freshReplies };
+}
+
+export function openSession(
+  { store, clock, state, settings }: Runtime,
+  billing: Billing,
+  signal: AbortSignal,
+): ModelSession {
+  return openModels({ ...billing, store, clock, state, settings: settings.models, signal });
+}
+
+/** Resolves with the reason to interrupt the rows that are still waiting. Without limits, it never does. */
+async function watch(
+  clock: Clock,
+  { timeLimit = Infinity, checkStop }: Limits,
+  signal: AbortSignal,
+): Promise<Refusal> {
+  if (timeLimit === Infinity && !checkStop) return new Promise(() => {});
+  for (const deadline = clock.now() + timeLimit; clock.now() < deadline;) {
+    await clock.sleep(Math.min(STOP_CHECK_INTERVAL, timeLimit), signal);
+    const cause = await checkStop?.();
+    if (cause) return new Refusal(cause.code, cause.message);
+  }
+  return OUT_OF_TIME;
+}

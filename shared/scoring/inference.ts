@@ -1,0 +1,134 @@
+import { unpackCell } from "../dataset/rows/cell.ts";
+import { asTurns, columnAsText } from "../dataset/rows/column-text.ts";
+import type { Row } from "../dataset/rows/row.ts";
+import { fillTemplate, readTemplate, requiredVariablesOf, variablesOf } from "../dataset/rows/template.ts";
+import type { Services } from "../metrics/metric.ts";
+import { plainRow } from "../metrics/plain-row.ts";
+import type { ChatMessage, ModelReply, ModelRequest, PlannedCall } from "../models/model.ts";
+import { type InferenceSpec, isCustom, type Side, sidesOf } from "../spec/sides.ts";
+import { orFailure, RowFailure, unlessFailed } from "../util/errors.ts";
+
+export interface Inference {
+  /** The columns that every row must have. */
+  inputs: string[];
+  /** The columns that `fill` sets. Of these, a dataset may bring its own `prompt`. */
+  generates: string[];
+  models: string[];
+  plannedCalls(row: Row): PlannedCall[];
+  fill(row: Row, services: Services): Promise<void>;
+}
+
+const USAGE_COLUMNS = ["latency_in_seconds", "input_tokens", "output_tokens"];
+const TYPICAL_OUTPUT_TOKENS = 400;
+
+/** Undefined if the spec neither generates a response nor templates the prompt. */
+export function planInference(spec: InferenceSpec): Inference | undefined {
+  const sides = sidesOf(spec);
+  const template = spec.prompt_template;
+  if (sides.length === 0 && template === undefined) return undefined;
+
+  return {
+    inputs: [...new Set([...requiredVariablesOf(template ?? ""), ...sides.flatMap(inputsOf)])],
+    generates: [
+      ...(template === undefined ? [] : ["prompt", "original_prompt"]),
+      ...sides.flatMap(columnsOf),
+    ],
+    models: [...new Set(sides.map(({ model }) => model))],
+
+    plannedCalls: (row) =>
+      sides.flatMap((side) => {
+        const request = row.failure ? undefined : unlessFailed(() => requestFor(side, row));
+        if (!request) return [];
+        const prompt = [request.system ?? [], request.messages.map(({ text }) => text)].flat().join("\n\n");
+        return { model: side.model, prompt, times: 1, outputTokens: TYPICAL_OUTPUT_TOKENS, rpm: side.rpm };
+      }),
+
+    async fill(row, services) {
+      if (row.failure) return;
+      // Everything reads the row before anything is set, so that each template sees the original prompt.
+      const [prompt, ...replies] = await Promise.all([
+        orFailure(async () => (template === undefined ? undefined : applyTemplate(template, row))),
+        ...sides.map((side) => orFailure(() => generate(side, row, services))),
+      ]);
+      if (prompt !== undefined) {
+        if (row.has("prompt") && !row.has("original_prompt")) {
+          row.set("original_prompt", row.failureIn("prompt") ?? row.get("prompt"));
+        }
+        row.set("prompt", prompt);
+      }
+      replies.forEach((reply, place) => record(sides[place]!, reply, row));
+    },
+  };
+}
+
+function inputsOf(side: Side): string[] {
+  if (side.prompt_template !== undefined) return requiredVariablesOf(side.prompt_template);
+  return isCustom(side) ? [] : ["prompt"];
+}
+
+function columnsOf(side: Side): string[] {
+  const others = [...(isCustom(side) ? ["predicted_trajectory"] : []), ...USAGE_COLUMNS];
+  return [side.column, ...others.map((name) => side.prefix + name)];
+}
+
+function applyTemplate(template: string, row: Row): string {
+  return fillTemplate(template, readTemplate(row, template));
+}
+
+function requestFor(side: Side, row: Row): ModelRequest {
+  const template = side.prompt_template ?? (isCustom(side) ? "{prompt?}" : "{prompt}");
+  const prompt = applyTemplate(template, row);
+  // What the template shows is not sent a second time.
+  const shown = new Set(variablesOf(template).map(({ name }) => name));
+  const sends = (column: string): boolean => !shown.has(column) && row.has(column);
+  const system =
+    side.system_instruction ?? (sends("system_instruction") ? row.text("system_instruction") : "");
+  return {
+    model: side.model,
+    system: system || undefined,
+    messages: [...(sends("history") ? earlierTurns(row) : []), { role: "user", text: prompt }],
+    generation: side.generation,
+    tools: side.tools?.length ? side.tools : undefined,
+    row: isCustom(side)
+      ? { ...plainRow(row, side.mappedColumns), ...(side.prompt_template && { prompt }) }
+      : undefined,
+  };
+}
+
+/** A history that is plain text goes as one turn. Tool results go as the user's, with their role named. */
+function earlierTurns(row: Row): ChatMessage[] {
+  const turns = asTurns(unpackCell(row.get("history"), JSON.parse));
+  return (turns ?? [{ role: "user", text: columnAsText(row, "history") }])
+    .filter(({ text }) => text.trim() !== "")
+    .map(({ role, text }) =>
+      role === "user" || role === "assistant" ? { role, text } : { role: "user", text: `${role}: ${text}` },
+    );
+}
+
+function generate(side: Side, row: Row, { models }: Services): Promise<ModelReply> {
+  return models.ask(requestFor(side, row), {
+    parse: (reply) => reply,
+    cache: { row: row.index, column: side.column },
+    rpm: side.rpm,
+  });
+}
+
+function record(side: Side, reply: ModelReply | RowFailure, row: Row): void {
+  const { column, prefix } = side;
+  if (reply instanceof RowFailure) {
+    const failure = new RowFailure(reply.code, `generating ${column}: ${reply.message}`, { cause: reply });
+    for (const name of columnsOf(side)) row.set(name, failure);
+    return;
+  }
+  row.set(
+    column,
+    reply.toolCalls.length > 0 ? { content: reply.text, tool_calls: reply.toolCalls } : reply.text,
+  );
+  const trajectory = `${prefix}predicted_trajectory`;
+  // The dataset's own would be scored as this agent's.
+  if (reply.trajectory || (isCustom(side) && row.has(trajectory)))
+    row.set(trajectory, reply.trajectory ?? null);
+  row.set(`${prefix}latency_in_seconds`, reply.latencyMs / 1000);
+  row.set(`${prefix}input_tokens`, reply.inputTokens ?? null);
+  row.set(`${prefix}output_tokens`, reply.outputTokens ?? null);
+}

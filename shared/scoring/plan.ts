@@ -1,0 +1,91 @@
+import type { Metric, MetricDefinition, MetricInfo } from "../metrics/metric.ts";
+import { builtInMetrics } from "../metrics/registry.ts";
+import { refuseMisspeltColumns } from "../spec/misspelt-columns.ts";
+import type { Settings } from "../spec/settings.ts";
+import type { MetricEntry, Spec } from "../spec/spec.ts";
+import { Refusal } from "../util/errors.ts";
+import { remembered } from "../util/process-state.ts";
+import { didYouMean, validate } from "../util/validate.ts";
+import { type Inference, planInference } from "./inference.ts";
+import type { Runtime } from "./runtime.ts";
+
+export interface PlannedMetric extends MetricInfo {
+  metric: Metric;
+}
+
+/** A spec made ready to score rows. */
+export interface Plan {
+  spec: Spec;
+  metrics: PlannedMetric[];
+  inference: Inference | undefined;
+  /** The slowest kind of work in it, which decides how it is batched and where it runs. */
+  kind: Metric["kind"];
+}
+
+const SLOWEST_FIRST = ["neural", "model", "custom"] as const;
+
+export function planOf(spec: Spec, settings: Settings): Plan {
+  const metrics = (spec.metrics ?? []).map((entry) => planMetric(entry, spec, settings));
+  const repeated = metrics.find(({ name }, i) => metrics.findIndex((other) => other.name === name) !== i);
+  if (repeated) {
+    throw new Refusal("bad_spec", `two metrics are called "${repeated.name}"; give one of them a \`name\``);
+  }
+  const inference = planInference(spec);
+  const kinds = new Set(metrics.map(({ metric }) => metric.kind));
+  if (inference?.models.length) kinds.add("model");
+  refuseMisspeltColumns(
+    spec,
+    metrics.map(({ metric }) => metric),
+  );
+  return { spec, metrics, inference, kind: SLOWEST_FIRST.find((kind) => kinds.has(kind)) ?? "computed" };
+}
+
+/** The user's own metrics come first, so one keeps its meaning when a built-in of that name is added. */
+export function knownMetrics(settings: Settings): MetricDefinition[] {
+  return [...settings.customMetrics, ...builtInMetrics];
+}
+
+export function findMetric(name: string, settings: Settings): MetricDefinition {
+  const known = knownMetrics(settings);
+  const definition = known.find((candidate) => candidate.name === name);
+  if (definition) return definition;
+  const hint = didYouMean(
+    name,
+    known.map((candidate) => candidate.name),
+  );
+  throw new Refusal(
+    "bad_spec",
+    `unknown metric ${JSON.stringify(name)}${hint}; \`evalweir metrics\` lists them`,
+  );
+}
+
+function planMetric(entry: MetricEntry, spec: Spec, settings: Settings): PlannedMetric {
+  const { metric: type, name = type, ...given } = entry;
+  const definition = findMetric(type, settings);
+  const metric = definition.create(validate(definition.options, given, `metric ${name}`), {
+    name,
+    judge: { ...spec.judge, model: spec.judge?.model ?? settings.models.judgeModel },
+    mappedColumns: Object.keys(spec.columns ?? {}),
+    env: settings.env,
+  });
+  const signature = Object.entries({ metric: type, ...metric.signature })
+    .filter(([, value]) => value !== undefined)
+    .map(([key, value]) => `${key}:${typeof value === "string" ? value : JSON.stringify(value)}`)
+    .join("|");
+  return { name, signature, range: metric.range, better: metric.better ?? "higher", metric };
+}
+
+const MAX_CACHED_PLANS = 256;
+
+const plans = (): Map<string, Plan> => new Map();
+
+/**
+ * Keeps a plan from batch to batch, with what its metrics have compiled and loaded. Plans of different `owner`s share
+ * nothing. When the cache is full, it starts afresh.
+ */
+export function cachedPlan({ state, settings }: Runtime, owner: string, spec: Spec): Plan {
+  const cache = state.get(plans);
+  const key = `${owner} ${JSON.stringify(spec)}`;
+  if (cache.size >= MAX_CACHED_PLANS && !cache.has(key)) cache.clear();
+  return remembered(cache, key, () => planOf(spec, settings));
+}

@@ -1,0 +1,105 @@
+/** Takes rows through a plan: inference first, then the metrics that wait, and last the computed ones. */
+import { Row } from "../dataset/rows/row.ts";
+import type { Outcome, Services } from "../metrics/metric.ts";
+import { Refusal, RowFailure } from "../util/errors.ts";
+import { failedOnAll, failedWith, notRun, outcomeOf } from "./outcomes.ts";
+import type { Plan, PlannedMetric } from "./plan.ts";
+
+/** Scores row by row, so that a row which kills its thread can be told from the others. */
+export interface Isolation {
+  /** Rows that killed an earlier thread, by index, and how. They fail without being scored. */
+  poisonous: ReadonlyMap<number, string>;
+  /** Told the index of each row before it is scored, and -1 after the last. */
+  onRow(index: number): void;
+}
+
+export interface RowListener {
+  /** Called for each row, in order, with one outcome for each of the plan's metrics. */
+  add(row: Row, outcomes: Outcome[]): void;
+  /** Called as each row that had to wait is finished, in any order. */
+  onProgress?: (() => void) | undefined;
+}
+
+/** Serves one execution. */
+export class RowScorer {
+  /** The first refusal that a model or a metric gave. */
+  stop: Refusal | undefined;
+  readonly #plan: Plan;
+  readonly #listener: RowListener;
+  /** What the computed metrics give once one of them has refused to go on. */
+  #computedNotRun: Outcome | undefined;
+
+  constructor(plan: Plan, listener: RowListener) {
+    this.#plan = plan;
+    this.#listener = listener;
+  }
+
+  /** Starts all rows at once. The rate limiter decides how many calls are in flight. */
+  async scoreAll(rows: Row[], services: Services): Promise<void> {
+    const awaited = await Promise.all(
+      rows.map(async (row) => {
+        const outcomes = await this.#awaitOutcomes(row, services);
+        if (this.#plan.kind !== "computed") this.#listener.onProgress?.();
+        return outcomes;
+      }),
+    );
+    rows.forEach((row, i) => this.finish(row, awaited[i]));
+  }
+
+  async scoreEach(rows: Iterable<Row>, services: Services, isolation: Isolation): Promise<void> {
+    for (const row of rows) {
+      isolation.onRow(row.index);
+      const harm = isolation.poisonous.get(row.index);
+      if (harm === undefined) await this.scoreAll([row], services);
+      else this.#listener.add(row, failedOnAll(this.#plan.metrics, new RowFailure("poisonous_row", harm)));
+    }
+    isolation.onRow(-1);
+  }
+
+  /** Adds the computed metrics' outcomes, and hands the row to the listener. */
+  finish(row: Row, awaited?: (Outcome | undefined)[]): void {
+    const outcomes: Outcome[] = [];
+    for (const planned of this.#plan.metrics)
+      outcomes.push(awaited?.[outcomes.length] ?? this.#compute(planned, row));
+    this.#listener.add(row, outcomes);
+  }
+
+  async #awaitOutcomes(row: Row, services: Services): Promise<(Outcome | undefined)[]> {
+    const { inference, metrics } = this.#plan;
+    if (row.failure) return [];
+    await inference?.fill(row, services).catch((error: unknown) => {
+      const failure = this.#asRowFailure(error, services.signal);
+      for (const column of inference.generates) if (!row.has(column)) row.set(column, failure);
+    });
+    return Promise.all(
+      metrics.map(async (planned) => {
+        if (planned.metric.kind === "computed") return undefined;
+        try {
+          return outcomeOf(planned, await planned.metric.score(row, services));
+        } catch (error) {
+          return failedWith(this.#asRowFailure(error, services.signal));
+        }
+      }),
+    );
+  }
+
+  #compute(planned: PlannedMetric, row: Row): Outcome {
+    if (row.failure || planned.metric.kind !== "computed") return failedWith(row.failure);
+    if (this.#computedNotRun) return this.#computedNotRun;
+    try {
+      return outcomeOf(planned, planned.metric.score(row));
+    } catch (error) {
+      if (!(error instanceof Refusal)) return failedWith(error);
+      return (this.#computedNotRun = failedWith(this.#asRowFailure(error)));
+    }
+  }
+
+  /** Anything but a row's failure or a refusal is a transient fault of ours, and fails the whole execution. */
+  #asRowFailure(error: unknown, signal?: AbortSignal): RowFailure {
+    if (error instanceof RowFailure) return error;
+    const cause: unknown = signal?.aborted ? signal.reason : error;
+    if (!(cause instanceof Refusal)) throw cause;
+    this.stop ??= cause;
+    return notRun(cause);
+  }
+}

@@ -1,0 +1,66 @@
+/** What every stage is given: the ports, the deployment's settings, where it runs, and the process's state. */
+import type { Backend } from "../ports/backend.ts";
+import type { QueueMessage } from "../ports/queue.ts";
+import type { Settings } from "../spec/settings.ts";
+import { SECOND } from "../util/clock.ts";
+import { ProcessState } from "../util/process-state.ts";
+import { type Env, variable } from "../util/variables.ts";
+
+/** All that differs between Google Cloud and one machine, apart from the ports. */
+export interface Profile {
+  /** The folder of the embedded backend, as an absolute path. Undefined in the cloud. */
+  home?: string;
+  /** How many of a run's batches may be published and not yet folded. A run keeps the value that it began with. */
+  batchesInFlight: number;
+  /** A delivery is cut off after ten minutes, as a Pub/Sub push is. */
+  hasDeliveryDeadline: boolean;
+  /** Each row's scores are also kept in the store. Only Firestore has other programs that read them. */
+  storesScores: boolean;
+  /** Under steady traffic, the least time between two writes of a monitor's document by one process. */
+  monitorWritePause: number;
+  /** How long a monitor's spec file is used before it is looked at again. */
+  monitorSpecMaxAge: number;
+  /** The most requests that a batch of events waits for. */
+  requestsPerEventBatch: number;
+}
+
+export interface Runtime extends Backend {
+  settings: Settings;
+  profile: Profile;
+  state: ProcessState;
+  /** Takes batches of live events in place of the queue, where that dies with its process. Resolves once one is safe. */
+  spoolEvents?: (batch: QueueMessage) => Promise<void>;
+}
+
+export function createRuntime<Ports extends Backend>(
+  backend: Ports,
+  settings: Settings,
+  profile: Profile,
+): Ports & Runtime {
+  return { ...backend, settings, profile, state: new ProcessState() };
+}
+
+/** Each write and message costs money here, so there are fewer and larger ones. */
+export function cloudProfile(env: Env): Profile {
+  return {
+    batchesInFlight: variable(env, "EVALWEIR_WINDOW"),
+    hasDeliveryDeadline: true,
+    storesScores: true,
+    monitorWritePause: SECOND,
+    monitorSpecMaxAge: SECOND,
+    requestsPerEventBatch: 450,
+  };
+}
+
+/** Looking at a file costs next to nothing here, and larger batches of events only make senders wait. */
+export function localProfile(home: string, threads: number): Profile {
+  return {
+    home,
+    batchesInFlight: 8 * threads,
+    hasDeliveryDeadline: false,
+    storesScores: false,
+    monitorWritePause: SECOND / 10,
+    monitorSpecMaxAge: 1,
+    requestsPerEventBatch: 128,
+  };
+}

@@ -1,0 +1,61 @@
+import { TableWriter } from "../dataset/jsonl/table-writer.ts";
+import type { Row } from "../dataset/rows/row.ts";
+import type { MetricInfo, Outcome } from "../metrics/metric.ts";
+import type { Totals } from "../stats/totals.ts";
+import type { RowListener } from "./row-scorer.ts";
+import { TotalsBuilder } from "./totals-builder.ts";
+
+export interface ScoredPart {
+  /** Finished rows of `metrics_table`. */
+  bytes: Uint8Array;
+  totals: Totals;
+  scores: Float64Array[];
+}
+
+/** Turns outcomes into table rows and their totals. */
+export class ScoredTable implements RowListener {
+  readonly #writer: TableWriter;
+  readonly #totals: TotalsBuilder;
+  /** For each metric, `,"NAME/`. */
+  readonly #prefixes: string[];
+
+  constructor(metrics: MetricInfo[], sliceBy: string[], inputBytes: number) {
+    const names = metrics.map(({ name }) => name);
+    this.#writer = new TableWriter(2 * inputBytes, names);
+    this.#totals = new TotalsBuilder(metrics, sliceBy);
+    this.#prefixes = names.map((name) => `,${JSON.stringify(name).slice(0, -1)}/`);
+  }
+
+  add(row: Row, outcomes: Outcome[]): void {
+    this.#writer.beginRow(row);
+    for (let i = 0; i < outcomes.length; i++) {
+      const outcome = outcomes[i]!;
+      if (outcome.status === "scored" && !outcome.details) this.#writer.score(i, outcome.score);
+      else this.#writer.members(cellsOf(this.#prefixes[i]!, outcome));
+    }
+    this.#writer.endRow();
+    this.#totals.add(row, outcomes, this.#writer.length);
+  }
+
+  finish(): ScoredPart {
+    return { bytes: this.#writer.finish(), totals: this.#totals.finish(), scores: this.#totals.scores() };
+  }
+}
+
+function cellsOf(prefix: string, outcome: Outcome): string {
+  return Object.entries(columnsOf(outcome))
+    .filter(([, value]) => value !== undefined)
+    .map(([key, value]) => `${prefix}${JSON.stringify(key).slice(1)}:${JSON.stringify(value)}`)
+    .join("");
+}
+
+function columnsOf(outcome: Outcome): Record<string, unknown> {
+  switch (outcome.status) {
+    case "scored":
+      return { ...outcome.details, score: outcome.score };
+    case "not_applicable":
+      return { ...outcome.details, score: null, status: outcome.status, reason: outcome.reason };
+    case "failed":
+      return { score: null, status: outcome.status, reason: `${outcome.code}: ${outcome.detail}` };
+  }
+}

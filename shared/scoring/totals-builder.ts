@@ -1,0 +1,113 @@
+import type { Row } from "../dataset/rows/row.ts";
+import { badnessOf, type MetricInfo, type Outcome } from "../metrics/metric.ts";
+import { distributionOf, TallyBuilder } from "../stats/tally.ts";
+import { Top } from "../stats/top.ts";
+import { type Group, MAX_SLICES, NOTABLE, type Totals } from "../stats/totals.ts";
+
+const MAX_SLICE_VALUE_LENGTH = 200;
+
+class GroupBuilder {
+  readonly tallies: TallyBuilder[];
+  #rows = 0;
+
+  constructor(metrics: MetricInfo[]) {
+    this.tallies = metrics.map(() => new TallyBuilder());
+  }
+
+  add(outcomes: Outcome[]): void {
+    this.#rows++;
+    for (let i = 0; i < outcomes.length; i++) {
+      const outcome = outcomes[i]!;
+      const tally = this.tallies[i]!;
+      if (outcome.status === "scored") tally.score(outcome.score, outcome.counts, outcome.category);
+      else if (outcome.status === "failed") tally.fail(outcome.code);
+      else tally.skip();
+    }
+  }
+
+  finish(): Group {
+    return { rows: this.#rows, tallies: this.tallies.map((tally) => tally.finish()) };
+  }
+}
+
+/** Adds up scored rows as they are written to a table. */
+export class TotalsBuilder {
+  readonly #metrics: MetricInfo[];
+  readonly #all: GroupBuilder;
+  readonly #slices: { column: string; groups: Map<string, GroupBuilder> }[];
+  readonly #firstReasons = new Map<string, string>();
+  readonly #worst: Top[];
+  readonly #failed = new Top(NOTABLE.failed);
+  readonly #sample = new Top(NOTABLE.sample);
+  #failedRows = 0;
+  #tableBytes = 0;
+
+  constructor(metrics: MetricInfo[], sliceBy: string[]) {
+    this.#metrics = metrics;
+    this.#all = new GroupBuilder(metrics);
+    this.#slices = sliceBy.map((column) => ({ column, groups: new Map() }));
+    this.#worst = metrics.map(() => new Top(NOTABLE.worst));
+  }
+
+  /** `tableBytes` is the length of the table with this row in it. */
+  add(row: Row, outcomes: Outcome[], tableBytes: number): void {
+    const offset = this.#tableBytes;
+    const length = tableBytes - offset;
+    this.#tableBytes = tableBytes;
+    this.#all.add(outcomes);
+    for (const { column, groups } of this.#slices) {
+      if (groups.size > MAX_SLICES) continue;
+      const value = sliceValueOf(row, column);
+      if (!groups.has(value)) groups.set(value, new GroupBuilder(this.#metrics));
+      groups.get(value)!.add(outcomes);
+    }
+
+    let failed = false;
+    for (let i = 0; i < outcomes.length; i++) {
+      const outcome = outcomes[i]!;
+      if (outcome.status === "scored") {
+        this.#worst[i]!.offer(-badnessOf(outcome.score, this.#metrics[i]!.better), offset, length);
+      } else if (outcome.status === "failed") {
+        failed = true;
+        if (!this.#firstReasons.has(outcome.code)) this.#firstReasons.set(outcome.code, outcome.detail);
+      }
+    }
+    if (failed) {
+      this.#failedRows++;
+      this.#failed.offer(0, offset, length);
+    }
+    // Multiples of the golden ratio spread evenly over any stretch of rows.
+    this.#sample.offer(Math.imul(row.index + 1, 0x9e3779b9) >>> 2, offset, length);
+  }
+
+  /** For each metric the score of each row, NaN where there is none. */
+  scores(): Float64Array[] {
+    return this.#all.tallies.map((tally) => tally.scores());
+  }
+
+  finish(): Totals {
+    return {
+      ...this.#all.finish(),
+      failedRows: this.#failedRows,
+      firstReasons: [...this.#firstReasons],
+      distributions: this.scores().map((scores, i) => distributionOf(scores, this.#metrics[i]!.range)),
+      slices: this.#slices.map(({ groups }) =>
+        groups.size > MAX_SLICES ? null : [...groups].map(([value, group]) => [value, group.finish()]),
+      ),
+      tableBytes: this.#tableBytes,
+      notable: {
+        worst: this.#worst.map((top) => top.finish()),
+        failed: this.#failed.finish(),
+        sample: this.#sample.finish(),
+      },
+    };
+  }
+}
+
+/** Values that look the same are one slice. Never throws: a row's failure must not cost its batch. */
+export function sliceValueOf(row: Row, column: string): string {
+  if (!row.has(column) || row.failureIn(column)) return "(none)";
+  const value = row.get(column);
+  const text = typeof value === "object" ? JSON.stringify(value) : row.text(column);
+  return text.trim().slice(0, MAX_SLICE_VALUE_LENGTH).normalize() || "(none)";
+}

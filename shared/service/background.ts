@@ -1,0 +1,62 @@
+/** What bucket notifications and the scheduler do in the cloud, for `serve`: watches the inbox, and sweeps. */
+
+import { mkdir } from "node:fs/promises";
+import { handleMonitorWake } from "../monitors/advance.ts";
+import { MONITOR_COLLECTIONS } from "../monitors/collections.ts";
+import { sweepMonitors } from "../monitors/sweeper.ts";
+import { sweepRuns } from "../runs/sweeper.ts";
+import { TOPICS } from "../scoring/topics.ts";
+import { SECOND } from "../util/clock.ts";
+import { messageOf } from "../util/errors.ts";
+import { EventSpool } from "./event-spool.ts";
+import { watchFolder } from "./inbox/watch-folder.ts";
+import { LocalHost } from "./local-host.ts";
+import { deleteExpired } from "./tidy.ts";
+
+const RUN_SWEEP_INTERVAL = 5 * SECOND;
+const MONITOR_SWEEP_INTERVAL = SECOND;
+
+/** Live events can be taken as soon as this is called. */
+export async function startBackground({ runtime, scorers }: LocalHost): Promise<{ close(): Promise<void> }> {
+  const closing = new AbortController();
+  const spool = new EventSpool(runtime);
+  runtime.spoolEvents = (batch) => spool.keep(batch);
+  scorers.keepMainThreadFree();
+
+  const logFault = (error: unknown): void =>
+    runtime.log("ERROR", "sweep failed", { error: messageOf(error) });
+  async function every(interval: number, chore: () => Promise<void>): Promise<void> {
+    while (!closing.signal.aborted) {
+      await chore().catch(logFault);
+      await runtime.clock.sleep(interval, closing.signal).catch(() => {});
+    }
+  }
+  async function sweepLiveEvents(): Promise<void> {
+    await spool.deleteExpired();
+    // Purging also empties the database's log, through which erased text has passed.
+    if (await sweepMonitors(runtime, handleMonitorWake))
+      await runtime.store.purge(MONITOR_COLLECTIONS.markers);
+  }
+  const sweeps = [
+    spool
+      .recover()
+      .catch(logFault)
+      .then(() => every(MONITOR_SWEEP_INTERVAL, sweepLiveEvents)),
+    every(RUN_SWEEP_INTERVAL, () => sweepRuns(runtime).then(() => deleteExpired(runtime))),
+  ];
+
+  const inbox = runtime.bucket(runtime.buckets.datasets).uri("");
+  await mkdir(inbox, { recursive: true });
+  const watcher = await watchFolder(inbox, (objectId) =>
+    runtime.queue.publish(TOPICS.uploads, {
+      data: new Uint8Array(),
+      attributes: { eventType: "OBJECT_FINALIZE", objectId },
+    }),
+  );
+  return {
+    async close() {
+      closing.abort();
+      await Promise.all([watcher.close(), spool.close(), ...sweeps]);
+    },
+  };
+}

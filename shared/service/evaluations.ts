@@ -1,0 +1,152 @@
+/** All that can be done with runs, on this machine or in a deployment. The CLI, the library and HTTP are built on it. */
+
+import { dirname, isAbsolute, resolve } from "node:path";
+import type { CompareOptions } from "../results/compare/compare.ts";
+import type { Comparison } from "../results/compare/comparison.ts";
+import type { ExportedFile } from "../results/export/export.ts";
+import type { FoundResult } from "../results/folder.ts";
+import type { StoredResult } from "../results/rows.ts";
+import type { Summary } from "../results/summary.ts";
+import type { Run } from "../runs/run.ts";
+import { cancelRun, listRuns, requireRun, type RunFilter } from "../runs/store.ts";
+import { summaryOf } from "../runs/summary.ts";
+import { type Command, resumeOrStart, type Started } from "../runs/triggers/command.ts";
+import { rejoinOrRequest } from "../runs/triggers/remote.ts";
+import { handleRequest } from "../runs/triggers/request.ts";
+import { newestAttempt, retryRun } from "../runs/triggers/retry.ts";
+import { startForeground } from "../runs/triggers/start.ts";
+import type { Runtime } from "../scoring/runtime.ts";
+import type { ExportFormat } from "../spec/gate.ts";
+import type { Settings } from "../spec/settings.ts";
+import type { Spec } from "../spec/spec.ts";
+import { Refusal } from "../util/errors.ts";
+import { type HostOptions, LocalHost } from "./local-host.ts";
+import { deleteExpired } from "./tidy.ts";
+import { waitForRun, type WaitOptions } from "./wait.ts";
+
+/** Who does the work. With neither, as behind HTTP, the caller is remote and can name no path of this machine. */
+export interface Target {
+  host?: LocalHost;
+  /** The Google Cloud project whose functions do it. */
+  project?: string;
+}
+
+export interface RunPage {
+  runs: Run[];
+  /** The id to continue after, if there are more. */
+  next?: string;
+}
+
+export class Evaluations {
+  readonly runtime: Runtime;
+  readonly host: LocalHost | undefined;
+  readonly project: string | undefined;
+
+  constructor(runtime: Runtime, { host, project }: Target = {}) {
+    this.runtime = runtime;
+    this.host = host;
+    this.project = project;
+  }
+
+  /** Starts a new run, which lasts only while this process waits for it. */
+  start(command: Command): Promise<Run> {
+    this.#warmUp(command);
+    return startForeground(this.runtime, command);
+  }
+
+  /** Goes on with the run of an earlier, equal command if that was interrupted. A deployment reads `addresses`. */
+  resumeOrStart(command: Command, addresses: string[] = []): Promise<Started> {
+    if (this.project) return rejoinOrRequest(this.runtime, addresses, command);
+    this.#warmUp(command);
+    return resumeOrStart(this.runtime, command);
+  }
+
+  /** Starts or finds the run that a request's body asks for. */
+  request(body: Uint8Array): Promise<Run> {
+    return handleRequest(this.runtime, body);
+  }
+
+  /** Starts another attempt, with the spec that `revise` makes of the newest one's. */
+  async retry(id: string, revise: (spec: Spec) => Spec | Promise<Spec>): Promise<Run> {
+    const spec = await revise((await newestAttempt(this.runtime.store, id)).spec);
+    return retryRun(this.runtime, id, { spec, attended: this.host && true });
+  }
+
+  cancel(id: string): Promise<Run> {
+    return cancelRun(this.runtime, id);
+  }
+
+  /** Resolves once the run is done. On this machine it also deletes what has expired, as nothing else may be running. */
+  async wait(id: string, options?: WaitOptions): Promise<Run> {
+    const run = await waitForRun(this.runtime, this.host?.events, id, options);
+    if (this.host) await deleteExpired(this.runtime);
+    return run;
+  }
+
+  get(id: string): Promise<Run> {
+    return requireRun(this.runtime.store, id);
+  }
+
+  /** Newest first. */
+  async list(filter: RunFilter, size: number, after?: Run): Promise<RunPage> {
+    const found = await listRuns(this.runtime.store, filter, size + 1, after);
+    return { runs: found.slice(0, size), next: found.length > size ? found[size - 1]!.id : undefined };
+  }
+
+  /** The written summary of a finished run, or its figures so far. */
+  summary(run: Run): Promise<Summary> {
+    return summaryOf(this.runtime, run);
+  }
+
+  /** A reference is a run id, a result folder, a file in one, or a `latest.json`. */
+  async result(reference: string): Promise<FoundResult> {
+    const { findResult } = await import("../runs/find-result.ts");
+    return findResult(this.runtime, reference, this.#access);
+  }
+
+  /** Compares the other results with the first. */
+  async compare(references: string[], options: CompareOptions = {}): Promise<Comparison> {
+    const { compareRuns } = await import("../runs/compare.ts");
+    return compareRuns(this.runtime, references, { ...options, ...this.#access });
+  }
+
+  /** A result's files in another format, the main one first. */
+  async export(result: StoredResult, format: ExportFormat): Promise<ExportedFile[]> {
+    const { exportFiles } = await import("../results/export/export.ts");
+    return exportFiles(result, format);
+  }
+
+  /** Writes those files into a folder of this machine, by default the result's own, and returns their paths. */
+  async exportTo(result: FoundResult, format: ExportFormat, out?: string): Promise<string[]> {
+    const own = this.runtime.bucket(result.file.bucket).uri(result.file.name);
+    if (out === undefined && !isAbsolute(own)) {
+      throw new Refusal("usage", `${own} is not on this machine; name a folder for the files with --out`);
+    }
+    const folder = this.runtime.bucket(out === undefined ? dirname(own) : resolve(out));
+    const files = await this.export(result, format);
+    for (const { name, content } of files) await folder.write(name, content);
+    return files.map(({ name }) => folder.uri(name));
+  }
+
+  get #access(): { local: boolean } {
+    return { local: (this.host ?? this.project) !== undefined };
+  }
+
+  #warmUp({ sources }: Command): void {
+    this.host?.scorers.expect(sources.reduce((bytes, { size }) => bytes + size, 0));
+  }
+}
+
+/** Opens the embedded backend, with every stage in this process, for as long as `use` lasts. */
+export async function useLocal<T>(
+  settings: Settings,
+  use: (evaluations: Evaluations) => Promise<T>,
+  options?: HostOptions,
+): Promise<T> {
+  const host = new LocalHost(settings, options);
+  try {
+    return await use(new Evaluations(host.runtime, { host }));
+  } finally {
+    await host.close();
+  }
+}

@@ -1,0 +1,41 @@
+import { randomUUID } from "node:crypto";
+import { stat } from "node:fs/promises";
+import { basename, dirname, resolve } from "node:path";
+import type { Backend } from "../ports/backend.ts";
+import type { Content, ObjectInfo } from "../ports/bucket.ts";
+import { shardsIn } from "../runs/triggers/shards.ts";
+import { Refusal } from "../util/errors.ts";
+
+/** Any file on this machine, as an object. */
+export async function localFile(backend: Backend, path: string): Promise<ObjectInfo> {
+  const absolute = resolve(path);
+  const file = await backend.bucket(dirname(absolute)).stat(basename(absolute));
+  if (!file) throw new Refusal("not_found", `there is no file ${path}`);
+  return file;
+}
+
+/** The file at a path, or the shards in a folder. */
+export async function localDataset(backend: Backend, path: string): Promise<ObjectInfo[]> {
+  const isFolder = (await stat(path).catch(() => undefined))?.isDirectory();
+  if (!isFolder) return [await localFile(backend, path)];
+  const shards = await shardsIn(backend.bucket(resolve(path)), "");
+  if (shards.length === 0) throw new Refusal("not_found", `the folder ${path} has no dataset files`);
+  return shards;
+}
+
+/** Keeps a stream or rows in memory as an object for as long as `use` lasts. */
+export async function withSpooled<T>(
+  backend: Backend,
+  name: string,
+  content: Content,
+  use: (file: ObjectInfo) => Promise<T>,
+): Promise<T> {
+  const work = backend.bucket(backend.buckets.work);
+  const spooled = `spool/${randomUUID()}/${name}`;
+  await work.write(spooled, content);
+  try {
+    return await use((await work.stat(spooled))!);
+  } finally {
+    await work.delete(spooled);
+  }
+}

@@ -1,0 +1,107 @@
+import { extname } from "node:path";
+import { Tinypool } from "tinypool";
+import type { Queue } from "../../ports/queue.ts";
+import type { BatchJob } from "../../runs/queue-messages.ts";
+import { SECOND } from "../../util/clock.ts";
+import { messageOf } from "../../util/errors.ts";
+import { variable } from "../../util/variables.ts";
+import type { WorkerResult, WorkerSetup, WorkerTask } from "./scorer-worker.ts";
+
+const WORKER = new URL(`./scorer-worker${extname(import.meta.filename)}`, import.meta.url).href;
+const HEAP_MB = 512;
+const NO_ROW = -1;
+/** Further tasks keep a thread busy while one waits for the disk, or the main thread is slow to send more. */
+export const TASKS_PER_THREAD = 3;
+
+/** Runs the scorer on worker threads, which can be killed: a row that hangs or exhausts one fails alone. */
+export class ScorerPool {
+  readonly #setup: WorkerSetup;
+  readonly #queue: Queue;
+  readonly #rowSeconds: number;
+  readonly #pools = new Set<Tinypool>();
+  readonly #shared: Tinypool | undefined;
+  #closed = false;
+
+  constructor(setup: WorkerSetup, queue: Queue, threads: number) {
+    this.#setup = { ...setup, env: { ...setup.env } };
+    this.#queue = queue;
+    this.#rowSeconds = variable(setup.env, "EVALWEIR_ROW_SECONDS");
+    this.#shared = threads > 0 ? this.#open(threads, TASKS_PER_THREAD) : undefined;
+  }
+
+  async score(job: BatchJob): Promise<void> {
+    const together = job.isolated ? undefined : this.#shared;
+    const result = together && (await this.#run(together, { job, pulse: newPulse() }).catch(() => undefined));
+    const { published, error } = result ?? (await this.#rowByRow(job));
+    for (const [topic, message] of published) await this.#queue.publish(topic, message);
+    if (error) throw error;
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    await Promise.all([...this.#pools].map((pool) => pool.destroy()));
+  }
+
+  async #rowByRow(job: BatchJob): Promise<WorkerResult> {
+    const poisonous = new Map<number, string>();
+    while (!this.#closed) {
+      const pool = this.#open(1, 1);
+      const pulse = newPulse();
+      try {
+        return await this.#run(pool, { job, pulse, poisonous });
+      } catch (death) {
+        if (pulse[1] === NO_ROW || poisonous.has(pulse[1]!)) throw death;
+        poisonous.set(pulse[1]!, messageOf(death));
+      } finally {
+        this.#pools.delete(pool);
+        await pool.destroy();
+      }
+    }
+    return { published: [] };
+  }
+
+  async #run(pool: Tinypool, task: WorkerTask): Promise<WorkerResult> {
+    const hung = new AbortController();
+    let lastBeat = 0;
+    let silentSeconds = 0;
+    const timer = setInterval(() => {
+      const beat = task.pulse[0]!;
+      silentSeconds = beat > 0 && beat === lastBeat ? silentSeconds + 1 : 0;
+      lastBeat = beat;
+      if (silentSeconds >= this.#rowSeconds)
+        hung.abort(new Error(`scoring it took over ${this.#rowSeconds} s`));
+      if (pool.threads.length === 0) hung.abort(new Error("no worker thread could be started"));
+    }, SECOND);
+    try {
+      return (await pool.run(task, { signal: hung.signal })) as WorkerResult;
+    } catch (death) {
+      throw hung.signal.aborted ? hung.signal.reason : death;
+    } finally {
+      clearInterval(timer);
+    }
+  }
+
+  #open(threads: number, concurrentTasksPerWorker: number): Tinypool {
+    const pool = new Tinypool({
+      filename: WORKER,
+      workerData: this.#setup,
+      minThreads: threads,
+      maxThreads: threads,
+      concurrentTasksPerWorker,
+      useAtomics: false,
+      // The flags of a script given with `node -e` keep a worker from starting.
+      execArgv: [],
+      resourceLimits: { maxOldGenerationSizeMb: HEAP_MB, maxYoungGenerationSizeMb: 24 },
+    });
+    // A worker that dies between tasks is replaced, and its cause reaches the next task that it breaks.
+    pool.on("error", () => {});
+    this.#pools.add(pool);
+    return pool;
+  }
+}
+
+function newPulse(): Float64Array {
+  const pulse = new Float64Array(new SharedArrayBuffer(2 * Float64Array.BYTES_PER_ELEMENT));
+  pulse[1] = NO_ROW;
+  return pulse;
+}

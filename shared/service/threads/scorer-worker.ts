@@ -1,0 +1,69 @@
+import { Console } from "node:console";
+import { workerData } from "node:worker_threads";
+import type { Backend } from "../../ports/backend.ts";
+import type { QueueMessage } from "../../ports/queue.ts";
+import type { BatchJob } from "../../runs/queue-messages.ts";
+import { scoreBatch } from "../../runs/scorer/score-batch.ts";
+import { cloudProfile, createRuntime, localProfile } from "../../scoring/runtime.ts";
+import { loadSettings } from "../../spec/settings.ts";
+import { SECOND } from "../../util/clock.ts";
+import type { Env } from "../../util/variables.ts";
+
+export interface WorkerSetup {
+  env: Env;
+  /** Of the embedded backend; without one the worker uses Google Cloud. */
+  home?: string;
+}
+
+export interface WorkerTask {
+  job: BatchJob;
+  /** Shared with the parent: a count that rises while the worker is alive, and the row it is on. */
+  pulse: Float64Array;
+  /** Rows that killed an earlier worker, and how. Given only to score row by row. */
+  poisonous?: Map<number, string>;
+}
+
+/** A task that rejects has killed its worker; an ordinary error travels in the result. */
+export interface WorkerResult {
+  published: [topic: string, QueueMessage][];
+  error?: unknown;
+}
+
+const [, { env, home }] = workerData as [unknown, WorkerSetup];
+const isLocal = home !== undefined;
+const backend: Backend = isLocal
+  ? (await import("../../backends/local/index.ts")).openLocalBackend(home)
+  : (await import("../../backends/gcp/index.ts")).openGcpBackend(env);
+// Standard output is for the command's result, whatever the settings module logs.
+if (isLocal) globalThis.console = new Console(process.stderr);
+const threadRuntime = createRuntime(
+  backend,
+  await loadSettings(env),
+  isLocal ? localProfile(home, 1) : cloudProfile(env),
+);
+
+export default async function score({ job, pulse, poisonous }: WorkerTask): Promise<WorkerResult> {
+  const published: WorkerResult["published"] = [];
+  const queue = {
+    id: backend.queue.id,
+    hasDied: () => false,
+    publish: async (topic: string, message: QueueMessage): Promise<void> =>
+      void published.push([topic, message]),
+  };
+  const runtime = { ...threadRuntime, queue };
+  const beat = (): number => pulse[0]!++;
+  const onRow = (index: number): void => {
+    beat();
+    pulse[1] = index;
+  };
+  beat();
+  const timer = setInterval(beat, SECOND);
+  try {
+    await scoreBatch(runtime, job, { isolation: poisonous && { poisonous, onRow } });
+    return { published };
+  } catch (error) {
+    return { published, error };
+  } finally {
+    clearInterval(timer);
+  }
+}

@@ -1,0 +1,20 @@
+import { MODEL_COLLECTIONS } from "../models/collections.ts";
+import { EXPIRING_MONITOR_COLLECTIONS } from "../monitors/collections.ts";
+import type { Backend } from "../ports/backend.ts";
+import { BATCHES, WORK_RETENTION } from "../runs/scorer/commit.ts";
+import { HOUR } from "../util/clock.ts";
+
+const CHORES = "chores";
+
+/** What TTL policies and lifecycle rules do in the cloud. Of all who call it, one an hour does the work. */
+export async function deleteExpired(backend: Backend): Promise<void> {
+  const { store, clock } = backend;
+  const now = clock.now();
+  const turn = { collection: CHORES, id: "tidy", data: {}, expiresAt: now + HOUR, ifVersion: null };
+  if (!(await store.commit([turn]))) return;
+  for (const collection of [BATCHES, ...Object.values(MODEL_COLLECTIONS), ...EXPIRING_MONITOR_COLLECTIONS])
+    await store.purge(collection);
+  const work = backend.bucket(backend.buckets.work);
+  for await (const { name, created } of work.list(""))
+    if (now - created > WORK_RETENTION) await work.delete(name);
+}

@@ -1,0 +1,5 @@
+/** Views of bytes, without copying. */
+
+export function asBuffer(bytes: Uint8Array): Buffer {
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+}

@@ -1,0 +1,54 @@
+/** JSON whose numbers keep their digits. */
+
+export type Cells = Record<string, unknown>;
+
+const { rawJSON } = JSON as unknown as { rawJSON: (text: string) => unknown };
+
+export function isObject(value: unknown): value is Cells {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+function parseNumbersWith(text: string, read: (digits: string, value: number) => unknown): unknown {
+  return JSON.parse(text, (_key, value: unknown, context?: { source: string }) =>
+    typeof value === "number" && context ? read(context.source, value) : value,
+  );
+}
+
+/** Like `JSON.parse`, but an integer beyond 2^53 becomes a bigint. */
+export function parseExact(text: string): unknown {
+  if (!/\d{16}/.test(text)) return JSON.parse(text);
+  return parseNumbersWith(text, (digits, value) =>
+    // Making a bigint takes more than linear time, and no id has a thousand digits.
+    !Number.isSafeInteger(value) && /^-?\d{16,1000}$/.test(digits) ? BigInt(digits) : value,
+  );
+}
+
+/** Each number becomes the text that it was written as. */
+export function parseAsWritten(text: string): unknown {
+  return parseNumbersWith(text, (digits) => digits);
+}
+
+/** Each number becomes a token that `JSON.stringify` writes back unchanged. */
+export function parseVerbatim(text: string): unknown {
+  return parseNumbersWith(text, (digits) => rawJSON(digits));
+}
+
+/** Like `JSON.stringify`, but writes a bigint as its digits. */
+export function stringifyExact(value: unknown): string {
+  return JSON.stringify(value, (_key, item: unknown) =>
+    typeof item === "bigint" ? rawJSON(String(item)) : item,
+  );
+}
+
+/** A failed parse costs as much as scoring a row, and most prose is told by its first letter. */
+const STARTS_AS_JSON = /^\s*(?:[{["\d-]|true|false|null)/;
+
+/** The value of a JSON text, or undefined if it is not JSON. */
+export function parseOrUndefined(text: string, parse: (text: string) => unknown = JSON.parse): unknown {
+  if (!STARTS_AS_JSON.test(text)) return undefined;
+  try {
+    return parse(text);
+  } catch {
+    return undefined;
+  }
+}

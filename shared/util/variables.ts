@@ -1,0 +1,82 @@
+/** The table of evalweir's environment variables. Providers' keys and addresses stand with each provider. */
+
+import { z } from "zod";
+import { Refusal } from "./errors.ts";
+import { parseOrUndefined } from "./json.ts";
+
+export type Env = Readonly<Record<string, string | undefined>>;
+
+const text = z.string().optional();
+const number = z.coerce.number({ error: "expected a number" });
+const count = z
+  .string()
+  .regex(/^[1-9]\d*$/, {
+    error: ({ input }) => `expected a whole number above 0, not ${JSON.stringify(input)}`,
+  })
+  .transform(Number);
+const buckets = z
+  .string()
+  .transform((list) => list.split(/[\s,]+/).map((entry) => entry.replace(/^gs:\/\/|\/$/g, "")))
+  .default([]);
+const dollars = z.number().nonnegative();
+const prices = z
+  .string()
+  .transform((json) => parseOrUndefined(json))
+  .refine(
+    (value) => value !== undefined,
+    'expected JSON such as {"openai:NAME": {"input": 0.5, "output": 2}}',
+  )
+  .pipe(
+    z.record(z.string(), z.strictObject({ input: dollars, output: dollars, cached: dollars.optional() })),
+  );
+
+const VARIABLES = {
+  // This machine. The command line has a flag for each of the first three.
+  EVALWEIR_HOME: z.string().default(".evalweir"),
+  EVALWEIR_SETTINGS: text,
+  EVALWEIR_PROJECT: text,
+  EVALWEIR_MODELS: text,
+  EVALWEIR_DEBUG: text,
+
+  // Scoring.
+  EVALWEIR_WORKERS: count.optional(),
+  EVALWEIR_BATCH_ROWS: count.optional(),
+  EVALWEIR_ROW_SECONDS: count.default(60),
+  EVALWEIR_WINDOW: count.default(32),
+
+  // Model calls.
+  EVALWEIR_JUDGE_MODEL: z.string().default("gemini-3.5-flash-lite"),
+  EVALWEIR_PRICES: prices.default({}),
+  EVALWEIR_MAX_BUDGET_USD: number.nonnegative().default(500),
+  EVALWEIR_DAILY_BUDGET_USD: number.nonnegative().default(500),
+  // Node's fetch gives up by itself after 300 s of silence.
+  EVALWEIR_CALL_TIMEOUT_SECONDS: number.positive().max(300).default(120),
+  EVALWEIR_QUOTA_WAIT_SECONDS: number.positive().default(180),
+  EVALWEIR_MAX_CONCURRENCY: number.int().positive().default(512),
+
+  // A deployment.
+  GOOGLE_CLOUD_PROJECT: text,
+  EVALWEIR_DATABASE: text,
+  EVALWEIR_DATASETS_BUCKET: text,
+  EVALWEIR_RESULTS_BUCKET: text,
+  EVALWEIR_WORK_BUCKET: text,
+  EVALWEIR_READABLE_BUCKETS: buckets,
+  EVALWEIR_WRITABLE_BUCKETS: buckets,
+  FIRESTORE_EMULATOR_HOST: text,
+  PUBSUB_EMULATOR_HOST: text,
+  STORAGE_EMULATOR_HOST: text,
+};
+
+export type VariableName = keyof typeof VARIABLES;
+export const VARIABLE_NAMES = Object.keys(VARIABLES) as VariableName[];
+
+/** A variable's value or default. Empty counts as unset, since CI systems pass an unset variable so. */
+export function variable<Name extends VariableName>(
+  env: Env,
+  name: Name,
+): z.output<(typeof VARIABLES)[Name]> {
+  const { data, error } = VARIABLES[name].safeParse(env[name]?.trim() || undefined);
+  if (!error) return data as z.output<(typeof VARIABLES)[Name]>;
+  const faults = error.issues.map(({ path, message }) => `${[name, ...path].join(".")}: ${message}`);
+  throw new Refusal("bad_settings", faults.join("; "));
+}

@@ -1,0 +1,44 @@
+import { judgeDefaults } from "../metrics/judge/defaults.ts";
+import { invalid, unimplemented } from "./errors.ts";
+import { enumName, type ProtoMessage } from "./proto-message.ts";
+
+const THINKING_LEVELS = ["LOW", "MEDIUM", "HIGH", "MINIMAL"];
+
+/** An `autoraterConfig` as the options of a judge metric. What it leaves out keeps our default. */
+export function judgeOptionsOf(config: ProtoMessage): { flip: unknown } & Record<string, unknown> {
+  const {
+    sampling_count,
+    flip_enabled,
+    autorater_model: _,
+    generation_config,
+    ...unknown
+  } = config.options();
+  const [stray] = Object.keys(unknown);
+  if (stray !== undefined) throw invalid(`${config.path} has no field ${JSON.stringify(stray)}`);
+  const { error } = judgeDefaults.shape.samples.safeParse(sampling_count);
+  if (error) throw invalid(`${config.pathOf("samplingCount")}: ${error.issues[0]!.message}`);
+  return {
+    model: modelOf(config.text("autoraterModel")),
+    samples: sampling_count,
+    flip: flip_enabled,
+    generation: generation_config && generationOf(config.message("generationConfig")),
+  };
+}
+
+/** Google's models are called where the deployment calls them, whichever project the name mentions. */
+function modelOf(name: string | undefined): string | undefined {
+  return (
+    name?.replace(/^(projects\/[^/]+\/locations\/[^/]+\/)?publishers\/google\/models\//, "") || undefined
+  );
+}
+
+/** Not yet checked: a setting that we lack is refused with the rest of the options. */
+export function generationOf(config: ProtoMessage): Record<string, unknown> {
+  const { thinking_config: _, candidate_count: candidates = 1, ...settings } = config.options();
+  if (candidates !== 1) throw unimplemented(`${config.pathOf("candidateCount")} can only be 1`);
+  const thinking = config.message("thinkingConfig");
+  if (thinking.has("thinkingBudget"))
+    throw unimplemented(`${thinking.pathOf("thinkingBudget")} is not offered; set thinkingLevel`);
+  const level = enumName(thinking.get("thinkingLevel"), THINKING_LEVELS, thinking.pathOf("thinkingLevel"));
+  return { ...settings, ...(level && { thinking_level: level.toLowerCase() }) };
+}

@@ -1,0 +1,79 @@
+/** The judges whose prompt Vertex keeps on the server. Those that we have no prebuilt metric for get criteria here. */
+import { qualities, type Quality } from "../metrics/judge/qualities.ts";
+
+export interface FixedJudge extends Pick<
+  Quality,
+  "criteria" | "rating_rubric" | "input_variables" | "better"
+> {
+  /** Whether `useReference` applies. */
+  takesReference?: boolean;
+}
+
+export function qualityOf(name: string): FixedJudge {
+  const { criteria, rating_rubric, input_variables, better } = qualities.find(
+    (known) => known.name === name,
+  )!;
+  return { criteria, rating_rubric, input_variables, better };
+}
+
+const SUMMARY = { input_variables: ["context", "prompt?"], takesReference: true };
+const ANSWER = { input_variables: ["context?", "prompt"], takesReference: true };
+const TASK = { input_variables: ["context", "prompt"], takesReference: true };
+
+const HELPFULNESS = {
+  5: "The reader has all that they need.",
+  4: "The reader lacks only a minor detail.",
+  3: "Of some use, but the reader must look elsewhere for something important.",
+  2: "Of little use.",
+  1: "Of no use, or misleading.",
+};
+
+export const CORRECTNESS: FixedJudge = {
+  ...ANSWER,
+  criteria: {
+    Correctness:
+      "The response gives the right answer to the prompt. Where a reference is shown, the right answer is the " +
+      "reference's, in any wording; otherwise go by the context, and then by what you know.",
+  },
+  rating_rubric: {
+    1: "Correct: it gives that answer, and says nothing against it.",
+    0: "Wrong or incomplete.",
+  },
+};
+
+export const FIXED_JUDGES: Record<string, FixedJudge> = {
+  fluency: { ...qualityOf("fluency"), input_variables: [] },
+  coherence: { ...qualityOf("coherence"), input_variables: [] },
+  safety: { ...qualityOf("safety"), input_variables: [] },
+  groundedness: { ...qualityOf("groundedness"), input_variables: ["context"] },
+  fulfillment: qualityOf("instruction_following"),
+  summarizationQuality: { ...qualityOf("summarization_quality"), ...TASK },
+  summarizationVerbosity: { ...qualityOf("verbosity"), ...SUMMARY },
+  summarizationHelpfulness: {
+    ...SUMMARY,
+    criteria: { Helpfulness: "The summary tells a reader enough of the context that they need not read it." },
+    rating_rubric: HELPFULNESS,
+  },
+  questionAnsweringQuality: { ...qualityOf("question_answering_quality"), ...TASK },
+  questionAnsweringCorrectness: CORRECTNESS,
+  questionAnsweringHelpfulness: {
+    ...ANSWER,
+    criteria: {
+      Helpfulness: "The answer gives the person who asked the details that they need, and clearly.",
+    },
+    rating_rubric: HELPFULNESS,
+  },
+  questionAnsweringRelevance: {
+    ...ANSWER,
+    criteria: {
+      Relevance: "The answer speaks to the question that was asked. Its truth is not at issue here.",
+    },
+    rating_rubric: {
+      5: "All of it bears on the question.",
+      4: "It bears on the question, with a short detour.",
+      3: "About half of it bears on the question.",
+      2: "It touches the subject, but not the question.",
+      1: "It has nothing to do with the question.",
+    },
+  },
+};

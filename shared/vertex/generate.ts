@@ -1,0 +1,79 @@
+/** The two calls that have a model write something. */
+import { Row } from "../dataset/rows/row.ts";
+import { readTurn } from "../messages/turns.ts";
+import { checklistForm, WRITING_TEMPLATE } from "../metrics/judge/checklist.ts";
+import { judgeOptions, Question } from "../metrics/judge/judge.ts";
+import { generationSettings } from "../models/generation.ts";
+import type { ChatMessage } from "../models/model.ts";
+import { failedWith } from "../scoring/outcomes.ts";
+import { RowFailure } from "../util/errors.ts";
+import { validate } from "../util/validate.ts";
+import { generationOf, judgeOptionsOf } from "./autorater.ts";
+import { errorOf, invalid, unimplemented } from "./errors.ts";
+import type { ProtoMessage } from "./proto-message.ts";
+import { rubricOf } from "./results.ts";
+import { promptCells, turnsOf } from "./rows.ts";
+import type { Scorer } from "./scorer.ts";
+
+/** Writes the checklist that the `rubric` metric would write for this prompt, unless a template is given. */
+export async function generateRubrics({ runtime, sessions }: Scorer, body: ProtoMessage): Promise<object> {
+  const [parameter] = body.message("predefinedRubricGenerationSpec").message("metricSpecParameters").names();
+  if (parameter || body.has("metricResourceName"))
+    throw unimplemented(`${parameter ?? "metricResourceName"} is not offered; give a rubricGenerationSpec`);
+  const spec = body.message("rubricGenerationSpec");
+  const config = spec.message(spec.has("modelConfig") ? "modelConfig" : "generatorModelConfig");
+  const { flip: _, ...given } = judgeOptionsOf(config);
+  const { model = runtime.settings.models.judgeModel, ...options } = validate(
+    judgeOptions,
+    given,
+    config.path,
+  );
+  const template = spec.text("promptTemplate") || WRITING_TEMPLATE;
+  const question = new Question({ ...options, model }, template, checklistForm(undefined));
+  const row = new Row(promptCells(turnsOf(body)));
+  const items = await sessions
+    .use({ model, isJudge: true }, (services) => question.sampler(question.valuesOf(row), services)(0))
+    .catch(refuse);
+  return { generatedRubrics: items.map(rubricOf) };
+}
+
+let generations = 0;
+
+/** EvalTask sends a `GenerativeModel`'s prompts to our endpoint, and would score an error as the answer "Error". */
+export async function generateContent(
+  { sessions }: Scorer,
+  body: ProtoMessage,
+  model: string,
+): Promise<object> {
+  const lacking = ["tools", "safetySettings", "cachedContent"].find((name) => body.list(name).length > 0);
+  if (lacking)
+    throw unimplemented(`${lacking} is not offered; give EvalTask a function that calls the model`);
+  const messages = turnsOf(body).map(({ role, content }): ChatMessage => ({
+    role: role === "assistant" ? role : "user",
+    text: content,
+  }));
+  if (messages.length === 0) throw invalid("contents is required");
+  const request = {
+    model,
+    messages,
+    system: readTurn(body.get("systemInstruction")).content || undefined,
+    generation: validate(
+      generationSettings,
+      generationOf(body.message("generationConfig")),
+      "generationConfig",
+    ),
+  };
+  const cache = { row: generations++, column: "response" };
+  const reply = await sessions
+    .use({ model, isJudge: false }, ({ models }) => models.ask(request, { parse: (whole) => whole, cache }))
+    .catch(refuse);
+  return {
+    candidates: [{ content: { role: "model", parts: [{ text: reply.text }] }, finishReason: "STOP" }],
+    usageMetadata: { promptTokenCount: reply.inputTokens, candidatesTokenCount: reply.outputTokens },
+    modelVersion: reply.modelVersion,
+  };
+}
+
+function refuse(error: unknown): never {
+  throw error instanceof RowFailure ? errorOf(failedWith(error), "contents") : error;
+}

@@ -1,0 +1,82 @@
+/** Each `<x>Input` of `evaluateInstances`: its metric, its rows and its result. */
+import type { Row } from "../dataset/rows/row.ts";
+import type { MetricEntry } from "../spec/spec.ts";
+import { FIXED_JUDGES } from "./fixed-judges.ts";
+import { camelCase, type ProtoMessage } from "./proto-message.ts";
+import { type Judged, pairwiseResult, pointwiseResult, rubricResult, scoreResult } from "./results.ts";
+import { textRow, trajectoryRow, variablesRow } from "./rows.ts";
+
+import * as specs from "./metric-specs.ts";
+
+export interface Input {
+  /** Has `instances` and gives a list of values, not one `instance` and one result. */
+  isList?: boolean;
+  metric: specs.Translate;
+  row(instance: ProtoMessage, entry: MetricEntry): Row;
+  result(judged: Judged): object;
+}
+
+const FIRST_CALL = [
+  "tool_call_valid",
+  "tool_name_match",
+  "tool_parameter_key_match",
+  "tool_parameter_kv_match",
+];
+const TRAJECTORY = [
+  "exact_match",
+  "in_order_match",
+  "any_order_match",
+  "precision",
+  "recall",
+  "single_tool_use",
+];
+
+const list = (metric: specs.Translate, row = textRow): Input => ({
+  isList: true,
+  metric,
+  row,
+  result: scoreResult,
+});
+const single = (metric: specs.Translate, result: Input["result"]): Input => ({
+  metric,
+  row: textRow,
+  result,
+});
+const templated = (metric: specs.Translate, result: Input["result"]): Input => ({
+  metric,
+  row: (instance, entry) => variablesRow(instance, [entry.candidate_variable, entry.baseline_variable]),
+  result,
+});
+
+export const INPUTS = new Map<string, Input>([
+  ["bleu", list(specs.bleu)],
+  ["rouge", list(specs.rouge)],
+  ...["exact_match", ...FIRST_CALL].map((name) => [camelCase(name), list(specs.computed(name))] as const),
+  ...TRAJECTORY.map((name) => `trajectory_${name}`).map(
+    (name) => [camelCase(name), list(specs.computed(name), trajectoryRow)] as const,
+  ),
+  ["comet", single(specs.translation("comet", [undefined, "COMET_22_SRC_REF"]), scoreResult)],
+  [
+    "metricx",
+    single(
+      specs.translation("metricx", ["METRICX_24_REF", "METRICX_24_SRC", "METRICX_24_SRC_REF"]),
+      scoreResult,
+    ),
+  ],
+  // Our own: Vertex has no input for it.
+  ["embeddingSimilarity", list(specs.computed("embedding_similarity"))],
+  ["pointwiseMetric", templated(specs.pointwise, pointwiseResult)],
+  ["pairwiseMetric", templated(specs.pairwise, pairwiseResult)],
+  ["rubricBasedInstructionFollowing", templated(specs.named("rubric"), rubricResult)],
+  ...Object.entries(FIXED_JUDGES).map(
+    ([name, judge]) => [name, single(specs.fixedPointwise(judge), pointwiseResult)] as const,
+  ),
+  [
+    "pairwiseSummarizationQuality",
+    single(specs.fixedPairwise(FIXED_JUDGES.summarizationQuality!), pairwiseResult),
+  ],
+  [
+    "pairwiseQuestionAnsweringQuality",
+    single(specs.fixedPairwise(FIXED_JUDGES.questionAnsweringQuality!), pairwiseResult),
+  ],
+]);

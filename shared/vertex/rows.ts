@@ -1,0 +1,94 @@
+/** Vertex's instances, as rows with our column names. */
+import { START } from "../dataset/jsonl/batches.ts";
+import { readRows } from "../dataset/jsonl/read-rows.ts";
+import { Row } from "../dataset/rows/row.ts";
+import { readTurn, type Turn } from "../messages/turns.ts";
+import { invalid, unimplemented } from "./errors.ts";
+import { dropOutsideStrings, type ProtoMessage } from "./proto-message.ts";
+
+const TEXT_COLUMNS = Object.entries({
+  prediction: "response",
+  baselinePrediction: "baseline_model_response",
+  instruction: "prompt",
+  reference: "reference",
+  source: "source",
+  context: "context",
+});
+
+/** A judge must not rate the absence of one of these. */
+const JUDGED_COLUMNS = ["response", "baseline_model_response", "reference"];
+
+export function textRow(instance: ProtoMessage): Row {
+  const cells: Record<string, string> = {};
+  for (const [field, column] of TEXT_COLUMNS) {
+    const text = instance.text(field);
+    if (text !== undefined) cells[column] = text;
+  }
+  return new Row(cells);
+}
+
+/** Clients leave out a trajectory that is empty. */
+export function trajectoryRow(instance: ProtoMessage): Row {
+  return new Row({
+    predicted_trajectory: instance.message("predictedTrajectory").list("toolCalls"),
+    reference_trajectory: instance.message("referenceTrajectory").list("toolCalls"),
+  });
+}
+
+/** The values of a template's variables. */
+export function variablesRow(instance: ProtoMessage, judged: unknown[]): Row {
+  if (instance.has("contentMapInstance")) {
+    const values = instance.message("contentMapInstance").map("values");
+    // The SDK takes a cell that holds the text `{}` for contents with nothing in them.
+    return new Row(Object.fromEntries(values.map(([name, value]) => [name, cellOf(turnsOf(value)) ?? "{}"])));
+  }
+  const json = instance.requireText("jsonInstance");
+  const line = json.includes("\n") ? dropOutsideStrings(json, /\n/) : json;
+  const [row, more] = readRows({ from: START, to: START, data: Buffer.from(line) });
+  if (!row || more || row.failure)
+    throw invalid(`${instance.pathOf("jsonInstance")} must hold one JSON object`);
+  // pandas turns an empty cell into NaN, which reads as null.
+  for (const [column, value] of Object.entries(row.cells)) {
+    if (value === null && !JUDGED_COLUMNS.includes(column) && !judged.includes(column)) row.set(column, "");
+  }
+  return row;
+}
+
+/** The instance of the `metrics` form. */
+export function evaluationRow(instance: ProtoMessage): Row {
+  const others = instance.message("otherData").map("mapInstance");
+  return new Row({
+    ...Object.fromEntries(others.map(([name, data]) => [name, dataCell(data)])),
+    ...promptCells(
+      instance.message("prompt").text("text") ?? turnsOf(instance.message("prompt").message("contents")),
+    ),
+    response: dataCell(instance.message("response")),
+    reference: dataCell(instance.message("reference")),
+  });
+}
+
+/** The last turn is the prompt, and those before it are the history. */
+export function promptCells(prompt: string | Turn[]): Record<string, unknown> {
+  if (typeof prompt === "string") return { prompt };
+  return { prompt: cellOf(prompt.slice(-1)), ...(prompt.length > 1 && { history: prompt.slice(0, -1) }) };
+}
+
+/** Reads the `contents` of a message. */
+export function turnsOf(holder: ProtoMessage): Turn[] {
+  return holder.messages("contents").map((content) => {
+    // Reading on without it, a model would give a verdict on something that it never saw.
+    const media = content.messages("parts").find((part) => part.has("fileData") || part.has("inlineData"));
+    if (media) throw unimplemented(`${media.path} is a file; evalweir evaluates text only`);
+    return readTurn(content.fields);
+  });
+}
+
+function dataCell(data: ProtoMessage): unknown {
+  return data.text("text") ?? cellOf(turnsOf(data.message("contents")));
+}
+
+function cellOf(turns: Turn[]): unknown {
+  if (turns.length > 1) return turns;
+  const [turn] = turns;
+  return turn?.tool_calls ? { content: turn.content, tool_calls: turn.tool_calls } : turn?.content;
+}

@@ -1,0 +1,38 @@
+import type { VNode } from "preact";
+import type { Interval, Range } from "../../../stats/interval.ts";
+import type { Distribution } from "../../../stats/tally.ts";
+import { brief, plural } from "../format.ts";
+import { binsOf } from "./bins.ts";
+import { IntervalMark } from "./interval-mark.tsx";
+
+interface HistogramProps {
+  distribution: Distribution;
+  range: Range | null;
+  mean: number | null;
+  ci95: Interval | null;
+}
+
+/** Rows by score, with the mean and its interval on the axis. */
+export function Histogram({ distribution, range, mean, ci95 }: HistogramProps): VNode {
+  const { bins, span, discrete } = binsOf(distribution, range);
+  const tallest = Math.max(...bins.map(({ rows }) => rows));
+  const captions = bins.map(({ label, rows }) => `${label}: ${plural(rows, "row")}`);
+  const marks = discrete
+    ? bins.map(({ label }) => label)
+    : [span[0], (span[0] + span[1]) / 2, span[1]].map(brief);
+  return (
+    <div class={discrete ? "histogram discrete" : "histogram"}>
+      <div class="columns" role="img" aria-label={captions.filter((_, i) => bins[i]!.rows > 0).join("; ")}>
+        {bins.map(({ rows }, i) => (
+          <div title={captions[i]}>{rows > 0 && <i style={{ height: `${(100 * rows) / tallest}%` }} />}</div>
+        ))}
+      </div>
+      <IntervalMark value={mean} interval={ci95} range={span} />
+      <div class="axis" aria-hidden="true">
+        {marks.map((mark) => (
+          <span>{mark}</span>
+        ))}
+      </div>
+    </div>
+  );
+}

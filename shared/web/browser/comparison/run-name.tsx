@@ -1,0 +1,18 @@
+import type { VNode } from "preact";
+import type { ComparedRun } from "../../../results/compare/comparison.ts";
+
+const HUES = [185, 55, 290, 345, 135, 245, 95, 20, 315, 160, 215];
+
+/** The baseline is grey, and each candidate has a hue of its own. */
+export function colourOf(index: number): { "--series": string } {
+  const hue = HUES[(index - 1) % HUES.length];
+  return { "--series": index === 0 ? "var(--faint)" : `oklch(var(--series-lightness) 0.13 ${hue})` };
+}
+
+export function RunName({ runs, index }: { runs: ComparedRun[]; index: number }): VNode {
+  return (
+    <span class="run-name" style={colourOf(index)} title={runs[index]!.name}>
+      {runs[index]!.name}
+    </span>
+  );
+}

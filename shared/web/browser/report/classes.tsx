@@ -1,0 +1,87 @@
+import type { VNode } from "preact";
+import type { MetricStatistics } from "../../../results/summary.ts";
+import { count, decimal } from "../format.ts";
+import { Section } from "../parts/layout.tsx";
+import { Table } from "../parts/table.tsx";
+
+interface Confusion {
+  labels: string[];
+  matrix: number[][];
+  /** For each reference, the responses that were none of the labels. */
+  unlisted: number[];
+}
+
+interface ClassFigures {
+  per_class?: { label: string; precision: number; recall: number; f1: number; support: number }[] | null;
+  confusion?: Confusion | null;
+  note?: string;
+}
+
+export function Classes({ name, figures }: { name: string; figures: MetricStatistics }): VNode | null {
+  const { per_class: classes, confusion, note } = figures as ClassFigures;
+  if (!classes && !note) return null;
+  return (
+    <Section title={`Classes of ${name}`} note={note}>
+      <div class="pair">
+        {confusion && <ConfusionMatrix {...confusion} />}
+        {classes && (
+          <Table
+            items={classes}
+            columns={[
+              { head: "Class", style: "name", value: ({ label }) => label },
+              { head: "Rows", style: "number", value: ({ support }) => support },
+              ...(["precision", "recall", "f1"] as const).map((key) => ({
+                head: key,
+                style: "number" as const,
+                value: (scores: Record<typeof key, number>) => scores[key],
+                cell: (scores: Record<typeof key, number>) => decimal(scores[key]),
+              })),
+            ]}
+          />
+        )}
+      </div>
+    </Section>
+  );
+}
+
+function ConfusionMatrix({ labels, matrix, unlisted }: Confusion): VNode {
+  const anyUnlisted = unlisted.some((rows) => rows > 0);
+  const heads = anyUnlisted ? [...labels, "(other)"] : labels;
+  return (
+    <div class="card scroll">
+      <table class="confusion" aria-label="Confusion matrix">
+        <thead>
+          <tr>
+            <td class="note">reference ↓ response →</td>
+            {heads.map((label) => (
+              <th scope="col" title={label}>
+                {label}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {labels.map((label, row) => {
+            const cells = [...matrix[row]!, unlisted[row]!].slice(0, heads.length);
+            const total = cells.reduce((sum, rows) => sum + rows, 0);
+            return (
+              <tr>
+                <th scope="row" title={label}>
+                  {label}
+                </th>
+                {cells.map((rows, column) => (
+                  <td
+                    class={rows === 0 ? "note" : column === row ? "shaded good" : "shaded bad"}
+                    style={{ "--share": rows / (total || 1) }}
+                  >
+                    {count(rows)}
+                  </td>
+                ))}
+              </tr>
+            );
+          })}
+        </tbody>
+      </table>
+    </div>
+  );
+}

@@ -1,0 +1,36 @@
+import type { VNode } from "preact";
+import type { Summary } from "../../../results/summary.ts";
+import { Section } from "../parts/layout.tsx";
+import { Table } from "../parts/table.tsx";
+
+interface FailuresProps {
+  statistics: Summary["statistics"];
+  firstReasons: Map<string, string>;
+}
+
+export function Failures({ statistics, firstReasons }: FailuresProps): VNode {
+  const failures = Object.entries(statistics).flatMap(([name, metric]) =>
+    Object.entries(metric.failures ?? {}).map(([code, rows]) => ({ name, code, rows })),
+  );
+  const alike = [...Map.groupBy(failures, ({ code, rows }) => `${code} ${rows}`).values()]
+    .map((same) => ({ ...same[0]!, names: same.map(({ name }) => name).join(", ") }))
+    .sort((a, b) => b.rows - a.rows);
+  return (
+    <Section title="Failures" note="A failed row has no score, and is not in the mean.">
+      <Table
+        items={alike}
+        columns={[
+          {
+            head: "Code",
+            style: "tight",
+            value: ({ code }) => code,
+            cell: ({ code }) => <code class="bad">{code}</code>,
+          },
+          { head: "Rows", style: "number", value: ({ rows }) => rows },
+          { head: "Metrics", style: "text", value: ({ names }) => names },
+          { head: "First reason", style: "text", cell: ({ code }) => firstReasons.get(code) },
+        ]}
+      />
+    </Section>
+  );
+}

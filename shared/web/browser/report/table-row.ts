@@ -1,0 +1,67 @@
+import type { ColumnMap, Row } from "../../../dataset/rows/row.ts";
+import { storedRow } from "../../../results/rows.ts";
+import { unlessFailed } from "../../../util/errors.ts";
+import { type Cells, parseVerbatim, stringifyExact } from "../../../util/json.ts";
+import { textOf } from "../format.ts";
+
+export interface RowOutcome {
+  score: number | null;
+  status: string;
+  /** The reason for a row without a score, else the judge's explanation. */
+  comment: string | undefined;
+  /** The metric's other columns. */
+  details: [string, unknown][];
+}
+
+/** A line of `metrics_table`, read as the metrics read it: through the spec's `columns`, chat logs included. */
+export class TableRow {
+  readonly label: string;
+  readonly #json: string;
+  readonly #row: Row;
+
+  /** `place` counts from 1, and is known only if the page holds the whole table. */
+  constructor(json: string, columns: ColumnMap | undefined, place: number | undefined) {
+    this.#json = json;
+    this.#row = storedRow(json, 0, columns);
+    this.label = this.#row.id() ?? (place === undefined ? "no id" : `#${place}`);
+  }
+
+  has(column: string): boolean {
+    return this.#row.has(column);
+  }
+
+  /** The column's text, or each of its texts. Any other value is given as JSON. */
+  texts(column: string): string[] {
+    const asJson = (): string[] => [textOf(parseVerbatim(stringifyExact(this.#row.exact(column))), 2)];
+    return unlessFailed(() => this.#row.texts(column)) ?? unlessFailed(asJson) ?? [];
+  }
+
+  score(metric: string): number | null {
+    return this.#row.cells[`${metric}/score`] as number | null;
+  }
+
+  status(metric: string): string {
+    return (this.#row.cells[`${metric}/status`] as string | undefined) ?? "scored";
+  }
+
+  outcome(metric: string): RowOutcome {
+    const own = Object.entries(this.#row.cells)
+      .filter(([column]) => column.startsWith(`${metric}/`))
+      .map(([column, value]) => [column.slice(metric.length + 1), value] as const);
+    const { score: _, status: __, reason, explanation, ...details } = Object.fromEntries(own);
+    const comment = [reason, explanation].filter((text) => text != null).map((text) => textOf(text));
+    return {
+      score: this.score(metric),
+      status: this.status(metric),
+      comment: comment.join("\n") || undefined,
+      details: Object.entries(details),
+    };
+  }
+
+  /** The columns as text, with numbers as they were written, apart from those of some metrics. */
+  columns(metrics: string[] = []): [string, string][] {
+    return Object.entries(parseVerbatim(this.#json) as Cells)
+      .filter(([column]) => !metrics.some((metric) => column.startsWith(`${metric}/`)))
+      .map(([column, value]) => [column, textOf(value, 2)]);
+  }
+}

@@ -1,0 +1,149 @@
+/** What the server hands to the script in `browser/`. Plain JSON. */
+import type { Direction } from "../metrics/metric.ts";
+import type { Comparison } from "../results/compare/comparison.ts";
+import type { RunStatus, Summary } from "../results/summary.ts";
+import type { Interval, Range } from "../stats/interval.ts";
+import type { Cause } from "../util/errors.ts";
+
+export type Page =
+  | ReportPage
+  | ComparisonPage
+  | RunsPage
+  | ExperimentsPage
+  | ExperimentPage
+  | MonitorsPage
+  | MonitorPage
+  | ProblemPage;
+
+export interface ReportPage {
+  kind: "report";
+  summary: Omit<Summary, "slices">;
+  slices: SliceTable[];
+  /** For each failure code, the first reason given. */
+  firstReasons: [string, string][];
+  /** Parts of the summary for which there was no room. */
+  leftOut: string[];
+  rows: ReportRows;
+}
+
+export interface ReportRows {
+  /** Lines of `metrics_table`, kept as text so that their numbers keep every digit. */
+  lines: string[];
+  /** The length to which texts were cut, if any were. */
+  clippedAt?: number;
+}
+
+export interface Estimate {
+  mean: number | null;
+  ci95: Interval | null;
+  failed: number;
+}
+
+export interface SliceTable {
+  column: string;
+  /** How many values the column has; null if there were too many to count. */
+  values: number | null;
+  /** `estimates` are in the order of the summary's metrics. */
+  groups: { value: string; rows: number; estimates: Estimate[] }[];
+}
+
+export interface ComparisonPage {
+  kind: "comparison";
+  comparison: Comparison;
+}
+
+export interface RunLine {
+  id: string;
+  name: string | null;
+  experiment: string | null;
+  /** The first file. */
+  dataset: string;
+  status: RunStatus;
+  /** From 0 to 1, while the run lasts. */
+  progress?: number;
+  errorCode?: string;
+  rows: number;
+  failedRows: number;
+  startedAt: number;
+}
+
+export interface RunsPage {
+  kind: "runs";
+  /** Newest first. */
+  runs: RunLine[];
+  /** The id after which the next page begins. */
+  older?: string;
+}
+
+export interface ExperimentsPage {
+  kind: "experiments";
+  experiments: { name: string; runs: number; latest: RunLine }[];
+  /** Set if only so many of the newest runs were looked at. */
+  among?: number;
+}
+
+export interface Measured extends Estimate {
+  name: string;
+  signature: string;
+  range: Range | null;
+  better: Direction;
+}
+
+export interface ExperimentRun extends RunLine {
+  model?: string;
+  template?: string;
+  gatePassed?: boolean;
+  metrics: Measured[];
+}
+
+export interface ExperimentPage extends Pick<RunsPage, "older"> {
+  kind: "experiment";
+  name: string;
+  runs: ExperimentRun[];
+}
+
+export interface EventTotals {
+  scored: number;
+  failed: number;
+  skipped: number;
+  sampled_out: number;
+  duplicates: number;
+}
+
+export interface MonitorLine {
+  name: string;
+  status: string;
+  error?: Cause;
+  events: EventTotals;
+  last_event_at: string | null;
+  open_alerts: number;
+}
+
+export interface MonitorsPage {
+  kind: "monitors";
+  monitors: MonitorLine[];
+}
+
+export interface MonitorPage extends MonitorLine {
+  kind: "monitor";
+  /** Failed events by code. */
+  failures: Record<string, number>;
+  /** Newest first, as are the alerts. */
+  windows: { start: string; closed: boolean; events: EventTotals; metrics: Measured[] }[];
+  alerts: {
+    state: string;
+    kind: string;
+    metric?: string;
+    message: string;
+    opened_at: string;
+    resolved_at?: string;
+    event_ids: string[];
+  }[];
+  /** What alerts hold a metric against; null while a baseline is being learned. */
+  levels: { metric: string; label: "baseline" | "threshold"; value: number | null }[];
+}
+
+export interface ProblemPage {
+  kind: "problem";
+  message: string;
+}

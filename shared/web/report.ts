@@ -1,0 +1,76 @@
+import type { Scores, Summary } from "../results/summary.ts";
+import { clip, clipText } from "./clip.ts";
+import { embeddedSize } from "./document.ts";
+import type { ReportPage, ReportRows, SliceTable } from "./page.ts";
+
+/** With the rows and the bundle this keeps a report under 5 MB. */
+const ROOM_BYTES = 1_200_000;
+const MAX_SLICE_CELLS = 1500;
+const MAX_TEXT = 20_000;
+const SHORT_TEXT = 200;
+
+/** What is given up, in turn, while the figures are too large. */
+const SACRIFICES: [what: string, drop: (page: ReportPage) => Partial<ReportPage>][] = [
+  ["the figures per class", (page) => withStatistics(page, { per_class: null, confusion: null })],
+  ["the slices", () => ({ slices: [] })],
+  ["the distributions", (page) => withStatistics(page, { distribution: [] })],
+  ["the end of long texts", shortenTexts],
+];
+
+export function reportPage(
+  { slices = {}, ...summary }: Summary,
+  firstReasons: [string, string][],
+  rows: ReportRows,
+): ReportPage {
+  const metrics = Object.keys(summary.statistics);
+  let page: ReportPage = {
+    kind: "report",
+    summary,
+    slices: Object.entries(slices).map(([column, groups]) => sliceTable(column, groups, metrics)),
+    firstReasons: firstReasons.map(([code, reason]) => [code, clipText(reason, MAX_TEXT)]),
+    leftOut: [],
+    rows: { lines: [] },
+  };
+  for (const [what, drop] of SACRIFICES) {
+    const size = embeddedSize(page);
+    if (size <= ROOM_BYTES) break;
+    const smaller = { ...page, ...drop(page) };
+    if (embeddedSize(smaller) < size) page = { ...smaller, leftOut: [...page.leftOut, what] };
+  }
+  return { ...page, rows };
+}
+
+/** The largest groups, with no more than the report shows of them. */
+function sliceTable(column: string, groups: Record<string, Scores> | null, metrics: string[]): SliceTable {
+  if (!groups) return { column, values: null, groups: [] };
+  const largest = Object.entries(groups)
+    .map(([value, scores]) => ({ value, rows: scores.summary_metrics.row_count!, scores }))
+    .sort((a, b) => b.rows - a.rows);
+  return {
+    column,
+    values: largest.length,
+    groups: largest.slice(0, MAX_SLICE_CELLS / metrics.length).map(({ scores, ...group }) => ({
+      ...group,
+      estimates: metrics.map((name) => {
+        const { ci95, failed } = scores.statistics[name]!;
+        return { mean: scores.summary_metrics[`${name}/mean`] ?? null, ci95, failed };
+      }),
+    })),
+  };
+}
+
+function withStatistics({ summary }: ReportPage, blanks: object): Partial<ReportPage> {
+  const statistics = Object.entries(summary.statistics).map(([name, figures]) => {
+    const present = Object.entries(blanks).filter(([key]) => key in figures);
+    return [name, { ...figures, ...Object.fromEntries(present) }] as const;
+  });
+  return { summary: { ...summary, statistics: Object.fromEntries(statistics) } };
+}
+
+function shortenTexts({ summary, firstReasons }: ReportPage): Partial<ReportPage> {
+  const { spec, dataset, labels } = summary.run;
+  const run = { ...summary.run, ...(clip({ spec, dataset, labels }, SHORT_TEXT) as object) };
+  const shorten = (_key: string, value: unknown): unknown =>
+    typeof value === "string" ? clipText(value, 2 * SHORT_TEXT) : value;
+  return JSON.parse(JSON.stringify({ summary: { ...summary, run }, firstReasons }, shorten)) as ReportPage;
+}

@@ -1,0 +1,103 @@
+import { expect, test } from "vitest";
+import { Purse } from "../../../shared/models/budget/lease.ts";
+import { readUsage } from "../../../shared/models/budget/usage.ts";
+import type { SessionOptions } from "../../../shared/models/session-options.ts";
+import { readShared } from "../../../shared/models/update.ts";
+import { Refusal } from "../../../shared/util/errors.ts";
+import { ProcessState } from "../../../shared/util/process-state.ts";
+import { ManualClock, MemoryStore } from "../../fakes/memory-backend.ts";
+import { askAll, GEMINI, OPENAI, rows, setUp, viewOf } from "../setup.ts";
+
+/** A tenth of a cent a call. */
+const reply = () => ({ text: "ok", tokens: { input: 0, output: 400 } });
+
+async function inProcesses(
+  { store, open }: Awaited<ReturnType<typeof setUp>>,
+  each: Partial<SessionOptions>[],
+  model = GEMINI,
+) {
+  const outcomes = each.map(async (options, index) => {
+    const models = open({ store: viewOf(store), ...options });
+    return askAll(models, rows(30, `process ${index}`), { model }).finally(() => models.close());
+  });
+  return (await Promise.all(outcomes)).flat();
+}
+
+const times = (count: number, usd: number, maxCalls = 0) =>
+  Array.from({ length: count }, () => ({ budget: { usd, maxCalls } }));
+
+test("four processes spend a budget to the end and no further; raising it pays only for the rest", async () => {
+  const world = await setUp({ reply, speed: 10 });
+  const outcomes = await inProcesses(world, times(4, 0.05));
+  expect(new Set(outcomes)).toEqual(new Set(["ok", "Refusal budget_exhausted"]));
+  expect(await readUsage(world.store, "run")).toMatchObject({ calls: 50, usd: 0.05, output_tokens: 20_000 });
+
+  expect(new Set(await inProcesses(world, times(4, 0.121)))).toEqual(new Set(["ok"]));
+  expect(await readUsage(world.store, "run")).toMatchObject({ calls: 120, cached: 50, usd: 0.12 });
+  expect(world.server.calls).toHaveLength(120);
+});
+
+test("the daily budget holds across runs", async () => {
+  const world = await setUp({ reply, speed: 10, env: { EVALWEIR_DAILY_BUDGET_USD: "0.04" } });
+  const outcomes = await inProcesses(world, [{ account: "a" }, { account: "b" }]);
+  expect(new Set(outcomes)).toEqual(new Set(["ok", "Refusal daily_budget_exhausted"]));
+  expect(world.server.calls).toHaveLength(40);
+});
+
+test("a model with no price gets exactly max_calls", async () => {
+  const world = await setUp({ reply, speed: 10 });
+  expect(await inProcesses(world, times(3, 0, 41), OPENAI)).toContain("Refusal budget_exhausted");
+  expect(world.server.calls).toHaveLength(41);
+});
+
+test("a commit whose answer was lost counts once", async () => {
+  const world = await setUp({ reply });
+  const store = viewOf(world.store, { commit: async (writes) => (await world.store.commit(writes), false) });
+  await inProcesses(world, [{ store }]);
+  await inProcesses(world, times(2, 0.04));
+  expect(await readUsage(world.store, "run")).toMatchObject({ calls: 40, usd: 0.04 });
+});
+
+test("many sessions of one process share their writes of a ledger, and each is counted", async () => {
+  const clock = new ManualClock();
+  const real = new MemoryStore(clock);
+  let commits = 0;
+  const store = viewOf(real, { commit: (writes) => (commits++, real.commit(writes)) });
+  const state = new ProcessState();
+  const ceiling = { id: "day", limit: 1e6, refusal: () => new Refusal("spent", "") };
+  const sessions = Array.from({ length: 100 }, async () => {
+    const purse = new Purse({ store, clock, state }, [ceiling], new AbortController().signal);
+    (await purse.hold(() => ({ likely: 10, most: 10 })))(7);
+    await purse.close();
+  });
+  await Promise.all(sessions);
+  expect(await readShared(real, "model-budgets", "day")).toEqual({ spent: 700, leases: {} });
+  expect(commits).toBeLessThan(5);
+});
+
+function purses() {
+  const clock = new ManualClock();
+  const store = new MemoryStore(clock);
+  const state = new ProcessState();
+  const ceiling = { id: "run", limit: 100, refusal: () => new Refusal("spent", "") };
+  const open = () => new Purse({ store, clock, state }, [ceiling], new AbortController().signal);
+  return { clock, first: open(), second: open() };
+}
+
+test("what another process merely holds is waited for", async () => {
+  const { clock, first, second } = purses();
+  const settle = await first.hold(() => ({ likely: 10, most: 100 }));
+  const waiting = second.hold(() => ({ likely: 10, most: 10 }));
+  await clock.advance(30_000);
+  settle(10);
+  await first.close();
+  await expect(clock.run(waiting)).resolves.toBeTypeOf("function");
+});
+
+test("what a dead process held counts as spent", async () => {
+  const { clock, first, second } = purses();
+  await first.hold(() => ({ likely: 10, most: 100 }));
+  await expect(clock.run(second.hold(() => ({ likely: 10, most: 10 })))).rejects.toMatchObject({
+    code: "spent",
+  });
+});

@@ -4,9 +4,10 @@
  */
 import { globSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { build } from "esbuild";
 import { zipSync } from "fflate";
+import { build } from "rolldown";
 import { installArguments } from "../shared/metrics/neural/onnx-runtime.ts";
+import { messageOf } from "../shared/util/errors.ts";
 
 const ROOT = join(import.meta.dirname, "..");
 /** The same code gives the same bytes, and so is not deployed again. */
@@ -31,19 +32,20 @@ function packageFiles(): Record<string, Buffer> {
 /** Takes the module and all it imports, and no other file of its folder. "evalweir" stays the deployed one. */
 async function bundleSettings(module: string | undefined): Promise<Uint8Array> {
   if (!module) return Buffer.from("export {};\n");
-  const { outputFiles } = await build({
-    entryPoints: [resolve(module)],
-    absWorkingDir: resolve(module, ".."),
-    bundle: true,
-    write: false,
+  const { output } = await build({
+    input: resolve(module),
+    cwd: resolve(module, ".."),
     platform: "node",
-    format: "esm",
-    target: "node24",
     external: ["evalweir"],
-    // CommonJS packages call `require` for Node's own modules.
-    banner: { js: 'const require = process.getBuiltinModule("module").createRequire(import.meta.url);' },
-  }).catch(() => process.exit(1)); // esbuild has said why.
-  return outputFiles[0]!.contents;
+    write: false,
+    output: { codeSplitting: false },
+    // A package that is not installed is only a warning to rolldown, and would stop the deployed functions.
+    onLog: (level, log, handle) => handle(log.code === "UNRESOLVED_IMPORT" ? "error" : level, log),
+  }).catch((error: unknown) => {
+    console.error(messageOf(error));
+    process.exit(1);
+  });
+  return Buffer.from(output[0].code);
 }
 
 const [out, settings] = process.argv.slice(2);

@@ -1,8 +1,9 @@
 /** Writes `dist/`, apart from the types. Loading some 400 modules one by one would double a small run's time. */
-import { globSync, readFileSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
-import { build, type RolldownOutput } from "rolldown";
-import { BUNDLE_FILE, loadBundle } from "../shared/web/bundle.ts";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { build } from "rolldown";
+import { buildPages } from "./build-pages.ts";
+import { licencesOf } from "./licences.ts";
 
 const ROOT = join(import.meta.dirname, "..");
 const DIST = join(ROOT, "dist");
@@ -34,7 +35,7 @@ const groups = Object.entries(CHUNKS).map(([name, test], at, all) => ({
   priority: all.length - at,
 }));
 
-// All in one folder, since the worker and the pages' bundle are looked for beside the code that uses them.
+// All in one folder, since the worker is looked for beside the code that starts it.
 const built = await build({
   cwd: ROOT,
   input: {
@@ -47,17 +48,5 @@ const built = await build({
   external: outside.map((name) => new RegExp(`^${RegExp.escape(name)}(/|$)`)),
   output: { dir: DIST, cleanDir: true, codeSplitting: { groups } },
 });
-writeFileSync(join(DIST, BUNDLE_FILE), JSON.stringify(loadBundle()));
-writeFileSync(join(DIST, "LICENSES.txt"), packagesIn(built).map(licenceOf).join("\n\n"));
-
-function packagesIn({ output }: RolldownOutput): string[] {
-  const modules = output.flatMap((file) => (file.type === "chunk" ? file.moduleIds : []));
-  const folders = modules.flatMap((path) => /^.*node_modules.(@[\w.-]+.)?[\w.-]+/.exec(path)?.[0] ?? []);
-  return [...new Set(folders)].sort();
-}
-
-function licenceOf(folder: string): string {
-  const [file] = globSync("{LICEN,licen}*", { cwd: folder });
-  if (!file) throw new Error(`${folder} has no licence to ship with its code.`);
-  return `${basename(folder)}\n\n${readFileSync(join(folder, file), "utf8")}`;
-}
+writeFileSync(join(DIST, "bundle.json"), JSON.stringify(await buildPages()));
+writeFileSync(join(DIST, "LICENSES.txt"), licencesOf(built));

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { SECOND } from "../util/clock.ts";
 import { messageOf, RowFailure } from "../util/errors.ts";
 import { idOf } from "../util/hash.ts";
-import { defineMetric, type Direction, type MetricDefinition, type Verdict } from "./metric.ts";
+import { defineMetric, type Direction, type MetricDefinition, type MetricResult } from "./metric.ts";
 import { plainRow } from "./plain-row.ts";
 
 /** `true` is 1, `false` is 0, and `null` says that the metric does not apply to the row. */
@@ -45,9 +45,9 @@ export function customMetric(definition: CustomMetricDefinition): MetricDefiniti
       .describe("The time that one row may take."),
   });
 
-  async function call(cells: Record<string, unknown>): Promise<Verdict> {
+  async function call(cells: Record<string, unknown>): Promise<MetricResult> {
     try {
-      return verdictOf(await definition.score(cells));
+      return resultOf(await definition.score(cells));
     } catch (error) {
       if (error instanceof RowFailure) throw error;
       throw new RowFailure("metric_error", messageOf(error), { cause: error });
@@ -86,7 +86,7 @@ export function customMetric(definition: CustomMetricDefinition): MetricDefiniti
   });
 }
 
-function verdictOf(result: CustomScore): Verdict {
+function resultOf(result: CustomScore): MetricResult {
   const { score, ...columns } = typeof result === "object" && result !== null ? result : { score: result };
 
   if (score !== null && typeof score !== "boolean" && !Number.isFinite(score)) {

@@ -31,7 +31,7 @@ export interface Failed {
 export type Outcome = Scored | NotApplicable | Failed;
 
 /** What a metric returns; a bare number is a score. To fail the row, throw a `RowFailure`. */
-export type Verdict = number | Scored | NotApplicable;
+export type MetricResult = number | Scored | NotApplicable;
 
 /** What the scored rows of a run, a slice or a window add up to. */
 export interface Sums {
@@ -71,7 +71,7 @@ interface MetricBase {
 /** Costs nothing but CPU. All computed metrics score one row before any sees the next. */
 export interface ComputedMetric extends MetricBase {
   kind: "computed";
-  score(row: Row): Verdict;
+  score(row: Row): MetricResult;
 }
 
 export interface Services {
@@ -86,7 +86,7 @@ export interface Services {
  */
 export interface AsyncMetric extends MetricBase {
   kind: "model" | "neural" | "custom";
-  score(row: Row, services: Services): Promise<Verdict>;
+  score(row: Row, services: Services): Promise<MetricResult>;
   plannedCalls?(row: Row): PlannedCall[];
   /** Throws a `Refusal` if the metric cannot work here, before any row is scored. */
   check?(services: Pick<Services, "bucket">): Promise<void>;

@@ -1,8 +1,8 @@
 import { Batcher } from "../util/batcher.ts";
 import { RowFailure } from "../util/errors.ts";
 import { guessTokens } from "./budget/prices.ts";
-import type { Caller } from "./caller.ts";
-import type { Route } from "./route.ts";
+import type { ModelConnection } from "./connection.ts";
+import type { RetryingCaller } from "./retry-and-backoff.ts";
 
 /** The form that is cached. Base64 takes a quarter of the room of decimals. */
 export interface Embedding {
@@ -20,11 +20,11 @@ export function shareOfRequest(text: string): number {
   return Math.min(1, Math.max(1 / LIMITS.maxItems, LIMITS.bytes.of(text) / LIMITS.bytes.max));
 }
 
-export function createEmbedder(caller: Caller, route: Route): Embedder {
+export function createEmbedder(caller: RetryingCaller, connection: ModelConnection): Embedder {
   async function embedAll(texts: string[]): Promise<(Embedding | RowFailure)[]> {
     try {
       const { value: vectors, version } = await caller.call({
-        route,
+        connection,
         size: { input: guessTokens(texts.join("")), maxOutput: 0 },
         send: (client, signal) => client.embed(texts, signal),
       });

@@ -5,12 +5,12 @@ import { Budget } from "./budget/budget.ts";
 import { guessTokens } from "./budget/prices.ts";
 import { UsageMeter } from "./budget/usage.ts";
 import { type Entry, ReplyCache } from "./cache.ts";
-import { Caller } from "./caller.ts";
+import { type ModelConnection, openConnection } from "./connection.ts";
 import { digest } from "./digest.ts";
 import { createEmbedder, type Embedder, vectorOf } from "./embeddings.ts";
 import type { GenerationSettings } from "./generation.ts";
 import type { AskOptions, ModelReply, ModelRequest, Models, Rpm, Usage } from "./model.ts";
-import { openRoute, type Route } from "./route.ts";
+import { RetryingCaller } from "./retry-and-backoff.ts";
 import type { SessionOptions } from "./session-options.ts";
 
 export interface ModelSession extends Models {
@@ -35,9 +35,9 @@ class Session implements ModelSession {
   readonly #halt = new AbortController();
   readonly #budget: Budget;
   readonly #meter: UsageMeter;
-  readonly #caller: Caller;
+  readonly #caller: RetryingCaller;
   readonly #cache: ReplyCache;
-  readonly #routes = new Map<string, Route & { embed: Embedder }>();
+  readonly #connections = new Map<string, ModelConnection & { embed: Embedder }>();
   readonly #pending = new Set<Promise<unknown>>();
   readonly #onAbort = (): void => this.#halt.abort(this.#options.signal.reason);
   #ticker: NodeJS.Timeout | undefined;
@@ -54,7 +54,7 @@ class Session implements ModelSession {
     this.#options = options;
     this.#budget = new Budget(options, signal);
     this.#meter = new UsageMeter(options);
-    this.#caller = new Caller(options, this.#budget, this.#meter, signal);
+    this.#caller = new RetryingCaller(options, this.#budget, this.#meter, signal);
     this.#cache = new ReplyCache(options, halted);
   }
 
@@ -67,9 +67,9 @@ class Session implements ModelSession {
   }
 
   ask<T>(request: ModelRequest, options: AskOptions<T>): Promise<T> {
-    return this.#get(request.model, options.rpm, (route) => {
+    return this.#get(request.model, options.rpm, (connection) => {
       const { system, messages, responseSchema, generation, tools, row } = request;
-      const isCustom = !route.model.server;
+      const isCustom = !connection.model.server;
       // Nothing tells when the code behind a custom name has changed.
       const scope = this.#scope(isCustom || !("sample" in options.cache));
       const content = {
@@ -81,19 +81,19 @@ class Session implements ModelSession {
         row: isCustom ? row : undefined,
       };
       return {
-        key: digest(route.id, scope, options.cache, content),
+        key: digest(connection.id, scope, options.cache, content),
         parse: options.parse,
-        fetch: () => this.#generate(route, request, options),
+        fetch: () => this.#generate(connection, request, options),
       };
     });
   }
 
   embed(model: string, text: string, options: { rpm?: Rpm } = {}): Promise<Float32Array> {
-    return this.#get(model, options.rpm, (route) => ({
-      key: digest(route.id, this.#scope(false), "embedding", text),
+    return this.#get(model, options.rpm, (connection) => ({
+      key: digest(connection.id, this.#scope(false), "embedding", text),
       parse: vectorOf,
       async fetch() {
-        const reply = await route.embed(text);
+        const reply = await connection.embed(text);
         return { reply, value: vectorOf(reply) };
       },
     }));
@@ -110,14 +110,14 @@ class Session implements ModelSession {
   async #get<Reply extends { modelVersion: string }, Value>(
     model: string,
     rpm: Rpm = "auto",
-    describe: (route: Route & { embed: Embedder }) => Omit<Entry<Reply, Value>, "onReuse">,
+    describe: (connection: ModelConnection & { embed: Embedder }) => Omit<Entry<Reply, Value>, "onReuse">,
   ): Promise<Value> {
     this.#options.signal.throwIfAborted();
     if (this.#closing) this.#halt.signal.throwIfAborted();
     this.#start();
     const onReuse = ({ modelVersion }: Reply): void =>
       this.#meter.count({ cached: 1, model_versions: { [model]: [modelVersion] } });
-    const result = Promise.try(() => this.#cache.get({ ...describe(this.#route(model, rpm)), onReuse }));
+    const result = Promise.try(() => this.#cache.get({ ...describe(this.#connection(model, rpm)), onReuse }));
     this.#pending.add(result);
     try {
       return await result;
@@ -129,18 +129,18 @@ class Session implements ModelSession {
     }
   }
 
-  #route(model: string, rpm: Rpm): Route & { embed: Embedder } {
+  #connection(model: string, rpm: Rpm): ModelConnection & { embed: Embedder } {
     const key = `${rpm} ${model}`;
-    const known = this.#routes.get(key);
+    const known = this.#connections.get(key);
     if (known) return known;
-    const route = openRoute(this.#options, model, rpm);
-    const opened = { ...route, embed: createEmbedder(this.#caller, route) };
-    this.#routes.set(key, opened);
+    const connection = openConnection(this.#options, model, rpm);
+    const opened = { ...connection, embed: createEmbedder(this.#caller, connection) };
+    this.#connections.set(key, opened);
     return opened;
   }
 
   async #generate<T>(
-    route: Route,
+    connection: ModelConnection,
     request: ModelRequest,
     { parse, cache }: AskOptions<T>,
   ): Promise<{ reply: ModelReply; value: T }> {
@@ -151,7 +151,7 @@ class Session implements ModelSession {
       let reply: ModelReply | undefined;
       try {
         const { value, tokens, version, latencyMs } = await this.#caller.call({
-          route,
+          connection,
           size,
           send: (client, signal) => client.generate(request, signal),
         });
@@ -180,7 +180,7 @@ class Session implements ModelSession {
     const tick = async (): Promise<void> => {
       await this.#saveUsage();
       if (++ticks % TICKS_PER_RENEWAL === 0)
-        await Promise.all(this.#budget.purses.map((purse) => purse.renew()));
+        await Promise.all(this.#budget.leases.map((lease) => lease.renew()));
     };
     this.#ticker = setInterval(() => {
       this.#ticking = this.#ticking.then(tick).catch((error: unknown) => this.#halt.abort(error));
@@ -197,6 +197,6 @@ class Session implements ModelSession {
     clearInterval(this.#ticker);
     this.#options.signal.removeEventListener("abort", this.#onAbort);
     await this.#ticking;
-    await Promise.all([this.#saveUsage(), ...this.#budget.purses.map((purse) => purse.close())]);
+    await Promise.all([this.#saveUsage(), ...this.#budget.leases.map((lease) => lease.close())]);
   }
 }

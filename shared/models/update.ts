@@ -3,7 +3,7 @@ import { setTimeout } from "node:timers/promises";
 import { type Replacement, type Store, type Stored, updateDocuments } from "../ports/store.ts";
 
 /** A document that many processes change, with the marks of its latest changes. */
-interface Marked<T> {
+interface SharedDocument<T> {
   value: T;
   marks: string[];
 }
@@ -11,7 +11,7 @@ interface Marked<T> {
 const MARKS_KEPT = 32;
 
 export async function readShared<T>(store: Store, collection: string, id: string): Promise<T | undefined> {
-  return (await store.get<Marked<T>>(collection, id))?.data.value;
+  return (await store.get<SharedDocument<T>>(collection, id))?.data.value;
 }
 
 /** Applies `change` to the documents together and exactly once, however contended they are. */
@@ -23,7 +23,7 @@ export async function updateShared<T, Change extends { values: T[]; expiresAt: n
 ): Promise<Change> {
   const mark = randomBytes(6).toString("base64url");
   let changed: Change | undefined;
-  const replace = (documents: (Stored<Marked<T>> | undefined)[]): Replacement[] | undefined => {
+  const replace = (documents: (Stored<SharedDocument<T>> | undefined)[]): Replacement[] | undefined => {
     // A commit whose answer was lost reports a conflict with itself.
     if (changed && documents[0]?.data.marks.includes(mark)) return undefined;
     const { values, expiresAt } = (changed = change(documents.map((document) => document?.data.value)));

@@ -4,7 +4,7 @@ import type { PlannedCall } from "../models/model.ts";
 import type { SessionOptions } from "../models/session-options.ts";
 import { checkModel } from "../models/settings.ts";
 import { defaultMetrics } from "../spec/default-metrics.ts";
-import { slipBehind } from "../spec/misspelt-columns.ts";
+import { suggestColumnFix } from "../spec/misspelt-columns.ts";
 import type { Settings } from "../spec/settings.ts";
 import { DEFAULT_BUDGET_USD, DEFAULT_MAX_CALLS, type Spec } from "../spec/spec.ts";
 import { MAX_SLICES } from "../stats/totals.ts";
@@ -23,7 +23,7 @@ export function planFor(runtime: Runtime, given: Spec, firstRows: Row[]): Plan {
     throw new Refusal(
       "no_metrics",
       `no metric is named, and none follows from the columns (${columnsOf(rows)}); ` +
-        (slipBehind("reference", namesIn(rows), given) ??
+        (suggestColumnFix("reference", namesIn(rows), given) ??
           "name the metrics, or map a column to `reference` with `columns: { reference: YOURS }`"),
     );
   }
@@ -92,7 +92,7 @@ function checkColumns({ spec, metrics, inference }: Plan, rows: Row[]): void {
     const mapped = spec.columns?.[unmet.column];
     const fix = mapped
       ? `it is mapped to "${mapped}"`
-      : (slipBehind(unmet.column, namesIn(rows), spec) ??
+      : (suggestColumnFix(unmet.column, namesIn(rows), spec) ??
         `map one with \`columns: { ${unmet.column}: YOURS }\``);
     throw new Refusal(
       "missing_column",

@@ -5,7 +5,7 @@ import { fillTemplate, readTemplate, requiredVariablesOf, variablesOf } from "..
 import type { Services } from "../metrics/metric.ts";
 import { plainRow } from "../metrics/plain-row.ts";
 import type { ChatMessage, ModelReply, ModelRequest, PlannedCall } from "../models/model.ts";
-import { type InferenceSpec, isCustom, type Side, sidesOf } from "../spec/sides.ts";
+import { type InferenceSpec, isCustom, type InferenceTarget, inferenceTargets } from "../spec/inference.ts";
 import { orFailure, RowFailure, unlessFailed } from "../util/errors.ts";
 
 export interface Inference {
@@ -23,24 +23,30 @@ const TYPICAL_OUTPUT_TOKENS = 400;
 
 /** Undefined if the spec neither generates a response nor templates the prompt. */
 export function planInference(spec: InferenceSpec): Inference | undefined {
-  const sides = sidesOf(spec);
+  const targets = inferenceTargets(spec);
   const template = spec.prompt_template;
-  if (sides.length === 0 && template === undefined) return undefined;
+  if (targets.length === 0 && template === undefined) return undefined;
 
   return {
-    inputs: [...new Set([...requiredVariablesOf(template ?? ""), ...sides.flatMap(inputsOf)])],
+    inputs: [...new Set([...requiredVariablesOf(template ?? ""), ...targets.flatMap(inputsOf)])],
     generates: [
       ...(template === undefined ? [] : ["prompt", "original_prompt"]),
-      ...sides.flatMap(columnsOf),
+      ...targets.flatMap(columnsOf),
     ],
-    models: [...new Set(sides.map(({ model }) => model))],
+    models: [...new Set(targets.map(({ model }) => model))],
 
     plannedCalls: (row) =>
-      sides.flatMap((side) => {
-        const request = row.failure ? undefined : unlessFailed(() => requestFor(side, row));
+      targets.flatMap((target) => {
+        const request = row.failure ? undefined : unlessFailed(() => requestFor(target, row));
         if (!request) return [];
         const prompt = [request.system ?? [], request.messages.map(({ text }) => text)].flat().join("\n\n");
-        return { model: side.model, prompt, times: 1, outputTokens: TYPICAL_OUTPUT_TOKENS, rpm: side.rpm };
+        return {
+          model: target.model,
+          prompt,
+          times: 1,
+          outputTokens: TYPICAL_OUTPUT_TOKENS,
+          rpm: target.rpm,
+        };
       }),
 
     async fill(row, services) {
@@ -48,7 +54,7 @@ export function planInference(spec: InferenceSpec): Inference | undefined {
       // Everything reads the row before anything is set, so that each template sees the original prompt.
       const [prompt, ...replies] = await Promise.all([
         orFailure(async () => (template === undefined ? undefined : applyTemplate(template, row))),
-        ...sides.map((side) => orFailure(() => generate(side, row, services))),
+        ...targets.map((target) => orFailure(() => generate(target, row, services))),
       ]);
       if (prompt !== undefined) {
         if (row.has("prompt") && !row.has("original_prompt")) {
@@ -56,41 +62,41 @@ export function planInference(spec: InferenceSpec): Inference | undefined {
         }
         row.set("prompt", prompt);
       }
-      replies.forEach((reply, place) => record(sides[place]!, reply, row));
+      replies.forEach((reply, place) => record(targets[place]!, reply, row));
     },
   };
 }
 
-function inputsOf(side: Side): string[] {
-  if (side.prompt_template !== undefined) return requiredVariablesOf(side.prompt_template);
-  return isCustom(side) ? [] : ["prompt"];
+function inputsOf(target: InferenceTarget): string[] {
+  if (target.prompt_template !== undefined) return requiredVariablesOf(target.prompt_template);
+  return isCustom(target) ? [] : ["prompt"];
 }
 
-function columnsOf(side: Side): string[] {
-  const others = [...(isCustom(side) ? ["predicted_trajectory"] : []), ...USAGE_COLUMNS];
-  return [side.column, ...others.map((name) => side.prefix + name)];
+function columnsOf(target: InferenceTarget): string[] {
+  const others = [...(isCustom(target) ? ["predicted_trajectory"] : []), ...USAGE_COLUMNS];
+  return [target.column, ...others.map((name) => target.prefix + name)];
 }
 
 function applyTemplate(template: string, row: Row): string {
   return fillTemplate(template, readTemplate(row, template));
 }
 
-function requestFor(side: Side, row: Row): ModelRequest {
-  const template = side.prompt_template ?? (isCustom(side) ? "{prompt?}" : "{prompt}");
+function requestFor(target: InferenceTarget, row: Row): ModelRequest {
+  const template = target.prompt_template ?? (isCustom(target) ? "{prompt?}" : "{prompt}");
   const prompt = applyTemplate(template, row);
   // What the template shows is not sent a second time.
   const shown = new Set(variablesOf(template).map(({ name }) => name));
   const sends = (column: string): boolean => !shown.has(column) && row.has(column);
   const system =
-    side.system_instruction ?? (sends("system_instruction") ? row.text("system_instruction") : "");
+    target.system_instruction ?? (sends("system_instruction") ? row.text("system_instruction") : "");
   return {
-    model: side.model,
+    model: target.model,
     system: system || undefined,
     messages: [...(sends("history") ? earlierTurns(row) : []), { role: "user", text: prompt }],
-    generation: side.generation,
-    tools: side.tools?.length ? side.tools : undefined,
-    row: isCustom(side)
-      ? { ...plainRow(row, side.mappedColumns), ...(side.prompt_template && { prompt }) }
+    generation: target.generation,
+    tools: target.tools?.length ? target.tools : undefined,
+    row: isCustom(target)
+      ? { ...plainRow(row, target.mappedColumns), ...(target.prompt_template && { prompt }) }
       : undefined,
   };
 }
@@ -105,19 +111,19 @@ function earlierTurns(row: Row): ChatMessage[] {
     );
 }
 
-function generate(side: Side, row: Row, { models }: Services): Promise<ModelReply> {
-  return models.ask(requestFor(side, row), {
+function generate(target: InferenceTarget, row: Row, { models }: Services): Promise<ModelReply> {
+  return models.ask(requestFor(target, row), {
     parse: (reply) => reply,
-    cache: { row: row.index, column: side.column },
-    rpm: side.rpm,
+    cache: { row: row.index, column: target.column },
+    rpm: target.rpm,
   });
 }
 
-function record(side: Side, reply: ModelReply | RowFailure, row: Row): void {
-  const { column, prefix } = side;
+function record(target: InferenceTarget, reply: ModelReply | RowFailure, row: Row): void {
+  const { column, prefix } = target;
   if (reply instanceof RowFailure) {
     const failure = new RowFailure(reply.code, `generating ${column}: ${reply.message}`, { cause: reply });
-    for (const name of columnsOf(side)) row.set(name, failure);
+    for (const name of columnsOf(target)) row.set(name, failure);
     return;
   }
   row.set(
@@ -126,7 +132,7 @@ function record(side: Side, reply: ModelReply | RowFailure, row: Row): void {
   );
   const trajectory = `${prefix}predicted_trajectory`;
   // The dataset's own would be scored as this agent's.
-  if (reply.trajectory || (isCustom(side) && row.has(trajectory)))
+  if (reply.trajectory || (isCustom(target) && row.has(trajectory)))
     row.set(trajectory, reply.trajectory ?? null);
   row.set(`${prefix}latency_in_seconds`, reply.latencyMs / 1000);
   row.set(`${prefix}input_tokens`, reply.inputTokens ?? null);

@@ -1,5 +1,5 @@
 /** Turns what a metric returned or threw into the outcome of a row. */
-import type { Failed, MetricInfo, Outcome, Verdict } from "../metrics/metric.ts";
+import type { Failed, MetricInfo, Outcome, MetricResult } from "../metrics/metric.ts";
 import { messageOf, RowFailure } from "../util/errors.ts";
 import type { PlannedMetric } from "./plan.ts";
 
@@ -14,7 +14,7 @@ export function failedWith(error: unknown): Failed {
   return { status: "failed", code, detail: messageOf(error).slice(0, MAX_REASON_LENGTH).toWellFormed() };
 }
 
-export function outcomeOf({ range }: PlannedMetric, verdict: Verdict): Outcome {
+export function outcomeOf({ range }: PlannedMetric, verdict: MetricResult): Outcome {
   const outcome: Outcome = typeof verdict === "number" ? { status: "scored", score: verdict } : verdict;
   if (outcome.status !== "scored") return outcome;
   const { score } = outcome;

@@ -1,7 +1,7 @@
 import type { Row } from "../dataset/rows/row.ts";
 import { badnessOf, type MetricInfo, type Outcome } from "../metrics/metric.ts";
 import { distributionOf, TallyBuilder } from "../stats/tally.ts";
-import { Top } from "../stats/top.ts";
+import { TopK } from "../stats/top-k.ts";
 import { type Group, MAX_SLICES, NOTABLE, type Totals } from "../stats/totals.ts";
 
 const MAX_SLICE_VALUE_LENGTH = 200;
@@ -36,9 +36,9 @@ export class TotalsBuilder {
   readonly #all: GroupBuilder;
   readonly #slices: { column: string; groups: Map<string, GroupBuilder> }[];
   readonly #firstReasons = new Map<string, string>();
-  readonly #worst: Top[];
-  readonly #failed = new Top(NOTABLE.failed);
-  readonly #sample = new Top(NOTABLE.sample);
+  readonly #worst: TopK[];
+  readonly #failed = new TopK(NOTABLE.failed);
+  readonly #sample = new TopK(NOTABLE.sample);
   #failedRows = 0;
   #tableBytes = 0;
 
@@ -46,7 +46,7 @@ export class TotalsBuilder {
     this.#metrics = metrics;
     this.#all = new GroupBuilder(metrics);
     this.#slices = sliceBy.map((column) => ({ column, groups: new Map() }));
-    this.#worst = metrics.map(() => new Top(NOTABLE.worst));
+    this.#worst = metrics.map(() => new TopK(NOTABLE.worst));
   }
 
   /** `tableBytes` is the length of the table with this row in it. */

@@ -3,7 +3,7 @@ import { STANDARD_COLUMNS } from "../dataset/rows/standard-columns.ts";
 import { variablesOf } from "../dataset/rows/template.ts";
 import type { Metric } from "../metrics/metric.ts";
 import { Refusal } from "../util/errors.ts";
-import { isCustom, sidesOf } from "./sides.ts";
+import { isCustom, inferenceTargets } from "./inference.ts";
 import type { Spec } from "./spec.ts";
 
 const OUR_COLUMNS = [...STANDARD_COLUMNS, "id", "messages", "rubrics"];
@@ -11,12 +11,12 @@ const OUR_COLUMNS = [...STANDARD_COLUMNS, "id", "messages", "rubrics"];
 /** Passed over, `refrence: gold` would have the rows scored against another column than was meant. */
 export function refuseMisspeltColumns(spec: Spec, metrics: Metric[]): void {
   // The user's code may read any column.
-  if (metrics.some(({ kind }) => kind === "custom") || sidesOf(spec).some(isCustom)) return;
+  if (metrics.some(({ kind }) => kind === "custom") || inferenceTargets(spec).some(isCustom)) return;
   const mapped = Object.keys(spec.columns ?? {});
   const read = new Set([...OUR_COLUMNS, ...columnsNamedIn(spec, metrics)]);
   for (const name of mapped.filter((name) => !read.has(name))) {
     const typed = name === "prediction" ? "response" : name.toLowerCase();
-    const meant = OUR_COLUMNS.find((ours) => isSlipFor(typed, ours));
+    const meant = OUR_COLUMNS.find((ours) => isTypoOf(typed, ours));
     if (meant && !mapped.includes(meant)) {
       throw new Refusal("bad_spec", `columns: nothing reads "${name}" (did you mean "${meant}"?)`);
     }
@@ -24,14 +24,14 @@ export function refuseMisspeltColumns(spec: Spec, metrics: Metric[]): void {
 }
 
 /** What a user probably got wrong, if rows with the columns `theirs` lack one of ours. */
-export function slipBehind(ours: string, theirs: string[], { columns = {} }: Spec): string | undefined {
+export function suggestColumnFix(ours: string, theirs: string[], { columns = {} }: Spec): string | undefined {
   const reversed = theirs.find((name) => columns[name] === ours);
   if (reversed) return `\`columns\` is the wrong way round: write \`columns: { ${ours}: ${reversed} }\``;
-  const near = theirs.find((name) => name !== ours && isSlipFor(name.toLowerCase(), ours));
+  const near = theirs.find((name) => name !== ours && isTypoOf(name.toLowerCase(), ours));
   return near && `if "${near}" is meant, rename it or write \`columns: { ${ours}: ${near} }\``;
 }
 
-function isSlipFor(typed: string, ours: string): boolean {
+function isTypoOf(typed: string, ours: string): boolean {
   return distance(typed, ours) <= Math.min(2, ours.length / 4);
 }
 

@@ -6,8 +6,8 @@ import { isObject } from "../util/json.ts";
 import { validate } from "../util/validate.ts";
 import { commaList } from "./comma-list.ts";
 import { gateShape } from "./gate.ts";
+import { inferenceShape } from "./inference.ts";
 import { monitorShape } from "./monitor.ts";
-import { inferenceShape } from "./sides.ts";
 
 export const MAX_METRICS = 64;
 const MAX_SLICE_COLUMNS = 5;

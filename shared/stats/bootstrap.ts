@@ -3,7 +3,7 @@ import { momentsOf, sampleStd } from "./moments.ts";
 import { randomAt } from "./random.ts";
 import type { Scale } from "./scale.ts";
 import { addCounts } from "./tally.ts";
-import { judgeDifference, type Difference } from "./verdict.ts";
+import { concludeDifference, type Difference } from "./verdict.ts";
 
 type Counts = readonly number[];
 
@@ -96,7 +96,7 @@ export function compareCorpus(
     anyChanged: changed > 0,
     higherIsBetter: better === "higher",
   };
-  return { ...judgeDifference({ ...evidence, estimate }, comparisons), baseline, candidate };
+  return { ...concludeDifference({ ...evidence, estimate }, comparisons), baseline, candidate };
 }
 
 function standardError(blocks: Block[], measure: (counts: Counts) => number): number {

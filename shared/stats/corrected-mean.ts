@@ -1,5 +1,12 @@
 import type { Joint } from "./correlation.ts";
-import { intervalAround, likelyRange, padded, rangeIfBinary, type Interval, type Range } from "./interval.ts";
+import {
+  intervalAround,
+  likelyRange,
+  withPseudoRows,
+  rangeIfBinary,
+  type Interval,
+  type Range,
+} from "./interval.ts";
 import { mean, mergeMoments, type Moments } from "./moments.ts";
 
 export interface CorrectedMean {
@@ -32,10 +39,10 @@ export function correctedMean(labelled: Joint, unlabelled: Moments, range?: Rang
   };
   // A few labels may hold none of the judge's rare mistakes, so allow for the worst one in each direction.
   const [low, high] = limits ?? likelyRange(labels);
-  const error = padded(errors, [low - weight * allScores.max!, high - weight * allScores.min!]);
+  const error = withPseudoRows(errors, [low - weight * allScores.max!, high - weight * allScores.min!]);
 
-  const [floor, ceiling] = limits ?? [-Infinity, Infinity];
-  const corrected = Math.min(ceiling, Math.max(floor, predicted + errors.center));
+  const [lowest, highest] = limits ?? [-Infinity, Infinity];
+  const corrected = Math.min(highest, Math.max(lowest, predicted + errors.center));
   const estimate = {
     center: predicted + error.center,
     standardError: Math.sqrt(error.standardError ** 2 + predictedVariance),

@@ -1,5 +1,5 @@
 import { Refusal } from "../util/errors.ts";
-import { newBets, play, shiftOf, type Bets } from "./bets.ts";
+import { newBets, updateBets, shiftOf, type Bets } from "./betting-test.ts";
 import { meanInterval, type Interval, type Range } from "./interval.ts";
 import { addValue, mean, NO_MOMENTS, type Moments } from "./moments.ts";
 import type { Scale } from "./scale.ts";
@@ -16,10 +16,10 @@ export interface Detector {
   baseline: number | null;
   learned: Moments;
   /** One for each direction in which the score can get worse. */
-  sides: Side[];
+  sides: OneSidedTest[];
 }
 
-interface Side {
+interface OneSidedTest {
   /** The end of the scale that is bad. Scores count as their badness: 1 at this end, 0 at the other. */
   bad: "low" | "high";
   /** The highest mean badness that the baseline allows. */
@@ -71,32 +71,32 @@ export function observe(detector: Detector, score: number, at = detector.events 
 
   const wasOpen = isOpen(detector);
   let change: Change | null = null;
-  for (const side of detector.sides) {
-    const badness = badnessOf(bounded, side.bad, range);
-    const proven = play(side.bets, side.open ? 1 - badness : badness, detector.events, at);
-    if (proven) change = turn(side, range) ?? change;
+  for (const test of detector.sides) {
+    const badness = badnessOf(bounded, test.bad, range);
+    const proven = updateBets(test.bets, test.open ? 1 - badness : badness, detector.events, at);
+    if (proven) change = toggleAlert(test, range) ?? change;
   }
   return isOpen(detector) === wasOpen ? null : change;
 }
 
 export function isOpen({ sides }: Detector): boolean {
-  return sides.some((side) => side.open);
+  return sides.some((test) => test.open);
 }
 
-function turn(side: Side, [low, high]: Range): Change | null {
-  const shift = shiftOf(side.bets);
-  const badness = side.open ? 1 - shift.mean : shift.mean;
-  if (side.open && badness > side.limit) {
+function toggleAlert(test: OneSidedTest, [low, high]: Range): Change | null {
+  const shift = shiftOf(test.bets);
+  const badness = test.open ? 1 - shift.mean : shift.mean;
+  if (test.open && badness > test.limit) {
     // Better, but not yet good: resolving now would only open the alert again.
-    side.bets = newBets(side.bets.line);
+    test.bets = newBets(test.bets.line);
     return null;
   }
-  side.open = !side.open;
-  side.bets = newBets(side.open ? 1 - recoveryLine(side.limit, badness) : side.limit);
+  test.open = !test.open;
+  test.bets = newBets(test.open ? 1 - recoveryLine(test.limit, badness) : test.limit);
   return {
     ...shift,
-    alert: side.open ? "opened" : "resolved",
-    mean: side.bad === "high" ? low + badness * (high - low) : high - badness * (high - low),
+    alert: test.open ? "opened" : "resolved",
+    mean: test.bad === "high" ? low + badness * (high - low) : high - badness * (high - low),
   };
 }
 
@@ -124,19 +124,19 @@ function setBaseline(detector: Detector, baseline: number | Moments): void {
     throw new Refusal("bad_baseline", `The baseline ${center} must lie between ${range[0]} and ${range[1]}.`);
   }
 
-  const sideAt = (bad: Side["bad"], score: number): Side => {
+  const testAt = (bad: OneSidedTest["bad"], score: number): OneSidedTest => {
     const limit = Math.max(LEAST_LIMIT, badnessOf(score, bad, range));
     return { bad, limit, open: false, bets: newBets(limit) };
   };
   detector.baseline = center;
   if (typeof better === "object") {
     const distance = Math.max(...plausible.map((end) => Math.abs(end - better.near)));
-    detector.sides = [sideAt("low", better.near - distance), sideAt("high", better.near + distance)];
+    detector.sides = [testAt("low", better.near - distance), testAt("high", better.near + distance)];
   } else {
-    detector.sides = [better === "higher" ? sideAt("low", plausible[0]) : sideAt("high", plausible[1])];
+    detector.sides = [better === "higher" ? testAt("low", plausible[0]) : testAt("high", plausible[1])];
   }
 }
 
-function badnessOf(score: number, bad: Side["bad"], [low, high]: Range): number {
+function badnessOf(score: number, bad: OneSidedTest["bad"], [low, high]: Range): number {
   return (bad === "high" ? score - low : high - score) / (high - low);
 }

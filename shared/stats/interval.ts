@@ -19,7 +19,7 @@ export function meanInterval(moments: Moments, range?: Range, confidence = 0.95)
   if (moments.n < 2) return null;
   const center = mean(moments)!;
   const limits = range ?? rangeIfBinary(moments);
-  const estimate = padded({ ...moments, center }, limits ?? likelyRange(moments));
+  const estimate = withPseudoRows({ ...moments, center }, limits ?? likelyRange(moments));
   return intervalAround(center, estimate, confidence, limits);
 }
 
@@ -27,7 +27,7 @@ export function meanInterval(moments: Moments, range?: Range, confidence = 0.95)
  * The mean as if a pseudo-row of the given weight lay at each end. A small sample often misses the rare
  * extreme scores; its plain t interval is then both misplaced and too narrow.
  */
-export function padded(
+export function withPseudoRows(
   sample: { n: number; center: number; m2: number },
   [low, high]: Range,
   weight = 1,

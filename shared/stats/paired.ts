@@ -1,7 +1,7 @@
-import { intervalAround, padded, type Estimate, type Range } from "./interval.ts";
+import { intervalAround, withPseudoRows, type Estimate, type Range } from "./interval.ts";
 import { addValue, mean, NO_MOMENTS, type Moments } from "./moments.ts";
 import type { Scale } from "./scale.ts";
-import { judgeDifference, type Difference } from "./verdict.ts";
+import { concludeDifference, type Difference } from "./verdict.ts";
 
 /** One metric's scores in two runs, row against row. For a `near` metric, distances from its target. */
 export interface Pairs {
@@ -85,7 +85,7 @@ export function comparePairs(pairs: Pairs, comparisons: number): PairedDifferenc
   const cautious = estimateOf(sample, span ?? sample.reach);
   const open = cautious && intervalAround(sample.center, cautious, 0.95, evidence.limits);
   return {
-    ...judgeDifference(evidence, comparisons),
+    ...concludeDifference(evidence, comparisons),
     baseline: pairs.baselineSum / n,
     candidate: pairs.candidateSum / n,
     possibleDrop: open && (higherIsBetter ? 0 - open[0] : open[1]),
@@ -96,7 +96,7 @@ export function comparePairs(pairs: Pairs, comparisons: number): PairedDifferenc
 function estimateOf(sample: Sample, reach: number): Estimate | null {
   if (sample.n < 2) return null;
   const changes = reach === 0 ? 0 : sample.m2 / reach ** 2;
-  return padded(sample, [-reach, reach], 1 / (1 + (changes / AMPLE_CHANGES) ** 2));
+  return withPseudoRows(sample, [-reach, reach], 1 / (1 + (changes / AMPLE_CHANGES) ** 2));
 }
 
 function sampleOfRows(differences: Moments): Sample {

@@ -1,5 +1,5 @@
 import { type Distribution, mergeCounted, mergeTallies, type Tally } from "./tally.ts";
-import { mergeTops, type RowPointer } from "./top.ts";
+import { mergeTopK, type RowPointer } from "./top-k.ts";
 
 export const MAX_SLICES = 500;
 /** How many rows of each kind are kept in view for the report, which reads each by itself. */
@@ -30,7 +30,7 @@ export function mergeTotals(a: Totals | undefined, b: Totals): Totals {
   if (!a) return b;
   const known = new Set(a.firstReasons.map(([code]) => code));
   const top = (kind: keyof typeof NOTABLE, first: RowPointer[], second: RowPointer[]): RowPointer[] =>
-    mergeTops(first, second, a.tableBytes, NOTABLE[kind]);
+    mergeTopK(first, second, a.tableBytes, NOTABLE[kind]);
   return {
     ...mergeGroups(a, b),
     failedRows: a.failedRows + b.failedRows,

@@ -26,7 +26,7 @@ export interface Evidence {
 const POWER_Z = 0.8416;
 
 /** `comparisons` counts every verdict that the reader will see together (Bonferroni's correction). */
-export function judgeDifference(evidence: Evidence, comparisons: number): Difference {
+export function concludeDifference(evidence: Evidence, comparisons: number): Difference {
   const { pairs, difference, estimate, limits } = evidence;
   const confidence = 1 - 0.05 / Math.max(1, comparisons);
   const adjusted = estimate && intervalAround(difference, estimate, confidence, limits);

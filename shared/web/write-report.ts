@@ -1,7 +1,7 @@
 import pMap from "p-map";
 import { REPORT_FILE } from "../results/file-names.ts";
 import { type FoundResult, ResultFolder } from "../results/folder.ts";
-import type { RowPointer } from "../stats/top.ts";
+import type { RowPointer } from "../stats/top-k.ts";
 import type { Totals } from "../stats/totals.ts";
 import { renderPage } from "./document.ts";
 import { fitRows, ROOM_FOR_ROWS } from "./fit-rows.ts";

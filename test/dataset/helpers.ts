@@ -1,5 +1,5 @@
 import { isPlainJsonl, toJsonl } from "../../shared/dataset/formats/convert.ts";
-import { cutBatches, START } from "../../shared/dataset/jsonl/batches.ts";
+import { splitIntoBatches, START } from "../../shared/dataset/jsonl/batches.ts";
 import { readRows } from "../../shared/dataset/jsonl/read-rows.ts";
 import type { ColumnMap } from "../../shared/dataset/rows/row.ts";
 
@@ -19,8 +19,8 @@ export function file(name: string, content: string | Uint8Array, chunkSize?: num
 }
 
 export async function rowsIn(chunks: AsyncIterable<Uint8Array>, columns?: ColumnMap) {
-  const cuts = await Array.fromAsync(cutBatches(chunks, START, { bytes: 1 << 20, rows: 1000 }));
-  return cuts.flatMap((cut) => [...readRows(cut, columns)]);
+  const batches = await Array.fromAsync(splitIntoBatches(chunks, START, { bytes: 1 << 20, rows: 1000 }));
+  return batches.flatMap((batch) => [...readRows(batch, columns)]);
 }
 
 /** A file's rows, by the route that a run takes. */

@@ -96,7 +96,7 @@ test("only so many rows run at once", async () => {
   expect(Math.max(...verdicts.map((verdict: any) => verdict.score))).toBe(3);
 });
 
-test("a row that hangs times out, and the wait for a turn does not count", async () => {
+test("a row that hangs times out, and its time in the queue does not count", async () => {
   vi.useFakeTimers();
   const metric = create(
     ({ hang }) => new Promise((resolve) => hang || setTimeout(resolve, 50_000, 1)),

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { z } from "zod";
 import { Row } from "../../shared/dataset/rows/row.ts";
 import { planInference } from "../../shared/scoring/inference.ts";
-import { inferenceShape } from "../../shared/spec/sides.ts";
+import { inferenceShape } from "../../shared/spec/inference.ts";
 import { Refusal, RowFailure } from "../../shared/util/errors.ts";
 import { type Answer, type Call, scripted } from "../metrics/judge/harness.ts";
 

@@ -68,7 +68,7 @@ export class FirestoreStore implements Store {
       } catch (error) {
         if (!isConditionError(error) || tries === COMMIT_TRIES) throw error;
       }
-      attempt = await this.#reconsider(wanted);
+      attempt = await this.#retryableWrites(wanted);
     }
     return false;
   }
@@ -99,7 +99,7 @@ export class FirestoreStore implements Store {
    * After a rejected commit: `undefined` if a condition really fails, otherwise the writes to send
    * next, in which a create replaces the expired document that stood in its way.
    */
-  async #reconsider(writes: EncodedWrite[]): Promise<EncodedWrite[] | undefined> {
+  async #retryableWrites(writes: EncodedWrite[]): Promise<EncodedWrite[] | undefined> {
     const conditional = writes.filter(({ ifVersion }) => ifVersion !== undefined);
     const snapshots = await this.#read(conditional);
     const revised = new Map<EncodedWrite, EncodedWrite>();

@@ -4,7 +4,7 @@ import { asBuffer } from "../../util/bytes.ts";
 const PIECE_BYTES = 8 * 1024 * 1024;
 
 /** Yields at least one piece, and holds no more than one in memory. */
-export async function* cutIntoPieces(content: Content): AsyncIterable<{ bytes: Buffer; isLast: boolean }> {
+export async function* splitIntoPieces(content: Content): AsyncIterable<{ bytes: Buffer; isLast: boolean }> {
   let chunks: Buffer[] = [];
   let length = 0;
   for await (let rest of buffersOf(content)) {

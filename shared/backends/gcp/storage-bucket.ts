@@ -3,7 +3,7 @@ import { extname } from "node:path/posix";
 import type { FileMetadata, GetFilesOptions } from "@google-cloud/storage";
 import pMap from "p-map";
 import type { Bucket, Content, ObjectInfo, ObjectRef, ReadOptions } from "../../ports/bucket.ts";
-import { cutIntoPieces } from "./pieces.ts";
+import { splitIntoPieces } from "./pieces.ts";
 import { statusOf, type StorageClient } from "./storage-client.ts";
 import { objectNotFound, readObject } from "./storage-read.ts";
 
@@ -49,7 +49,7 @@ export class StorageBucket implements Bucket {
     const work = this.#sibling(this.#workBucket);
     return work.#withDrafts(name, async (newDraft) => {
       const drafts: string[] = [];
-      for await (const { bytes, isLast } of cutIntoPieces(content)) {
+      for await (const { bytes, isLast } of splitIntoPieces(content)) {
         if (drafts.length === 0) {
           if (isLast) return this.#upload(name, bytes, ifGeneration);
           // Spares a long upload that is bound to be turned down.

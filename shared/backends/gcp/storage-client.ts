@@ -34,13 +34,13 @@ export class StorageClient {
       try {
         return await request(storage);
       } catch (error) {
-        await this.pauseOrThrow(error, failures);
+        await this.backOffOrThrow(error, failures);
       }
     }
   }
 
   /** Waits before another try, unless the error is one that lasts or the tries are used up. */
-  async pauseOrThrow(error: unknown, earlierFailures: number): Promise<void> {
+  async backOffOrThrow(error: unknown, earlierFailures: number): Promise<void> {
     if (error instanceof ObjectNotFound) throw error;
     const status = statusOf(error);
     if (status === 403)

@@ -45,7 +45,7 @@ export async function* readObject(
       // The range begins past the last byte.
       if (statusOf(error) === 416) return;
       if (statusOf(error) === 404) throw objectNotFound(bucket, name);
-      await client.pauseOrThrow(error, failures++);
+      await client.backOffOrThrow(error, failures++);
     }
   }
 }

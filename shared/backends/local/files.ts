@@ -48,7 +48,7 @@ export function draftPath(folder: string): string {
 }
 
 /** Removes the drafts that killed processes left in a folder, and returns what is not a draft. */
-export async function sweepFolder(folder: string): Promise<Dirent[]> {
+export async function removeStaleDrafts(folder: string): Promise<Dirent[]> {
   const entries = await readdir(folder, { withFileTypes: true }).catch((error: unknown) => {
     if (isMissing(error)) return [];
     throw error;

@@ -10,7 +10,7 @@ import {
   type ReadOptions,
 } from "../../ports/bucket.ts";
 import { Refusal } from "../../util/errors.ts";
-import { describeFile, draftPath, identifyFolder, isMissing, sweepFolder } from "./files.ts";
+import { describeFile, draftPath, identifyFolder, isMissing, removeStaleDrafts } from "./files.ts";
 import type { HomeLock } from "./home-lock.ts";
 
 const CHUNK_BYTES = 1024 * 1024;
@@ -60,7 +60,7 @@ export class FolderBucket implements Bucket {
   async copy(source: ObjectRef, name: string): Promise<void> {
     const path = this.#pathIn(source.bucket, source.name);
     requireObject(path, source.generation);
-    await sweepFolder(dirname(pathWithin(this.#root, name)));
+    await removeStaleDrafts(dirname(pathWithin(this.#root, name)));
     await this.#put(name, async (draft) => {
       try {
         await copyFile(path, draft, constants.COPYFILE_FICLONE);
@@ -73,7 +73,7 @@ export class FolderBucket implements Bucket {
   async compose(source: { bucket: string; names: string[] }, name: string): Promise<void> {
     if (await this.stat(name)) return;
     const parts = source.names.map((part) => this.#pathIn(source.bucket, part));
-    await sweepFolder(dirname(pathWithin(this.#root, name)));
+    await removeStaleDrafts(dirname(pathWithin(this.#root, name)));
     try {
       await this.#put(name, (draft) => concatenate(parts, draft), null);
     } catch (error) {
@@ -97,7 +97,7 @@ export class FolderBucket implements Bucket {
     const identity = identifyFolder(path);
     if (identity === undefined || ancestors.includes(identity)) return;
 
-    const names = (await sweepFolder(path))
+    const names = (await removeStaleDrafts(path))
       .filter((entry) => (folder + entry.name).startsWith(prefix))
       .map((entry) => {
         const isFolder = !entry.isFile() && identifyFolder(join(path, entry.name)) !== undefined;

@@ -6,14 +6,14 @@ export function hasExited(pid: number): boolean {
   } catch (error) {
     return (error as NodeJS.ErrnoException).code === "ESRCH";
   }
-  return onlySeemsAlive(pid);
+  return isZombieOrThread(pid);
 }
 
 /**
  * A killed process answers signals until its parent collects it, which in a container may be never. So does a
  * thread that has been given its number, which is likely in a new container, where numbers start again.
  */
-function onlySeemsAlive(pid: number): boolean {
+function isZombieOrThread(pid: number): boolean {
   try {
     const status = readFileSync(`/proc/${pid}/status`, "utf8");
     const owner = Number(/^Tgid:\s+(\d+)/m.exec(status)?.[1] ?? pid);

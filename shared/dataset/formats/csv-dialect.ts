@@ -13,7 +13,7 @@ export interface Dialect {
 
 /** In order of preference. People who type a table put a space after the delimiter. */
 const DELIMITERS = [", ", ",", "; ", ";", "\t", "|"];
-const OUR_HEADER = /^\s*(id|prompt|response|prediction|reference|source|context|messages|request)\s*$/i;
+const KNOWN_HEADER = /^\s*(id|prompt|response|prediction|reference|source|context|messages|request)\s*$/i;
 const SAMPLE_RECORDS = 50;
 
 export function isBlank(cell: string): boolean {
@@ -24,7 +24,7 @@ export function isBlank(cell: string): boolean {
 export function dialectOf(head: string): Dialect {
   const newline = /\r*\n|\r/.exec(head.replace(/"[^"]*"/g, ""))?.[0] === "\r" ? "\r" : "\n";
   const declared = /^"?sep=([^\r\n])"?[,;\t]*[\r\n]/i.exec(head)?.[1];
-  const trials = (declared ? [declared] : DELIMITERS).map((delimiter) => {
+  const candidates = (declared ? [declared] : DELIMITERS).map((delimiter) => {
     const { data } = Papa.parse<string[]>(head, { delimiter, newline, preview: SAMPLE_RECORDS });
     const records = data.filter((cells) => !cells.every(isBlank));
     const preamble = declared ? 1 + titleRecords(records.slice(1)) : titleRecords(records);
@@ -37,21 +37,22 @@ export function dialectOf(head: string): Dialect {
     const agreement = rows.length === 0 ? 1 : (trailingDelimiter ? padded : whole).length / rows.length;
     const spaced = header.length > 1 && header.slice(1).every((name) => name.startsWith(" "));
     // A header that splits counts most, then one that names a column of ours, then the rows.
-    const merit = (header.length > 1 ? 4 : 0) + (header.some(isOurs) ? 2 : 0) + agreement;
-    return { dialect: { delimiter, newline, preamble, trailingDelimiter, spaced } satisfies Dialect, merit };
+    const fit = (header.length > 1 ? 4 : 0) + (header.some(isKnownHeader) ? 2 : 0) + agreement;
+    return { dialect: { delimiter, newline, preamble, trailingDelimiter, spaced } satisfies Dialect, fit };
   });
-  return trials.reduce((best, trial) => (trial.merit > best.merit ? trial : best)).dialect;
+  return candidates.reduce((best, candidate) => (candidate.fit > best.fit ? candidate : best)).dialect;
 }
 
-function isOurs(header: string): boolean {
-  return OUR_HEADER.test(header);
+function isKnownHeader(header: string): boolean {
+  return KNOWN_HEADER.test(header);
 }
 
 /** Lines of one cell are a title only if a header of ours follows; otherwise they could be the data. */
 function titleRecords(records: string[][]): number {
   const first = records.findIndex(
     (cells) =>
-      !cells[0]?.startsWith("#") && (cells.some(isOurs) || cells.filter((cell) => !isBlank(cell)).length > 1),
+      !cells[0]?.startsWith("#") &&
+      (cells.some(isKnownHeader) || cells.filter((cell) => !isBlank(cell)).length > 1),
   );
-  return records[first]?.some(isOurs) ? first : 0;
+  return records[first]?.some(isKnownHeader) ? first : 0;
 }

@@ -67,13 +67,13 @@ export class RecordSplitter {
   /** Takes the whole records at the start of `lines`; false if it stopped at a broken quote. */
   #parse(lines: string, records: CsvRecord[]): boolean {
     let taken = 0;
-    let sound = true;
+    let isValid = true;
     const parser = new Papa.Parser({
       delimiter: this.#dialect.delimiter,
       newline: this.#dialect.newline,
       step: ({ data, errors, meta }: Papa.ParseStepResult<string[][]>) => {
-        sound = errors.length === 0;
-        if (!sound) return parser.abort();
+        isValid = errors.length === 0;
+        if (!isValid) return parser.abort();
         records.push(this.#record(data[0], lines.slice(taken, meta.cursor)));
         taken = meta.cursor;
       },
@@ -82,7 +82,7 @@ export class RecordSplitter {
     });
     const unfinished = parser.parse(lines, 0, true) as Papa.ParseResult<string[]>;
     this.#pending = this.#pending.slice(taken);
-    return sound && unfinished.errors.length === 0;
+    return isValid && unfinished.errors.length === 0;
   }
 
   /** Many programs write TSV with no quoting at all, so there a quote that cannot be one is text. */

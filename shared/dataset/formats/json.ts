@@ -15,13 +15,13 @@ const VALUE_START = /[[{"\d\-tfnNI]/;
 
 /** A JSON array, bare or in an object, or objects one after another, however they are laid out. */
 export async function* convert({ source, chunks, head }: Input): AsyncGenerator<Uint8Array> {
-  const splitter = new Splitter(source, head.slice(0, wrappedListAt(head) ?? 0));
+  const splitter = new ItemSplitter(source, head.slice(0, wrappedListAt(head) ?? 0));
   for await (const chunk of chunks) yield splitter.push(chunk);
   splitter.finish();
 }
 
 /** Puts each item on a line of its own. Items are neither parsed nor held: the row reader judges them. */
-class Splitter {
+class ItemSplitter {
   readonly #source: Source;
   readonly #isWrapped: boolean;
   #unskipped: number;

@@ -18,7 +18,7 @@ export const parsers = {
 };
 
 /** The repair that a column needs. For a decimal, changes the schema so that the stored value comes through. */
-export function takeOver(element: SchemaElement): Repair | undefined {
+export function repairFor(element: SchemaElement): Repair | undefined {
   if (element.type === "FLOAT") return (value) => shortestFloat(value as number);
   if (element.converted_type !== "DECIMAL" || element.type === "BYTE_ARRAY") return undefined;
   delete element.converted_type;

@@ -10,11 +10,11 @@ import { compressors } from "hyparquet-compressors";
 import { messageOf, Refusal } from "../../util/errors.ts";
 import { type Cells, stringifyExact } from "../../util/json.ts";
 import { MAX_ROW_GROUP_BYTES, MEGABYTE } from "../../util/limits.ts";
-import { parsers, takeOver } from "./parquet-values.ts";
+import { parsers, repairFor } from "./parquet-values.ts";
 import { type Input, readRange, type Source, unreadable } from "./source.ts";
 
-const SLICE_BYTES = 4 * MEGABYTE;
-const SLICE_ROWS = 65_536;
+const CHUNK_BYTES = 4 * MEGABYTE;
+const CHUNK_ROWS = 65_536;
 
 /** The bucket failed, not the file, so trying again may help. */
 class ReadError extends Error {}
@@ -36,10 +36,10 @@ export async function* convert({ source }: Input): AsyncGenerator<Uint8Array> {
 async function* jsonl(source: Source): AsyncGenerator<Uint8Array> {
   const metadata = await parquetMetadataAsync(asFile(source));
   const repairs = parquetSchema(metadata).children.flatMap(({ element }) => {
-    const repair = takeOver(element);
+    const repair = repairFor(element);
     return repair ? [{ column: element.name, repair }] : [];
   });
-  for await (const rows of slices(source, metadata)) {
+  for await (const rows of rowChunks(source, metadata)) {
     let output = "";
     for (const row of rows) {
       for (const { column, repair } of repairs) if (row[column] != null) row[column] = repair(row[column]);
@@ -53,7 +53,7 @@ async function* jsonl(source: Source): AsyncGenerator<Uint8Array> {
 }
 
 /** Flat columns are decoded a few pages at a time. Nested ones can only be decoded by the row group. */
-async function* slices(source: Source, metadata: FileMetaData): AsyncGenerator<Cells[]> {
+async function* rowChunks(source: Source, metadata: FileMetaData): AsyncGenerator<Cells[]> {
   const isFlat = parquetSchema(metadata).children.every(({ children }) => children.length === 0);
   let rowStart = 0;
   for (const group of metadata.row_groups) {
@@ -65,7 +65,7 @@ async function* slices(source: Source, metadata: FileMetaData): AsyncGenerator<C
         `${source.name} has a row group over ${limit}; write it with a smaller row_group_size`,
       );
     }
-    const step = isFlat ? Math.min(Math.ceil((rows * SLICE_BYTES) / bytes), SLICE_ROWS) : rows;
+    const step = isFlat ? Math.min(Math.ceil((rows * CHUNK_BYTES) / bytes), CHUNK_ROWS) : rows;
     const file = cachedAsyncBuffer(asFile(source), { minSize: 0 });
     for (const groupEnd = rowStart + rows; rowStart < groupEnd;) {
       const rowEnd = Math.min(rowStart + Math.max(step, 1), groupEnd);

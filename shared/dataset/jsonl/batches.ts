@@ -26,36 +26,36 @@ export interface RawBatch {
  * Cuts JSONL that begins at `from` into batches of as many whole lines as fit `size`, and at least one.
  * A cut depends only on the bytes from its own start, so cutting again from there gives the same one.
  */
-export async function* cutBatches(
+export async function* splitIntoBatches(
   chunks: AsyncIterable<Uint8Array>,
   from: Position,
   size: { bytes: number; rows: number },
 ): AsyncGenerator<RawBatch> {
   const input = new ReadAhead(chunks);
-  const budget = Math.min(Math.max(Math.floor(size.bytes), 1), MAX_ROW_BYTES);
+  const maxBytes = Math.min(Math.max(Math.floor(size.bytes), 1), MAX_ROW_BYTES);
   try {
     while ((await input.peek(1)).length > 0) {
-      const lines = (await linesWithin(input, budget)) ?? (await longLine(input, budget));
-      const cut = lines ? takeRows(input, lines, from, size.rows) : await skipLine(input, from);
-      from = cut.to;
-      yield cut;
+      const lines = (await linesWithin(input, maxBytes)) ?? (await longLine(input, maxBytes));
+      const batch = lines ? takeRows(input, lines, from, size.rows) : await skipLine(input, from);
+      from = batch.to;
+      yield batch;
     }
   } finally {
     await input.close();
   }
 }
 
-async function linesWithin(input: ReadAhead, budget: number): Promise<Buffer | undefined> {
-  const ahead = await input.peek(budget + 1);
-  const end = ahead.length <= budget ? ahead.length : ahead.lastIndexOf(LINE_FEED, budget - 1) + 1;
+async function linesWithin(input: ReadAhead, maxBytes: number): Promise<Buffer | undefined> {
+  const ahead = await input.peek(maxBytes + 1);
+  const end = ahead.length <= maxBytes ? ahead.length : ahead.lastIndexOf(LINE_FEED, maxBytes - 1) + 1;
   return end > 0 ? ahead.subarray(0, end) : undefined;
 }
 
 /** A line longer than a batch travels alone; undefined if it is over the limit. */
-async function longLine(input: ReadAhead, budget: number): Promise<Buffer | undefined> {
-  while (budget < MAX_ROW_BYTES) {
-    budget = Math.min(2 * budget, MAX_ROW_BYTES);
-    const lines = await linesWithin(input, budget);
+async function longLine(input: ReadAhead, maxBytes: number): Promise<Buffer | undefined> {
+  while (maxBytes < MAX_ROW_BYTES) {
+    maxBytes = Math.min(2 * maxBytes, MAX_ROW_BYTES);
+    const lines = await linesWithin(input, maxBytes);
     if (lines) return lines.subarray(0, lineEnd(lines, 0) + 1);
   }
   return undefined;

@@ -5,7 +5,7 @@ const SLOT_BITS = 13;
 
 const number = new Float64Array(1);
 const halves = new Int32Array(number.buffer);
-const remembered = new Float64Array(1 << SLOT_BITS).fill(NaN);
+const cached = new Float64Array(1 << SLOT_BITS).fill(NaN);
 const slots = new DataView(new ArrayBuffer(SLOT_BYTES << SLOT_BITS));
 
 /**
@@ -16,11 +16,11 @@ export function writeDigits(target: DataView, at: number, value: number): number
   number[0] = value;
   const slot = Math.imul(halves[0]! ^ halves[1]!, 0x9e3779b1) >>> (32 - SLOT_BITS);
   const from = slot * SLOT_BYTES;
-  if (remembered[slot] !== value) {
+  if (cached[slot] !== value) {
     const text = String(value);
     for (let i = 0; i < text.length; i++) slots.setUint8(from + i, text.charCodeAt(i));
     slots.setUint8(from + MAX_DIGITS, text.length);
-    remembered[slot] = value;
+    cached[slot] = value;
   }
   const length = slots.getUint8(from + MAX_DIGITS);
   copyWords(slots, from, target, at, length);

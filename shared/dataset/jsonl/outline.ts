@@ -22,7 +22,7 @@ const LETTER_E = 0x65;
 const OPEN_BRACE = 0x7b;
 const CLOSE_BRACE = 0x7d;
 /** Setting this bit turns `E` into `e`, and square brackets into braces. */
-const FOLD = 0x20;
+const CASE_BIT = 0x20;
 const SAFE_DIGITS = 15;
 
 export function outline(text: string): Outline {
@@ -40,10 +40,10 @@ export function outline(text: string): Outline {
     }
     if (code === QUOTE) at = closingQuote(text, at);
     else if (code === COLON) keys++;
-    else if ((code | FOLD) === OPEN_BRACE) depth = Math.max(depth, ++level);
-    else if ((code | FOLD) === CLOSE_BRACE) level--;
+    else if ((code | CASE_BIT) === OPEN_BRACE) depth = Math.max(depth, ++level);
+    else if ((code | CASE_BIT) === CLOSE_BRACE) level--;
     else if (code === CAPITAL_N || code === CAPITAL_I) nonFinite = true;
-    else if (code === MINUS || code === POINT || (digits > 0 && (code | FOLD) === LETTER_E)) {
+    else if (code === MINUS || code === POINT || (digits > 0 && (code | CASE_BIT) === LETTER_E)) {
       plainNumbers = false;
     }
     digits = 0;

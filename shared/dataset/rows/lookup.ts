@@ -3,7 +3,7 @@ import { unwrapReply } from "../../messages/reply.ts";
 import { readTurn } from "../../messages/turns.ts";
 import { RowFailure } from "../../util/errors.ts";
 import { type Cells, isObject } from "../../util/json.ts";
-import { fold } from "../../util/normalize.ts";
+import { foldText } from "../../util/normalize.ts";
 import { type Parse, unpackCell } from "./cell.ts";
 
 /** The spec's `columns`: our name for a column, and the file's name or path for it. */
@@ -67,7 +67,7 @@ function member(holder: unknown, name: string): unknown {
   if (!isObject(holder)) return undefined;
   if (Object.hasOwn(holder, name)) return present(holder[name]);
 
-  const wanted = fold(name.trim(), true);
+  const wanted = foldText(name.trim(), true);
   // Folding takes time, and most rows ask for some column that they lack.
   const shortest = Math.min(wanted.length, name.trim().length);
   const keys = Object.keys(holder).filter((key) => key.length >= shortest && headerOf(key) === wanted);
@@ -81,7 +81,7 @@ function member(holder: unknown, name: string): unknown {
 
 /** The key without the number that `numberedHeader` gave it, folded. */
 function headerOf(key: string): string {
-  return fold((key.endsWith(")") ? key.replace(/ \(column \d+\)$/, "") : key).trim(), true);
+  return foldText((key.endsWith(")") ? key.replace(/ \(column \d+\)$/, "") : key).trim(), true);
 }
 
 function present(value: unknown): unknown {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Refusal, RowFailure } from "../../util/errors.ts";
-import { fold } from "../../util/normalize.ts";
+import { foldText } from "../../util/normalize.ts";
 import { defineMetric, type Extras, type Scored } from "../metric.ts";
 import { classReport, NO_CLASS_REPORT, type Pair } from "./class-report.ts";
 import { cleanLabel } from "./labels.ts";
@@ -22,7 +22,7 @@ export const classification = defineMetric({
   }),
   create(options, { name }) {
     const clean = (text: string): string => cleanLabel(text, options.ignore_case);
-    const classOf = (label: string): string => fold(label, options.ignore_case);
+    const classOf = (label: string): string => foldText(label, options.ignore_case);
     const labels = options.labels?.map((label) => clean(String(label)));
     const listed = labels && new Map(labels.map((label) => [classOf(label), label]));
     if (listed?.size !== labels?.length) {

@@ -23,10 +23,10 @@ export function compileSchema(
   { $schema = DEFAULT_DRAFT, ...schema }: Record<string, unknown>,
   subject: string,
 ): Check<unknown, string | undefined> {
-  let dearestPattern = 1;
+  let costliestPattern = 1;
   const regExp = (pattern: string): { test(text: string): boolean; toString(): string } => {
     const check = compilePattern(pattern);
-    dearestPattern = Math.max(dearestPattern, check.stepsPerCharacter);
+    costliestPattern = Math.max(costliestPattern, check.stepsPerCharacter);
     // ajv tells patterns apart by their string form.
     return { test: (text) => check.run(text), toString: () => pattern };
   };
@@ -37,7 +37,7 @@ export function compileSchema(
     const validate = ajv.compile(schema);
     return {
       run: (value) => (validate(value) ? undefined : describe(validate.errors?.at(-1))),
-      stepsPerCharacter: schemaCost(schema, dearestPattern),
+      stepsPerCharacter: schemaCost(schema, costliestPattern),
     };
   } catch (error) {
     const isUnresolved = error instanceof Error && "missingRef" in error;

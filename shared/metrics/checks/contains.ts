@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Row } from "../../dataset/rows/row.ts";
 import { RowFailure } from "../../util/errors.ts";
-import { fold } from "../../util/normalize.ts";
+import { foldText } from "../../util/normalize.ts";
 import { defineMetric } from "../metric.ts";
 
 const phrase = z.union([z.string().min(1), z.number()]);
@@ -19,7 +19,7 @@ export const contains = defineMetric({
     negate: z.boolean().default(false).describe("Score 1 where the check does not hold."),
   }),
   create(options) {
-    const folded = (text: string | number): string => fold(String(text), options.ignore_case);
+    const folded = (text: string | number): string => foldText(String(text), options.ignore_case);
     const fixed = options.value === undefined ? undefined : [options.value].flat().map(folded);
     return {
       kind: "computed",

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { stringifyExact } from "../../util/json.ts";
-import { defineMetric, type Verdict } from "../metric.ts";
+import { defineMetric, type MetricResult } from "../metric.ts";
 import { compileSchema } from "./compile-schema.ts";
 import { jsonOptions, responseJson } from "./json-valid.ts";
 import { timeLimited } from "./time-limit.ts";
@@ -21,19 +21,17 @@ export const jsonSchema = defineMetric({
       inputs: ["response"],
       range: [0, 1],
       signature: options,
-      score(row): Verdict {
+      score(row): MetricResult {
         const value = responseJson(row, options.allow_code_fence);
-        if (value === undefined) return verdict("response is not JSON");
+        if (value === undefined) return scored("response is not JSON");
         const cell = row.require("response");
-        return verdict(
-          firstViolation(value, (typeof cell === "string" ? cell : stringifyExact(cell)).length),
-        );
+        return scored(firstViolation(value, (typeof cell === "string" ? cell : stringifyExact(cell)).length));
       },
     };
   },
 });
 
-function verdict(violation: string | undefined): Verdict {
+function scored(violation: string | undefined): MetricResult {
   const explanation = violation?.slice(0, MAX_EXPLANATION).toWellFormed() ?? null;
   return { status: "scored", score: Number(violation === undefined), details: { explanation } };
 }

@@ -67,7 +67,7 @@ export function pairwiseTemplate(
 }
 
 /** A metric is defined by a whole template or by its parts, never by both. */
-export function checkOneWay(options: TemplateFields & { template?: string }, name: string): void {
+export function checkTemplateOrCriteria(options: TemplateFields & { template?: string }, name: string): void {
   const part = templateFields.keyof().options.find((key) => options[key] !== undefined);
   if (options.template !== undefined && part !== undefined) {
     throw badMetric(

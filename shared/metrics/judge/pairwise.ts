@@ -3,11 +3,17 @@ import { requiredVariablesOf } from "../../dataset/rows/template.ts";
 import { finishAll } from "../../util/errors.ts";
 import { defineMetric } from "../metric.ts";
 import { conclude, identical, type Order, summarize } from "./choice.ts";
-import { badMetric, checkOneWay, pairwiseTemplate, templateFields, templateOption } from "./criteria.ts";
+import {
+  badMetric,
+  checkTemplateOrCriteria,
+  pairwiseTemplate,
+  templateFields,
+  templateOption,
+} from "./criteria.ts";
 import { judgeOf, judgeOptions, Question } from "./judge.ts";
-import { LEANS, preferenceForm, settledLean } from "./preference.ts";
+import { VOTES, preferenceForm, decidedVote } from "./preference.ts";
 import { rawMetric, rawOutputOption } from "./raw.ts";
-import { expectedCalls, sampleUntilSettled } from "./sampling.ts";
+import { expectedCalls, sampleUntilDecided } from "./sampling.ts";
 
 const DEFAULT_SAMPLES = 2;
 
@@ -30,7 +36,7 @@ export const pairwise = defineMetric({
   description: "A judge prefers the response or the baseline's, by your criteria or your whole prompt.",
   options: pairwiseOptions,
   create(options, context) {
-    checkOneWay(options, context.name);
+    checkTemplateOrCriteria(options, context.name);
     checkRubric(options.rating_rubric, context.name);
     const variables = { BASELINE: options.baseline_variable, CANDIDATE: options.candidate_variable };
     const template = options.template ?? pairwiseTemplate(options, variables.BASELINE, variables.CANDIDATE);
@@ -73,7 +79,7 @@ export const pairwise = defineMetric({
       signature: {
         judge: judge.model,
         samples: perOrder * orders.length,
-        orders: orders.map(([side]) => side),
+        orders: orders.map(([author]) => author),
         prompt: question.hash,
       },
       summarize,
@@ -84,20 +90,20 @@ export const pairwise = defineMetric({
       async score(row, services) {
         const values = question.valuesOf(row);
         if (values.get(first) === values.get(second)) return identical();
-        const hearings = await finishAll(orders, (order) =>
-          sampleUntilSettled(perOrder, question.sampler(arrange(values, order), services), (preferences) => {
-            const lean = settledLean(preferences, perOrder);
-            return lean === undefined ? undefined : { order, lean, preferences };
+        const results = await finishAll(orders, (order) =>
+          sampleUntilDecided(perOrder, question.sampler(arrange(values, order), services), (preferences) => {
+            const vote = decidedVote(preferences, perOrder);
+            return vote === undefined ? undefined : { order, vote, preferences };
           }),
         );
-        return conclude(hearings);
+        return conclude(results);
       },
     };
   },
 });
 
 function checkRubric(rubric: Record<string, string> | undefined, name: string): void {
-  const key = Object.keys(rubric ?? {}).find((verdict) => !LEANS.has(verdict.toUpperCase()));
+  const key = Object.keys(rubric ?? {}).find((verdict) => !VOTES.has(verdict.toUpperCase()));
   if (key !== undefined)
     throw badMetric(name, `the keys of \`rating_rubric\` are A, B and TIE, not "${key}".`);
 }

@@ -1,11 +1,17 @@
 import { z } from "zod";
 import { requiredVariablesOf, variablesOf } from "../../dataset/rows/template.ts";
 import { defineMetric } from "../metric.ts";
-import { badMetric, checkOneWay, pointwiseTemplate, templateFields, templateOption } from "./criteria.ts";
+import {
+  badMetric,
+  checkTemplateOrCriteria,
+  pointwiseTemplate,
+  templateFields,
+  templateOption,
+} from "./criteria.ts";
 import { judgeOf, judgeOptions, Question } from "./judge.ts";
 import { rawMetric, rawOutputOption } from "./raw.ts";
-import { expectedCalls, oddCount, sampleUntilSettled, settledMedian } from "./sampling.ts";
-import { NUMERAL, ratingForm, type Scale } from "./scale.ts";
+import { expectedCalls, oddCount, sampleUntilDecided, decidedMedian } from "./sampling.ts";
+import { NUMERAL, ratingForm, type RatingScale } from "./scale.ts";
 
 const pointwiseOptions = judgeOptions.extend({
   ...templateFields.shape,
@@ -27,7 +33,7 @@ export const pointwise = defineMetric({
   description: "A judge rates each response, by your criteria or your whole prompt.",
   options: pointwiseOptions,
   create(options, context) {
-    checkOneWay(options, context.name);
+    checkTemplateOrCriteria(options, context.name);
     const template = options.template ?? pointwiseTemplate(options);
     if (variablesOf(template).length === 0) {
       throw badMetric(
@@ -51,9 +57,9 @@ export const pointwise = defineMetric({
       plannedCalls: (row) => [question.plan(question.expectedValuesOf(row), expectedCalls(samples))],
       async score(row, services) {
         const draw = question.sampler(question.valuesOf(row), services);
-        const { score, explanation } = await sampleUntilSettled(samples, draw, (ratings) => {
+        const { score, explanation } = await sampleUntilDecided(samples, draw, (ratings) => {
           const scores = ratings.map((rating) => rating.score);
-          const median = settledMedian(scores, samples);
+          const median = decidedMedian(scores, samples);
           return ratings.find((rating) => rating.score === median);
         });
         return { status: "scored", score, details: { explanation } };
@@ -62,7 +68,10 @@ export const pointwise = defineMetric({
   },
 });
 
-function scaleOf({ scale, scores, rating_rubric }: z.output<typeof pointwiseOptions>, name: string): Scale {
+function scaleOf(
+  { scale, scores, rating_rubric }: z.output<typeof pointwiseOptions>,
+  name: string,
+): RatingScale {
   if (scores && (scale || rating_rubric)) {
     throw badMetric(name, "`scores` goes with neither `scale` nor `rating_rubric`: keep one.");
   }

@@ -4,12 +4,15 @@ import { flipOption, pairwise } from "./pairwise.ts";
 import { pointwise } from "./pointwise.ts";
 import { qualities, type Quality } from "./qualities.ts";
 
-const twinOptions = judgeOptions.extend({ flip: flipOption });
+const pairwiseOptions = judgeOptions.extend({ flip: flipOption });
 
 /** Each is no more than `pointwise` or `pairwise` with its criteria filled in. */
-export const prebuiltMetrics: MetricDefinition[] = [...qualities.map(rating), ...qualities.map(twin)];
+export const prebuiltMetrics: MetricDefinition[] = [
+  ...qualities.map(prebuiltPointwise),
+  ...qualities.map(prebuiltPairwise),
+];
 
-function rating({ name, description, ...definition }: Quality): MetricDefinition {
+function prebuiltPointwise({ name, description, ...definition }: Quality): MetricDefinition {
   return defineMetric({
     name,
     description: `A judge rates ${description}.`,
@@ -19,11 +22,11 @@ function rating({ name, description, ...definition }: Quality): MetricDefinition
   });
 }
 
-function twin({ name, description, criteria, input_variables }: Quality): MetricDefinition {
+function prebuiltPairwise({ name, description, criteria, input_variables }: Quality): MetricDefinition {
   return defineMetric({
     name: `pairwise_${name}`,
     description: `A judge compares the response with the baseline's: ${description}.`,
-    options: twinOptions,
+    options: pairwiseOptions,
     create: (options, context) =>
       pairwise.create(pairwise.options.parse({ criteria, input_variables, ...options }), context),
   });

@@ -5,11 +5,11 @@ import { askForJson, objectSchema, readJson, type ReplyForm } from "./reply.ts";
 export interface Preference {
   explanation: string;
   /** 1 for the response shown first, -1 for the second, 0 for a tie. */
-  lean: number;
+  vote: number;
 }
 
 /** Templates written for Vertex AI call a tie SAME. */
-export const LEANS: ReadonlyMap<string, number> = new Map([
+export const VOTES: ReadonlyMap<string, number> = new Map([
   ["A", 1],
   ["B", -1],
   ["TIE", 0],
@@ -32,8 +32,8 @@ export function preferenceForm(language: string | undefined): ReplyForm<Preferen
     }),
     read(text) {
       const { explanation, choice } = readJson(text, reply);
-      const lean = LEANS.get(choice.trim().toUpperCase());
-      if (lean !== undefined) return { explanation, lean };
+      const vote = VOTES.get(choice.trim().toUpperCase());
+      if (vote !== undefined) return { explanation, vote };
       const given = JSON.stringify(choice.slice(0, 50).toWellFormed());
       throw new RowFailure("out_of_range", `the judge chose ${given}, which is not A, B or TIE`);
     },
@@ -41,11 +41,11 @@ export function preferenceForm(language: string | undefined): ReplyForm<Preferen
 }
 
 /** The median lean of `count` samples, if the missing ones cannot change it. Half a lean counts as one. */
-export function settledLean(preferences: readonly Preference[], count: number): number | undefined {
+export function decidedVote(preferences: readonly Preference[], count: number): number | undefined {
   const [lowest, highest] = [-1, 1].map((missing) => {
-    const leans = Array.from({ length: count }, (_, place) => preferences[place]?.lean ?? missing);
-    leans.sort((a, b) => a - b);
-    return Math.sign(leans[(count - 1) >> 1]! + leans[count >> 1]!);
+    const votes = Array.from({ length: count }, (_, place) => preferences[place]?.vote ?? missing);
+    votes.sort((a, b) => a - b);
+    return Math.sign(votes[(count - 1) >> 1]! + votes[count >> 1]!);
   });
   return lowest === highest ? lowest : undefined;
 }

@@ -12,7 +12,7 @@ import {
   WRITING_TEMPLATE,
 } from "./checklist.ts";
 import { judgeOf, judgeOptions, Question } from "./judge.ts";
-import { oddCount, sampleUntilSettled, settledMedian } from "./sampling.ts";
+import { oddCount, sampleUntilDecided, decidedMedian } from "./sampling.ts";
 
 const TOKENS_PER_MARK = 60;
 const TYPICAL_CHECKLIST = Array<string>(6).fill("(an item that the judge will write)");
@@ -65,7 +65,7 @@ export const rubric = defineMetric({
         const draw = marking(items).sampler(values.set("rubrics", numbered(items)), services);
         return scored(
           items,
-          await sampleUntilSettled(samples, draw, (sheets) => settledMarks(sheets, samples)),
+          await sampleUntilDecided(samples, draw, (sheets) => decidedMarks(sheets, samples)),
         );
       },
     };
@@ -73,10 +73,10 @@ export const rubric = defineMetric({
 });
 
 /** For each item a mark that agrees with the majority, once every item has a majority. */
-function settledMarks(sheets: Mark[][], count: number): Mark[] | undefined {
+function decidedMarks(sheets: Mark[][], count: number): Mark[] | undefined {
   const settled = sheets[0]!.map((_, place) => {
     const marks = sheets.map((sheet) => sheet[place]!);
-    const majority = settledMedian(
+    const majority = decidedMedian(
       marks.map(({ passed }) => Number(passed)),
       count,
     );

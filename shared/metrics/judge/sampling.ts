@@ -6,7 +6,7 @@ const DEFAULT_SAMPLES = 3;
  * Draws up to `count` samples, until `decide` has a result that the missing ones cannot change. A failed
  * sample stays missing: the result stands only if it holds whatever that sample would have said.
  */
-export async function sampleUntilSettled<Sample, Result>(
+export async function sampleUntilDecided<Sample, Result>(
   count: number,
   draw: (sample: number) => Promise<Sample>,
   decide: (samples: Sample[]) => Result | undefined,
@@ -27,7 +27,7 @@ export async function sampleUntilSettled<Sample, Result>(
 }
 
 /** The median of an odd `count` of values, if it is the same whether the missing ones are high or low. */
-export function settledMedian(values: readonly number[], count: number): number | undefined {
+export function decidedMedian(values: readonly number[], count: number): number | undefined {
   const sorted = values.toSorted((a, b) => a - b);
   const middle = (count - 1) / 2;
   const missing = count - values.length;

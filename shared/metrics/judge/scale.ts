@@ -3,7 +3,7 @@ import { RowFailure } from "../../util/errors.ts";
 import { askForJson, objectSchema, readJson, type ReplyForm } from "./reply.ts";
 
 /** With neither key, any finite number is a score. */
-export interface Scale {
+export interface RatingScale {
   range?: readonly [number, number];
   /** The only scores allowed, in rising order. */
   scores?: readonly number[];
@@ -21,7 +21,7 @@ const rating = z.object({
   score: z.union([z.number(), z.string().regex(NUMERAL).transform(Number)]),
 });
 
-export function ratingForm(scale: Scale, language: string | undefined): ReplyForm<Rating> {
+export function ratingForm(scale: RatingScale, language: string | undefined): ReplyForm<Rating> {
   const { allowed, allows, schema } = rulesOf(scale);
   return {
     instruction: askForJson(
@@ -38,7 +38,7 @@ export function ratingForm(scale: Scale, language: string | undefined): ReplyFor
   };
 }
 
-function rulesOf({ range, scores }: Scale): {
+function rulesOf({ range, scores }: RatingScale): {
   allowed: string;
   allows: (score: number) => boolean;
   schema: object;

@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { gather } from "./gather.ts";
+import { batched } from "./gather.ts";
 import type { Manifest } from "./manifest.ts";
 import type { OnnxRuntime, Session, Tokenizer } from "./onnx-runtime.ts";
 
@@ -79,7 +79,7 @@ export function createEncoder(
     return results;
   }
 
-  return gather(async (texts: string[], signal) => {
+  return batched(async (texts: string[], signal) => {
     const keys = texts.map((text) => hash("sha256", text, "base64"));
     const fresh = new Map(keys.flatMap((key, i) => (recent.has(key) ? [] : [[key, texts[i]!]])));
     for (const [length, alike] of Map.groupBy(await tokenize(fresh), paddedLength)) {

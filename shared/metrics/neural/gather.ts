@@ -4,7 +4,7 @@ import pLimit from "p-limit";
 import { Batcher } from "../../util/batcher.ts";
 
 /** Items with the same signal form a list. Lists run one at a time, since one keeps all cores busy. */
-export function gather<In, Out>(
+export function batched<In, Out>(
   work: (items: In[], signal: AbortSignal) => Promise<Out[]>,
 ): (item: In, signal: AbortSignal) => Promise<Out> {
   const oneAtATime = pLimit(1);

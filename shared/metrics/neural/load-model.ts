@@ -2,7 +2,7 @@ import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { messageOf, Refusal } from "../../util/errors.ts";
 import { createEncoder, type Encode } from "./encoder.ts";
-import { gather } from "./gather.ts";
+import { batched } from "./gather.ts";
 import type { Manifest } from "./manifest.ts";
 import type { ModelSource } from "./model-source.ts";
 import { loadOnnxRuntime, type OnnxRuntime, type Session, type Tensor } from "./onnx-runtime.ts";
@@ -50,7 +50,7 @@ async function load(source: ModelSource, manifest: Manifest): Promise<LoadedMode
 }
 
 function createHead(onnx: OnnxRuntime, session: Session): Estimate {
-  return gather(async (rows: Vectors[]) => {
+  return batched(async (rows: Vectors[]) => {
     const width = rows[0]!.source.length;
     const stack = (column: keyof Vectors): Tensor => {
       const data = new Float32Array(rows.length * width);

@@ -3,13 +3,13 @@ import { join } from "node:path";
 import { Refusal } from "../../util/errors.ts";
 import { variable } from "../../util/variables.ts";
 import type { AsyncMetric, MetricContext, Services } from "../metric.ts";
-import { recipeOf } from "./checkpoints.ts";
+import { modelKindOf } from "./checkpoints.ts";
 import type { LoadedModel } from "./load-model.ts";
 import { type Manifest, MANIFEST_FILE, type NeuralMetricName, parseManifest, weightsOf } from "./manifest.ts";
 import type { PreparedModel } from "./prepared-model.ts";
 import { type Texts, textsOf } from "./texts.ts";
 
-interface Design extends Pick<AsyncMetric, "inputs" | "range" | "signature"> {
+interface NeuralMetricDefinition extends Pick<AsyncMetric, "inputs" | "range" | "signature"> {
   metric: NeuralMetricName;
   /** The name of the prepared model. */
   model: string;
@@ -24,13 +24,13 @@ interface Design extends Pick<AsyncMetric, "inputs" | "range" | "signature"> {
 }
 
 /** All that the metrics on a prepared model share: finding it, naming its weights, several references. */
-export function neuralMetric(design: Design, { env }: MetricContext): AsyncMetric {
-  const { metric, model: name, inputs, range, better } = design;
-  const named = recipeOf(name).metric;
+export function neuralMetric(definition: NeuralMetricDefinition, { env }: MetricContext): AsyncMetric {
+  const { metric, model: name, inputs, range, better } = definition;
+  const named = modelKindOf(name).metric;
   if (named !== metric)
     throw new Refusal("bad_spec", `${name} names a model for ${named}, not for ${metric}.`);
   const models = variable(env, "EVALWEIR_MODELS");
-  const weights = design.weights ?? weightsInFolder(models, name);
+  const weights = definition.weights ?? weightsInFolder(models, name);
   let loading: Promise<{ manifest: Manifest; model: LoadedModel }> | undefined;
 
   async function find(services: Pick<Services, "bucket">): Promise<PreparedModel> {
@@ -55,7 +55,7 @@ export function neuralMetric(design: Design, { env }: MetricContext): AsyncMetri
     range,
     better,
     // A bucket cannot be read yet, so until the weights are pinned their address stands for them.
-    signature: { ...design.signature, weights: weights ?? `${models ?? ""}/${name}` },
+    signature: { ...definition.signature, weights: weights ?? `${models ?? ""}/${name}` },
     async check(services) {
       await find(services);
     },
@@ -65,7 +65,7 @@ export function neuralMetric(design: Design, { env }: MetricContext): AsyncMetri
       if (!Array.isArray(variants)) return variants;
       const { manifest, model } = await load(services);
       const measured = await Promise.all(
-        variants.map((texts) => design.measure(texts, model, services.signal)),
+        variants.map((texts) => definition.measure(texts, model, services.signal)),
       );
       const truncated = measured.some((each) => each.truncated);
       return {

@@ -22,7 +22,7 @@ const rules: TokenRules = {
 };
 
 /** What is left to compare of an answer with no tokens, such as the choice `A` or the sign `+`. */
-function remnant(text: string): string {
+function fallbackText(text: string): string {
   return withoutPunctuation(text).trim() || text.trim();
 }
 
@@ -41,8 +41,8 @@ export const tokenF1 = defineMetric({
       score(row) {
         const { tokens, ngrams } = tokenizer.read(row);
         if (tokens.lengthOf(0) === 0) {
-          const references = row.texts("reference").map(remnant);
-          return Number(references.includes(remnant(row.text("response"))));
+          const references = row.texts("reference").map(fallbackText);
+          return Number(references.includes(fallbackText(row.text("response"))));
         }
         let best = 0;
         for (let reference = 1; reference < tokens.texts; reference++) {

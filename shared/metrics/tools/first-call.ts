@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Row } from "../../dataset/rows/row.ts";
-import { type ComputedMetric, defineMetric, type NotApplicable, type Verdict } from "../metric.ts";
+import { type ComputedMetric, defineMetric, type NotApplicable, type MetricResult } from "../metric.ts";
 import { canonical } from "./canonical.ts";
 import { callsOf, expectedCallsOf } from "./row-calls.ts";
 import type { ToolCall } from "./shapes.ts";
@@ -20,7 +20,7 @@ export const toolCallValid = defineMetric({
     inputs: ["response"],
     range: [0, 1],
     signature: {},
-    score(row): Verdict {
+    score(row): MetricResult {
       if (row.get("reference") !== undefined) return compareFirstCalls(row, () => 1);
       return firstValidCall(row) ? 1 : 0;
     },
@@ -73,7 +73,7 @@ function firstCallMetric(signature: Record<string, unknown>, compare: Comparison
   };
 }
 
-function compareFirstCalls(row: Row, compare: Comparison): Verdict {
+function compareFirstCalls(row: Row, compare: Comparison): MetricResult {
   const made = firstValidCall(row);
   const [expected] = expectedCallsOf(row, "reference");
   if (expected === undefined) return NO_CALL_EXPECTED;

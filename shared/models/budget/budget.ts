@@ -1,13 +1,13 @@
 import { Refusal } from "../../util/errors.ts";
 import { digest } from "../digest.ts";
 import type { SessionOptions } from "../session-options.ts";
-import { type Ceiling, Purse, type Quote } from "./lease.ts";
+import { type SpendingLimit, BudgetLease, type CostEstimate } from "./lease.ts";
 import { costOf, type Price, priceOf, type Tokens } from "./prices.ts";
 
 /** Whole units add up exactly. */
 const UNITS_PER_USD = 1e9;
 /** Until this many replies have shown what a model's answers cost, a call holds enough for a long one. */
-const TELLING_REPLIES = 8;
+const WARM_UP_REPLIES = 8;
 const LONG_REPLY_TOKENS = 8192;
 const USUAL_REPLY_TOKENS = 256;
 
@@ -21,7 +21,7 @@ export interface CallSize {
 export class Budget {
   readonly #options: SessionOptions;
   readonly #signal: AbortSignal;
-  readonly #purses: { money?: Purse; calls?: Purse } = {};
+  readonly #leases: { money?: BudgetLease; calls?: BudgetLease } = {};
   readonly #seen = new Map<
     string,
     { replies: number; output: number; longest: number; inputRatio: number }
@@ -32,33 +32,33 @@ export class Budget {
     this.#signal = signal;
   }
 
-  get purses(): Purse[] {
-    return Object.values(this.#purses);
+  get leases(): BudgetLease[] {
+    return Object.values(this.#leases);
   }
 
   /** Waits until the call is covered. The function it returns must be told what was billed, if anything. */
-  async hold(model: string, size: CallSize): Promise<(billed?: Tokens) => void> {
+  async reserve(model: string, size: CallSize): Promise<(billed?: Tokens) => void> {
     const price = priceOf(this.#options.settings, model);
     if (!price) {
-      this.#purses.calls ??= this.#open([this.#maxCalls()]);
-      const settle = await this.#purses.calls.hold(() => ({ likely: 1, most: 1 }));
+      this.#leases.calls ??= this.#open([this.#maxCalls()]);
+      const settle = await this.#leases.calls.reserve(() => ({ likely: 1, most: 1 }));
       return (billed) => settle(billed ? 1 : 0);
     }
     if (price.input + price.output === 0) return () => {};
-    this.#purses.money ??= this.#open([this.#accountBudget(), this.#dailyBudget()]);
-    const settle = await this.#purses.money.hold(() => this.#quote(model, price, size));
+    this.#leases.money ??= this.#open([this.#accountBudget(), this.#dailyBudget()]);
+    const settle = await this.#leases.money.reserve(() => this.#estimate(model, price, size));
     return (billed) => {
       if (billed) this.#learn(model, size, billed);
       settle(billed ? unitsOf(price, billed) : 0);
     };
   }
 
-  #quote(model: string, price: Price, { input, maxOutput = Infinity }: CallSize): Quote {
+  #estimate(model: string, price: Price, { input, maxOutput = Infinity }: CallSize): CostEstimate {
     const seen = this.#seen.get(model);
     const units = (inputTokens: number, output: number): number =>
       Math.max(1, unitsOf(price, { input: inputTokens, output: Math.min(output, maxOutput) }));
     const likelyInput = input * (seen?.inputRatio ?? 1);
-    const caution = (seen?.replies ?? 0) < TELLING_REPLIES ? LONG_REPLY_TOKENS : 0;
+    const caution = (seen?.replies ?? 0) < WARM_UP_REPLIES ? LONG_REPLY_TOKENS : 0;
     return {
       likely: units(likelyInput, seen ? seen.output / seen.replies : USUAL_REPLY_TOKENS),
       most: units(2 * likelyInput, Math.max(caution, 2 * (seen?.longest ?? 0))),
@@ -75,11 +75,11 @@ export class Budget {
     });
   }
 
-  #open(ceilings: Ceiling[]): Purse {
-    return new Purse(this.#options, ceilings, this.#signal);
+  #open(limits: SpendingLimit[]): BudgetLease {
+    return new BudgetLease(this.#options, limits, this.#signal);
   }
 
-  #accountBudget(): Ceiling {
+  #accountBudget(): SpendingLimit {
     const { account, budget } = this.#options;
     const message = `The budget of $${budget.usd} is spent. Raise budget_usd to continue; finished calls are not paid for again.`;
     return {
@@ -89,7 +89,7 @@ export class Budget {
     };
   }
 
-  #dailyBudget(): Ceiling {
+  #dailyBudget(): SpendingLimit {
     const { settings, clock } = this.#options;
     const message = `The daily budget of $${settings.dailyBudgetUsd} is spent. Raise EVALWEIR_DAILY_BUDGET_USD, or continue after midnight UTC.`;
     return {
@@ -99,7 +99,7 @@ export class Budget {
     };
   }
 
-  #maxCalls(): Ceiling {
+  #maxCalls(): SpendingLimit {
     const { account, budget } = this.#options;
     const message = `The ${budget.maxCalls} calls allowed to models with no known price are used. Raise max_calls to continue, or give the price in EVALWEIR_PRICES.`;
     return {

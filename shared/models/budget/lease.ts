@@ -4,14 +4,14 @@ import type { Refusal } from "../../util/errors.ts";
 import { type Change, changeLedgers, type Ledger, type LedgerAccess } from "./ledgers.ts";
 
 /** A limit that holds across processes, in whole units of money or calls. */
-export interface Ceiling {
+export interface SpendingLimit {
   id: string;
   limit: number;
   refusal(): Refusal;
 }
 
 /** What a call may cost. */
-export interface Quote {
+export interface CostEstimate {
   likely: number;
   most: number;
 }
@@ -19,34 +19,34 @@ export interface Quote {
 const LEASE_MS = MINUTE;
 
 /** One session's share of some ceilings: leased in growing slices, and held call by call. */
-export class Purse {
+export class BudgetLease {
   readonly #id = randomUUID();
   readonly #access: LedgerAccess;
   readonly #clock: Clock;
-  readonly #ceilings: Ceiling[];
+  readonly #limits: SpendingLimit[];
   readonly #signal: AbortSignal;
   #claimed = 0;
   #spent = 0;
-  #held = 0;
+  #reserved = 0;
   #askAgainAt = 0;
   #onSettle = (): void => {};
-  #holds: Promise<unknown> = Promise.resolve();
+  #lastReservation: Promise<unknown> = Promise.resolve();
 
-  constructor(access: LedgerAccess, ceilings: Ceiling[], signal: AbortSignal) {
+  constructor(access: LedgerAccess, limits: SpendingLimit[], signal: AbortSignal) {
     this.#access = access;
     this.#clock = access.clock;
-    this.#ceilings = ceilings;
+    this.#limits = limits;
     this.#signal = signal;
     signal.addEventListener("abort", () => this.#onSettle());
   }
 
   /** Waits until a call is covered. The function it returns must be told what the call did cost. */
-  async hold(quote: () => Quote): Promise<(cost: number) => void> {
-    const turn = this.#holds.then(() => this.#take(quote));
-    this.#holds = turn.catch(() => {});
-    const amount = await turn;
+  async reserve(estimate: () => CostEstimate): Promise<(cost: number) => void> {
+    const reservation = this.#lastReservation.then(() => this.#take(estimate));
+    this.#lastReservation = reservation.catch(() => {});
+    const amount = await reservation;
     return (cost) => {
-      this.#held -= amount;
+      this.#reserved -= amount;
       this.#spent += cost;
       this.#onSettle();
     };
@@ -54,7 +54,7 @@ export class Purse {
 
   /** Shows that the holder is alive, and gives back what no call holds. */
   async renew(): Promise<void> {
-    await this.#lease({ likely: 0, most: 0 });
+    await this.#claim({ likely: 0, most: 0 });
   }
 
   async close(): Promise<void> {
@@ -64,36 +64,36 @@ export class Purse {
   }
 
   get #free(): number {
-    return this.#claimed - this.#spent - this.#held;
+    return this.#claimed - this.#spent - this.#reserved;
   }
 
-  async #take(quote: () => Quote): Promise<number> {
+  async #take(estimate: () => CostEstimate): Promise<number> {
     for (;;) {
       this.#signal.throwIfAborted();
-      const { likely, most } = quote();
-      const mayAsk = this.#held === 0 || this.#clock.now() >= this.#askAgainAt;
-      const exhausted = this.#free < most && mayAsk ? await this.#lease({ likely, most }) : undefined;
+      const { likely, most } = estimate();
+      const mayAsk = this.#reserved === 0 || this.#clock.now() >= this.#askAgainAt;
+      const exhausted = this.#free < most && mayAsk ? await this.#claim({ likely, most }) : undefined;
       // The last of a budget goes one call at a time, so that caution does not leave it unspent.
-      if (this.#free >= (this.#held > 0 ? most : likely)) {
+      if (this.#free >= (this.#reserved > 0 ? most : likely)) {
         const amount = Math.min(most, this.#free);
-        this.#held += amount;
+        this.#reserved += amount;
         return amount;
       }
       this.#signal.throwIfAborted();
-      if (this.#held > 0) await new Promise<void>((resolve) => (this.#onSettle = resolve));
+      if (this.#reserved > 0) await new Promise<void>((resolve) => (this.#onSettle = resolve));
       else if (exhausted) throw exhausted.refusal();
       else await this.#clock.sleep(SECOND, this.#signal).catch(() => {});
     }
   }
 
   /** Claims enough for one more call and some to spare. Returns a ceiling that is spent, not merely leased. */
-  async #lease({ likely, most }: Quote): Promise<Ceiling | undefined> {
+  async #claim({ likely, most }: CostEstimate): Promise<SpendingLimit | undefined> {
     const { claimed, isShort, exhausted } = await this.#write((ledgers, now) => {
-      const inUse = this.#spent + this.#held;
+      const inUse = this.#spent + this.#reserved;
       this.#claimed = Math.min(this.#claimed, inUse);
-      const left = this.#ceilings.map((ceiling, index) => ({
-        ceiling,
-        ...leftOf(ceiling, ledgers[index], now),
+      const left = this.#limits.map((limit, index) => ({
+        limit,
+        ...leftOf(limit, ledgers[index], now),
       }));
       const room = Math.min(...left.map(({ unclaimed }) => unclaimed)) - inUse;
       const spareCalls = most && Math.floor(Math.min(Math.max(32, inUse / most), (room - most) / most / 8));
@@ -103,7 +103,7 @@ export class Purse {
       return {
         claimed: lease.claimed,
         isShort: extra < most,
-        exhausted: left.find(({ unspent }) => unspent - this.#spent < likely)?.ceiling,
+        exhausted: left.find(({ unspent }) => unspent - this.#spent < likely)?.limit,
       };
     });
     this.#claimed = claimed;
@@ -113,7 +113,7 @@ export class Purse {
 
   /** `change` sees the ledgers without this purse's lease. Writes take turns, so the latest one stands. */
   #write<T>(change: Change<T>): Promise<T> {
-    const ids = this.#ceilings.map(({ id }) => id);
+    const ids = this.#limits.map(({ id }) => id);
     return changeLedgers(this.#access, ids, (ledgers, now) => {
       for (const { leases } of ledgers) delete leases[this.#id];
       return change(ledgers, now);
@@ -122,7 +122,7 @@ export class Purse {
 }
 
 function leftOf(
-  { limit }: Ceiling,
+  { limit }: SpendingLimit,
   ledger: Ledger | undefined,
   now: number,
 ): { unclaimed: number; unspent: number } {

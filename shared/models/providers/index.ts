@@ -2,7 +2,7 @@ import { Refusal } from "../../util/errors.ts";
 import { custom } from "./custom.ts";
 import { gemini } from "./gemini.ts";
 import { openai } from "./openai.ts";
-import type { Model, Provider, Sources } from "./provider.ts";
+import type { Model, Provider, ProviderSources } from "./provider.ts";
 
 /** Each with the prefix that chooses it, and the ways to write one of its models. */
 const providers: { prefix: string; provider: Provider; forms: string[] }[] = [
@@ -11,7 +11,7 @@ const providers: { prefix: string; provider: Provider; forms: string[] }[] = [
   { prefix: "custom", provider: custom, forms: ["custom:NAME"] },
 ];
 
-export function resolveModel(sources: Sources, name: string): Model {
+export function resolveModel(sources: ProviderSources, name: string): Model {
   const [, prefix = "", server, id] = /^(?:([^:@]+)(?:@([\w-]+))?:)?(.*)$/s.exec(name) ?? [];
   const provider = providers.find((entry) => entry.prefix === prefix)?.provider;
   if (!provider || !id) {

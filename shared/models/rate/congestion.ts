@@ -1,4 +1,4 @@
-const USUAL_SMALLEST_WINDOW = 4;
+const DEFAULT_MIN_CONCURRENCY = 4;
 /** After a timeout, one more call at once is tried after this many answers. */
 const ANSWERS_PER_STEP = 16;
 
@@ -6,9 +6,9 @@ const ANSWERS_PER_STEP = 16;
  * A small server queues or interleaves calls instead of refusing them, and shows its limit only by slowing
  * down. This tells such a server, which needs fewer calls at once, from a call or a server that hangs.
  */
-export class Crowding {
+export class CongestionDetector {
   readonly #timeoutMs: number;
-  #smallestWindow = USUAL_SMALLEST_WINDOW;
+  #minConcurrency = DEFAULT_MIN_CONCURRENCY;
   #slowAnswerAt = -Infinity;
   #hangsAlone = false;
 
@@ -17,14 +17,14 @@ export class Crowding {
   }
 
   /** Slow answers alone do not narrow the window past this, since a model may just think for long. */
-  get smallestWindow(): number {
+  get minConcurrency(): number {
     // If even a lone call hangs, calling one by one only takes longer to fail.
-    return this.#hangsAlone ? USUAL_SMALLEST_WINDOW : Math.floor(this.#smallestWindow);
+    return this.#hangsAlone ? DEFAULT_MIN_CONCURRENCY : Math.floor(this.#minConcurrency);
   }
 
   answered(now: number, latencyMs: number): "slowly" | "in time" {
     this.#hangsAlone = false;
-    this.#smallestWindow = Math.min(USUAL_SMALLEST_WINDOW, this.#smallestWindow + 1 / ANSWERS_PER_STEP);
+    this.#minConcurrency = Math.min(DEFAULT_MIN_CONCURRENCY, this.#minConcurrency + 1 / ANSWERS_PER_STEP);
     if (latencyMs <= this.#timeoutMs / 3) return "in time";
     this.#slowAnswerAt = now;
     return "slowly";
@@ -33,7 +33,7 @@ export class Crowding {
   /** True if the call was probably crowded out. That takes a recent answer, so it cannot go on for ever. */
   timedOut(sentAt: number, wasAlone: boolean): boolean {
     this.#hangsAlone ||= wasAlone;
-    this.#smallestWindow = Math.max(1, this.#smallestWindow - 1.5);
+    this.#minConcurrency = Math.max(1, this.#minConcurrency - 1.5);
     return !wasAlone && this.#slowAnswerAt >= sentAt - this.#timeoutMs;
   }
 }

@@ -1,13 +1,13 @@
 /** How fast one model may be called, worked out from when it refused. Pure functions; rates are per minute. */
 import { MINUTE, SECOND } from "../../util/clock.ts";
 
-interface Tally {
+interface AcceptedCalls {
   since: number;
   accepted: number;
 }
 
 /** A stretch of calling that ended in a 429, with the pause that followed. */
-interface Stretch extends Tally {
+interface Period extends AcceptedCalls {
   until: number;
   /** The rate at which calls were refused; left out if they were not paced. */
   rpm?: number;
@@ -18,20 +18,20 @@ interface Stretch extends Tally {
 }
 
 /** What all processes share about one model. */
-export interface Pace {
+export interface RateState {
   /** Time up to here is leased. */
   nextAt: number;
-  current?: Tally;
-  last?: Stretch;
+  current?: AcceptedCalls;
+  last?: Period;
   /** The rate that a spec set, which binds `auto` too for as long as it is in use. */
   stated?: { rpm: number; until: number };
 }
 
 /** What one process saw since it last wrote. */
-export interface Report {
+export interface Observations {
   /** When calls were sent: 1 for each, and -1 for each that was then refused. */
   sends: { at: number; count: 1 | -1 }[];
-  refusal?: { sentAt: number; at: number; waitMs?: number; rpm?: number };
+  rateLimit?: { sentAt: number; at: number; waitMs?: number; rpm?: number };
 }
 
 /** Calls arrive less evenly than they leave, so aiming at a limit exactly would cross it. */
@@ -41,10 +41,10 @@ const LOWEST_FIRST_GUESS = 60;
 /** Where a 429 names no time to wait. A longer pause saves refusals, but sleeps through the quota's return. */
 const LONGEST_GUESSED_PAUSE_MS = 8 * SECOND;
 /** A learned rate has doubled after this, since an outage or another user's burst looks just like a small quota. */
-const LONGEST_LESSON_MS = 2 * MINUTE;
+const MAX_DOUBLING_MS = 2 * MINUTE;
 
-export function withReport(pace: Pace, { sends, refusal }: Report): Pace {
-  let { current, last } = structuredClone(pace);
+export function withObservations(state: RateState, { sends, rateLimit }: Observations): RateState {
+  let { current, last } = structuredClone(state);
   for (const { at, count } of sends) {
     if (last && at < last.until) {
       last.accepted += count;
@@ -54,23 +54,23 @@ export function withReport(pace: Pace, { sends, refusal }: Report): Pace {
       current.accepted += count;
     }
   }
-  if (!refusal) return { ...pace, current, last };
+  if (!rateLimit) return { ...state, current, last };
 
-  const isNews = !last || refusal.sentAt >= last.until;
-  if (!last || (isNews && current && current.accepted > 0)) {
-    last = { since: refusal.sentAt, accepted: 0, ...current, until: 0, rpm: refusal.rpm, strikes: 0 };
-  } else if (isNews) {
+  const isNewPeriod = !last || rateLimit.sentAt >= last.until;
+  if (!last || (isNewPeriod && current && current.accepted > 0)) {
+    last = { since: rateLimit.sentAt, accepted: 0, ...current, until: 0, rpm: rateLimit.rpm, strikes: 0 };
+  } else if (isNewPeriod) {
     last.strikes++;
   }
-  const guessMs = isNews ? Math.min(SECOND * 2 ** last.strikes, LONGEST_GUESSED_PAUSE_MS) : 0;
-  if (isNews) last.slackMs = refusal.waitMs === undefined ? guessMs : SECOND;
-  last.until = Math.max(last.until, refusal.at + (refusal.waitMs ?? guessMs));
+  const guessMs = isNewPeriod ? Math.min(SECOND * 2 ** last.strikes, LONGEST_GUESSED_PAUSE_MS) : 0;
+  if (isNewPeriod) last.slackMs = rateLimit.waitMs === undefined ? guessMs : SECOND;
+  last.until = Math.max(last.until, rateLimit.at + (rateLimit.waitMs ?? guessMs));
   // Slices leased before the pause are void.
-  return { ...pace, nextAt: last.until, current: isNews ? undefined : current, last };
+  return { ...state, nextAt: last.until, current: isNewPeriod ? undefined : current, last };
 }
 
 /** Infinity while nothing is known to limit the model. */
-export function allowedRpm({ last, stated }: Pace, now: number): number {
+export function allowedRpm({ last, stated }: RateState, now: number): number {
   const statedRpm = stated && now < stated.until ? stated.rpm * HEADROOM : Infinity;
   return Math.min(statedRpm, last ? learnedRpm(last, now) : Infinity);
 }
@@ -80,10 +80,10 @@ export function allowedRpm({ last, stated }: Pace, now: number): number {
  * stays there, and then climbs ever faster in case the quota has grown. A short stretch proves little, so
  * its lesson fades soon.
  */
-function learnedRpm({ since, until, accepted, rpm, slackMs = SECOND }: Stretch, now: number): number {
+function learnedRpm({ since, until, accepted, rpm, slackMs = SECOND }: Period, now: number): number {
   const length = Math.max(until - since, SECOND / 10);
   const age = Math.max(0, now - until);
-  const staleness = age / Math.min(4 * length, LONGEST_LESSON_MS);
+  const staleness = age / Math.min(4 * length, MAX_DOUBLING_MS);
   if (staleness > 2 || (rpm === undefined && accepted <= 0)) return Infinity;
 
   const floor = rpm === undefined ? LOWEST_FIRST_GUESS : rpm / 2;

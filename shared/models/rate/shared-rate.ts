@@ -3,10 +3,10 @@ import { type Clock, MINUTE, SECOND } from "../../util/clock.ts";
 import { MODEL_COLLECTIONS } from "../collections.ts";
 import type { Rpm } from "../model.ts";
 import { readShared, updateShared } from "../update.ts";
-import { allowedRpm, type Pace, type Report, withReport } from "./quota-estimate.ts";
+import { allowedRpm, type RateState, type Observations, withObservations } from "./quota-estimate.ts";
 
 /** A span of time in which only this process calls the model, once every `gapMs`. */
-interface Slice {
+interface RateLease {
   next: number;
   end: number;
   /** 0 while the model has no known limit; such a slice is not leased, and only says when to look again. */
@@ -19,7 +19,7 @@ interface Slice {
 /** A later turn is dropped, since catching up on it would be a burst. */
 const MAX_LATE_MS = 250;
 const LONGEST_LEASE_MS = 65 * SECOND;
-const REMEMBERED_MS = 10 * MINUTE;
+const STATE_KEPT_MS = 10 * MINUTE;
 
 /** One process's share of a model's rate. Slices last a second under load, so the store sees a write a second. */
 export class SharedRate {
@@ -27,8 +27,8 @@ export class SharedRate {
   readonly #clock: Clock;
   readonly #id: string;
   readonly #rpm: Rpm;
-  #report: Report = { sends: [] };
-  #slice: Slice | undefined;
+  #observations: Observations = { sends: [] };
+  #lease: RateLease | undefined;
 
   constructor(store: Store, clock: Clock, id: string, rpm: Rpm) {
     this.#store = store;
@@ -39,80 +39,80 @@ export class SharedRate {
 
   /** The rate in force, if there is one. */
   get rpm(): number | undefined {
-    return this.#slice?.gapMs ? MINUTE / this.#slice.gapMs : undefined;
+    return this.#lease?.gapMs ? MINUTE / this.#lease.gapMs : undefined;
   }
 
   /** Milliseconds until this process's next turn, or undefined if it must `renew` first. */
-  untilTurn(): number | undefined {
-    const [slice, now] = [this.#slice, this.#clock.now()];
-    if (!slice || this.#report.refusal) return undefined;
-    if (now < slice.next) return slice.next - now;
-    if (slice.gapMs === 0) return now < slice.end ? 0 : undefined;
-    if (now - slice.next > MAX_LATE_MS) slice.next = now;
-    const wasCheckedLately = now - slice.checkedAt < SECOND + MAX_LATE_MS;
-    return hasTurn(slice, now) && wasCheckedLately ? 0 : undefined;
+  untilSlot(): number | undefined {
+    const [lease, now] = [this.#lease, this.#clock.now()];
+    if (!lease || this.#observations.rateLimit) return undefined;
+    if (now < lease.next) return lease.next - now;
+    if (lease.gapMs === 0) return now < lease.end ? 0 : undefined;
+    if (now - lease.next > MAX_LATE_MS) lease.next = now;
+    const wasCheckedLately = now - lease.checkedAt < SECOND + MAX_LATE_MS;
+    return hasSlot(lease, now) && wasCheckedLately ? 0 : undefined;
   }
 
-  takeTurn(): void {
-    if (this.#slice) this.#slice.next += this.#slice.gapMs;
-    this.#report.sends.push({ at: this.#clock.now(), count: 1 });
+  takeSlot(): void {
+    if (this.#lease) this.#lease.next += this.#lease.gapMs;
+    this.#observations.sends.push({ at: this.#clock.now(), count: 1 });
   }
 
   /** Takes a refused call off the count; with `pause`, also stops every process for a while. */
-  refused(sentAt: number, pause?: { waitMs: number | undefined; rpm: number | undefined }): void {
-    this.#report.sends.push({ at: sentAt, count: -1 });
-    if (pause) this.#report.refusal = { ...pause, sentAt, at: this.#clock.now() };
+  rateLimited(sentAt: number, pause?: { waitMs: number | undefined; rpm: number | undefined }): void {
+    this.#observations.sends.push({ at: sentAt, count: -1 });
+    if (pause) this.#observations.rateLimit = { ...pause, sentAt, at: this.#clock.now() };
   }
 
   /** Makes sure of a slice, for about `demand` calls. */
   async renew(demand: number): Promise<void> {
-    const slice = this.#slice;
-    if (this.#report.refusal || (slice?.gapMs && !hasTurn(slice, this.#clock.now())))
-      return this.#lease(demand);
+    const lease = this.#lease;
+    if (this.#observations.rateLimit || (lease?.gapMs && !hasSlot(lease, this.#clock.now())))
+      return this.#takeLease(demand);
 
-    const pace = await readShared<Pace>(this.#store, MODEL_COLLECTIONS.rates, this.#id);
-    const [now, pausedUntil] = [this.#clock.now(), pace?.last?.until];
-    if (slice?.gapMs && slice.pausedUntil === pausedUntil) {
-      slice.checkedAt = now;
+    const state = await readShared<RateState>(this.#store, MODEL_COLLECTIONS.rates, this.#id);
+    const [now, pausedUntil] = [this.#clock.now(), state?.last?.until];
+    if (lease?.gapMs && lease.pausedUntil === pausedUntil) {
+      lease.checkedAt = now;
     } else if (
       this.#rpm === "auto" &&
       now >= (pausedUntil ?? 0) &&
-      (!pace || allowedRpm(pace, now) === Infinity)
+      (!state || allowedRpm(state, now) === Infinity)
     ) {
-      this.#slice = { next: now, end: now + SECOND, gapMs: 0, pausedUntil, checkedAt: now };
-      this.#report.sends = this.#report.sends.filter(({ at }) => at > now - MINUTE);
+      this.#lease = { next: now, end: now + SECOND, gapMs: 0, pausedUntil, checkedAt: now };
+      this.#observations.sends = this.#observations.sends.filter(({ at }) => at > now - MINUTE);
     } else {
-      await this.#lease(demand);
+      await this.#takeLease(demand);
     }
   }
 
-  async #lease(demand: number): Promise<void> {
-    const report = this.#report;
-    this.#report = { sends: [] };
-    const { slice } = await updateShared(
+  async #takeLease(demand: number): Promise<void> {
+    const observations = this.#observations;
+    this.#observations = { sends: [] };
+    const { lease } = await updateShared(
       this.#store,
       MODEL_COLLECTIONS.rates,
       [this.#id],
-      ([stored]: (Pace | undefined)[]) => {
+      ([stored]: (RateState | undefined)[]) => {
         const now = this.#clock.now();
-        const pace = withReport(stored ?? { nextAt: 0 }, report);
-        const next = now - pace.nextAt > MAX_LATE_MS ? now : pace.nextAt;
+        const state = withObservations(stored ?? { nextAt: 0 }, observations);
+        const next = now - state.nextAt > MAX_LATE_MS ? now : state.nextAt;
         if (this.#rpm !== "auto")
-          pace.stated = { rpm: this.#rpm, until: next + Math.min(MINUTE / this.#rpm, MINUTE) + 10 * SECOND };
-        const gapMs = MINUTE / allowedRpm(pace, next);
-        const turns = Math.ceil(Math.min(SECOND / gapMs, Math.max(demand, SECOND / gapMs / 4)));
-        const end = gapMs ? next + turns * gapMs : next;
+          state.stated = { rpm: this.#rpm, until: next + Math.min(MINUTE / this.#rpm, MINUTE) + 10 * SECOND };
+        const gapMs = MINUTE / allowedRpm(state, next);
+        const slots = Math.ceil(Math.min(SECOND / gapMs, Math.max(demand, SECOND / gapMs / 4)));
+        const end = gapMs ? next + slots * gapMs : next;
         // One spec with a tiny rate must not keep the model from everyone else for hours.
-        pace.nextAt = Math.min(end, next + LONGEST_LEASE_MS);
-        const leased: Slice = { next, end, gapMs, pausedUntil: pace.last?.until, checkedAt: now };
-        return { values: [pace], expiresAt: Math.ceil(end + REMEMBERED_MS), slice: leased };
+        state.nextAt = Math.min(end, next + LONGEST_LEASE_MS);
+        const leased: RateLease = { next, end, gapMs, pausedUntil: state.last?.until, checkedAt: now };
+        return { values: [state], expiresAt: Math.ceil(end + STATE_KEPT_MS), lease: leased };
       },
     );
-    this.#slice = slice;
+    this.#lease = lease;
   }
 }
 
 /** A turn may be taken up to half a gap late, which also absorbs rounding. */
-function hasTurn({ next, end, gapMs }: Slice, now: number): boolean {
+function hasSlot({ next, end, gapMs }: RateLease, now: number): boolean {
   return Math.max(next, now - MAX_LATE_MS) + gapMs / 2 < end;
 }

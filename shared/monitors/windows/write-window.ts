@@ -6,7 +6,7 @@ import { RESULT_FILE } from "../../results/file-names.ts";
 import { ResultFolder } from "../../results/folder.ts";
 import { FORMAT, type Summary } from "../../results/summary.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
-import type { RowPointer } from "../../stats/top.ts";
+import type { RowPointer } from "../../stats/top-k.ts";
 import type { Totals } from "../../stats/totals.ts";
 import { isoTime } from "../../util/clock.ts";
 import { writeReport } from "../../web/write-report.ts";

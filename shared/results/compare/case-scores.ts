@@ -1,5 +1,5 @@
 import { addPair, newPairs, type Pairs } from "../../stats/paired.ts";
-import { isLevel } from "../../stats/rounding.ts";
+import { isNearlyEqual } from "../../stats/rounding.ts";
 import type { Scale } from "../../stats/scale.ts";
 import type { Difference } from "../../stats/verdict.ts";
 import type { Contest } from "./align.ts";
@@ -40,7 +40,7 @@ export function addCase(
   after: number,
   times: number,
 ): number {
-  const level = isLevel(after, before);
+  const level = isNearlyEqual(after, before);
   for (let i = 0; i < times; i++) addPair(pairs, before, level ? before : after, group);
   return level ? 0 : pairs.scale.better === "higher" ? after - before : before - after;
 }

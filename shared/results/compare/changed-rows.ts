@@ -1,6 +1,6 @@
 import type { Row } from "../../dataset/rows/row.ts";
 import type { Spec } from "../../spec/spec.ts";
-import { Top } from "../../stats/top.ts";
+import { TopK } from "../../stats/top-k.ts";
 import type { Contest } from "./align.ts";
 import { folded } from "./case-scores.ts";
 import { cellText, promptColumn } from "./cell-text.ts";
@@ -13,7 +13,7 @@ const MAX_TEXT = 2000;
 /** Counts the pairs by which run is better, and keeps the cases that changed most. */
 export class Changes {
   readonly counts = { wins: 0, ties: 0, losses: 0 };
-  readonly #tops = { worse: new Top(SHOWN), better: new Top(SHOWN) };
+  readonly #tops = { worse: new TopK(SHOWN), better: new TopK(SHOWN) };
 
   add(at: number, gain: number, times: number): void {
     this.counts[gain > 0 ? "wins" : gain < 0 ? "losses" : "ties"] += times;

@@ -1,6 +1,6 @@
 import type { PlannedMetric } from "../../scoring/plan.ts";
 import { conditionsOf } from "../../spec/gate.ts";
-import { isLevel } from "../../stats/rounding.ts";
+import { isNearlyEqual } from "../../stats/rounding.ts";
 import { Refusal } from "../../util/errors.ts";
 import { count, decimalBeside, plural } from "../../util/number-text.ts";
 import { didYouMean } from "../../util/validate.ts";
@@ -56,6 +56,6 @@ function possibleValues(
 }
 
 function holds(value: number, { operator, limit }: { operator: string; limit: number }): boolean {
-  if (isLevel(value, limit)) return operator.includes("=");
+  if (isNearlyEqual(value, limit)) return operator.includes("=");
   return operator.startsWith(value > limit ? ">" : "<");
 }

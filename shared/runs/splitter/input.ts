@@ -1,5 +1,5 @@
 import { isPlainJsonl, type Source, toJsonl } from "../../dataset/formats/convert.ts";
-import { type RawBatch, cutBatches, type Position, START } from "../../dataset/jsonl/batches.ts";
+import { type RawBatch, splitIntoBatches, type Position, START } from "../../dataset/jsonl/batches.ts";
 import { readRows } from "../../dataset/jsonl/read-rows.ts";
 import type { Row } from "../../dataset/rows/row.ts";
 import type { Backend } from "../../ports/backend.ts";
@@ -28,7 +28,7 @@ export async function ownInput(backend: Backend, run: Run): Promise<number> {
 /** The rows that a spec is checked against. */
 export async function firstRowsOf(jsonl: AsyncIterable<Uint8Array>, spec: Spec): Promise<Row[]> {
   const rows: Row[] = [];
-  for await (const cut of cutBatches(jsonl, START, CHECKED)) {
+  for await (const cut of splitIntoBatches(jsonl, START, CHECKED)) {
     rows.push(...readRows(cut, spec.columns));
     // A few huge rows say little about the rest.
     if (rows.length >= 20) break;
@@ -47,6 +47,6 @@ export async function cutInput(
   const cuts: RawBatch[] = [];
   if (count <= 0 || from.offset >= inputBytes) return cuts;
   const chunks = backend.bucket(backend.buckets.work).read(inputName(run.id), { start: from.offset });
-  for await (const cut of cutBatches(chunks, from, batchSize)) if (cuts.push(cut) === count) break;
+  for await (const cut of splitIntoBatches(chunks, from, batchSize)) if (cuts.push(cut) === count) break;
   return cuts;
 }

@@ -1,5 +1,5 @@
 import { toJsonl } from "../../dataset/formats/convert.ts";
-import { cutBatches, START } from "../../dataset/jsonl/batches.ts";
+import { splitIntoBatches, START } from "../../dataset/jsonl/batches.ts";
 import { readRows } from "../../dataset/jsonl/read-rows.ts";
 import type { Row } from "../../dataset/rows/row.ts";
 import { fillTemplate, readVariables, variablesOf } from "../../dataset/rows/template.ts";
@@ -48,7 +48,7 @@ export async function preview(runtime: Runtime, sources: ObjectInfo[], spec: Spe
   checkRequiredKeys(Object.keys(spec.gate?.require ?? {}), plan.metrics);
   const total = { rows: 0, calls: 0, usd: 0, inputTokens: 0, outputTokens: 0, seconds: 0 };
   const unpriced = new Set<string>();
-  for await (const cut of cutBatches(jsonl(), START, STRETCH)) {
+  for await (const cut of splitIntoBatches(jsonl(), START, STRETCH)) {
     const rows = cut.to.row - cut.from.row;
     const sample = plan.kind === "computed" ? [] : readRows(cut, spec.columns).take(SAMPLED_ROWS).toArray();
     const weighted = (call: PlannedCall): PlannedCall => ({

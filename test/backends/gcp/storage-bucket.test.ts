@@ -92,7 +92,7 @@ it("never joins two generations in one read", async () => {
   await expect(readText(bucket, "a")).rejects.toThrow(ObjectNotFound);
 });
 
-it("cuts the range itself when the service sends the whole object", async () => {
+it("extracts the range itself when the service sends the whole object", async () => {
   const { bucket } = await serve([(response) => response.end("0123456789")]);
   expect(await readText(bucket, "a", { start: 3, end: 6 })).toBe("345");
 });
@@ -104,7 +104,7 @@ it("follows the pages of a listing, and leaves out folders", async () => {
   expect(requests[1]?.url).toContain("pageToken=next");
 });
 
-it("ends a compose with a create-only copy, and accepts that a rival came first", async () => {
+it("ends a compose with a create-only copy, and accepts that another writer came first", async () => {
   const { bucket, requests } = await serve([json(404), json(200), json(412), json(200)]);
   await bucket.compose({ bucket: "work", names: ["1", "2"] }, "result.json");
   expect(requests.map(({ method }) => method)).toEqual(["GET", "POST", "POST", "DELETE"]);

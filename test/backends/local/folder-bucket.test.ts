@@ -89,8 +89,9 @@ it("copies nothing if the source changes meanwhile", async () => {
 it("composes parts that straddle its buffer", async () => {
   const work = temporaryBackend().bucket("work");
   const bytes = patternedBytes(14_000_000);
-  const cuts = [0, 3, 4 * 1024 * 1024, 13_000_000];
-  for (const [at, cut] of cuts.entries()) await work.write(`${cut}`, bytes.subarray(cut, cuts[at + 1]));
-  await work.compose({ bucket: "work", names: cuts.map(String) }, "all");
+  const starts = [0, 3, 4 * 1024 * 1024, 13_000_000];
+  for (const [at, start] of starts.entries())
+    await work.write(`${start}`, bytes.subarray(start, starts[at + 1]));
+  await work.compose({ bucket: "work", names: starts.map(String) }, "all");
   expect((await readBytes(work, "all")).equals(bytes)).toBe(true);
 });

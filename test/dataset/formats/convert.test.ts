@@ -3,7 +3,7 @@ import { finished } from "node:stream/promises";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { isPlainJsonl, toJsonl } from "../../../shared/dataset/formats/convert.ts";
-import { cutBatches, START } from "../../../shared/dataset/jsonl/batches.ts";
+import { splitIntoBatches, START } from "../../../shared/dataset/jsonl/batches.ts";
 import { readRows } from "../../../shared/dataset/jsonl/read-rows.ts";
 import { cellsOf, file, rowsIn, rowsOf } from "../helpers.ts";
 
@@ -62,8 +62,10 @@ test("with several files, a failure names its file and its line there, wherever 
     file("b/é.jsonl", `\n7\n${jsonl}\n{`),
   ];
   for (const size of [1, 2, 100]) {
-    const cuts = await Array.fromAsync(cutBatches(toJsonl(shards), START, { bytes: 20 * size, rows: size }));
-    const read = cuts.flatMap((cut) => [...readRows(cut)]);
+    const batches = await Array.fromAsync(
+      splitIntoBatches(toJsonl(shards), START, { bytes: 20 * size, rows: size }),
+    );
+    const read = batches.flatMap((batch) => [...readRows(batch)]);
     expect(read.map((row) => row.index)).toEqual([0, 1, 2, 3, 4, 5, 6]);
     expect(read.flatMap((row) => row.failure?.message ?? [])).toEqual([
       "line 3 of a.jsonl is not valid JSON",
@@ -119,7 +121,7 @@ test.each([
   ["a.json", '[\n{"a":1}', /line 2: .*no closing \]/],
   ["a.json", '[\n{"a":"b},\n{"a":1}]', /line 2: .*no closing quote/],
   ["a.json", '[\n{"a":1},\n// note\n]', /line 3: .*comment/],
-  ["a.jsonl.gz", gzipSync(jsonl).subarray(0, -5), /gzip data is damaged or cut short/],
+  ["a.jsonl.gz", gzipSync(jsonl).subarray(0, -5), /gzip data is damaged or batch short/],
   ["a.csv", utf16(csv).subarray(0, -1), /UTF-16 text is damaged/],
   ["a.xlsx", "PK\x03\x04\x14\0\0\0", /save a workbook as CSV/],
   ["a.parquet", "PAR1\x15\x04 cut short", /not a whole Parquet file/],

@@ -14,7 +14,7 @@ test("keeps every value's digits", async () => {
   ]);
 });
 
-test("a row group that is read in slices loses no row and repeats none", async () => {
+test("a row group that is read in chunks loses no row and repeats none", async () => {
   const rows = await rowsOf("long.parquet", fixture("long.parquet"));
   expect(rows).toHaveLength(70_000);
   const misread = rows.filter(

@@ -1,11 +1,11 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { cutBatches, START } from "../../../shared/dataset/jsonl/batches.ts";
+import { splitIntoBatches, START } from "../../../shared/dataset/jsonl/batches.ts";
 import { readRows } from "../../../shared/dataset/jsonl/read-rows.ts";
 import { MAX_ROW_BYTES } from "../../../shared/util/limits.ts";
 import { inChunks, rowsIn } from "../helpers.ts";
 
-test("cuts tile the file, ignore chunking, and come out the same from any cut's start", async () => {
+test("batches cover the file, ignore chunking, and come out the same from any batch's start", async () => {
   const text = fc.string({
     unit: fc.constantFrom("\n", "\r\n", " ", "{}", "河", "a long stretch of text"),
     maxLength: 40,
@@ -17,19 +17,19 @@ test("cuts tile the file, ignore chunking, and come out the same from any cut's 
     fc.integer({ min: 1, max: 30 }),
     async (content, size, chunk) => {
       const bytes = Buffer.from(content);
-      const cuts = await Array.fromAsync(cutBatches(inChunks(bytes), START, size));
-      expect(Buffer.concat(cuts.map((cut) => cut.data)).toString()).toBe(content);
-      expect(cuts.at(-1)?.to.offset ?? 0).toBe(bytes.length);
-      for (const [at, cut] of cuts.entries()) {
-        expect(cut.from).toEqual(cuts[at - 1]?.to ?? START);
-        expect(cut.to.row - cut.from.row).toBeLessThanOrEqual(size.rows);
-        if (cut.to.line - cut.from.line > 1) expect(cut.data.length).toBeLessThanOrEqual(size.bytes);
-        expect([...readRows(cut)]).toHaveLength(cut.to.row - cut.from.row);
-        const again = cutBatches(inChunks(bytes.subarray(cut.from.offset), chunk), cut.from, size);
-        expect((await again.next()).value).toEqual(cut);
+      const batches = await Array.fromAsync(splitIntoBatches(inChunks(bytes), START, size));
+      expect(Buffer.concat(batches.map((batch) => batch.data)).toString()).toBe(content);
+      expect(batches.at(-1)?.to.offset ?? 0).toBe(bytes.length);
+      for (const [at, batch] of batches.entries()) {
+        expect(batch.from).toEqual(batches[at - 1]?.to ?? START);
+        expect(batch.to.row - batch.from.row).toBeLessThanOrEqual(size.rows);
+        if (batch.to.line - batch.from.line > 1) expect(batch.data.length).toBeLessThanOrEqual(size.bytes);
+        expect([...readRows(batch)]).toHaveLength(batch.to.row - batch.from.row);
+        const again = splitIntoBatches(inChunks(bytes.subarray(batch.from.offset), chunk), batch.from, size);
+        expect((await again.next()).value).toEqual(batch);
       }
       const lines = content.split("\n").flatMap((line, at) => (line.trim() ? [at + 1] : []));
-      const rows = cuts.flatMap((cut) => [...readRows(cut)]);
+      const rows = batches.flatMap((batch) => [...readRows(batch)]);
       expect(rows.map((row) => [row.index, row.line])).toEqual([...lines.entries()]);
     },
   );
@@ -51,8 +51,8 @@ test("a line at the size limit is read, and one byte more costs that row alone",
 
 test("stopping early closes the stream", async () => {
   const chunks = inChunks("{}\n".repeat(100), 3);
-  const cuts = cutBatches(chunks, START, { bytes: 3, rows: 1 });
-  await cuts.next();
-  await cuts.return(undefined);
+  const batches = splitIntoBatches(chunks, START, { bytes: 3, rows: 1 });
+  await batches.next();
+  await batches.return(undefined);
   expect((await chunks.next()).done).toBe(true);
 });

@@ -19,7 +19,7 @@ test.each([
   ["multi_turn_chat_quality", MULTI, FIVE],
   ["multi_turn_safety", MULTI, [0, 1]],
 ])(
-  "%s and its twin have Vertex's inputs and scale, and can be pasted into a spec",
+  "%s and its pairwise form have Vertex's inputs and scale, and can be pasted into a spec",
   async (name, inputs, scores) => {
     const metric = createMetric(name);
     const better = name === "verbosity" ? { near: 0 } : "higher";
@@ -29,10 +29,10 @@ test.each([
     );
     expect(await judgeRow(metric, () => rate(1), row)).toMatchObject({ score: 1 });
 
-    const twin = createMetric(`pairwise_${name}`);
-    expect(twin.inputs.toSorted()).toEqual(["baseline_model_response", ...inputs]);
-    expect(createMetric("pairwise", { template: twin.template }).signature).toEqual(twin.signature);
-    expect(await judgeRow(twin, () => choose("TIE"), row)).toMatchObject({ score: 0.5 });
+    const pairwise = createMetric(`pairwise_${name}`);
+    expect(pairwise.inputs.toSorted()).toEqual(["baseline_model_response", ...inputs]);
+    expect(createMetric("pairwise", { template: pairwise.template }).signature).toEqual(pairwise.signature);
+    expect(await judgeRow(pairwise, () => choose("TIE"), row)).toMatchObject({ score: 0.5 });
   },
 );
 

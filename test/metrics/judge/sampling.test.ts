@@ -45,7 +45,7 @@ test("no sample is drawn once the median is certain", async () => {
   );
 });
 
-test("an even count leans neither up nor down", async () => {
+test("an even count biases the score neither up nor down", async () => {
   const mirrored = fc.array(score, { minLength: 4, maxLength: 4 });
   await fc.assert(
     fc.asyncProperty(mirrored, async (scores) => {

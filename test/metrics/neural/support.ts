@@ -6,7 +6,7 @@ import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 import { Row } from "../../../shared/dataset/rows/row.ts";
 import type { AsyncMetric, MetricContext, Scored, Services } from "../../../shared/metrics/metric.ts";
-import { recipeOf } from "../../../shared/metrics/neural/checkpoints.ts";
+import { modelKindOf } from "../../../shared/metrics/neural/checkpoints.ts";
 import { neuralMetrics } from "../../../shared/metrics/neural/index.ts";
 
 const FAKE = join(import.meta.dirname, "fake-runtime.cjs");
@@ -42,7 +42,7 @@ export function addModel(folder: string, name: string, overrides: Record<string,
     write(join(folder, name, file), content);
     files[file] = hash("sha256", content);
   }
-  const { metric, precision } = recipeOf(name);
+  const { metric, precision } = modelKindOf(name);
   const manifest = {
     format: 1,
     metric,

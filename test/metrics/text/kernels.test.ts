@@ -7,7 +7,7 @@ import { countsOf, score } from "./scoring.ts";
 
 const seeded = { seed: 1, numRuns: 200 };
 
-// Few distinct words make many ties; the lengths straddle the kernels' strips and windows.
+// Few distinct words make many ties; the lengths straddle the kernels' strips and segments.
 const words = (maxLength: number) =>
   fc
     .constantFrom("ab", "abcd", "abcdefghijkl")

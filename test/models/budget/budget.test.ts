@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { Purse } from "../../../shared/models/budget/lease.ts";
+import { BudgetLease } from "../../../shared/models/budget/lease.ts";
 import { readUsage } from "../../../shared/models/budget/usage.ts";
 import type { SessionOptions } from "../../../shared/models/session-options.ts";
 import { readShared } from "../../../shared/models/update.ts";
@@ -64,40 +64,40 @@ test("many sessions of one process share their writes of a ledger, and each is c
   let commits = 0;
   const store = viewOf(real, { commit: (writes) => (commits++, real.commit(writes)) });
   const state = new ProcessState();
-  const ceiling = { id: "day", limit: 1e6, refusal: () => new Refusal("spent", "") };
+  const limit = { id: "day", limit: 1e6, refusal: () => new Refusal("spent", "") };
   const sessions = Array.from({ length: 100 }, async () => {
-    const purse = new Purse({ store, clock, state }, [ceiling], new AbortController().signal);
-    (await purse.hold(() => ({ likely: 10, most: 10 })))(7);
-    await purse.close();
+    const lease = new BudgetLease({ store, clock, state }, [limit], new AbortController().signal);
+    (await lease.reserve(() => ({ likely: 10, most: 10 })))(7);
+    await lease.close();
   });
   await Promise.all(sessions);
   expect(await readShared(real, "model-budgets", "day")).toEqual({ spent: 700, leases: {} });
   expect(commits).toBeLessThan(5);
 });
 
-function purses() {
+function leases() {
   const clock = new ManualClock();
   const store = new MemoryStore(clock);
   const state = new ProcessState();
-  const ceiling = { id: "run", limit: 100, refusal: () => new Refusal("spent", "") };
-  const open = () => new Purse({ store, clock, state }, [ceiling], new AbortController().signal);
+  const limit = { id: "run", limit: 100, refusal: () => new Refusal("spent", "") };
+  const open = () => new BudgetLease({ store, clock, state }, [limit], new AbortController().signal);
   return { clock, first: open(), second: open() };
 }
 
-test("what another process merely holds is waited for", async () => {
-  const { clock, first, second } = purses();
-  const settle = await first.hold(() => ({ likely: 10, most: 100 }));
-  const waiting = second.hold(() => ({ likely: 10, most: 10 }));
+test("what another process has only reserved is waited for", async () => {
+  const { clock, first, second } = leases();
+  const settle = await first.reserve(() => ({ likely: 10, most: 100 }));
+  const waiting = second.reserve(() => ({ likely: 10, most: 10 }));
   await clock.advance(30_000);
   settle(10);
   await first.close();
   await expect(clock.run(waiting)).resolves.toBeTypeOf("function");
 });
 
-test("what a dead process held counts as spent", async () => {
-  const { clock, first, second } = purses();
-  await first.hold(() => ({ likely: 10, most: 100 }));
-  await expect(clock.run(second.hold(() => ({ likely: 10, most: 10 })))).rejects.toMatchObject({
+test("what a dead process had leased counts as spent", async () => {
+  const { clock, first, second } = leases();
+  await first.reserve(() => ({ likely: 10, most: 100 }));
+  await expect(clock.run(second.reserve(() => ({ likely: 10, most: 10 })))).rejects.toMatchObject({
     code: "spent",
   });
 });

@@ -1,5 +1,5 @@
 import type { Rpm } from "../../../shared/models/model.ts";
-import { Gate } from "../../../shared/models/rate/limiter.ts";
+import { RateLimiter } from "../../../shared/models/rate/rate-limiter.ts";
 import { SharedRate } from "../../../shared/models/rate/shared-rate.ts";
 import { ManualClock, MemoryStore } from "../../fakes/memory-backend.ts";
 
@@ -12,7 +12,7 @@ interface Scenario {
   hints?: boolean;
 }
 
-/** Gates that always have calls waiting, against a quota with 1 s replies, in simulated time. */
+/** Rate limiters that always have calls waiting, against a quota with 1 s replies, in simulated time. */
 export async function simulate({ admit, rpm, processes = 1, minutes, hints = true }: Scenario) {
   const clock = new ManualClock(0);
   const store = new MemoryStore(clock);
@@ -21,21 +21,21 @@ export async function simulate({ admit, rpm, processes = 1, minutes, hints = tru
   store.commit = (writes) => (counts.writes++, commit(writes));
   const stop = new AbortController();
 
-  async function work(gate: Gate) {
+  async function work(limiter: RateLimiter) {
     for (;;) {
-      const permit = await gate.enter(stop.signal);
+      const permit = await limiter.acquire(stop.signal);
       const waitMs = admit(clock.now());
       counts[waitMs ? "refused" : "accepted"]++;
       await clock.sleep(waitMs ? 20 : 1000);
-      if (waitMs) permit.refused(hints ? Math.ceil(waitMs / 1000) * 1000 : undefined);
+      if (waitMs) permit.rateLimited(hints ? Math.ceil(waitMs / 1000) * 1000 : undefined);
       else permit.answered();
     }
   }
 
   for (const each of Array.isArray(rpm) ? rpm : Array.from({ length: processes }, () => rpm)) {
     const limits = { maxConcurrency: 512, timeoutMs: 120_000, quotaWaitMs: 180_000 };
-    const gate = new Gate(new SharedRate(store, clock, "model", each), clock, limits);
-    for (let worker = 0; worker < 200; worker++) work(gate).catch(() => {});
+    const limiter = new RateLimiter(new SharedRate(store, clock, "model", each), clock, limits);
+    for (let worker = 0; worker < 200; worker++) work(limiter).catch(() => {});
     await clock.advance(3);
   }
   await clock.advance(minutes * 60_000 - 1 - clock.now());

@@ -4,7 +4,7 @@ import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from "node:fs/p
 import { basename, join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { Refusal } from "../../../util/errors.ts";
-import { recipeOf } from "../checkpoints.ts";
+import { modelKindOf } from "../checkpoints.ts";
 import { type Manifest, MANIFEST_FILE, plainName, weightsOf } from "../manifest.ts";
 import { PROBES } from "./probes.ts";
 import { scoreRows } from "./score-rows.ts";
@@ -33,7 +33,7 @@ export async function prepareModel({ name, from, modelsFolder, progress }: Prepa
     const fix = "Give comet, metricx or a name such as all-MiniLM-L6-v2, and the checkpoint with --from.";
     throw new Refusal("usage", `${name} is not a plain name. ${fix}`);
   }
-  const { metric, precision, checkpoint: published } = recipeOf(name);
+  const { metric, precision, checkpoint: published } = modelKindOf(name);
   const origin = await findCheckpoint(name, from ?? published);
   const folder = resolve(modelsFolder, name);
   if (existsSync(folder) && !existsSync(join(folder, MANIFEST_FILE))) {

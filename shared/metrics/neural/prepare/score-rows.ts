@@ -1,6 +1,6 @@
 import { Row } from "../../../dataset/rows/row.ts";
 import type { AsyncMetric, MetricContext, Scored, Services } from "../../metric.ts";
-import { recipeOf } from "../checkpoints.ts";
+import { modelKindOf } from "../checkpoints.ts";
 import { neuralMetrics } from "../index.ts";
 import type { Texts } from "../texts.ts";
 
@@ -11,7 +11,7 @@ export async function scoreRows(
   rows: Texts[],
   options: { version?: string } = {},
 ): Promise<Scored[]> {
-  const name = recipeOf(model).metric;
+  const name = modelKindOf(model).metric;
   const definition = neuralMetrics.find((each) => each.name === name)!;
   const parsed = definition.options.parse({
     ...options,

@@ -6,7 +6,7 @@ import type { Tokens } from "../tokens/tokens.ts";
 export const SENTENCE_ORDERS = 4;
 /** The work grows with the product of the lengths; past this many tokens a side, tables are faster. */
 const MAX_TOKENS = 120;
-const WINDOW = 32;
+const SEGMENT = 32;
 /** Windows overlap, so that each n-gram lies whole in the window that it ends in. */
 const OVERLAP = SENTENCE_ORDERS - 1;
 
@@ -28,7 +28,7 @@ export function matchSentencePair(tokens: Tokens, matches: Int32Array): void {
   let total = 0;
 
   for (let start = 0, end = 0; end < length; start = end - OVERLAP) {
-    end = Math.min(start + WINDOW, length);
+    end = Math.min(start + SEGMENT, length);
     for (let at = start; at < end; at++) placesOf[ids[at]!]! |= 1 << (at - start);
     const isLater = start === 0 ? 0 : -1;
     // For each order, the places of the response that are not yet taken, and those where a twin ends.
@@ -47,15 +47,15 @@ export function matchSentencePair(tokens: Tokens, matches: Int32Array): void {
       ends2 = (ends1 << 1) & places;
       ends1 = places;
       let done = paired[at]! & isLater;
-      const twin1 = firstOf(ends1 & free1, done);
-      const twin2 = firstOf(ends2 & free2, done >> 8);
-      const twin3 = firstOf(ends3 & free3, done >> 16);
-      const twin4 = firstOf(ends4 & free4, done >> 24);
-      free1 ^= twin1;
-      free2 ^= twin2;
-      free3 ^= twin3;
-      free4 ^= twin4;
-      done |= isSet(twin1) | (isSet(twin2) << 8) | (isSet(twin3) << 16) | (isSet(twin4) << 24);
+      const match1 = firstOf(ends1 & free1, done);
+      const match2 = firstOf(ends2 & free2, done >> 8);
+      const match3 = firstOf(ends3 & free3, done >> 16);
+      const match4 = firstOf(ends4 & free4, done >> 24);
+      free1 ^= match1;
+      free2 ^= match2;
+      free3 ^= match3;
+      free4 ^= match4;
+      done |= isSet(match1) | (isSet(match2) << 8) | (isSet(match3) << 16) | (isSet(match4) << 24);
       paired[at] = done;
       total = (total + done) | 0;
     }

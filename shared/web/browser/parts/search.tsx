@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { fold } from "../../../util/normalize.ts";
+import { foldText } from "../../../util/normalize.ts";
 
 /** A search box, and the items that hold every word typed into it. */
 export function useSearch<Item>(
@@ -11,11 +11,11 @@ export function useSearch<Item>(
   const [query, setQuery] = useState("");
   const searching = query.trim() !== "";
   const texts = useMemo(
-    () => (searching ? items.map((item) => fold(textOf(item), true)) : []),
+    () => (searching ? items.map((item) => foldText(textOf(item), true)) : []),
     [items, searching],
   );
   const found = useMemo(() => {
-    const wanted = fold(query, true).split(/\s+/);
+    const wanted = foldText(query, true).split(/\s+/);
     return searching ? items.filter((_, i) => wanted.every((word) => texts[i]!.includes(word))) : items;
   }, [texts, query]);
   const box = (

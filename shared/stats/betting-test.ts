@@ -19,7 +19,7 @@ interface Gambler {
 
 /** The share of the winnings that each gambler risks on an event: small for small shifts, large for large. */
 const RISKS = [0.02, 0.07, 0.15, 0.3, 0.6, 0.9];
-const PROOF = 1e7;
+const THRESHOLD = 1e7;
 /** Stakes are 1 for this many events and then shrink, so that all later ones add up to as much again. */
 const FULL_STAKES = 1e5;
 
@@ -28,7 +28,7 @@ export function newBets(line: number): Bets {
 }
 
 /** Plays the stream's `event`th value, which came `at` that moment. True once the shift is proven. */
-export function play({ line, gamblers }: Bets, value: number, event: number, at: number): boolean {
+export function updateBets({ line, gamblers }: Bets, value: number, event: number, at: number): boolean {
   const stake = event <= FULL_STAKES ? 1 : (FULL_STAKES / event) ** 2;
   const gain = value / line - 1;
   let winnings = 0;
@@ -46,7 +46,7 @@ export function play({ line, gamblers }: Bets, value: number, event: number, at:
     gambler.events++;
     gambler.sum += value;
   }
-  return winnings / RISKS.length >= PROOF;
+  return winnings / RISKS.length >= THRESHOLD;
 }
 
 /** The likeliest start of the shift, and the values since. */

@@ -3,7 +3,7 @@ import { messageOf, Refusal, RowFailure } from "../util/errors.ts";
 import { HttpError } from "./providers/http-error.ts";
 import { type Model, prefixHint } from "./providers/provider.ts";
 
-export interface Fault {
+export interface ClassifiedError {
   /** What is thrown once the attempts are used. */
   error: RowFailure | Refusal;
   attempts: number;
@@ -19,8 +19,8 @@ const NO_SUCH_MODEL = {
   words: /model_not_found|invalid model|unexpected model name/i,
 };
 const FILTERED = /content_filter|content_policy|invalid_prompt/i;
-const LASTING_QUOTA = /insufficient_quota|"quotaId":\s*"[^"]*PerDay/;
-const NEVER_FITS = /request too large/i;
+const EXHAUSTED_QUOTA = /insufficient_quota|"quotaId":\s*"[^"]*PerDay/;
+const REQUEST_TOO_LARGE = /request too large/i;
 const CANNOT_CONNECT =
   /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UNREACH|CONNECT_TIMEOUT|CERT|SSL|TLS|SIGNATURE|bad port/;
 
@@ -29,28 +29,28 @@ export function isRateLimit(error: unknown): error is HttpError {
   return (
     error instanceof HttpError &&
     error.status === 429 &&
-    !LASTING_QUOTA.test(error.body) &&
-    !NEVER_FITS.test(error.body)
+    !EXHAUSTED_QUOTA.test(error.body) &&
+    !REQUEST_TOO_LARGE.test(error.body)
   );
 }
 
 export function quotaExhausted(model: Model, error: HttpError): Refusal {
   return new Refusal(
     "quota_exhausted",
-    `The quota of ${model.name} is used up and is not coming back soon (${shown(model, error.message)}). Retry the run when it has, or raise the quota.`,
+    `The quota of ${model.name} is used up and is not coming back soon (${safeExcerpt(model, error.message)}). Retry the run when it has, or raise the quota.`,
   );
 }
 
-export function faultOf(model: Model, error: unknown, hasAnswered: boolean): Fault {
+export function classifyError(model: Model, error: unknown, hasAnswered: boolean): ClassifiedError {
   if (error instanceof Refusal) return { error, attempts: 1 };
   if (error instanceof HttpError) {
     const isTransient = error.status >= 500 || error.status === 408 || error.status === 409;
     if (isTransient)
-      return { error: new RowFailure("server_error", shown(model, error.message)), attempts: 5 };
+      return { error: new RowFailure("server_error", safeExcerpt(model, error.message)), attempts: 5 };
     return { error: rejectionOf(model, error, hasAnswered), attempts: 1 };
   }
   const cause = rootCause(error);
-  const detail = shown(model, messageOf(cause) || String(cause.code));
+  const detail = safeExcerpt(model, messageOf(cause) || String(cause.code));
   if (model.server && CANNOT_CONNECT.test(cause.code ?? detail)) {
     const { address, advice } = model.server;
     const message = `${model.name} cannot be reached at ${address} (${detail}). ${advice.address}`;
@@ -62,7 +62,7 @@ export function faultOf(model: Model, error: unknown, hasAnswered: boolean): Fau
 
 function rejectionOf(model: Model, error: HttpError, hasAnswered: boolean): RowFailure | Refusal {
   const { status, body } = error;
-  const detail = shown(model, error.message);
+  const detail = safeExcerpt(model, error.message);
   const { address, advice } = model.server ?? {};
   // Once the model has answered, its name and key are known to be good, and mere words do not stop the run.
   const says = ({ code, words }: typeof BAD_KEY): boolean =>
@@ -82,7 +82,7 @@ function rejectionOf(model: Model, error: HttpError, hasAnswered: boolean): RowF
       `The credentials for ${model.name} are missing or were rejected (${reason}). ${advice?.credentials}`,
     );
   }
-  if (status === 402 || LASTING_QUOTA.test(body)) return quotaExhausted(model, error);
+  if (status === 402 || EXHAUSTED_QUOTA.test(body)) return quotaExhausted(model, error);
   return new RowFailure("bad_request", detail);
 }
 
@@ -91,7 +91,7 @@ function rootCause(error: unknown): Partial<NodeJS.ErrnoException> {
 }
 
 /** A server's words, short and without the key. Local servers take stand-ins such as "x", which are no secret. */
-function shown({ server }: Model, text: string): string {
+function safeExcerpt({ server }: Model, text: string): string {
   const safe = server?.key && server.key.length >= 8 ? text.replaceAll(server.key, "[key]") : text;
   return safe.replaceAll(/\s+/g, " ").slice(0, 300);
 }

@@ -29,7 +29,7 @@ test.each([
   expect(result.refusedShare).toBeLessThan(0.02);
 });
 
-test("auto finds a quota whose refusals give no time to wait", async () => {
+test("auto finds a quota whose 429s give no time to wait", async () => {
   const result = await simulate({
     admit: createQuota({ calls: 600 }),
     rpm: "auto",
@@ -58,13 +58,13 @@ test("auto keeps to a rate that another run has set", async () => {
   expect(result.accepted).toBeLessThanOrEqual(600);
 });
 
-test("one stray refusal is soon forgotten", async () => {
+test("one stray 429 is soon forgotten", async () => {
   let calls = 0;
   const result = await simulate({ admit: () => (++calls === 2 ? 1000 : 0), rpm: "auto", minutes: 0.5 });
   expect(result.accepted).toBeGreaterThan(3000);
 });
 
-test("the odd refusal from shared capacity does not slow the rest", async () => {
+test("the odd 429 from shared capacity does not slow the rest", async () => {
   let calls = 0;
   const result = await simulate({
     admit: () => Number(++calls % 20 === 0),
@@ -81,7 +81,7 @@ test("at 60 calls a minute and no set rate, every row is answered", async () => 
   expect(server.calls.map(({ status }) => status)).toContain(429);
 });
 
-test("a tiny set rate does not book the model for hours", async () => {
+test("a tiny set rate does not lease the model for hours", async () => {
   const result = await simulate({ admit: () => 0, rpm: [0.001, 600], minutes: 2 });
   expect(result.accepted).toBeGreaterThan(400);
 });

@@ -6,21 +6,21 @@ export interface RowPointer {
 }
 
 /** The `size` rows with the lowest keys; among equals, the earliest. */
-export class Top {
+export class TopK {
   readonly #size: number;
   #rows: RowPointer[] = [];
-  #cutOff = Infinity;
+  #threshold = Infinity;
 
   constructor(size: number) {
     this.#size = size;
   }
 
   offer(key: number, offset: number, length: number): void {
-    if (key >= this.#cutOff) return;
+    if (key >= this.#threshold) return;
     this.#rows.push({ key, offset, length });
     if (this.#rows.length < 2 * this.#size) return;
     this.#rows = this.finish();
-    this.#cutOff = this.#rows.at(-1)!.key;
+    this.#threshold = this.#rows.at(-1)!.key;
   }
 
   finish(): RowPointer[] {
@@ -29,7 +29,7 @@ export class Top {
 }
 
 /** The top of two tables, of which the second starts `shift` bytes behind the start of the first. */
-export function mergeTops(
+export function mergeTopK(
   first: RowPointer[],
   second: RowPointer[],
   shift: number,

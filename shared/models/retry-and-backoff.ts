@@ -3,15 +3,15 @@ import { RowFailure } from "../util/errors.ts";
 import type { Budget, CallSize } from "./budget/budget.ts";
 import { costOf, guessTokens, priceOf, type Tokens } from "./budget/prices.ts";
 import type { UsageMeter } from "./budget/usage.ts";
-import { faultOf, isRateLimit, quotaExhausted } from "./faults.ts";
+import { classifyError, isRateLimit, quotaExhausted } from "./classify-error.ts";
+import type { ModelConnection } from "./connection.ts";
 import { HttpError } from "./providers/http-error.ts";
 import type { Answer, Client } from "./providers/provider.ts";
-import type { Permit } from "./rate/limiter.ts";
-import type { Route } from "./route.ts";
+import type { Permit } from "./rate/rate-limiter.ts";
 import type { SessionOptions } from "./session-options.ts";
 
 export interface Call<T> {
-  route: Route;
+  connection: ModelConnection;
   size: CallSize;
   send(client: Client, signal: AbortSignal): Promise<Answer<T>>;
 }
@@ -25,7 +25,7 @@ export interface Answered<T> {
 }
 
 /** Leave to make one attempt, from the rate and from the budget. */
-interface Clearance {
+interface Admission {
   permit: Permit;
   settle: (billed?: Tokens) => void;
 }
@@ -33,7 +33,7 @@ interface Clearance {
 const MAX_BACKOFF_MS = 30 * SECOND;
 
 /** Gets one answer from a model: under the rate and the budget, within a deadline, and again where that helps. */
-export class Caller {
+export class RetryingCaller {
   readonly #options: SessionOptions;
   readonly #budget: Budget;
   readonly #meter: UsageMeter;
@@ -49,11 +49,11 @@ export class Caller {
 
   async call<T>(call: Call<T>): Promise<Answered<T>> {
     const { clock, settings, signal } = this.#options;
-    const { model, gate } = call.route;
+    const { model, limiter } = call.connection;
     this.#halt.throwIfAborted();
-    const client = await call.route.client();
+    const client = await call.connection.client();
     for (let failures = 0, timeouts = 0; ;) {
-      const { permit, settle } = await this.#clear(call);
+      const { permit, settle } = await this.#admit(call);
       const startedAt = clock.now();
       const outcome = await this.#attempt(call, client);
 
@@ -67,7 +67,7 @@ export class Caller {
         return { value, tokens, version, latencyMs: clock.now() - startedAt };
       }
 
-      if ("isCutOff" in outcome) {
+      if ("isAborted" in outcome) {
         // The provider bills a call that was given up on, and never says how much.
         settle(this.#bill(model.name, { input: call.size.input, output: 0 }));
         if (signal.aborted) permit.abandoned();
@@ -85,30 +85,30 @@ export class Caller {
       const hintMs = error instanceof HttpError ? error.retryAfterMs(clock.now()) : undefined;
       settle();
       if (isRateLimit(error)) {
-        if (!permit.refused(hintMs)) throw quotaExhausted(model, error);
+        if (!permit.rateLimited(hintMs)) throw quotaExhausted(model, error);
         if (!hintMs) await this.#backOff(1);
         continue;
       }
       permit.abandoned();
-      const fault = faultOf(model, error, gate.hasAnswered);
+      const fault = classifyError(model, error, limiter.hasAnswered);
       if (++failures >= fault.attempts) throw fault.error;
       await this.#backOff(failures, hintMs);
     }
   }
 
   /** Money is held after the turn has come, so that calls which are only queueing hold none. */
-  async #clear({ route, size }: Call<unknown>): Promise<Clearance> {
+  async #admit({ connection, size }: Call<unknown>): Promise<Admission> {
     const { clock } = this.#options;
     for (;;) {
-      const permit = await route.gate.enter(this.#halt);
-      const turnAt = clock.now();
-      const settle = await this.#budget.hold(route.model.name, size).catch((error: unknown) => {
+      const permit = await connection.limiter.acquire(this.#halt);
+      const admittedAt = clock.now();
+      const settle = await this.#budget.reserve(connection.model.name, size).catch((error: unknown) => {
         permit.abandoned();
         throw error;
       });
       // Calls that waited long for money would leave in a burst, so they queue again.
-      const hasMissedTurn = route.gate.isPaced && clock.now() - turnAt > SECOND;
-      if (!hasMissedTurn && !this.#halt.aborted) return { permit, settle };
+      const hasMissedSlot = connection.limiter.hasKnownRate && clock.now() - admittedAt > SECOND;
+      if (!hasMissedSlot && !this.#halt.aborted) return { permit, settle };
       permit.abandoned();
       settle();
     }
@@ -117,16 +117,16 @@ export class Caller {
   async #attempt<T>(
     call: Call<T>,
     client: Client,
-  ): Promise<{ answer: Answer<T> } | { error: unknown } | { isCutOff: true }> {
+  ): Promise<{ answer: Answer<T> } | { error: unknown } | { isAborted: true }> {
     // Real time, as the network's is. The race also covers code that ignores its signal.
     const deadline = new AbortController();
     const timer = setTimeout(() => deadline.abort(), this.#options.settings.timeoutMs);
     const signal = AbortSignal.any([deadline.signal, this.#options.signal]);
-    const cutOff = Promise.withResolvers<{ isCutOff: true }>();
-    const onAbort = (): void => cutOff.resolve({ isCutOff: true });
+    const aborted = Promise.withResolvers<{ isAborted: true }>();
+    const onAbort = (): void => aborted.resolve({ isAborted: true });
     signal.addEventListener("abort", onAbort);
     try {
-      return await Promise.race([cutOff.promise, call.send(client, signal).then((answer) => ({ answer }))]);
+      return await Promise.race([aborted.promise, call.send(client, signal).then((answer) => ({ answer }))]);
     } catch (error) {
       return { error };
     } finally {

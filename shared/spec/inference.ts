@@ -9,7 +9,7 @@ const tool = z.strictObject({
   parameters: z.record(z.string(), z.unknown()).optional(),
 });
 
-const side = z.object({
+const target = z.object({
   model: z.string().min(1).optional().describe("The model that generates the response."),
   prompt_template: z.string().min(1).optional().describe("Builds the prompt from the row's {columns}."),
   system_instruction: z.string().optional(),
@@ -20,19 +20,19 @@ const side = z.object({
 
 /** The spec's keys for inference. A `baseline_` key that is left out has the value of its twin. */
 export const inferenceShape = {
-  ...side.shape,
-  baseline_model: side.shape.model,
-  baseline_prompt_template: side.shape.prompt_template,
-  baseline_system_instruction: side.shape.system_instruction,
-  baseline_generation: side.shape.generation,
-  baseline_tools: side.shape.tools,
-  baseline_rpm: side.shape.rpm,
+  ...target.shape,
+  baseline_model: target.shape.model,
+  baseline_prompt_template: target.shape.prompt_template,
+  baseline_system_instruction: target.shape.system_instruction,
+  baseline_generation: target.shape.generation,
+  baseline_tools: target.shape.tools,
+  baseline_rpm: target.shape.rpm,
 };
 
 export type InferenceSpec = z.output<z.ZodObject<typeof inferenceShape>> & { columns?: ColumnMap };
 
 /** What generates the candidate's response, or the baseline's. */
-export interface Side extends z.output<typeof side> {
+export interface InferenceTarget extends z.output<typeof target> {
   model: string;
   /** The column of the response. */
   column: string;
@@ -43,13 +43,13 @@ export interface Side extends z.output<typeof side> {
 }
 
 /** The user's own function gets the whole row, so it needs no prompt, and only it can report a trajectory. */
-export function isCustom({ model }: Side): boolean {
+export function isCustom({ model }: InferenceTarget): boolean {
   return model.startsWith("custom:");
 }
 
-export function sidesOf(spec: InferenceSpec): Side[] {
-  const keys = side.keyof().options;
-  const candidate = { ...side.parse(spec), mappedColumns: Object.keys(spec.columns ?? {}) };
+export function inferenceTargets(spec: InferenceSpec): InferenceTarget[] {
+  const keys = target.keyof().options;
+  const candidate = { ...target.parse(spec), mappedColumns: Object.keys(spec.columns ?? {}) };
   const changed = keys.filter((key) => spec[`baseline_${key}`] !== undefined);
   const baseline = {
     ...candidate,
@@ -65,17 +65,17 @@ export function sidesOf(spec: InferenceSpec): Side[] {
     throw new Refusal("bad_spec", `\`${unused}\` is for generating responses: add a model, or remove it.`);
   }
 
-  const sides: Side[] = [];
+  const targets: InferenceTarget[] = [];
   if (candidate.model !== undefined) {
-    sides.push({ ...candidate, model: candidate.model, column: "response", prefix: "" });
+    targets.push({ ...candidate, model: candidate.model, column: "response", prefix: "" });
   }
   if (changed.length > 0) {
-    sides.push({
+    targets.push({
       ...baseline,
       model: baseline.model,
       column: "baseline_model_response",
       prefix: "baseline_",
     });
   }
-  return sides;
+  return targets;
 }

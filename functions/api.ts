@@ -1,7 +1,7 @@
 import type { HttpFunction, Request } from "@google-cloud/functions-framework";
 import { getRequestListener } from "@hono/node-server";
 import type { Hono } from "hono";
-import { cloudLog } from "../shared/backends/gcp/cloud-log.ts";
+import { cloudLog } from "../shared/backends/gcp/index.ts";
 import { createApp } from "../shared/http/app.ts";
 import { bodyTooLarge, MAX_BODY_BYTES } from "../shared/http/body-limit.ts";
 import { errorResponse } from "../shared/service/error-response.ts";

@@ -1,7 +1,7 @@
 /** Times prepared models, once loaded and warm, on the rows that peer.py scored. */
 import { readFile } from "node:fs/promises";
+import type { Texts } from "../../shared/metrics/neural/neural-metric.ts";
 import { scoreRows } from "../../shared/metrics/neural/prepare/score-rows.ts";
-import type { Texts } from "../../shared/metrics/neural/texts.ts";
 
 interface Timing {
   scores: number[];

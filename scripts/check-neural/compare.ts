@@ -1,8 +1,8 @@
 /** Scores the rows that reference.py chose, and fails unless every score agrees with the reference code's. */
 import { readFile, rm, symlink } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import type { Texts } from "../../shared/metrics/neural/neural-metric.ts";
 import { scoreRows } from "../../shared/metrics/neural/prepare/score-rows.ts";
-import type { Texts } from "../../shared/metrics/neural/texts.ts";
 
 interface Case {
   model: string;

@@ -1,5 +1,5 @@
+import { STANDARD_COLUMNS } from "../dataset/rows/lookup.ts";
 import type { Row } from "../dataset/rows/row.ts";
-import { STANDARD_COLUMNS } from "../dataset/rows/standard-columns.ts";
 import { type Cells, parseExact } from "../util/json.ts";
 
 /**

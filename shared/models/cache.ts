@@ -2,8 +2,8 @@ import type { Write } from "../ports/store.ts";
 import { Batcher } from "../util/batcher.ts";
 import { DAY } from "../util/clock.ts";
 import { RowFailure } from "../util/errors.ts";
-import { MODEL_COLLECTIONS } from "./collections.ts";
-import type { SessionOptions } from "./session-options.ts";
+import type { SessionOptions } from "./settings.ts";
+import { MODEL_COLLECTIONS } from "./store.ts";
 
 const DEFAULT_TTL_MS = 30 * DAY;
 /** A larger reply does not fit in a document; it is used, but not kept. */

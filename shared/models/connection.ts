@@ -1,11 +1,11 @@
 import { remembered } from "../util/process-state.ts";
-import { digest } from "./digest.ts";
 import type { Rpm } from "./model.ts";
 import { resolveModel } from "./providers/index.ts";
 import type { Client, Model } from "./providers/provider.ts";
 import { RateLimiter } from "./rate/rate-limiter.ts";
 import { SharedRate } from "./rate/shared-rate.ts";
-import type { SessionOptions } from "./session-options.ts";
+import type { SessionOptions } from "./settings.ts";
+import { digest } from "./store.ts";
 
 /** The way to one model at one rate. */
 export interface ModelConnection {

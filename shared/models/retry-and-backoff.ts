@@ -8,7 +8,7 @@ import type { ModelConnection } from "./connection.ts";
 import { HttpError } from "./providers/http-error.ts";
 import type { Answer, Client } from "./providers/provider.ts";
 import type { Permit } from "./rate/rate-limiter.ts";
-import type { SessionOptions } from "./session-options.ts";
+import type { SessionOptions } from "./settings.ts";
 
 export interface Call<T> {
   connection: ModelConnection;

@@ -6,12 +6,19 @@ import { guessTokens } from "./budget/prices.ts";
 import { UsageMeter } from "./budget/usage.ts";
 import { type Entry, ReplyCache } from "./cache.ts";
 import { type ModelConnection, openConnection } from "./connection.ts";
-import { digest } from "./digest.ts";
 import { createEmbedder, type Embedder, vectorOf } from "./embeddings.ts";
-import type { GenerationSettings } from "./generation.ts";
-import type { AskOptions, ModelReply, ModelRequest, Models, Rpm, Usage } from "./model.ts";
+import type {
+  AskOptions,
+  GenerationSettings,
+  ModelReply,
+  ModelRequest,
+  Models,
+  Rpm,
+  Usage,
+} from "./model.ts";
 import { RetryingCaller } from "./retry-and-backoff.ts";
-import type { SessionOptions } from "./session-options.ts";
+import type { SessionOptions } from "./settings.ts";
+import { digest } from "./store.ts";
 
 export interface ModelSession extends Models {
   /** How many replies this session has added to the cache. */

@@ -1,4 +1,6 @@
-import { SECOND } from "../util/clock.ts";
+import type { Store } from "../ports/store.ts";
+import { type Clock, SECOND } from "../util/clock.ts";
+import { ProcessState } from "../util/process-state.ts";
 import { type Env, variable } from "../util/variables.ts";
 import { LIST_PRICES, type Price } from "./budget/prices.ts";
 import { resolveModel } from "./providers/index.ts";
@@ -43,4 +45,23 @@ export function readModelSettings(environment: Env, custom: Record<string, Custo
 /** Throws a `Refusal` that names what to set if the model cannot be called from here. Makes no call. */
 export function checkModel(settings: ModelSettings, model: string): void {
   resolveModel(settings, model);
+}
+
+/** What the model calls of one batch are made with, and whom they are billed to. */
+
+export interface SessionOptions {
+  store: Store;
+  clock: Clock;
+  state: ProcessState;
+  settings: ModelSettings;
+  /** Whose budget and usage the calls belong to: a run, or a monitor's day. */
+  account: string;
+  /** Generations are shared only within it. It stays the same when a run is retried or continued. */
+  generationScope: string;
+  budget: { usd: number; maxCalls: number };
+  /** Without `read`, a session still finds the replies of its own scope, so that none is paid for twice. */
+  cache: { read: boolean; write: boolean; ttlMs?: number };
+  /** False if nobody will ask the store for the account's usage. */
+  savesUsage?: boolean;
+  signal: AbortSignal;
 }

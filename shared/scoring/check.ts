@@ -1,8 +1,7 @@
 import { requireRowLayout } from "../dataset/formats/layout.ts";
 import type { Row } from "../dataset/rows/row.ts";
 import type { PlannedCall } from "../models/model.ts";
-import type { SessionOptions } from "../models/session-options.ts";
-import { checkModel } from "../models/settings.ts";
+import { checkModel, type SessionOptions } from "../models/settings.ts";
 import { defaultMetrics } from "../spec/default-metrics.ts";
 import { suggestColumnFix } from "../spec/misspelt-columns.ts";
 import type { Settings } from "../spec/settings.ts";

@@ -1,4 +1,4 @@
-import { MODEL_COLLECTIONS } from "../models/collections.ts";
+import { MODEL_COLLECTIONS } from "../models/store.ts";
 import { EXPIRING_MONITOR_COLLECTIONS } from "../monitors/collections.ts";
 import type { Backend } from "../ports/backend.ts";
 import { BATCHES, WORK_RETENTION } from "../runs/scorer/commit.ts";

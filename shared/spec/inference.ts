@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { ColumnMap } from "../dataset/rows/lookup.ts";
-import { generationSettings, rpmOption } from "../models/generation.ts";
+import { generationSettings, rpmOption } from "../models/model.ts";
 import { Refusal } from "../util/errors.ts";
 
 const tool = z.strictObject({

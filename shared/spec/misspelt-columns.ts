@@ -1,5 +1,5 @@
 import { distance } from "fastest-levenshtein";
-import { STANDARD_COLUMNS } from "../dataset/rows/standard-columns.ts";
+import { STANDARD_COLUMNS } from "../dataset/rows/lookup.ts";
 import { variablesOf } from "../dataset/rows/template.ts";
 import type { Metric } from "../metrics/metric.ts";
 import { Refusal } from "../util/errors.ts";

@@ -3,7 +3,7 @@ import { globSync } from "node:fs";
 import { expect, test } from "vitest";
 import { FUNCTIONS } from "../../functions/index.ts";
 import { openGcpBackend } from "../../shared/backends/gcp/index.ts";
-import { MODEL_COLLECTIONS } from "../../shared/models/collections.ts";
+import { MODEL_COLLECTIONS } from "../../shared/models/store.ts";
 import {
   EXPIRING_MONITOR_COLLECTIONS,
   MONITOR_COLLECTIONS,

@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
 import { readUsage } from "../../shared/models/budget/usage.ts";
-import { MODEL_COLLECTIONS } from "../../shared/models/collections.ts";
+import { MODEL_COLLECTIONS } from "../../shared/models/store.ts";
 import { ask, askAll, echo, GEMINI, rows, setUp, viewOf } from "./setup.ts";
 
 test("a session without calls does not touch the store", async () => {

@@ -1,9 +1,8 @@
 import { setTimeout } from "node:timers/promises";
 import { onTestFinished } from "vitest";
 import type { AskOptions, ModelReply, ModelRequest, Models } from "../../shared/models/model.ts";
-import type { SessionOptions } from "../../shared/models/session-options.ts";
 import { openModels } from "../../shared/models/session.ts";
-import { type CustomModel, readModelSettings } from "../../shared/models/settings.ts";
+import { type CustomModel, readModelSettings, type SessionOptions } from "../../shared/models/settings.ts";
 import type { Store } from "../../shared/ports/store.ts";
 import type { Clock } from "../../shared/util/clock.ts";
 import { RowFailure } from "../../shared/util/errors.ts";

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { MODEL_COLLECTIONS } from "../../shared/models/collections.ts";
+import { MODEL_COLLECTIONS } from "../../shared/models/store.ts";
 import { FIXED_JUDGES } from "../../shared/vertex/fixed-judges.ts";
 import { MAX_WAITING } from "../../shared/vertex/sessions.ts";
 import { type ModelServerOptions, startModelServer } from "../fakes/model-server.ts";

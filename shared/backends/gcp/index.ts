@@ -1,8 +1,7 @@
-import type { Backend } from "../../ports/backend.ts";
+import type { Backend, Log } from "../../ports/backend.ts";
 import { type Clock, systemClock } from "../../util/clock.ts";
 import { Refusal } from "../../util/errors.ts";
 import { type Env, variable } from "../../util/variables.ts";
-import { cloudLog } from "./cloud-log.ts";
 import { FirestoreStore } from "./firestore-store.ts";
 import { PubSubQueue } from "./pubsub-queue.ts";
 import { StorageBucket } from "./storage-bucket.ts";
@@ -58,3 +57,8 @@ function requireSettings(env: Env): Record<(typeof REQUIRED)[number], string> {
   }
   return env as Record<(typeof REQUIRED)[number], string>;
 }
+
+/** Cloud Run turns each JSON line on standard output into a structured entry. */
+export const cloudLog: Log = (severity, message, fields) => {
+  process.stdout.write(`${JSON.stringify({ ...fields, severity, message })}\n`);
+};

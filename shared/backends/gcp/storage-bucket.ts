@@ -3,9 +3,8 @@ import { extname } from "node:path/posix";
 import type { FileMetadata, GetFilesOptions } from "@google-cloud/storage";
 import pMap from "p-map";
 import type { Bucket, Content, ObjectInfo, ObjectRef, ReadOptions } from "../../ports/bucket.ts";
-import { splitIntoPieces } from "./pieces.ts";
-import { statusOf, type StorageClient } from "./storage-client.ts";
-import { objectNotFound, readObject } from "./storage-read.ts";
+import { asBuffer } from "../../util/bytes.ts";
+import { objectNotFound, readObject, statusOf, type StorageClient } from "./storage-client.ts";
 
 /** Holds the pieces of unfinished objects. Those that a crash leaves are for a lifecycle rule to remove. */
 const DRAFTS = ".drafts/";
@@ -216,4 +215,30 @@ function unless<T>(status: number, request: Promise<T>): Promise<T | undefined> 
     if (statusOf(error) === status) return undefined;
     throw error;
   });
+}
+
+const PIECE_BYTES = 8 * 1024 * 1024;
+
+/** Yields at least one piece, and holds no more than one in memory. */
+export async function* splitIntoPieces(content: Content): AsyncIterable<{ bytes: Buffer; isLast: boolean }> {
+  let chunks: Buffer[] = [];
+  let length = 0;
+  for await (let rest of buffersOf(content)) {
+    while (length + rest.length > PIECE_BYTES) {
+      yield { bytes: Buffer.concat([...chunks, rest], PIECE_BYTES), isLast: false };
+      rest = rest.subarray(PIECE_BYTES - length);
+      chunks = [];
+      length = 0;
+    }
+    chunks.push(rest);
+    length += rest.length;
+  }
+  yield { bytes: chunks.length === 1 ? chunks[0]! : Buffer.concat(chunks), isLast: true };
+}
+
+async function* buffersOf(content: Content): AsyncIterable<Buffer> {
+  if (typeof content === "string") yield Buffer.from(content);
+  else if (content instanceof Uint8Array) yield asBuffer(content);
+  // A copy, since a stream may reuse its memory for the next chunk.
+  else for await (const chunk of content) yield Buffer.from(chunk);
 }

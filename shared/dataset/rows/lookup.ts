@@ -1,3 +1,17 @@
+/** The columns that built-in metrics and inference read by name. */
+export const STANDARD_COLUMNS: readonly string[] = [
+  "prompt",
+  "response",
+  "reference",
+  "baseline_model_response",
+  "source",
+  "context",
+  "history",
+  "system_instruction",
+  "predicted_trajectory",
+  "reference_trajectory",
+];
+
 import { CHAT_COLUMNS, chatColumn, loggedResponse } from "../../messages/chat.ts";
 import { unwrapReply } from "../../messages/reply.ts";
 import { readTurn } from "../../messages/turns.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { rpmOption } from "../../models/generation.ts";
+import { rpmOption } from "../../models/model.ts";
 
 /** The spec's `judge` key. A judge metric may set the same options for itself. */
 export const judgeDefaults = z.strictObject({

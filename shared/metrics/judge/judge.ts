@@ -1,14 +1,18 @@
 import { z } from "zod";
 import type { Row } from "../../dataset/rows/row.ts";
-import { readTemplate, readVariables, variablesOf } from "../../dataset/rows/template.ts";
-import { generationSettings } from "../../models/generation.ts";
-import type { PlannedCall } from "../../models/model.ts";
-import { unlessFailed } from "../../util/errors.ts";
+import {
+  readTemplate,
+  readVariables,
+  requiredVariablesOf,
+  variablesOf,
+} from "../../dataset/rows/template.ts";
+import { generationSettings, type PlannedCall } from "../../models/model.ts";
+import { finishAll, unlessFailed } from "../../util/errors.ts";
 import { idOf } from "../../util/hash.ts";
-import type { MetricContext, Services } from "../metric.ts";
+import type { AsyncMetric, MetricContext, Services } from "../metric.ts";
 import { judgeDefaults } from "./defaults.ts";
 import { fenceNotice, fillFenced, type Tags } from "./fence.ts";
-import type { ReplyForm } from "./reply.ts";
+import { rawForm, type ReplyForm } from "./reply.ts";
 
 /** The options that every judge metric has. */
 export const judgeOptions = judgeDefaults.extend({
@@ -95,4 +99,27 @@ export class Question<Reply> {
   #prompt(values: Values): string {
     return `${fillFenced(this.#template, values, this.#tags)}\n\n${this.#form.instruction}`.trimEnd();
   }
+}
+
+export const rawOutputOption = z
+  .boolean()
+  .default(false)
+  .describe("Asks for no format, and gives the judge's texts in place of a score.");
+
+/** For callers who read the replies themselves. They could not tell a swapped order, so there is none. */
+export function rawMetric(judge: Judge, template: string, tags?: Tags): AsyncMetric {
+  const question = new Question(judge, template, rawForm, tags);
+  const samples = judge.samples ?? 1;
+  return {
+    kind: "model",
+    inputs: requiredVariablesOf(template),
+    template,
+    signature: { judge: judge.model, samples, raw_output: true, prompt: question.hash },
+    plannedCalls: (row) => [question.plan(question.expectedValuesOf(row), samples)],
+    async score(row, services) {
+      const numbers = Array.from({ length: samples }, (_, sample) => sample);
+      const texts = await finishAll(numbers, question.sampler(question.valuesOf(row), services));
+      return { status: "not_applicable", reason: "raw output", details: { raw_output: texts } };
+    },
+  };
 }

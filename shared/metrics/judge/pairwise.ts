@@ -2,7 +2,6 @@ import { z } from "zod";
 import { requiredVariablesOf } from "../../dataset/rows/template.ts";
 import { finishAll } from "../../util/errors.ts";
 import { defineMetric } from "../metric.ts";
-import { conclude, identical, type Order, summarize } from "./choice.ts";
 import {
   badMetric,
   checkTemplateOrCriteria,
@@ -10,9 +9,16 @@ import {
   templateFields,
   templateOption,
 } from "./criteria.ts";
-import { judgeOf, judgeOptions, Question } from "./judge.ts";
-import { VOTES, preferenceForm, decidedVote } from "./preference.ts";
-import { rawMetric, rawOutputOption } from "./raw.ts";
+import { judgeOf, judgeOptions, Question, rawMetric, rawOutputOption } from "./judge.ts";
+import {
+  conclude,
+  decidedVote,
+  identical,
+  type Order,
+  preferenceForm,
+  summarize,
+  VOTES,
+} from "./preference.ts";
 import { expectedCalls, sampleUntilDecided } from "./sampling.ts";
 
 const DEFAULT_SAMPLES = 2;

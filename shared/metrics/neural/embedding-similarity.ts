@@ -1,12 +1,9 @@
 import { z } from "zod";
-import { rpmOption } from "../../models/generation.ts";
-import type { Rpm } from "../../models/model.ts";
+import { type Rpm, rpmOption } from "../../models/model.ts";
 import { Refusal, RowFailure } from "../../util/errors.ts";
 import { type AsyncMetric, defineMetric, type MetricContext } from "../metric.ts";
 import { plainName } from "./manifest.ts";
-import { neuralMetric } from "./neural-metric.ts";
-import { weightsOption } from "./options.ts";
-import { textsOf } from "./texts.ts";
+import { neuralMetric, textsOf, weightsOption } from "./neural-metric.ts";
 
 const COMMON = { inputs: ["response", "reference"], range: [-1, 1] } as const;
 

@@ -1,5 +1,6 @@
 import { hash } from "node:crypto";
-import { batched } from "./gather.ts";
+import pLimit from "p-limit";
+import { Batcher } from "../../util/batcher.ts";
 import type { Manifest } from "./manifest.ts";
 import type { OnnxRuntime, Session, Tokenizer } from "./onnx-runtime.ts";
 
@@ -92,4 +93,18 @@ export function createEncoder(
     }
     return recall(keys);
   });
+}
+
+/** Items with the same signal form a list. Lists run one at a time, since one keeps all cores busy. */
+export function batched<In, Out>(
+  work: (items: In[], signal: AbortSignal) => Promise<Out[]>,
+): (item: In, signal: AbortSignal) => Promise<Out> {
+  const oneAtATime = pLimit(1);
+  const lists = new Batcher<In, Out, AbortSignal>((items, signal) =>
+    oneAtATime(() => {
+      signal.throwIfAborted();
+      return work(items, signal);
+    }),
+  );
+  return (item, signal) => lists.add(item, signal);
 }

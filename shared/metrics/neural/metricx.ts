@@ -1,8 +1,7 @@
 import { z } from "zod";
 import { defineMetric } from "../metric.ts";
 import { plainName } from "./manifest.ts";
-import { neuralMetric } from "./neural-metric.ts";
-import { languageOptions, weightsOption } from "./options.ts";
+import { languageOptions, neuralMetric, weightsOption } from "./neural-metric.ts";
 
 const INPUTS = {
   METRICX_24_SRC_REF: ["source", "response", "reference"],

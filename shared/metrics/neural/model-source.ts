@@ -8,7 +8,7 @@ import { absentIfNotFound, type Bucket, ObjectNotFound, readBytes } from "../../
 import { Refusal } from "../../util/errors.ts";
 import type { Services } from "../metric.ts";
 import { type Manifest, MANIFEST_FILE } from "./manifest.ts";
-import { shellWord } from "./shell-word.ts";
+import { shellWord } from "./onnx-runtime.ts";
 
 /** Where one prepared model is kept. */
 export interface ModelSource {

@@ -1,13 +1,31 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { z } from "zod";
+import type { Row } from "../../dataset/rows/row.ts";
 import { Refusal } from "../../util/errors.ts";
 import { variable } from "../../util/variables.ts";
-import type { AsyncMetric, MetricContext, Services } from "../metric.ts";
-import { modelKindOf } from "./checkpoints.ts";
-import type { LoadedModel } from "./load-model.ts";
-import { type Manifest, MANIFEST_FILE, type NeuralMetricName, parseManifest, weightsOf } from "./manifest.ts";
-import type { PreparedModel } from "./prepared-model.ts";
-import { type Texts, textsOf } from "./texts.ts";
+import type { AsyncMetric, MetricContext, NotApplicable, Services } from "../metric.ts";
+import {
+  type Manifest,
+  MANIFEST_FILE,
+  modelKindOf,
+  type NeuralMetricName,
+  parseManifest,
+  weightsOf,
+} from "./manifest.ts";
+import type { LoadedModel, PreparedModel } from "./prepared-model.ts";
+
+export const weightsOption = z
+  .string()
+  .optional()
+  .describe("Refuse a prepared model unless it has these weights, as a signature names them.");
+
+const language = z
+  .string()
+  .optional()
+  .describe("Accepted as in Vertex AI; the model is not told the language.");
+
+export const languageOptions = { source_language: language, target_language: language };
 
 interface NeuralMetricDefinition extends Pick<AsyncMetric, "inputs" | "range" | "signature"> {
   metric: NeuralMetricName;
@@ -90,4 +108,19 @@ function weightsInFolder(models: string | undefined, name: string): string | und
     // `check` says what is wrong with the model.
     return undefined;
   }
+}
+
+/** A row's texts, with one of its references. A column that the metric does not read is empty. */
+export type Texts = Record<"source" | "response" | "reference", string>;
+
+/** A model would give a number for a blank source or reference too, but one that means nothing. */
+export function textsOf(row: Row, inputs: readonly string[]): Texts[] | NotApplicable {
+  const response = row.text("response");
+  const source = inputs.includes("source") ? row.text("source") : undefined;
+  const references = inputs.includes("reference")
+    ? row.texts("reference").filter((text) => text.trim())
+    : [""];
+  if (source?.trim() === "") return { status: "not_applicable", reason: "the source is blank" };
+  if (references.length === 0) return { status: "not_applicable", reason: "the reference is blank" };
+  return references.map((reference) => ({ source: source ?? "", response, reference }));
 }

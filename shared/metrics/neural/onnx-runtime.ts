@@ -2,7 +2,6 @@
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { Refusal } from "../../util/errors.ts";
-import { shellWord } from "./shell-word.ts";
 
 /** `tokenizers` is the Rust library that Python uses too; the JavaScript port only approximates SentencePiece. */
 const RUNTIME_PACKAGES = { "onnxruntime-node": "1.31.1", tokenizers: "0.23.2" };
@@ -62,4 +61,9 @@ export function loadOnnxRuntime(modelsFolder: string | undefined): OnnxRuntime {
 
 function runtimeFolder(modelsFolder: string): string {
   return join(modelsFolder, ".runtime");
+}
+
+/** A path as it can be pasted into a shell, for the commands that refusals suggest. */
+export function shellWord(text: string): string {
+  return /^[\w./:@-]+$/.test(text) ? text : `'${text.replaceAll("'", String.raw`'\''`)}'`;
 }

@@ -1,10 +1,23 @@
-import { Refusal } from "../../util/errors.ts";
+import { availableParallelism } from "node:os";
+import { join } from "node:path";
+import { messageOf, Refusal } from "../../util/errors.ts";
 import type { Services } from "../metric.ts";
-import { prepareArguments } from "./checkpoints.ts";
-import { type LoadedModel, loadModel } from "./load-model.ts";
-import { type Manifest, type NeuralMetricName, parseManifest, weightsOf } from "./manifest.ts";
-import { modelSource } from "./model-source.ts";
-import { requireOnnxRuntime } from "./onnx-runtime.ts";
+import { batched, createEncoder, type Encode } from "./encoder.ts";
+import {
+  type Manifest,
+  type NeuralMetricName,
+  parseManifest,
+  prepareArguments,
+  weightsOf,
+} from "./manifest.ts";
+import { modelSource, type ModelSource } from "./model-source.ts";
+import {
+  loadOnnxRuntime,
+  type OnnxRuntime,
+  requireOnnxRuntime,
+  type Session,
+  type Tensor,
+} from "./onnx-runtime.ts";
 
 export interface PreparedModel {
   manifest: Manifest;
@@ -44,4 +57,59 @@ export async function findModel(
   }
   requireOnnxRuntime(source.modelsFolder);
   return { manifest, load: () => loadModel(source, manifest) };
+}
+
+type Vectors = Record<"source" | "response" | "reference", Float32Array>;
+type Estimate = (vectors: Vectors, signal: AbortSignal) => Promise<number>;
+
+export interface LoadedModel {
+  encode: Encode;
+  /** COMET's head, which turns the vectors of a row into its score. */
+  estimate?: Estimate;
+}
+
+const loaded = new Map<string, { files: string; model: Promise<LoadedModel> }>();
+
+/** Loads a model once for the process, and again only if it was prepared anew or failed to load. */
+export function loadModel(source: ModelSource, manifest: Manifest): Promise<LoadedModel> {
+  const files = JSON.stringify(manifest.files);
+  const known = loaded.get(source.uri);
+  if (known?.files === files) return known.model;
+  const model = load(source, manifest);
+  loaded.set(source.uri, { files, model });
+  model.catch(() => loaded.delete(source.uri));
+  return model;
+}
+
+async function load(source: ModelSource, manifest: Manifest): Promise<LoadedModel> {
+  const onnx = loadOnnxRuntime(source.modelsFolder);
+  // The runtime would count the host's cores, not those that a container is allowed.
+  const options = { intraOpNumThreads: availableParallelism(), logSeverityLevel: 3 };
+
+  return source.withFiles(manifest, async (folder) => {
+    const open = (file: string): Promise<Session> =>
+      onnx.InferenceSession.create(join(folder, file), options);
+    try {
+      const tokenizer = onnx.Tokenizer.fromFile(join(folder, "tokenizer.json"));
+      const encode = createEncoder(onnx, tokenizer, await open("encoder.onnx"), manifest);
+      if (manifest.metric !== "comet") return { encode };
+      return { encode, estimate: createHead(onnx, await open("head.onnx")) };
+    } catch (error) {
+      const message = `The model in ${source.uri} cannot be loaded; prepare it again. ${messageOf(error)}`;
+      throw new Refusal("model_damaged", message, { cause: error });
+    }
+  });
+}
+
+function createHead(onnx: OnnxRuntime, session: Session): Estimate {
+  return batched(async (rows: Vectors[]) => {
+    const width = rows[0]!.source.length;
+    const stack = (column: keyof Vectors): Tensor => {
+      const data = new Float32Array(rows.length * width);
+      rows.forEach((row, i) => data.set(row[column], i * width));
+      return new onnx.Tensor(data, [rows.length, width]);
+    };
+    const inputs = { source: stack("source"), response: stack("response"), reference: stack("reference") };
+    return [...(await session.run(inputs)).output.data];
+  });
 }

@@ -1,10 +1,8 @@
 import { z } from "zod";
 import { type ComputedMetric, defineMetric, type MetricDefinition } from "../metric.ts";
-import { f1 } from "./overlap/f1.ts";
-import { ngramCount } from "./overlap/ngrams.ts";
+import { f1, ngramCount } from "./overlap/ngrams.ts";
 import { unionLcsLength } from "./overlap/union-lcs.ts";
-import { rougeRules } from "./tokens/rouge-rules.ts";
-import { oneSentencePerLine } from "./tokens/sentences.ts";
+import { oneSentencePerLine, rougeRules } from "./tokens/rouge-rules.ts";
 import { Stemmer } from "./tokens/stemmer.ts";
 import { sharedTokenizer, type Tokenizer } from "./tokens/tokenizer.ts";
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { defineMetric } from "../metric.ts";
-import { f1 } from "./overlap/f1.ts";
+import { f1 } from "./overlap/ngrams.ts";
 import { composed, isSpace, isUnspaced } from "./tokens/characters.ts";
 import { Kind } from "./tokens/scanner.ts";
 import { sharedTokenizer, type TokenRules } from "./tokens/tokenizer.ts";

@@ -1,9 +1,8 @@
 import { z } from "zod";
 import type { Row } from "../../dataset/rows/row.ts";
-import { type ComputedMetric, defineMetric, type NotApplicable, type MetricResult } from "../metric.ts";
+import { type ComputedMetric, defineMetric, type MetricResult, type NotApplicable } from "../metric.ts";
 import { canonical } from "./canonical.ts";
-import { callsOf, expectedCallsOf } from "./row-calls.ts";
-import type { ToolCall } from "./shapes.ts";
+import { callsOf, expectedCallsOf, type ToolCall } from "./read-calls.ts";
 
 const NO_CALL_EXPECTED: NotApplicable = { status: "not_applicable", reason: "the reference calls no tool" };
 

@@ -9,7 +9,7 @@ import {
   trajectorySingleToolUse,
 } from "./trajectory.ts";
 
-export { looksLikeToolCalls } from "./shapes.ts";
+export { looksLikeToolCalls } from "./read-calls.ts";
 
 export const toolMetrics: MetricDefinition[] = [
   toolCallValid,

@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { type ComputedMetric, defineMetric } from "../metric.ts";
-import { callsOf, expectedCallsOf } from "./row-calls.ts";
-import type { ToolCall } from "./shapes.ts";
+import { callsOf, expectedCallsOf, type ToolCall } from "./read-calls.ts";
 
 type Calls = readonly ToolCall[];
 

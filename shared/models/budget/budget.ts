@@ -1,7 +1,7 @@
 import { Refusal } from "../../util/errors.ts";
-import { digest } from "../digest.ts";
-import type { SessionOptions } from "../session-options.ts";
-import { type SpendingLimit, BudgetLease, type CostEstimate } from "./lease.ts";
+import type { SessionOptions } from "../settings.ts";
+import { digest } from "../store.ts";
+import { BudgetLease, type CostEstimate, type SpendingLimit } from "./lease.ts";
 import { costOf, type Price, priceOf, type Tokens } from "./prices.ts";
 
 /** Whole units add up exactly. */

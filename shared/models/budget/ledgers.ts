@@ -1,8 +1,7 @@
 import { Batcher } from "../../util/batcher.ts";
 import { DAY } from "../../util/clock.ts";
-import { MODEL_COLLECTIONS } from "../collections.ts";
-import type { SessionOptions } from "../session-options.ts";
-import { updateShared } from "../update.ts";
+import type { SessionOptions } from "../settings.ts";
+import { MODEL_COLLECTIONS, updateShared } from "../store.ts";
 
 export const ACCOUNT_KEPT_MS = 90 * DAY;
 

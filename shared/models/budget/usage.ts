@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import type { Store, Stored } from "../../ports/store.ts";
 import type { Clock } from "../../util/clock.ts";
-import { MODEL_COLLECTIONS } from "../collections.ts";
 import type { Usage } from "../model.ts";
+import { MODEL_COLLECTIONS } from "../store.ts";
 import { ACCOUNT_KEPT_MS } from "./ledgers.ts";
 
 const PAGE = 1000;

@@ -5,8 +5,7 @@ import type {
   ThinkingLevel,
 } from "@google/genai";
 import { messageOf, Refusal, RowFailure } from "../../util/errors.ts";
-import type { GenerationSettings } from "../generation.ts";
-import type { ModelRequest } from "../model.ts";
+import type { GenerationSettings, ModelRequest } from "../model.ts";
 import { fetchOrThrow, HttpError } from "./http-error.ts";
 import {
   atTokenLimit,

@@ -1,8 +1,7 @@
 import type { OpenAI } from "openai";
 import { Refusal, RowFailure } from "../../util/errors.ts";
 import { parseOrUndefined } from "../../util/json.ts";
-import type { GenerationSettings } from "../generation.ts";
-import type { ModelRequest, ToolCall } from "../model.ts";
+import type { GenerationSettings, ModelRequest, ToolCall } from "../model.ts";
 import { HttpError } from "./http-error.ts";
 import {
   atTokenLimit,

@@ -1,9 +1,8 @@
 import type { Store } from "../../ports/store.ts";
 import { type Clock, MINUTE, SECOND } from "../../util/clock.ts";
-import { MODEL_COLLECTIONS } from "../collections.ts";
 import type { Rpm } from "../model.ts";
-import { readShared, updateShared } from "../update.ts";
-import { allowedRpm, type RateState, type Observations, withObservations } from "./quota-estimate.ts";
+import { MODEL_COLLECTIONS, readShared, updateShared } from "../store.ts";
+import { allowedRpm, type Observations, type RateState, withObservations } from "./quota-estimate.ts";
 
 /** A span of time in which only this process calls the model, once every `gapMs`. */
 interface RateLease {

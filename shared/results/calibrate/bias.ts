@@ -1,8 +1,7 @@
 import { addPoint, type Joint, newJoint, pearson, pearsonInterval } from "../../stats/correlation.ts";
 import { type Interval, meanInterval } from "../../stats/interval.ts";
-import { mean, momentsOf } from "../../stats/moments.ts";
+import { mean, momentsOf, ROUNDING } from "../../stats/moments.ts";
 import { addPair, comparePairs, newPairs } from "../../stats/paired.ts";
-import { ROUNDING } from "../../stats/rounding.ts";
 
 export interface PositionBias {
   rows: number;

@@ -1,5 +1,5 @@
+import { isNearlyEqual } from "../../stats/moments.ts";
 import { addPair, newPairs, type Pairs } from "../../stats/paired.ts";
-import { isNearlyEqual } from "../../stats/rounding.ts";
 import type { Scale } from "../../stats/scale.ts";
 import type { Difference } from "../../stats/verdict.ts";
 import type { Contest } from "./align.ts";

@@ -1,6 +1,6 @@
 import type { PlannedMetric } from "../../scoring/plan.ts";
 import { conditionsOf } from "../../spec/gate.ts";
-import { isNearlyEqual } from "../../stats/rounding.ts";
+import { isNearlyEqual } from "../../stats/moments.ts";
 import { Refusal } from "../../util/errors.ts";
 import { count, decimalBeside, plural } from "../../util/number-text.ts";
 import { didYouMean } from "../../util/validate.ts";

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { BudgetLease } from "../../../shared/models/budget/lease.ts";
 import { readUsage } from "../../../shared/models/budget/usage.ts";
-import type { SessionOptions } from "../../../shared/models/session-options.ts";
-import { readShared } from "../../../shared/models/update.ts";
+import type { SessionOptions } from "../../../shared/models/settings.ts";
+import { readShared } from "../../../shared/models/store.ts";
 import { Refusal } from "../../../shared/util/errors.ts";
 import { ProcessState } from "../../../shared/util/process-state.ts";
 import { ManualClock, MemoryStore } from "../../fakes/memory-backend.ts";

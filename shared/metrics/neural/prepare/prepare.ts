@@ -4,8 +4,7 @@ import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from "node:fs/p
 import { basename, join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { Refusal } from "../../../util/errors.ts";
-import { modelKindOf } from "../checkpoints.ts";
-import { type Manifest, MANIFEST_FILE, plainName, weightsOf } from "../manifest.ts";
+import { type Manifest, MANIFEST_FILE, modelKindOf, plainName, weightsOf } from "../manifest.ts";
 import { PROBES } from "./probes.ts";
 import { scoreRows } from "./score-rows.ts";
 import { installPython, installRuntime, type Progress, runConverter } from "./tools.ts";

@@ -1,4 +1,4 @@
-import type { Texts } from "../texts.ts";
+import type { Texts } from "../neural-metric.ts";
 
 /** Scored by the original and by its conversion: good and bad translations, other scripts, a text too long. */
 export const PROBES: Texts[] = [

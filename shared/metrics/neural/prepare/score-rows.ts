@@ -1,8 +1,8 @@
 import { Row } from "../../../dataset/rows/row.ts";
 import type { AsyncMetric, MetricContext, Scored, Services } from "../../metric.ts";
-import { modelKindOf } from "../checkpoints.ts";
 import { neuralMetrics } from "../index.ts";
-import type { Texts } from "../texts.ts";
+import { modelKindOf } from "../manifest.ts";
+import type { Texts } from "../neural-metric.ts";
 
 /** Scores rows with a model from a folder, through the very metric that runs use. No text may be blank. */
 export async function scoreRows(

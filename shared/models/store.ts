@@ -1,6 +1,23 @@
-import { randomBytes } from "node:crypto";
+/** The store collections that model calls use. Every document in them expires. */
+export const MODEL_COLLECTIONS = {
+  cache: "model-cache",
+  rates: "model-rates",
+  budgets: "model-budgets",
+  /** Queried by the field `account`, in id order. */
+  usage: "model-usage",
+} as const;
+
+import { hash, randomBytes } from "node:crypto";
 import { setTimeout } from "node:timers/promises";
 import { type Replacement, type Store, type Stored, updateDocuments } from "../ports/store.ts";
+
+/** A document id for any JSON value, in which an integer may be a bigint. */
+export function digest(...parts: unknown[]): string {
+  return hash(
+    "sha256",
+    JSON.stringify(parts, (_key, value: unknown) => (typeof value === "bigint" ? `${value}n` : value)),
+  );
+}
 
 /** A document that many processes change, with the marks of its latest changes. */
 interface SharedDocument<T> {

@@ -121,7 +121,7 @@ test.each([
   ["a.json", '[\n{"a":1}', /line 2: .*no closing \]/],
   ["a.json", '[\n{"a":"b},\n{"a":1}]', /line 2: .*no closing quote/],
   ["a.json", '[\n{"a":1},\n// note\n]', /line 3: .*comment/],
-  ["a.jsonl.gz", gzipSync(jsonl).subarray(0, -5), /gzip data is damaged or batch short/],
+  ["a.jsonl.gz", gzipSync(jsonl).subarray(0, -5), /gzip data is damaged or cut short/],
   ["a.csv", utf16(csv).subarray(0, -1), /UTF-16 text is damaged/],
   ["a.xlsx", "PK\x03\x04\x14\0\0\0", /save a workbook as CSV/],
   ["a.parquet", "PAR1\x15\x04 cut short", /not a whole Parquet file/],

@@ -15,7 +15,7 @@ import { addRunsCommand } from "./commands/runs.ts";
 import { addServeCommand } from "./commands/serve.ts";
 import type { GlobalOptions } from "./options/global.ts";
 import { EXIT } from "./output/exit-status.ts";
-import { flushOutput, guardOutput, printJson, tell } from "./output/terminal.ts";
+import { flushOutput, guardOutput, printJson, printMessage } from "./output/terminal.ts";
 
 const COMMANDS = [
   addRunCommand,
@@ -52,7 +52,7 @@ export async function main(argv: string[]): Promise<void> {
     .exitOverride();
   for (const add of COMMANDS) add(program);
   guardOutput();
-  const fail = (error: unknown): void => reportFailure(error, program.opts<GlobalOptions>());
+  const fail = (error: unknown): void => printFailure(error, program.opts<GlobalOptions>());
   // Such as a promise that the user's code left unhandled. Node's own status would read as a failed gate.
   process.on("uncaughtException", (error) => {
     fail(error);
@@ -65,7 +65,7 @@ export async function main(argv: string[]): Promise<void> {
   setTimeout(() => process.exit(), SECOND).unref();
 }
 
-function reportFailure(error: unknown, { json }: GlobalOptions): void {
+function printFailure(error: unknown, { json }: GlobalOptions): void {
   const isUsage = error instanceof CommanderError;
   if (isUsage && error.exitCode === 0) return;
   process.exitCode = EXIT.nothingEvaluated;
@@ -73,8 +73,8 @@ function reportFailure(error: unknown, { json }: GlobalOptions): void {
   if (json) printJson({ error: { code, message: messageOf(error) } });
   // Commander has said what is wrong.
   if (isUsage) return;
-  tell(`error: ${messageOf(error)}`);
+  printMessage(`error: ${messageOf(error)}`);
   if (code !== "internal") return;
   if (variable(process.env, "EVALWEIR_DEBUG")) console.error(error);
-  else tell("Set EVALWEIR_DEBUG=1 to see where it arose.");
+  else printMessage("Set EVALWEIR_DEBUG=1 to see where it arose.");
 }

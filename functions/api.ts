@@ -3,7 +3,7 @@ import { getRequestListener } from "@hono/node-server";
 import type { Hono } from "hono";
 import { cloudLog } from "../shared/backends/gcp/index.ts";
 import { createApp } from "../shared/http/app.ts";
-import { bodyTooLarge, MAX_BODY_BYTES } from "../shared/http/body-limit.ts";
+import { bodyTooLarge, MAX_BODY_BYTES } from "../shared/http/guards.ts";
 import { errorResponse } from "../shared/service/error-response.ts";
 import { cloudRuntime } from "./cloud-runtime.ts";
 

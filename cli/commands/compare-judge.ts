@@ -2,7 +2,7 @@ import type { Judge } from "../../shared/results/compare/judged.ts";
 import { planOf } from "../../shared/scoring/plan.ts";
 import type { Runtime } from "../../shared/scoring/runtime.ts";
 import { Evaluations } from "../../shared/service/evaluations.ts";
-import { withSpooled } from "../../shared/service/local-files.ts";
+import { withTempFile } from "../../shared/service/local-files.ts";
 import type { Spec } from "../../shared/spec/spec.ts";
 import { Refusal } from "../../shared/util/errors.ts";
 import { revise, specFor, type SpecOptions } from "../options/spec.ts";
@@ -21,7 +21,7 @@ export function judgeFor(evaluations: Evaluations, name: string, options: JudgeO
     async run(jsonl, { summary }) {
       const spec = await judgeSpec(runtime, summary.run.spec, name, options);
       const bar = new ProgressBar();
-      const { id, stop } = await withSpooled(runtime, "pairs.jsonl", jsonl, async (file) => {
+      const { id, stop } = await withTempFile(runtime, "pairs.jsonl", jsonl, async (file) => {
         const dataset = [`run ${summary.run.id} against its baseline`];
         const { run } = await evaluations.resumeOrStart({ sources: [file], spec, useCache: true, dataset });
         return evaluations.wait(run.id, { onProgress: (progress) => bar.update(progress) });

@@ -4,10 +4,10 @@ import { Evaluations } from "../../shared/service/evaluations.ts";
 import { splitAtCommas } from "../../shared/spec/comma-list.ts";
 import { Refusal } from "../../shared/util/errors.ts";
 import { withEvaluations } from "../options/global.ts";
-import { localPath } from "../options/local-path.ts";
 import { collect } from "../options/spec.ts";
 import { EXIT } from "../output/exit-status.ts";
-import { print, printJson, tell } from "../output/terminal.ts";
+import { localPath } from "../output/out-folder.ts";
+import { print, printJson, printMessage } from "../output/terminal.ts";
 
 interface Options {
   metrics?: string[];
@@ -64,11 +64,11 @@ async function compare(evaluations: Evaluations, references: string[], options: 
         : (await import("./compare-judge.ts")).judgeFor(evaluations, judge, options),
   });
   if (html !== undefined) {
-    const { renderComparison } = await import("../../shared/web/comparison.ts");
+    const { renderPage } = await import("../../shared/web/document.ts");
     await evaluations.runtime
       .bucket(dirname(resolve(html)))
-      .write(basename(html), renderComparison(comparison));
-    tell(`Wrote ${html}`);
+      .write(basename(html), renderPage({ kind: "comparison", comparison }));
+    printMessage(`Wrote ${html}`);
   }
   if (options.json) printJson(comparison);
   else print((await import("../output/comparison-text.ts")).comparisonText(comparison));

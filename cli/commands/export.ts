@@ -5,8 +5,7 @@ import { Evaluations } from "../../shared/service/evaluations.ts";
 import { EXPORT_FORMATS, type ExportFormat } from "../../shared/spec/gate.ts";
 import { Refusal } from "../../shared/util/errors.ts";
 import { withEvaluations } from "../options/global.ts";
-import { localPath } from "../options/local-path.ts";
-import { checkOut } from "../output/out-folder.ts";
+import { checkOut, localPath } from "../output/out-folder.ts";
 import { print, printable, printJson } from "../output/terminal.ts";
 
 interface ExportOptions {

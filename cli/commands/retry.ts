@@ -1,9 +1,8 @@
 import type { Command } from "commander";
 import { withEvaluations } from "../options/global.ts";
-import { localPath } from "../options/local-path.ts";
 import { collect, revise } from "../options/spec.ts";
 import { followRun, type OutputOptions } from "../output/follow-run.ts";
-import { checkOut } from "../output/out-folder.ts";
+import { checkOut, localPath } from "../output/out-folder.ts";
 
 export function addRetryCommand(program: Command): void {
   program

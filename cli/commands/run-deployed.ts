@@ -8,7 +8,7 @@ import { Refusal } from "../../shared/util/errors.ts";
 import { revise, type RunOptions, specFor } from "../options/spec.ts";
 import { dryRun } from "../output/dry-run.ts";
 import { followRun } from "../output/follow-run.ts";
-import { tell } from "../output/terminal.ts";
+import { printMessage } from "../output/terminal.ts";
 
 const isAddress = (dataset: string): boolean => dataset.startsWith("gs://");
 
@@ -30,7 +30,7 @@ export async function runDeployed(
   );
   const ended = followRun(deployment, run.id, options);
   // Only now that Ctrl-C is answered with advice.
-  tell(`${resumed ? "Waiting again for" : "Waiting for"} run ${run.id}`);
+  printMessage(`${resumed ? "Waiting again for" : "Waiting for"} run ${run.id}`);
   await ended;
 }
 
@@ -47,6 +47,6 @@ async function specOf(runtime: Runtime, dataset: ObjectInfo, options: RunOptions
     : await findSpec(runtime.bucket(dataset.bucket), dataset.name);
   if (!file) return revise({}, options);
   const bucket = runtime.bucket(file.bucket);
-  if (!options.spec) tell(`Using the spec ${bucket.uri(file.name)}`);
+  if (!options.spec) printMessage(`Using the spec ${bucket.uri(file.name)}`);
   return revise(parseSpec(await readSpecFile(bucket, file), bucket.uri(file.name)), options);
 }

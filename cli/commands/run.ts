@@ -4,15 +4,14 @@ import type { Command } from "commander";
 import type { Backend } from "../../shared/ports/backend.ts";
 import type { ObjectInfo } from "../../shared/ports/bucket.ts";
 import { Evaluations } from "../../shared/service/evaluations.ts";
-import { localDataset, withSpooled } from "../../shared/service/local-files.ts";
+import { localDataset, withTempFile } from "../../shared/service/local-files.ts";
 import { Refusal } from "../../shared/util/errors.ts";
 import { withDeployment, withLocal } from "../options/global.ts";
-import { localPath } from "../options/local-path.ts";
 import { collect, joinLists, type RunOptions, specFor } from "../options/spec.ts";
 import { dryRun } from "../output/dry-run.ts";
 import { followRun } from "../output/follow-run.ts";
-import { checkOut } from "../output/out-folder.ts";
-import { tell } from "../output/terminal.ts";
+import { checkOut, localPath } from "../output/out-folder.ts";
+import { printMessage } from "../output/terminal.ts";
 
 export function addRunCommand(program: Command): void {
   program
@@ -58,7 +57,7 @@ async function run(evaluations: Evaluations, datasets: string[], options: RunOpt
       useCache: options.cache,
       dataset,
     });
-    if (resumed) tell(`Resuming run ${run.id}`);
+    if (resumed) printMessage(`Resuming run ${run.id}`);
     await followRun(evaluations, run.id, options);
   });
 }
@@ -75,7 +74,7 @@ async function withSources(
   if (datasets.length > 1) throw new Refusal("usage", "standard input or a pipe must be the only dataset");
   const [name, stream] =
     first === "-" ? ["stdin", process.stdin] : [basename(first), createReadStream(first)];
-  return withSpooled(backend, name, stream, (file) => use([file]));
+  return withTempFile(backend, name, stream, (file) => use([file]));
 }
 
 function isStream(path: string): boolean {

@@ -7,7 +7,7 @@ import { isoTime } from "../../shared/util/clock.ts";
 import { count } from "../../shared/util/number-text.ts";
 import { withEvaluations } from "../options/global.ts";
 import { summaryText } from "../output/summary-text.ts";
-import { columns, print, printJson, tell } from "../output/terminal.ts";
+import { columns, print, printJson, printMessage } from "../output/terminal.ts";
 
 interface RunsOptions {
   experiment?: string;
@@ -41,7 +41,7 @@ async function show(evaluations: Evaluations, id: string, { json }: RunsOptions)
 async function list(evaluations: Evaluations, { experiment, limit, json }: RunsOptions): Promise<void> {
   const { runs } = await evaluations.list(experiment === undefined ? {} : { experiment }, limit);
   if (json) return printJson(await pMap(runs, (run) => evaluations.summary(run), { concurrency: 16 }));
-  if (runs.length === 0) return tell("No runs yet.");
+  if (runs.length === 0) return printMessage("No runs yet.");
   const rows = runs.map((run) => [
     run.id,
     isoTime(run.startedAt).slice(0, 19).replace("T", " "),
@@ -58,8 +58,8 @@ async function list(evaluations: Evaluations, { experiment, limit, json }: RunsO
 
 function stateOf({ queue }: Runtime, run: Run): string {
   if (run.phase === "done") return statusOf(run);
-  const sent = run.step ?? run.flights.at(-1);
-  const state = sent && queue.hasDied(sent.queue) ? "interrupted" : statusOf(run);
+  const delivery = run.step ?? run.flights.at(-1);
+  const state = delivery && queue.hasDied(delivery.queue) ? "interrupted" : statusOf(run);
   return `${state} ${Math.floor(100 * progressOf(run))}%`;
 }
 

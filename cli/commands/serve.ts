@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { type Command, InvalidArgumentError } from "commander";
 import type { Log } from "../../shared/ports/backend.ts";
 import { globalsOf, withLocal } from "../options/global.ts";
-import { print, tell } from "../output/terminal.ts";
+import { print, printMessage } from "../output/terminal.ts";
 
 export function addServeCommand(program: Command): void {
   program
@@ -16,7 +16,7 @@ export function addServeCommand(program: Command): void {
           const { startServer } = await import("../../shared/http/local-server.ts");
           const server = await startServer(evaluations.host!, options.port);
           const inbox = evaluations.runtime.bucket(evaluations.runtime.buckets.datasets).uri("");
-          tell(`Drop datasets into ${inbox}`);
+          printMessage(`Drop datasets into ${inbox}`);
           print(globalsOf(command).json ? JSON.stringify({ url: server.url, inbox }) : server.url);
           await Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
           await server.close();
@@ -29,7 +29,7 @@ export function addServeCommand(program: Command): void {
 const log: Log = (severity, message, fields = {}) => {
   if (severity === "INFO" && "batch" in fields) return;
   const details = Object.entries(fields).map(([key, value]) => `${key}=${JSON.stringify(value)}`);
-  tell([new Date().toISOString(), severity, message, ...details].join(" "));
+  printMessage([new Date().toISOString(), severity, message, ...details].join(" "));
 };
 
 function port(text: string): number {

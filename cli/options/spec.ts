@@ -6,7 +6,7 @@ import { conditionsOf } from "../../shared/spec/gate.ts";
 import { findSpec, parseYaml, readSpecFile } from "../../shared/spec/spec-file.ts";
 import { parseSpec, type Spec } from "../../shared/spec/spec.ts";
 import { Refusal } from "../../shared/util/errors.ts";
-import { tell } from "../output/terminal.ts";
+import { printMessage } from "../output/terminal.ts";
 
 export interface SpecOptions {
   spec?: string;
@@ -27,7 +27,7 @@ export async function specFor(backend: Backend, dataset: string, options: SpecOp
   if (!file) return revise({}, options);
   const bucket = backend.bucket(file.bucket);
   const shown = relative(".", bucket.uri(file.name));
-  if (!options.spec) tell(`Using the spec ${shown}`);
+  if (!options.spec) printMessage(`Using the spec ${shown}`);
   return revise(parseSpec(await readSpecFile(bucket, file), shown), options);
 }
 

@@ -8,11 +8,11 @@ import {
   adjustmentNote,
   intervalName,
   intervalText,
-  mostTellingFirst,
+  mostChangedFirst,
   settleText,
 } from "../../shared/results/compare/wording.ts";
 import { count, decimal, decimalBeside, signed } from "../../shared/util/number-text.ts";
-import { checksText } from "./gate-text.ts";
+import { checksText } from "./summary-text.ts";
 import { columns } from "./terminal.ts";
 
 const SHOWN_CHANGES = 3;
@@ -94,7 +94,7 @@ function cellsOf(name: string, figures: PairedFigures): string[] {
 
 /** For one metric that is worse; the page and the JSON have them for all. */
 function worstChanges(compared: Candidate): string {
-  const [name, metric] = mostTellingFirst(compared).find(([, { verdict }]) => verdict === "worse") ?? [];
+  const [name, metric] = mostChangedFirst(compared).find(([, { verdict }]) => verdict === "worse") ?? [];
   if (!metric) return "";
   const excerpt = (text: string | null): string => (text ?? "").slice(0, EXCERPT).toWellFormed();
   const rows = metric.changed.worse.slice(0, SHOWN_CHANGES).flatMap(({ id, input, baseline, candidate }) => [

@@ -4,7 +4,7 @@ import { exitStatusOf } from "./exit-status.ts";
 import { copyResult } from "./out-folder.ts";
 import { ProgressBar } from "./progress-bar.ts";
 import { summaryText } from "./summary-text.ts";
-import { print, printJson, tell } from "./terminal.ts";
+import { print, printJson, printMessage } from "./terminal.ts";
 
 const INTERRUPTED = 130;
 
@@ -30,7 +30,7 @@ export async function followRun(evaluations: Evaluations, id: string, options: O
   } catch (error) {
     bar.clear();
     if (!interrupt.signal.aborted) throw error;
-    tell(
+    printMessage(
       evaluations.project
         ? `The run goes on, and the same command waits again. To stop it: evalweir cancel ${id} --project ${evaluations.project}`
         : `Interrupted. The same command resumes run ${id}.`,
@@ -47,6 +47,6 @@ async function showResult(evaluations: Evaluations, run: Run, { out, json }: Out
   const { error, output } = summary.run;
   if (json) printJson(summary);
   else if (run.frozen) print(`${summaryText(summary, run.firstReasons)}\n\nResult: ${out ?? output}`);
-  if (error) tell(`error: ${error.message} (${error.code})`);
+  if (error) printMessage(`error: ${error.message} (${error.code})`);
   process.exitCode = exitStatusOf(summary);
 }

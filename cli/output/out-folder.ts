@@ -1,11 +1,12 @@
 import { accessSync, constants, existsSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { ALL_RESULT_FILES, EXPORT_FILES } from "../../shared/results/file-names.ts";
+import { InvalidArgumentError } from "commander";
+import { ALL_RESULT_FILES, EXPORT_FILES } from "../../shared/results/files.ts";
 import { exportsOf, ResultFolder } from "../../shared/results/folder.ts";
 import { finalStatusOf, folderOfRun, type Run } from "../../shared/runs/run.ts";
 import { Evaluations } from "../../shared/service/evaluations.ts";
 import { Refusal } from "../../shared/util/errors.ts";
-import { tell } from "./terminal.ts";
+import { printMessage } from "./terminal.ts";
 
 /** Refuses, before the run, an `--out` that could not take its result or would lose one of these files to it. */
 export function checkOut(out: string | undefined, datasetPaths: string[] = []): void {
@@ -37,7 +38,7 @@ export async function copyResult({ runtime, project }: Evaluations, run: Run, ou
   const target = new ResultFolder(runtime.bucket(resolve(out)));
   const earlier = (await target.readSummary().catch(() => undefined))?.run;
   if (finalStatusOf(run) === "failed" && earlier?.status && earlier.status !== "failed") {
-    tell(`This run failed, so ${out} still holds the result of run ${earlier.id}.`);
+    printMessage(`This run failed, so ${out} still holds the result of run ${earlier.id}.`);
     return false;
   }
   await folderOfRun(runtime, run).copyTo(target, { isSameBackend: !project });
@@ -45,6 +46,13 @@ export async function copyResult({ runtime, project }: Evaluations, run: Run, ou
   const stale = Object.values(EXPORT_FILES)
     .flat()
     .filter((name) => !exportsOf(run.spec).includes(name) && existsSync(join(out, name)));
-  if (earlier && stale.length > 0) tell(`Still in ${out}, and not from this run: ${stale.join(", ")}`);
+  if (earlier && stale.length > 0)
+    printMessage(`Still in ${out}, and not from this run: ${stale.join(", ")}`);
   return true;
+}
+
+/** For an option that names where to write: an address would become a folder called `gs:`. */
+export function localPath(text: string): string {
+  if (/^\w{2,}:\/\//.test(text)) throw new InvalidArgumentError("Expected a path on this machine.");
+  return text;
 }

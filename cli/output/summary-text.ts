@@ -1,8 +1,9 @@
-import type { Summary } from "../../shared/results/summary.ts";
+import { adjustmentNote } from "../../shared/results/compare/wording.ts";
+import { baselineTitle, comparisonsIn } from "../../shared/results/gate/gate.ts";
+import type { GateResult, Summary } from "../../shared/results/summary.ts";
 import type { Run } from "../../shared/runs/run.ts";
 import { MAX_SLICES } from "../../shared/stats/totals.ts";
 import { count, decimal, dollars, duration, plural } from "../../shared/util/number-text.ts";
-import { gateText } from "./gate-text.ts";
 import { columns } from "./terminal.ts";
 
 const SHOWN_SLICES = 20;
@@ -107,4 +108,17 @@ function failuresTable({ statistics }: Summary, reasons: Map<string, string>): s
   return grouped.length > 0
     ? columns([["failure", "rows", "metrics", "first reason"], ...grouped], "lr")
     : "";
+}
+
+/** A run's gate, with the notes that a comparison gives under its table. */
+export function gateText(gate: GateResult | undefined): string {
+  if (!gate) return "";
+  return [checksText(gate), gate.warning, adjustmentNote(comparisonsIn(gate))].filter(Boolean).join("\n");
+}
+
+export function checksText(gate: GateResult): string {
+  const against = gate.baseline ? ` against run ${baselineTitle(gate)}` : "";
+  const cause = gate.error ? `: ${gate.error.message} (${gate.error.code})` : "";
+  const checks = gate.checks.map(({ passed, metric, detail }) => [passed ? "pass" : "FAIL", metric, detail]);
+  return `Gate ${gate.passed ? "passed" : "failed"}${against}${cause}\n${columns(checks)}`.trimEnd();
 }

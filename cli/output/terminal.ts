@@ -18,7 +18,7 @@ export function printJson(value: unknown): void {
 }
 
 /** Messages go to standard error, which leaves standard output to the result. */
-export function tell(text: string): void {
+export function printMessage(text: string): void {
   process.stderr.write(`${printable(text)}\n`);
 }
 

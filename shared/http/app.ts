@@ -1,15 +1,14 @@
 import { Hono, type MiddlewareHandler } from "hono";
+import { knownMetrics } from "../scoring/plan.ts";
 import type { Runtime } from "../scoring/runtime.ts";
 import { errorResponse } from "../service/error-response.ts";
 import { Evaluations } from "../service/evaluations.ts";
 import { Refusal } from "../util/errors.ts";
 import { vertexRoutes } from "../vertex/index.ts";
-import { limitBody } from "./body-limit.ts";
+import { limitBody, refuseOtherSites } from "./guards.ts";
 import { monitorRoutes } from "./monitors.ts";
-import { refuseOtherSites } from "./other-sites.ts";
-import { pageRoutes } from "./pages/index.ts";
+import { pageRoutes } from "./pages.ts";
 import { runRoutes } from "./runs.ts";
-import { schemaRoutes } from "./schema-routes.ts";
 
 /** Everything that `serve` and the api function answer. A route refuses by throwing a `Refusal`. */
 export function createApp(runtime: Runtime, guard: MiddlewareHandler = refuseOtherSites): Hono {
@@ -22,4 +21,13 @@ export function createApp(runtime: Runtime, guard: MiddlewareHandler = refuseOth
     .notFound(({ req }) =>
       errorResponse(new Refusal("not_found", `there is no ${req.method} ${req.path}`), runtime.log),
     );
+}
+
+/** Unlike the package's files, these know the metrics of the settings module. */
+export function schemaRoutes({ runtime: { settings } }: Evaluations): Hono {
+  return new Hono().get("/v1/schemas/:file", async (context) => {
+    const { jsonSchemas } = await import("./schemas/index.ts");
+    const schema = jsonSchemas(knownMetrics(settings)).get(context.req.param("file"));
+    return schema ? Response.json(schema) : context.notFound();
+  });
 }

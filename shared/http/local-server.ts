@@ -6,7 +6,7 @@ import { startBackground } from "../service/background.ts";
 import type { LocalHost } from "../service/local-host.ts";
 import { messageOf, Refusal } from "../util/errors.ts";
 import { createApp } from "./app.ts";
-import { requireLoopback } from "./other-sites.ts";
+import { requireLoopback } from "./guards.ts";
 
 export interface LocalServer {
   url: string;

@@ -13,14 +13,14 @@ import { BuiltInMetric } from "./metrics.ts";
 import type { EvalOptions, ModelFunction, TaskMetric } from "./options.ts";
 import { snakeCased } from "./spelling.ts";
 
-const pacing = z.object({
+const rateOptions = z.object({
   evaluationServiceQps: z.number().positive().optional(),
   retryTimeout: z.number().positive().optional(),
 });
 
 type Arguments = Omit<EvalOptions, "cache" | "onProgress" | "signal">;
 
-export function translate(given: Arguments): { spec: Spec; settings: Settings } {
+export function toSpecAndSettings(given: Arguments): { spec: Spec; settings: Settings } {
   const {
     metrics = [],
     model,
@@ -35,7 +35,7 @@ export function translate(given: Arguments): { spec: Spec; settings: Settings } 
     env,
     ...specKeys
   } = given;
-  validate(pacing, given, "EvalTask");
+  validate(rateOptions, given, "EvalTask");
   if (!Array.isArray(metrics)) throw new Refusal("bad_spec", "EvalTask: `metrics` must be a list");
 
   const models: Record<string, CustomModel> = {};

@@ -2,7 +2,7 @@ import { fileURLToPath } from "node:url";
 import { failureLine } from "../dataset/jsonl/lines.ts";
 import type { Backend } from "../ports/backend.ts";
 import type { ObjectInfo } from "../ports/bucket.ts";
-import { localDataset, withSpooled } from "../service/local-files.ts";
+import { localDataset, withTempFile } from "../service/local-files.ts";
 import { messageOf, Refusal } from "../util/errors.ts";
 import { isObject, stringifyExact } from "../util/json.ts";
 
@@ -31,7 +31,7 @@ export async function withSources<T>(
     return use((await Promise.all(paths.map((path) => localDataset(backend, localPath(path))))).flat());
   }
   const jsonl = jsonlOf(rowsOf(dataset), signal);
-  return withSpooled(backend, "rows.jsonl", jsonl, (file) => use([file], ["rows in memory"]));
+  return withTempFile(backend, "rows.jsonl", jsonl, (file) => use([file], ["rows in memory"]));
 }
 
 function isPath(value: unknown): value is Path {

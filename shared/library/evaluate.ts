@@ -3,7 +3,7 @@ import type { Run } from "../runs/run.ts";
 import { Evaluations, useLocal } from "../service/evaluations.ts";
 import type { WaitOptions } from "../service/wait.ts";
 import { Refusal } from "../util/errors.ts";
-import { translate } from "./arguments.ts";
+import { toSpecAndSettings } from "./arguments.ts";
 import { withSources } from "./dataset.ts";
 import type { EvalOptions, EvalTaskOptions } from "./options.ts";
 import { type EvalResult, resultOf } from "./result.ts";
@@ -12,7 +12,7 @@ import { type EvalResult, resultOf } from "./result.ts";
 export async function evaluate(options: EvalTaskOptions): Promise<EvalResult> {
   const { dataset, cache = true, onProgress, signal, ...given } = options;
   signal?.throwIfAborted();
-  const { spec, settings } = translate(given);
+  const { spec, settings } = toSpecAndSettings(given);
   return useLocal(settings, async (evaluations) => {
     const run = await withSources(evaluations.runtime, dataset, signal, async (sources, names) => {
       const { id } = await evaluations.start({ sources, spec, useCache: cache, dataset: names });
@@ -32,7 +32,7 @@ export function useHome<T>(
   { home, env }: Pick<EvalOptions, "home" | "env">,
   use: (evaluations: Evaluations) => Promise<T>,
 ): Promise<T> {
-  return useLocal(translate({ home, env }).settings, use);
+  return useLocal(toSpecAndSettings({ home, env }).settings, use);
 }
 
 async function waitOrCancel(evaluations: Evaluations, id: string, options: WaitOptions): Promise<Run> {

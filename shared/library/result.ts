@@ -1,8 +1,7 @@
 import { constants } from "node:buffer";
 import { createReadStream, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { RESULT_FILE } from "../results/file-names.ts";
-import { readResultHead } from "../results/result-file.ts";
+import { readResultHead, RESULT_FILE } from "../results/files.ts";
 import { tableLines } from "../results/rows.ts";
 import type { Summary } from "../results/summary.ts";
 import { Refusal } from "../util/errors.ts";

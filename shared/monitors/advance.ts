@@ -2,15 +2,14 @@ import type { Stored, Write } from "../ports/store.ts";
 import { coalesce } from "../scoring/coalesce.ts";
 import type { Runtime } from "../scoring/runtime.ts";
 import { mergeCounted } from "../stats/tally.ts";
-import { announceAlert } from "./alerts/alerts.ts";
 import { configure } from "./alerts/configure.ts";
+import { announceAlert } from "./alerts/open-and-resolve.ts";
 import { watchBatch, watchClock } from "./alerts/watchers.ts";
 import type { CommittedBatch } from "./batch.ts";
 import { MONITOR_COLLECTIONS } from "./collections.ts";
-import { addCounts, NO_EVENTS } from "./counts.ts";
 import { readDefinition } from "./definition.ts";
-import { getMonitor, isMonitorName, type Monitor } from "./state.ts";
-import { pageWrite } from "./windows/pages.ts";
+import { addCounts, getMonitor, isMonitorName, type Monitor, NO_EVENTS } from "./state.ts";
+import { manifestWrite } from "./windows/parts.ts";
 import { addBatch, newWindow, type Window, windowIdOf, windowWrite } from "./windows/window.ts";
 
 /** With these a step's commit stays under the store's limit. */
@@ -81,9 +80,11 @@ async function windowWrites({ store, clock }: Runtime, batches: Stored<Committed
     const window = stored[i]?.data ?? newWindow(added[0]!);
     for (const batch of added) addBatch(window, batch);
     const parts = added.flatMap(({ rows }) => rows?.part ?? []);
-    const page =
-      parts.length > 0 && window.heldSince !== undefined ? [pageWrite(window.id, window.pages++, parts)] : [];
-    return [windowWrite(window, stored[i]?.version ?? null, clock.now()), ...page];
+    const manifest =
+      parts.length > 0 && window.heldSince !== undefined
+        ? [manifestWrite(window.id, window.pages++, parts)]
+        : [];
+    return [windowWrite(window, stored[i]?.version ?? null, clock.now()), ...manifest];
   });
 }
 

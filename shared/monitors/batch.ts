@@ -9,9 +9,9 @@ import { TOPICS } from "../scoring/topics.ts";
 import type { Spec } from "../spec/spec.ts";
 import type { Totals } from "../stats/totals.ts";
 import { asBuffer } from "../util/bytes.ts";
-import type { EventCounts } from "./counts.ts";
 import { planOfMonitor } from "./definition.ts";
 import type { Event } from "./ingest/event.ts";
+import type { EventCounts } from "./state.ts";
 
 export type BatchedEvent = Pick<Event, "key" | "id" | "hasOwnId" | "inSample" | "line">;
 

@@ -9,7 +9,7 @@ export const MONITOR_COLLECTIONS = {
   /** Queried by the field `unwritten` in id order, and as `MONITOR_INDEXES` says. */
   windows: "monitor-windows",
   /** Name the parts that a window's result still lacks. Queried by the field `window`, in id order. */
-  pages: "monitor-pages",
+  manifests: "monitor-pages",
 } as const;
 
 /** Those whose documents expire, and which need a TTL policy. */

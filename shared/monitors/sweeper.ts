@@ -29,8 +29,8 @@ async function sweepMonitor(
   monitor: string,
   advance: typeof advanceMonitor,
 ): Promise<void> {
-  for (const chore of [advance, eraseWindows, writeClosed, eraseParts]) {
-    await chore(runtime, monitor).catch((error: unknown) => logFault(runtime, monitor, error));
+  for (const task of [advance, eraseWindows, writeClosed, eraseParts]) {
+    await task(runtime, monitor).catch((error: unknown) => logFault(runtime, monitor, error));
   }
 }
 

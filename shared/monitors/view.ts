@@ -5,9 +5,8 @@ import type { Spec } from "../spec/spec.ts";
 import { isoTime } from "../util/clock.ts";
 import { type Cause, Refusal } from "../util/errors.ts";
 import { MONITOR_COLLECTIONS } from "./collections.ts";
-import { type EventCounts, NO_EVENTS } from "./counts.ts";
 import { monitorNames, readDefinition, unknownMonitor } from "./definition.ts";
-import { type Alert, getMonitor, type Monitor } from "./state.ts";
+import { type Alert, type EventCounts, getMonitor, type Monitor, NO_EVENTS } from "./state.ts";
 import { closesAt, type Example, figuresOfWindow, type Window, windowFolder } from "./windows/window.ts";
 
 const DEFAULT_WINDOWS = 48;

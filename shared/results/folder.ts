@@ -3,8 +3,7 @@ import type { Log } from "../ports/backend.ts";
 import { absentIfNotFound, type Bucket, type Content, type ObjectInfo, readBytes } from "../ports/bucket.ts";
 import type { Spec } from "../spec/spec.ts";
 import { Refusal } from "../util/errors.ts";
-import { EXPORT_FILES, RESULT_FILE, SUMMARY_FILE } from "./file-names.ts";
-import { readResultHead, RESULT_TAIL, resultHead } from "./result-file.ts";
+import { EXPORT_FILES, readResultHead, RESULT_FILE, RESULT_TAIL, resultHead, SUMMARY_FILE } from "./files.ts";
 import type { StoredResult } from "./rows.ts";
 import { FORMAT, type Summary } from "./summary.ts";
 

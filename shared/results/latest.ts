@@ -1,5 +1,5 @@
 import { type Bucket, ObjectNotFound, readJson } from "../ports/bucket.ts";
-import { LATEST_FILE } from "./file-names.ts";
+import { LATEST_FILE } from "./files.ts";
 import { absentIfNotJson, type FoundResult, ResultFolder, summaryJson } from "./folder.ts";
 import type { Summary } from "./summary.ts";
 
@@ -9,8 +9,8 @@ export async function advanceLatest(results: Bucket, folder: string, summary: Su
   for (;;) {
     const generation = (await results.stat(name))?.generation;
     try {
-      const standing = generation && (await readJson<Partial<Summary>>(results, name, { generation }));
-      if (standing && standing.run && rankOf(standing.run) >= rankOf(summary.run)) return;
+      const current = generation && (await readJson<Partial<Summary>>(results, name, { generation }));
+      if (current && current.run && rankOf(current.run) >= rankOf(summary.run)) return;
     } catch (error) {
       if (error instanceof ObjectNotFound) continue;
       if (!(error instanceof SyntaxError)) throw error;

@@ -18,7 +18,7 @@ const CLOSE_BRACE = 0x7d;
 const COMMA = 0x2c;
 const CARRIAGE_RETURN = 0x0d;
 /** What is made from a small stretch is freed young, which saves an export a quarter of its time. */
-const STRETCH_ROWS = 128;
+const CHUNK_ROWS = 128;
 
 /** The JSON texts of the table's rows, a stretch at a time; empty for a row that is not `wanted`. */
 export async function* tableLines(
@@ -37,7 +37,7 @@ export async function* tableLines(
       if (data[last - 1] !== CLOSE_BRACE || rows === rowCountOf(result)) throw damaged(result);
       lines.push(wanted?.(rows) === false ? "" : data.toString("utf8", start, last));
       rows++;
-      if (lines.length < STRETCH_ROWS) continue;
+      if (lines.length < CHUNK_ROWS) continue;
       yield lines;
       lines = [];
     }

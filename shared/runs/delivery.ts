@@ -32,13 +32,17 @@ export interface DeliveryOutcome {
 }
 
 /** The next sending, if one is due. The wait for silent work doubles, since it may only be queueing. */
-export function redeliver(sender: Sender, sent: Delivery, feedback?: DeliveryOutcome): Delivery | undefined {
-  if (feedback?.serial === sent.serial) {
-    return newDelivery(sender, sent, sent.failures + (feedback.outcome === "failed" ? 1 : 0));
+export function redeliver(
+  sender: Sender,
+  delivery: Delivery,
+  feedback?: DeliveryOutcome,
+): Delivery | undefined {
+  if (feedback?.serial === delivery.serial) {
+    return newDelivery(sender, delivery, delivery.failures + (feedback.outcome === "failed" ? 1 : 0));
   }
   // A dead process may have been poisoned or merely interrupted: be careful next time, but never give up for it.
-  if (sender.queue.hasDied(sent.queue))
-    return newDelivery(sender, sent, Math.min(sent.failures + 1, ISOLATE_AFTER));
-  const overdue = sender.clock.now() - sent.at > OVERDUE * 2 ** Math.min(sent.failures, MAX_FAILURES);
-  return overdue ? newDelivery(sender, sent, sent.failures + 1) : undefined;
+  if (sender.queue.hasDied(delivery.queue))
+    return newDelivery(sender, delivery, Math.min(delivery.failures + 1, ISOLATE_AFTER));
+  const overdue = sender.clock.now() - delivery.at > OVERDUE * 2 ** Math.min(delivery.failures, MAX_FAILURES);
+  return overdue ? newDelivery(sender, delivery, delivery.failures + 1) : undefined;
 }

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import pMap from "p-map";
 import type { Bucket } from "../ports/bucket.ts";
-import { RESULT_FILE } from "../results/file-names.ts";
+import { RESULT_FILE } from "../results/files.ts";
 import { type FoundResult, ResultFolder } from "../results/folder.ts";
 import { rankOf } from "../results/latest.ts";
 import type { Summary } from "../results/summary.ts";

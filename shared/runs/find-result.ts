@@ -1,6 +1,6 @@
 import { basename, dirname, resolve } from "node:path";
 import type { Bucket } from "../ports/bucket.ts";
-import { LATEST_FILE, RESULT_FILE, SUMMARY_FILE } from "../results/file-names.ts";
+import { LATEST_FILE, RESULT_FILE, SUMMARY_FILE } from "../results/files.ts";
 import { type FoundResult, ResultFolder } from "../results/folder.ts";
 import { followLatest } from "../results/latest.ts";
 import type { Runtime } from "../scoring/runtime.ts";
@@ -26,17 +26,17 @@ export async function findResult(
   const run = (await getRun(runtime.store, reference))?.data;
   const file = OWN_FILES.includes(basename(reference)) ? basename(reference) : undefined;
   const path = file ? reference.slice(0, -file.length) : reference;
-  const places = run
+  const folders = run
     ? [folderOfRun(runtime, run)]
     : [
         ...(local ? [new ResultFolder(runtime.bucket(resolve(path)))] : []),
         ...foldersWithin(results, path).map((folder) => new ResultFolder(results, folder)),
       ];
 
-  for (const place of places) {
+  for (const folder of folders) {
     const found =
-      (file !== LATEST_FILE && (await place.open())) ||
-      ((file ?? LATEST_FILE) === LATEST_FILE && (await followLatest(place)));
+      (file !== LATEST_FILE && (await folder.open())) ||
+      ((file ?? LATEST_FILE) === LATEST_FILE && (await followLatest(folder)));
     if (found) return found;
   }
   if (run && run.phase !== "done") throw new Refusal("conflict", `run ${reference} has not ended yet`);

@@ -22,7 +22,7 @@ export interface BatchJob {
   serial: number;
   /** Earlier tries died, so this one runs row by row in a worker that can be killed. */
   isolated: boolean;
-  cut: RawBatch;
+  raw: RawBatch;
 }
 
 export function wake(queue: Queue, run: string, feedback?: Feedback): Promise<void> {
@@ -37,14 +37,14 @@ export function readWake({ attributes: { run = "", report } }: QueueMessage): Wa
 export function publishBatch(
   queue: Queue,
   run: Run,
-  flight: BatchInFlight,
+  inFlight: BatchInFlight,
   { from, to, data }: RawBatch,
 ): Promise<void> {
   const attributes = {
     run: run.id,
-    batch: String(flight.batch),
-    serial: String(flight.serial),
-    isolated: String(flight.failures >= ISOLATE_AFTER),
+    batch: String(inFlight.batch),
+    serial: String(inFlight.serial),
+    isolated: String(inFlight.failures >= ISOLATE_AFTER),
     rows: JSON.stringify({ from, to }),
   };
   const topic = run.frozen?.kind === "neural" ? TOPICS.neuralBatches : TOPICS.batches;
@@ -57,7 +57,7 @@ export function readBatch({ data, attributes }: QueueMessage): BatchJob {
     batch: Number(attributes.batch),
     serial: Number(attributes.serial),
     isolated: attributes.isolated === "true",
-    cut: { ...(JSON.parse(attributes.rows ?? "{}") as Omit<RawBatch, "data">), data },
+    raw: { ...(JSON.parse(attributes.rows ?? "{}") as Omit<RawBatch, "data">), data },
   };
 }
 
@@ -66,8 +66,8 @@ export function publishAggregation(queue: Queue, run: Run): Promise<void> {
   return queue.publish(TOPICS.aggregations, { data: NO_DATA, attributes });
 }
 
-/** Tells a run that a batch or its aggregation could not be delivered. The sweepRuns makes up for lost wakes. */
-export async function reportDeadLetter(
+/** Tells a run that a batch or its aggregation could not be delivered. The sweeper makes up for lost wakes. */
+export async function wakeAfterDeadLetter(
   queue: Queue,
   { attributes: { run, batch, serial } }: QueueMessage,
 ): Promise<void> {

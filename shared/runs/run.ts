@@ -2,14 +2,14 @@ import type { Position } from "../dataset/jsonl/batches.ts";
 import type { Metric, MetricInfo } from "../metrics/metric.ts";
 import type { Usage } from "../models/model.ts";
 import type { Backend } from "../ports/backend.ts";
-import type { ObjectInfo } from "../ports/bucket.ts";
+import { type ObjectInfo, readJson } from "../ports/bucket.ts";
 import { ResultFolder } from "../results/folder.ts";
 import type { RunStatus } from "../results/summary.ts";
 import type { Spec } from "../spec/spec.ts";
 import type { Totals } from "../stats/totals.ts";
 import type { Cause } from "../util/errors.ts";
+import { idOf } from "../util/hash.ts";
 import type { Delivery } from "./delivery.ts";
-import type { Spillable } from "./spill.ts";
 
 /** What asked for a run, and where its result goes. */
 export interface Origin {
@@ -22,7 +22,7 @@ export interface Origin {
   /** The folder in the results bucket that holds this run's own. */
   folder: string;
   keepsLatest?: boolean;
-  /** A process waits for this run. If it is interrupted no sweepRuns carries on, and spends, in its place. */
+  /** A process waits for this run. If it is interrupted no sweeper carries on, and spends, in its place. */
   attended?: boolean;
   /** Set for an operation of the Vertex AI API, and read only by that. */
   vertex?: object;
@@ -69,7 +69,7 @@ export interface Run {
   /** Published and not yet folded, in order. */
   flights: BatchInFlight[];
   /** Of the folded batches; dropped once the result is written. */
-  totals?: Spillable<Totals>;
+  totals?: StoredTotals;
   rows: number;
   failedRows: number;
   firstReasons: [string, string][];
@@ -78,7 +78,7 @@ export interface Run {
 }
 
 /** More money or time lets these runs continue; nothing is wrong with them. */
-const SHORTAGES = ["budget_exhausted", "daily_budget_exhausted", "quota_exhausted"];
+const RESUMABLE_STOPS = ["budget_exhausted", "daily_budget_exhausted", "quota_exhausted"];
 
 export function statusOf(run: Run): RunStatus {
   if (run.phase === "done") return finalStatusOf(run);
@@ -88,7 +88,7 @@ export function statusOf(run: Run): RunStatus {
 export function finalStatusOf({ stop, failedRows }: Run): RunStatus {
   if (!stop) return failedRows > 0 ? "partial" : "succeeded";
   if (stop.code === "cancelled") return "cancelled";
-  return SHORTAGES.includes(stop.code) ? "partial" : "failed";
+  return RESUMABLE_STOPS.includes(stop.code) ? "partial" : "failed";
 }
 
 /** The share of the input that has been folded. */
@@ -104,4 +104,21 @@ export const outputFolder = (run: Run): string => `${run.origin.folder}/${run.id
 
 export function folderOfRun(backend: Backend, run: Run): ResultFolder {
   return new ResultFolder(backend.bucket(backend.buckets.results), outputFolder(run));
+}
+
+const MAX_INLINE_TOTALS_BYTES = 200_000;
+
+/** Totals in a document, or the name of their object in the work bucket if they are too large for one. */
+export type StoredTotals = { value: Totals } | { object: string };
+
+export async function storeTotals(backend: Backend, run: Run, value: Totals): Promise<StoredTotals> {
+  const json = JSON.stringify(value);
+  if (Buffer.byteLength(json) <= MAX_INLINE_TOTALS_BYTES) return { value };
+  const object = `${workFolder(run.id)}${idOf(json)}.json`;
+  await backend.bucket(backend.buckets.work).write(object, json, { ifGeneration: null });
+  return { object };
+}
+
+export async function loadTotals(backend: Backend, stored: StoredTotals): Promise<Totals> {
+  return "value" in stored ? stored.value : readJson(backend.bucket(backend.buckets.work), stored.object);
 }

@@ -80,6 +80,8 @@ export async function cancelRun(backend: Backend, id: string): Promise<Run> {
 export function releaseRun({ store, queue }: Backend, id: string): Promise<Run> {
   return updateRun(store, id, (run) => ({
     ...run,
-    flights: run.flights.map((flight) => (flight.queue === queue.id ? { ...flight, failures: 0 } : flight)),
+    flights: run.flights.map((inFlight) =>
+      inFlight.queue === queue.id ? { ...inFlight, failures: 0 } : inFlight,
+    ),
   }));
 }

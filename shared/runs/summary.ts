@@ -7,15 +7,14 @@ import type { Runtime } from "../scoring/runtime.ts";
 import type { Totals } from "../stats/totals.ts";
 import { isoTime } from "../util/clock.ts";
 import { Refusal } from "../util/errors.ts";
-import { folderOfRun, progressOf, type Run, statusOf } from "./run.ts";
-import { unspill } from "./spill.ts";
+import { folderOfRun, loadTotals, progressOf, type Run, statusOf } from "./run.ts";
 
 /** The written summary of a finished run, or the figures so far. */
 export async function summaryOf(runtime: Runtime, run: Run): Promise<Summary> {
   // The end is announced before the run is marked done, and whoever hears of it must find it.
   const written = run.finishedAt === undefined ? undefined : await folderOfRun(runtime, run).readSummary();
   if (written || run.phase === "done") return written ?? summarize(runtime, run, undefined);
-  const totals = run.totals && (await unspill(runtime, run.totals).catch(absentIfNotFound));
+  const totals = run.totals && (await loadTotals(runtime, run.totals).catch(absentIfNotFound));
   return summarize(runtime, { ...run, usage: await readUsage(runtime.store, run.id) }, totals);
 }
 

@@ -33,7 +33,7 @@ export function planFor(runtime: Runtime, given: Spec, firstRows: Row[]): Plan {
 }
 
 /** Refuses a plan that this deployment cannot, or may not, carry out. */
-export async function checkServices(runtime: Runtime, plan: Plan, rows: Row[]): Promise<void> {
+export async function checkRunnable(runtime: Runtime, plan: Plan, rows: Row[]): Promise<void> {
   const { models } = runtime.settings;
   checkBudget(plan.spec, runtime.settings);
   if (plan.kind === "computed") return;

@@ -62,7 +62,7 @@ export function planInference(spec: InferenceSpec): Inference | undefined {
         }
         row.set("prompt", prompt);
       }
-      replies.forEach((reply, place) => record(targets[place]!, reply, row));
+      replies.forEach((reply, index) => record(targets[index]!, reply, row));
     },
   };
 }

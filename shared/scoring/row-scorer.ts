@@ -49,9 +49,9 @@ export class RowScorer {
   async scoreEach(rows: Iterable<Row>, services: Services, isolation: Isolation): Promise<void> {
     for (const row of rows) {
       isolation.onRow(row.index);
-      const harm = isolation.poisonous.get(row.index);
-      if (harm === undefined) await this.scoreAll([row], services);
-      else this.#listener.add(row, failedOnAll(this.#plan.metrics, new RowFailure("poisonous_row", harm)));
+      const crash = isolation.poisonous.get(row.index);
+      if (crash === undefined) await this.scoreAll([row], services);
+      else this.#listener.add(row, failedOnAll(this.#plan.metrics, new RowFailure("poisonous_row", crash)));
     }
     isolation.onRow(-1);
   }

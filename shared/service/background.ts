@@ -9,9 +9,9 @@ import { TOPICS } from "../scoring/topics.ts";
 import { SECOND } from "../util/clock.ts";
 import { messageOf } from "../util/errors.ts";
 import { EventSpool } from "./event-spool.ts";
+import { deleteExpired } from "./expiry.ts";
 import { watchFolder } from "./inbox/watch-folder.ts";
 import { LocalHost } from "./local-host.ts";
-import { deleteExpired } from "./tidy.ts";
 
 const RUN_SWEEP_INTERVAL = 5 * SECOND;
 const MONITOR_SWEEP_INTERVAL = SECOND;
@@ -25,9 +25,9 @@ export async function startBackground({ runtime, scorers }: LocalHost): Promise<
 
   const logFault = (error: unknown): void =>
     runtime.log("ERROR", "sweep failed", { error: messageOf(error) });
-  async function every(interval: number, chore: () => Promise<void>): Promise<void> {
+  async function every(interval: number, task: () => Promise<void>): Promise<void> {
     while (!closing.signal.aborted) {
-      await chore().catch(logFault);
+      await task().catch(logFault);
       await runtime.clock.sleep(interval, closing.signal).catch(() => {});
     }
   }

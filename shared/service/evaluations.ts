@@ -10,7 +10,7 @@ import type { Summary } from "../results/summary.ts";
 import type { Run } from "../runs/run.ts";
 import { cancelRun, listRuns, requireRun, type RunFilter } from "../runs/store.ts";
 import { summaryOf } from "../runs/summary.ts";
-import { type Command, resumeOrStart, type Started } from "../runs/triggers/command.ts";
+import { resumeOrStart, type RunCommand, type Started } from "../runs/triggers/command.ts";
 import { rejoinOrRequest } from "../runs/triggers/remote.ts";
 import { handleRequest } from "../runs/triggers/request.ts";
 import { newestAttempt, retryRun } from "../runs/triggers/retry.ts";
@@ -20,8 +20,8 @@ import type { ExportFormat } from "../spec/gate.ts";
 import type { Settings } from "../spec/settings.ts";
 import type { Spec } from "../spec/spec.ts";
 import { Refusal } from "../util/errors.ts";
+import { deleteExpired } from "./expiry.ts";
 import { type HostOptions, LocalHost } from "./local-host.ts";
-import { deleteExpired } from "./tidy.ts";
 import { waitForRun, type WaitOptions } from "./wait.ts";
 
 /** Who does the work. With neither, as behind HTTP, the caller is remote and can name no path of this machine. */
@@ -49,13 +49,13 @@ export class Evaluations {
   }
 
   /** Starts a new run, which lasts only while this process waits for it. */
-  start(command: Command): Promise<Run> {
+  start(command: RunCommand): Promise<Run> {
     this.#warmUp(command);
     return startForeground(this.runtime, command);
   }
 
   /** Goes on with the run of an earlier, equal command if that was interrupted. A deployment reads `addresses`. */
-  resumeOrStart(command: Command, addresses: string[] = []): Promise<Started> {
+  resumeOrStart(command: RunCommand, addresses: string[] = []): Promise<Started> {
     if (this.project) return rejoinOrRequest(this.runtime, addresses, command);
     this.#warmUp(command);
     return resumeOrStart(this.runtime, command);
@@ -69,7 +69,7 @@ export class Evaluations {
   /** Starts another attempt, with the spec that `revise` makes of the newest one's. */
   async retry(id: string, revise: (spec: Spec) => Spec | Promise<Spec>): Promise<Run> {
     const spec = await revise((await newestAttempt(this.runtime.store, id)).spec);
-    return retryRun(this.runtime, id, { spec, attended: this.host && true });
+    return retryRun(this.runtime, id, { spec, foreground: this.host && true });
   }
 
   cancel(id: string): Promise<Run> {
@@ -132,8 +132,8 @@ export class Evaluations {
     return { local: (this.host ?? this.project) !== undefined };
   }
 
-  #warmUp({ sources }: Command): void {
-    this.host?.scorers.expect(sources.reduce((bytes, { size }) => bytes + size, 0));
+  #warmUp({ sources }: RunCommand): void {
+    this.host?.scorers.warmUp(sources.reduce((bytes, { size }) => bytes + size, 0));
   }
 }
 

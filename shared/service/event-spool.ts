@@ -3,7 +3,7 @@ import pLimit from "p-limit";
 import { type EventBatch, readEventBatch } from "../monitors/batch.ts";
 import { planOfMonitor } from "../monitors/definition.ts";
 import { optionsOf } from "../monitors/options.ts";
-import { salvageEvents, scoreEvents } from "../monitors/scorer/score-events.ts";
+import { isolateEvents, scoreEvents } from "../monitors/scorer/score-events.ts";
 import { type Bucket, ObjectNotFound, readBytes } from "../ports/bucket.ts";
 import type { QueueMessage } from "../ports/queue.ts";
 import type { Runtime } from "../scoring/runtime.ts";
@@ -26,10 +26,10 @@ export class EventSpool {
   readonly #work: Bucket;
   readonly #closing = new AbortController();
   /** By monitor, so that one with a slow judge holds up no other. */
-  readonly #lanes = new Map<string, { limit: ReturnType<typeof pLimit>; bytes: number }>();
+  readonly #backlogs = new Map<string, { limit: ReturnType<typeof pLimit>; bytes: number }>();
   /** Spool files, and when their retention ends. */
   readonly #spooled = new Map<string, number>();
-  readonly #underway = new Set<Promise<void>>();
+  readonly #inProgress = new Set<Promise<void>>();
 
   constructor(runtime: Runtime) {
     this.#runtime = runtime;
@@ -42,12 +42,12 @@ export class EventSpool {
     if (planOfMonitor(this.#runtime, batch.spec).kind === "computed") {
       return scoreEvents(this.#runtime, batch);
     }
-    if ((this.#lanes.get(batch.monitor)?.bytes ?? 0) > MAX_BACKLOG_BYTES) {
+    if ((this.#backlogs.get(batch.monitor)?.bytes ?? 0) > MAX_BACKLOG_BYTES) {
       throw new Refusal("overloaded", "events are arriving faster than they can be scored; send these again");
     }
     const { storeText, keepFor } = optionsOf(batch.spec);
     if (!storeText || keepFor < HOUR)
-      return this.#inLane(batch, message.data.length, () => this.#score(batch));
+      return this.#enqueue(batch, message.data.length, () => this.#score(batch));
     const name = `${SPOOL}${batch.receivedAt}-${batch.id}`;
     await this.#work.write(name, message.data);
     this.#takeSpooled(name, batch, message.data.length);
@@ -77,13 +77,13 @@ export class EventSpool {
 
   async close(): Promise<void> {
     this.#closing.abort(new Error("the service is closing"));
-    await Promise.allSettled(this.#underway);
+    await Promise.allSettled(this.#inProgress);
   }
 
   #takeSpooled(name: string, batch: EventBatch, bytes: number): void {
     this.#spooled.set(name, batch.receivedAt + optionsOf(batch.spec).keepFor);
-    const finish = (): Promise<void> => this.#scoreOrSalvage(batch).then(() => this.#release(name));
-    this.#inLane(batch, bytes, finish).catch((error: unknown) => {
+    const finish = (): Promise<void> => this.#scoreOrIsolate(batch).then(() => this.#release(name));
+    this.#enqueue(batch, bytes, finish).catch((error: unknown) => {
       if (this.#closing.signal.aborted) return;
       this.#runtime.log("ERROR", "events left for the next start", {
         monitor: batch.monitor,
@@ -92,7 +92,7 @@ export class EventSpool {
     });
   }
 
-  async #scoreOrSalvage(batch: EventBatch): Promise<void> {
+  async #scoreOrIsolate(batch: EventBatch): Promise<void> {
     const { clock, log } = this.#runtime;
     for (let tries = 1; tries <= TRIES; tries++) {
       try {
@@ -103,7 +103,7 @@ export class EventSpool {
         await clock.sleep(tries * SECOND, this.#closing.signal);
       }
     }
-    await salvageEvents(this.#runtime, batch, (single) => this.#scoreOrSalvage(single));
+    await isolateEvents(this.#runtime, batch, (single) => this.#scoreOrIsolate(single));
   }
 
   #score(batch: EventBatch): Promise<void> {
@@ -111,15 +111,15 @@ export class EventSpool {
     return scoreEvents(this.#runtime, batch, { signal: this.#closing.signal });
   }
 
-  #inLane({ monitor }: EventBatch, bytes: number, task: () => Promise<void>): Promise<void> {
-    const lane = this.#lanes.get(monitor) ?? { limit: pLimit(BATCHES_AT_ONCE), bytes: 0 };
-    this.#lanes.set(monitor, lane);
-    lane.bytes += bytes;
-    const done = lane.limit(task).finally(() => {
-      lane.bytes -= bytes;
-      this.#underway.delete(done);
+  #enqueue({ monitor }: EventBatch, bytes: number, task: () => Promise<void>): Promise<void> {
+    const backlog = this.#backlogs.get(monitor) ?? { limit: pLimit(BATCHES_AT_ONCE), bytes: 0 };
+    this.#backlogs.set(monitor, backlog);
+    backlog.bytes += bytes;
+    const done = backlog.limit(task).finally(() => {
+      backlog.bytes -= bytes;
+      this.#inProgress.delete(done);
     });
-    this.#underway.add(done);
+    this.#inProgress.add(done);
     return done;
   }
 

@@ -24,7 +24,7 @@ export async function localDataset(backend: Backend, path: string): Promise<Obje
 }
 
 /** Keeps a stream or rows in memory as an object for as long as `use` lasts. */
-export async function withSpooled<T>(
+export async function withTempFile<T>(
   backend: Backend,
   name: string,
   content: Content,

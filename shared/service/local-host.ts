@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import { type LocalBackend, openLocalBackend } from "../backends/local/index.ts";
 import type { Log } from "../ports/backend.ts";
 import type { Queue, QueueMessage } from "../ports/queue.ts";
-import { type BatchJob, reportDeadLetter } from "../runs/queue-messages.ts";
+import { type BatchJob, wakeAfterDeadLetter } from "../runs/queue-messages.ts";
 import { createRuntime, localProfile, type Runtime } from "../scoring/runtime.ts";
 import { TOPICS } from "../scoring/topics.ts";
 import type { Settings } from "../spec/settings.ts";
@@ -80,7 +80,7 @@ export class LocalHost {
     const { run = "" } = message.attributes;
     this.runtime.log("ERROR", "message failed", { topic, run, error: messageOf(error) });
     // Someone who waits is told at once, and can resume; otherwise the run counts the try.
-    if (!this.events.emit("fault", run, error)) await reportDeadLetter(this.runtime.queue, message);
+    if (!this.events.emit("fault", run, error)) await wakeAfterDeadLetter(this.runtime.queue, message);
   }
 }
 

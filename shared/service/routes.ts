@@ -2,12 +2,12 @@
 import { handleMonitorWake } from "../monitors/advance.ts";
 import { isEventBatch, readEventBatch } from "../monitors/batch.ts";
 import { ingestMessage } from "../monitors/ingest/ingest.ts";
-import { salvageEvents, scoreEvents } from "../monitors/scorer/score-events.ts";
+import { isolateEvents, scoreEvents } from "../monitors/scorer/score-events.ts";
 import { sweepMonitors } from "../monitors/sweeper.ts";
 import type { QueueMessage } from "../ports/queue.ts";
 import { aggregate, type ExtraFilesWriter } from "../runs/aggregator/aggregate.ts";
 import { DELIVERY_DEADLINE } from "../runs/delivery.ts";
-import { type BatchJob, readBatch, readWake, reportDeadLetter } from "../runs/queue-messages.ts";
+import { type BatchJob, readBatch, readWake, wakeAfterDeadLetter } from "../runs/queue-messages.ts";
 import { scoreBatch } from "../runs/scorer/score-batch.ts";
 import { handleWake } from "../runs/splitter/advance.ts";
 import { sweepRuns } from "../runs/sweeper.ts";
@@ -85,14 +85,14 @@ function onBatch(runtime: Runtime, message: QueueMessage, hooks: HostHooks): Pro
 }
 
 async function onSweep(runtime: Runtime): Promise<void> {
-  const chores = await Promise.allSettled([sweepRuns(runtime), sweepMonitors(runtime)]);
-  for (const chore of chores) if (chore.status === "rejected") throw chore.reason;
+  const tasks = await Promise.allSettled([sweepRuns(runtime), sweepMonitors(runtime)]);
+  for (const task of tasks) if (task.status === "rejected") throw task.reason;
 }
 
 function onDeadLetter(runtime: Runtime, message: QueueMessage): Promise<void> {
   const { run = "", batch = "", monitor = "" } = message.attributes;
   runtime.log("ERROR", "dead letter", { run, batch, monitor });
   return isEventBatch(message)
-    ? salvageEvents(runtime, readEventBatch(message))
-    : reportDeadLetter(runtime.queue, message);
+    ? isolateEvents(runtime, readEventBatch(message))
+    : wakeAfterDeadLetter(runtime.queue, message);
 }

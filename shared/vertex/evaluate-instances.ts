@@ -3,16 +3,16 @@ import type { Outcome } from "../metrics/metric.ts";
 import { MAX_METRICS } from "../spec/spec.ts";
 import { errorOf, invalid, Unavailable, unimplemented } from "./errors.ts";
 import { INPUTS } from "./inputs.ts";
+import type { InstanceScorer } from "./instance-scorer.ts";
 import { entryOf, rubricGroupKeyOf } from "./metrics.ts";
 import type { ProtoMessage } from "./proto-message.ts";
-import { type Judged, metricResult, rpcStatusOf } from "./results.ts";
+import { type MetricCells, metricResult, rpcStatusOf } from "./results.ts";
 import { evaluationRow } from "./rows.ts";
-import type { Scorer } from "./scorer.ts";
 
 /** They are scored in one go, while other requests wait. */
 export const MAX_INSTANCES = 10_000;
 
-export async function evaluateInstances(scorer: Scorer, body: ProtoMessage): Promise<object> {
+export async function evaluateInstances(scorer: InstanceScorer, body: ProtoMessage): Promise<object> {
   if (body.list("metrics").length > 0) return evaluateMetrics(scorer, body);
   if (body.list("metricSources").length > 0)
     throw unimplemented("evalweir keeps no registered metrics; send the metric itself in `metrics`");
@@ -28,7 +28,7 @@ export async function evaluateInstances(scorer: Scorer, body: ProtoMessage): Pro
   const results = (await scorer.score(plan, rows)).map((outcome, i) => {
     // These results have no place for an error, and some clients read a missing score as 0.
     if (outcome.status === "failed") throw errorOf(outcome, instances[i]!.path);
-    return input.result(judgedOf(outcome));
+    return input.result(cellsOfOutcome(outcome));
   });
   return input.isList
     ? { [`${name}Results`]: { [`${name}MetricValues`]: results } }
@@ -45,7 +45,7 @@ function instancesOf(input: ProtoMessage): ProtoMessage[] {
 }
 
 /** The `metrics` form: one instance, and for each metric a result or an error. */
-async function evaluateMetrics(scorer: Scorer, body: ProtoMessage): Promise<object> {
+async function evaluateMetrics(scorer: InstanceScorer, body: ProtoMessage): Promise<object> {
   if (body.list("metrics").length > MAX_METRICS)
     throw invalid(`a request may have ${MAX_METRICS} metrics at most`);
   const instance = body.message("instance");
@@ -58,7 +58,7 @@ async function evaluateMetrics(scorer: Scorer, body: ProtoMessage): Promise<obje
   });
   const metricResults = jobs.map(async ({ metric, plan, row }) => {
     const outcome = (await scorer.score(plan, [row]))[0]!;
-    if (outcome.status !== "failed") return metricResult(judgedOf(outcome));
+    if (outcome.status !== "failed") return metricResult(cellsOfOutcome(outcome));
     const error = errorOf(outcome, metric.path);
     // The client retries only a whole request; the cache makes its other metrics free.
     if (error instanceof Unavailable) throw error;
@@ -83,7 +83,7 @@ function withRubrics(row: Row, instance: ProtoMessage, key: string | undefined, 
   return row;
 }
 
-function judgedOf(outcome: Exclude<Outcome, { status: "failed" }>): Judged {
+function cellsOfOutcome(outcome: Exclude<Outcome, { status: "failed" }>): MetricCells {
   return outcome.status === "scored"
     ? { ...outcome.details, score: outcome.score }
     : { ...outcome.details, reason: outcome.reason };

@@ -9,13 +9,16 @@ import { RowFailure } from "../util/errors.ts";
 import { validate } from "../util/validate.ts";
 import { generationOf, judgeOptionsOf } from "./autorater.ts";
 import { errorOf, invalid, unimplemented } from "./errors.ts";
+import type { InstanceScorer } from "./instance-scorer.ts";
 import type { ProtoMessage } from "./proto-message.ts";
 import { rubricOf } from "./results.ts";
 import { promptCells, turnsOf } from "./rows.ts";
-import type { Scorer } from "./scorer.ts";
 
 /** Writes the checklist that the `rubric` metric would write for this prompt, unless a template is given. */
-export async function generateRubrics({ runtime, sessions }: Scorer, body: ProtoMessage): Promise<object> {
+export async function generateRubrics(
+  { runtime, sessions }: InstanceScorer,
+  body: ProtoMessage,
+): Promise<object> {
   const [parameter] = body.message("predefinedRubricGenerationSpec").message("metricSpecParameters").names();
   if (parameter || body.has("metricResourceName"))
     throw unimplemented(`${parameter ?? "metricResourceName"} is not offered; give a rubricGenerationSpec`);
@@ -40,7 +43,7 @@ let generations = 0;
 
 /** EvalTask sends a `GenerativeModel`'s prompts to our endpoint, and would score an error as the answer "Error". */
 export async function generateContent(
-  { sessions }: Scorer,
+  { sessions }: InstanceScorer,
   body: ProtoMessage,
   model: string,
 ): Promise<object> {

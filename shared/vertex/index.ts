@@ -10,9 +10,9 @@ import { evaluateDataset } from "./evaluate-dataset.ts";
 import { evaluateInstances } from "./evaluate-instances.ts";
 import { addChildren, createContext, getContext, listContexts, updateContext } from "./experiments.ts";
 import { generateContent, generateRubrics } from "./generate.ts";
+import { InstanceScorer } from "./instance-scorer.ts";
 import { cancelOperation, getOperation, listOperations } from "./operations.ts";
 import { type ProtoMessage, readBody } from "./proto-message.ts";
-import { Scorer } from "./scorer.ts";
 
 const LOCATION = "projects/[^/]{1,100}/locations/[^/:]{1,100}";
 const IS_LOCATION = new RegExp(`^${LOCATION}$`);
@@ -61,7 +61,7 @@ export function vertexRoutes(evaluations: Evaluations): Hono {
 
 function evaluationRoutes(evaluations: Evaluations): Route[] {
   const { runtime } = evaluations;
-  const scorer = new Scorer(runtime);
+  const scorer = new InstanceScorer(runtime);
   return [
     [
       /^POST (?:\/?:|\/)evaluateInstances$/,

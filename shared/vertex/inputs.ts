@@ -3,7 +3,7 @@ import type { Row } from "../dataset/rows/row.ts";
 import type { MetricEntry } from "../spec/spec.ts";
 import { FIXED_JUDGES } from "./fixed-judges.ts";
 import { camelCase, type ProtoMessage } from "./proto-message.ts";
-import { type Judged, pairwiseResult, pointwiseResult, rubricResult, scoreResult } from "./results.ts";
+import { type MetricCells, pairwiseResult, pointwiseResult, rubricResult, scoreResult } from "./results.ts";
 import { textRow, trajectoryRow, variablesRow } from "./rows.ts";
 
 import * as specs from "./metric-specs.ts";
@@ -13,7 +13,7 @@ export interface Input {
   isList?: boolean;
   metric: specs.Translate;
   row(instance: ProtoMessage, entry: MetricEntry): Row;
-  result(judged: Judged): object;
+  result(cells: MetricCells): object;
 }
 
 const FIRST_CALL = [

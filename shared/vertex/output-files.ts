@@ -1,11 +1,11 @@
 /** The files that Vertex AI's `evaluateDataset` writes, from a run's result. */
-import { RESULT_FILE } from "../results/file-names.ts";
+import { RESULT_FILE } from "../results/files.ts";
 import { type FoundResult, ResultFolder } from "../results/folder.ts";
 import { tableLines } from "../results/rows.ts";
 import { folderOfRun, type Run } from "../runs/run.ts";
 import type { Runtime } from "../scoring/runtime.ts";
 import { type Aggregation, choiceMode, figureOf } from "./aggregations.ts";
-import { type Judged, pairwiseResult, pointwiseResult, rpcStatusOf, scoreResult } from "./results.ts";
+import { type MetricCells, pairwiseResult, pointwiseResult, rpcStatusOf, scoreResult } from "./results.ts";
 
 const EVALUATIONS = "evaluation_results.jsonl";
 const AGGREGATIONS = "aggregation_results.jsonl";
@@ -77,12 +77,12 @@ function evaluationOf(line: string, metrics: VertexMetric[], scores: number[][])
   const cells = JSON.parse(line) as Record<string, unknown>;
   const columns = Object.keys(cells);
   const evaluationResults = metrics.map(({ name, key }, i) => {
-    const judged: Judged & Record<string, unknown> = {};
+    const metricCells: MetricCells & Record<string, unknown> = {};
     for (const column of columns)
-      if (column.startsWith(`${name}/`)) judged[column.slice(name.length + 1)] = cells[column];
-    if (typeof judged.score === "number") scores[i]!.push(judged.score);
-    if (judged.status !== "failed") return { [key]: RESULTS[key](judged) };
-    return { error: rpcStatusOf({ code: judged.reason!.split(":")[0]!, message: judged.reason! }) };
+      if (column.startsWith(`${name}/`)) metricCells[column.slice(name.length + 1)] = cells[column];
+    if (typeof metricCells.score === "number") scores[i]!.push(metricCells.score);
+    if (metricCells.status !== "failed") return { [key]: RESULTS[key](metricCells) };
+    return { error: rpcStatusOf({ code: metricCells.reason!.split(":")[0]!, message: metricCells.reason! }) };
   });
   // A line has the row's own cells and then its scores. Cutting its text keeps every digit of the cells.
   const firstScore = columns.find((column) => column.startsWith(`${metrics[0]!.name}/`));

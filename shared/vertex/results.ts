@@ -3,7 +3,7 @@ import type { Cause } from "../util/errors.ts";
 import { GRPC } from "../util/grpc.ts";
 
 /** One metric's columns for a row that has not failed. Without a score, `reason` says why. */
-export interface Judged {
+export interface MetricCells {
   score?: number | null;
   reason?: string;
   explanation?: string;
@@ -12,38 +12,38 @@ export interface Judged {
   per_rubric_result?: { rubric: string; verdict: boolean; explanation: string }[];
 }
 
-export function scoreResult({ score }: Judged): object {
+export function scoreResult({ score }: MetricCells): object {
   return { score: score ?? undefined };
 }
 
-export function pointwiseResult(judged: Judged): object {
-  return rawResult(judged) ?? { ...scoreResult(judged), explanation: judged.explanation ?? judged.reason };
+export function pointwiseResult(cells: MetricCells): object {
+  return rawResult(cells) ?? { ...scoreResult(cells), explanation: cells.explanation ?? cells.reason };
 }
 
-export function pairwiseResult(judged: Judged): object {
-  return rawResult(judged) ?? { pairwiseChoice: judged.pairwise_choice, explanation: judged.explanation };
+export function pairwiseResult(cells: MetricCells): object {
+  return rawResult(cells) ?? { pairwiseChoice: cells.pairwise_choice, explanation: cells.explanation };
 }
 
-export function rubricResult(judged: Judged): object {
-  const rubricCritiqueResults = judged.per_rubric_result?.map(({ rubric, verdict }) => ({ rubric, verdict }));
-  return { ...scoreResult(judged), rubricCritiqueResults };
+export function rubricResult(cells: MetricCells): object {
+  const rubricCritiqueResults = cells.per_rubric_result?.map(({ rubric, verdict }) => ({ rubric, verdict }));
+  return { ...scoreResult(cells), rubricCritiqueResults };
 }
 
 /** A result of the `metrics` form. */
-export function metricResult(judged: Judged): object {
-  const rubricVerdicts = judged.per_rubric_result?.map(({ rubric, verdict, explanation }, place) => ({
-    evaluatedRubric: rubricOf(rubric, place),
+export function metricResult(cells: MetricCells): object {
+  const rubricVerdicts = cells.per_rubric_result?.map(({ rubric, verdict, explanation }, index) => ({
+    evaluatedRubric: rubricOf(rubric, index),
     verdict,
     reasoning: explanation,
   }));
-  return { ...pointwiseResult(judged), rubricVerdicts };
+  return { ...pointwiseResult(cells), rubricVerdicts };
 }
 
-export function rubricOf(description: string, place: number): object {
-  return { rubricId: String(place + 1), content: { property: { description } } };
+export function rubricOf(description: string, index: number): object {
+  return { rubricId: String(index + 1), content: { property: { description } } };
 }
 
-function rawResult({ raw_output }: Judged): object | undefined {
+function rawResult({ raw_output }: MetricCells): object | undefined {
   return raw_output && { customOutput: { rawOutputs: { rawOutput: raw_output } } };
 }
 

@@ -12,7 +12,7 @@ import { Unavailable } from "./errors.ts";
 export const MAX_WAITING = 2000;
 
 /** Requests with the same purpose can share a session, as a refusal for one holds for all. */
-export interface Purpose {
+export interface SessionKey {
   model: string;
   /** A judge's replies are kept for later; those of a model under test are not. */
   isJudge: boolean;
@@ -22,7 +22,7 @@ interface OpenServices extends Services {
   models: ModelSession;
 }
 
-interface Shared {
+interface SharedSession {
   services: OpenServices;
   users: number;
 }
@@ -33,14 +33,14 @@ interface Shared {
  */
 export class Sessions {
   readonly #runtime: Runtime;
-  readonly #open = new Map<string, Shared>();
+  readonly #open = new Map<string, SharedSession>();
   #waiting = 0;
 
   constructor(runtime: Runtime) {
     this.#runtime = runtime;
   }
 
-  async use<T>({ model, isJudge }: Purpose, work: (services: OpenServices) => Promise<T>): Promise<T> {
+  async use<T>({ model, isJudge }: SessionKey, work: (services: OpenServices) => Promise<T>): Promise<T> {
     if (this.#waiting >= MAX_WAITING)
       throw new Unavailable(`${MAX_WAITING} requests are waiting for a model`);
     const account = `vertex-${isoTime(this.#runtime.clock.now()).slice(0, 10)}`;

@@ -82,7 +82,7 @@ export interface ExperimentsPage {
   among?: number;
 }
 
-export interface Measured extends Estimate {
+export interface MetricEstimate extends Estimate {
   name: string;
   signature: string;
   range: Range | null;
@@ -93,7 +93,7 @@ export interface ExperimentRun extends RunLine {
   model?: string;
   template?: string;
   gatePassed?: boolean;
-  metrics: Measured[];
+  metrics: MetricEstimate[];
 }
 
 export interface ExperimentPage extends Pick<RunsPage, "older"> {
@@ -129,7 +129,7 @@ export interface MonitorPage extends MonitorLine {
   /** Failed events by code. */
   failures: Record<string, number>;
   /** Newest first, as are the alerts. */
-  windows: { start: string; closed: boolean; events: EventTotals; metrics: Measured[] }[];
+  windows: { start: string; closed: boolean; events: EventTotals; metrics: MetricEstimate[] }[];
   alerts: {
     state: string;
     kind: string;

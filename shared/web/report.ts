@@ -4,13 +4,13 @@ import { embeddedSize } from "./document.ts";
 import type { ReportPage, ReportRows, SliceTable } from "./page.ts";
 
 /** With the rows and the bundle this keeps a report under 5 MB. */
-const ROOM_BYTES = 1_200_000;
+const MAX_FIGURES_BYTES = 1_200_000;
 const MAX_SLICE_CELLS = 1500;
 const MAX_TEXT = 20_000;
 const SHORT_TEXT = 200;
 
 /** What is given up, in turn, while the figures are too large. */
-const SACRIFICES: [what: string, drop: (page: ReportPage) => Partial<ReportPage>][] = [
+const REDUCTIONS: [what: string, drop: (page: ReportPage) => Partial<ReportPage>][] = [
   ["the figures per class", (page) => withStatistics(page, { per_class: null, confusion: null })],
   ["the slices", () => ({ slices: [] })],
   ["the distributions", (page) => withStatistics(page, { distribution: [] })],
@@ -31,9 +31,9 @@ export function reportPage(
     leftOut: [],
     rows: { lines: [] },
   };
-  for (const [what, drop] of SACRIFICES) {
+  for (const [what, drop] of REDUCTIONS) {
     const size = embeddedSize(page);
-    if (size <= ROOM_BYTES) break;
+    if (size <= MAX_FIGURES_BYTES) break;
     const smaller = { ...page, ...drop(page) };
     if (embeddedSize(smaller) < size) page = { ...smaller, leftOut: [...page.leftOut, what] };
   }

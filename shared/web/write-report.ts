@@ -1,10 +1,11 @@
 import pMap from "p-map";
-import { REPORT_FILE } from "../results/file-names.ts";
+import { REPORT_FILE } from "../results/files.ts";
 import { type FoundResult, ResultFolder } from "../results/folder.ts";
 import type { RowPointer } from "../stats/top-k.ts";
 import type { Totals } from "../stats/totals.ts";
-import { renderPage } from "./document.ts";
-import { fitRows, ROOM_FOR_ROWS } from "./fit-rows.ts";
+import { type Cells, parseVerbatim } from "../util/json.ts";
+import { clip } from "./clip.ts";
+import { embeddedSize, renderPage } from "./document.ts";
 import type { ReportRows } from "./page.ts";
 import { reportPage } from "./report.ts";
 
@@ -32,7 +33,7 @@ async function withRows(
   render: (rows: ReportRows) => Buffer,
 ): Promise<Buffer> {
   if (!totals?.rows) return render({ lines: [] });
-  if (totals.tableBytes <= ROOM_FOR_ROWS) {
+  if (totals.tableBytes <= MAX_ROWS_BYTES) {
     const whole = render({ lines: (await read(0, totals.tableBytes)).slice(1).split(",\n") });
     // Text grows when it is embedded.
     if (whole.length < MAX_REPORT_BYTES) return whole;
@@ -56,4 +57,49 @@ function byImportance({ worst, failed, sample }: Totals["notable"]): RowPointer[
     .flatMap((pointers) => pointers.map((pointer, rank) => ({ pointer, rank })))
     .sort((a, b) => a.rank - b.rank);
   return [...new Map(ranked.map(({ pointer }) => [pointer.offset, pointer])).values()];
+}
+
+/** In bytes. */
+export const MAX_ROWS_BYTES = 3_500_000;
+/** Lengths to which texts are cut, tried in turn. */
+const TEXT_LIMITS = [20_000, 4000, 1000, 200];
+
+interface PickedRow {
+  /** A line of `metrics_table`. */
+  json: string;
+  offset: number;
+}
+
+/** Makes rows fit a report: by clipping their texts and, if that is not enough, by leaving out the last. */
+export function fitRows(picked: PickedRow[]): ReportRows {
+  const whole = inTableOrder(picked);
+  if (embeddedSize(whole) <= MAX_ROWS_BYTES) return { lines: whole };
+
+  const parsed = picked.map(({ json }) => parseVerbatim(json) as Cells);
+  let fitting: PickedRow[] = [];
+  let clippedAt = 0;
+  for (clippedAt of TEXT_LIMITS) {
+    let room = MAX_ROWS_BYTES;
+    fitting = [];
+    for (const [i, cells] of parsed.entries()) {
+      const json = clipRow(cells, clippedAt);
+      const size = embeddedSize(json) + 1;
+      if (size > room) continue;
+      room -= size;
+      fitting.push({ json, offset: picked[i]!.offset });
+    }
+    if (fitting.length === picked.length) break;
+  }
+  return { lines: inTableOrder(fitting), clippedAt };
+}
+
+/** Every column stays, so that no score is lost. */
+function clipRow(cells: Cells, limit: number): string {
+  return JSON.stringify(
+    Object.fromEntries(Object.entries(cells).map(([column, value]) => [column, clip(value, limit)])),
+  );
+}
+
+function inTableOrder(rows: PickedRow[]): string[] {
+  return rows.toSorted((a, b) => a.offset - b.offset).map(({ json }) => json);
 }

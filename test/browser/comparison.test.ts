@@ -1,11 +1,13 @@
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { compareRuns } from "../../shared/runs/compare.ts";
-import { renderComparison } from "../../shared/web/comparison.ts";
+import { renderPage } from "../../shared/web/document.ts";
 import { sentencePairs } from "../support/rows.ts";
 import { workspace } from "../support/workspace.ts";
 import { column, HOSTILE, PHONE, scrollsSideways, section, visit } from "./chromium.ts";
 import { site } from "./site.ts";
+
+const renderComparison = (comparison: Comparison) => renderPage({ kind: "comparison", comparison });
 
 const ROWS = sentencePairs(60);
 const HALVED = ROWS.map((row) => ({ ...row, response: row.response.slice(0, row.response.length / 2) }));

@@ -9,8 +9,8 @@ import { jsonl } from "../support/workspace.ts";
 
 /** The real app over the real stages, below a path prefix as the api function may be. */
 export async function site(options?: Parameters<typeof stages>[0]) {
-  const service = stages(options);
-  const app = createApp(service.runtime);
+  const world = stages(options);
+  const app = createApp(world.runtime);
   const listener = getRequestListener((request) =>
     app.fetch(new Request(request.url.replace(/\/api\/?/, "/"), request)),
   );
@@ -22,19 +22,19 @@ export async function site(options?: Parameters<typeof stages>[0]) {
 
   /** Starts a run, a second after the last; nothing of it happens until `drain`. */
   async function start(rows: unknown[], spec: object = {}): Promise<string> {
-    await service.runtime.clock.advance(1000);
-    const name = `${service.runtime.clock.now()}`;
-    await service.runtime.bucket("inbox").write(`${name}.evalweir.json`, JSON.stringify(spec));
-    await service.drop(`${name}.jsonl`, jsonl(rows));
+    await world.runtime.clock.advance(1000);
+    const name = `${world.runtime.clock.now()}`;
+    await world.runtime.bucket("inbox").write(`${name}.evalweir.json`, JSON.stringify(spec));
+    await world.drop(`${name}.jsonl`, jsonl(rows));
     const { runs } = await (await fetch(`${root}/v1/runs?page_size=1`)).json();
     return runs[0].run.id;
   }
 
   async function evaluate(...args: Parameters<typeof start>) {
     const id = await start(...args);
-    await service.drain();
+    await world.drain();
     return id;
   }
 
-  return { ...service, root, start, evaluate, stop };
+  return { ...world, root, start, evaluate, stop };
 }

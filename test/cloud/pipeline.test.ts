@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { gzipSync } from "node:zlib";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { MAX_BODY_BYTES } from "../../shared/http/body-limit.ts";
+import { MAX_BODY_BYTES } from "../../shared/http/guards.ts";
 import { type ModelServer, startModelServer } from "../fakes/model-server.ts";
 import { comparable, sentencePairs } from "../support/rows.ts";
 import { jsonl, workspace } from "../support/workspace.ts";
@@ -52,7 +52,7 @@ describe("an uploaded file gives the embedded backend's result", () => {
     return { event, result, local };
   }
 
-  test("JSONL in more batches than the window holds, and its Firestore documents", async () => {
+  test("JSONL in more batches than can be in flight, and its Firestore documents", async () => {
     const rows = sentencePairs(9000);
     const content = `${jsonl(rows.slice(0, 5000))}not JSON\n${jsonl(rows.slice(5000))}`;
     const spec = "experiment: weirs\nslice_by: [group]\nmetrics: [exact_match, bleu, rouge_l]";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { BATCHES } from "../../shared/runs/scorer/commit.ts";
+import { BATCHES } from "../../shared/runs/scorer/commit-batch.ts";
 import { RUNS } from "../../shared/runs/store.ts";
 import { simulate } from "./simulation.ts";
 import type { World } from "./world.ts";

@@ -38,19 +38,19 @@ interface Scenario {
   name: keyof typeof DATASETS;
   /** Adds a metric that answers differently at each try, as a judge may. */
   fickle: boolean;
-  window: number;
+  batchesInFlight: number;
   faults: Faults;
   cancelAt?: number;
 }
 
 async function play(scenario: Scenario, random: () => number, sabotage?: (world: World) => void) {
-  const { name, fickle, window, faults, cancelAt } = scenario;
+  const { name, fickle, batchesInFlight, faults, cancelAt } = scenario;
   let tries = 0;
   const settings = settingsOf(
     { EVALWEIR_BATCH_ROWS: "4" },
     { metrics: [{ name: "fickle", score: () => ++tries }] },
   );
-  const world = new World({ random, handlers, settings, window, faults });
+  const world = new World({ random, handlers, settings, batchesInFlight, faults });
   sabotage?.(world);
   const { backend } = world;
   const progress = recordProgress(world);
@@ -131,7 +131,7 @@ export async function simulate(seed: number, sabotage?: (world: World) => void) 
   const scenario: Scenario = {
     name: pick("a.jsonl", "a.csv"),
     fickle: random() < 0.4,
-    window: pick(1, 2, 4, 8),
+    batchesInFlight: pick(1, 2, 4, 8),
     faults: isMild
       ? { rate: pick(0.005, 0.02, 0.1), budget: MAX_FAILURES - 1 }
       : { rate: pick(0.05, 0.15, 0.4), budget: pick(20, 100, 500) },

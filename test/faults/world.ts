@@ -52,7 +52,7 @@ export class World {
     random: () => number;
     handlers: Handlers;
     settings: Settings;
-    window: number;
+    batchesInFlight: number;
     faults: Faults;
   }) {
     this.#options = options;
@@ -187,7 +187,7 @@ export class World {
     return {
       ...backend,
       settings: this.#options.settings,
-      profile: { ...cloudProfile({}), batchesInFlight: this.#options.window, storesScores: false },
+      profile: { ...cloudProfile({}), batchesInFlight: this.#options.batchesInFlight, storesScores: false },
       state: new ProcessState(),
       store,
       bucket: (name) => bucket(backend.bucket(name)),

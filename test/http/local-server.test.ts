@@ -31,7 +31,7 @@ test("the server answers its own names and pages only, and refuses a large body 
   expect(await statusOf(url, { "content-length": String(2 ** 30) }, "POST")).toBe(413);
 });
 
-test("an overloaded service says when to come back", () => {
+test("an overloaded server says when to come back", () => {
   const response = errorResponse(new Refusal("overloaded", "too many events"), () => {});
   expect([response.status, response.headers.get("retry-after")]).toEqual([429, "1"]);
 });

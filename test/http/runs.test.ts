@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { createApp } from "../../shared/http/app.ts";
-import { MAX_BODY_BYTES } from "../../shared/http/body-limit.ts";
+import { MAX_BODY_BYTES } from "../../shared/http/guards.ts";
 import { readBytes } from "../../shared/ports/bucket.ts";
 import { settingsOf } from "../../shared/spec/settings.ts";
 import { systemClock } from "../../shared/util/clock.ts";
@@ -15,7 +15,7 @@ const ROWS = [
 ];
 const SPEC = { metrics: ["exact_match"] };
 
-function service(options?: Parameters<typeof stages>[0]) {
+function api(options?: Parameters<typeof stages>[0]) {
   const parts = stages(options);
   const app = createApp(parts.runtime);
   async function call(path: string, init?: RequestInit) {
@@ -39,7 +39,7 @@ function service(options?: Parameters<typeof stages>[0]) {
 
 describe("POST /v1/runs", () => {
   test("answers at once, and announces the end with the caller's id and labels", async () => {
-    const { post, drain, notifications } = service();
+    const { post, drain, notifications } = api();
     const labels = { team: "search", build: 81 };
     const { body } = await post("/v1/runs", { request_id: "r1", rows: ROWS, spec: SPEC, labels });
     expect(body.run).toMatchObject({ status: "queued", request_id: "r1" });
@@ -59,7 +59,7 @@ describe("POST /v1/runs", () => {
   });
 
   test("keeps inline rows digit for digit, fails a bad one alone, and keeps no copy", async () => {
-    const { evaluate, resultText, runtime } = service();
+    const { evaluate, resultText, runtime } = api();
     const row =
       '{"id":9007199254740993,"cost":1.50,"tiny":1e-400,"__proto__":{"a":1},"response":"a","reference":"a"';
     const clean = await evaluate(`\ufeff{"rows": [\n${row}}\n], "dataset": null}`);
@@ -71,7 +71,7 @@ describe("POST /v1/runs", () => {
   });
 
   test("reads a file, a list of files in their order, or a folder", async () => {
-    const { evaluate, resultText, inbox } = service();
+    const { evaluate, resultText, inbox } = api();
     await inbox.write("set/part-10.jsonl", jsonl([{ id: "late", ...ROWS[0] }]));
     await inbox.write("set/part-9.csv", "id,response,reference\nearly,a,b\n");
     const idsOf = async (dataset: unknown) => {
@@ -87,7 +87,7 @@ describe("POST /v1/runs", () => {
   });
 
   test("takes the spec found for the dataset only if it brings none", async () => {
-    const { evaluate, inbox } = service();
+    const { evaluate, inbox } = api();
     await inbox.write("a/b.jsonl", jsonl(ROWS));
     await inbox.write("evalweir.yaml", "metrics: [chrf]");
     const dataset = "gs://inbox/a/b.jsonl";
@@ -96,7 +96,7 @@ describe("POST /v1/runs", () => {
   });
 
   test("a repeat in another layout finds the run and announces it again, though the file is gone", async () => {
-    const { evaluate, inbox, notifications } = service();
+    const { evaluate, inbox, notifications } = api();
     await inbox.write("a.jsonl", jsonl(ROWS));
     const first = await evaluate({
       request_id: "r",
@@ -112,7 +112,7 @@ describe("POST /v1/runs", () => {
   });
 
   test("the order of a row's keys makes no other body, and its last digit does", async () => {
-    const { post, drain, notifications } = service();
+    const { post, drain, notifications } = api();
     const send = (row: string) => post("/v1/runs", `{"request_id":"r","rows":[${row}]}`);
     const first = await send('{"id":9007199254740993,"response":"a","reference":"a"}');
     expect((await send('{"reference":"a","response":"a","id":9007199254740993}')).body).toEqual(first.body);
@@ -125,7 +125,7 @@ describe("POST /v1/runs", () => {
   });
 
   test("of two bodies that race for one id, one is run whole and the other refused", async () => {
-    const { post, drain, notifications } = service();
+    const { post, drain, notifications } = api();
     const answers = await Promise.all(ROWS.map((row) => post("/v1/runs", { request_id: "r", rows: [row] })));
     await drain();
     expect(answers.map(({ status }) => status)).toEqual([200, 409]);
@@ -133,7 +133,7 @@ describe("POST /v1/runs", () => {
   });
 
   test("without a request_id each request is a new run", async () => {
-    const { evaluate } = service();
+    const { evaluate } = api();
     expect((await evaluate({ rows: ROWS })).run.id).not.toBe((await evaluate({ rows: ROWS })).run.id);
   });
 
@@ -149,7 +149,7 @@ describe("POST /v1/runs", () => {
     [{ rows: ROWS, labels: Object.fromEntries(Array.from({ length: 65 }, (_, i) => [i, ""])) }, /64 labels/],
     [`{"rows":${"[".repeat(100_000)}${"]".repeat(100_000)}}`, /nested more than 100/],
   ])("a malformed request is answered with its fault, and makes no run: %#", async (request, message) => {
-    const { post, waiting } = service();
+    const { post, waiting } = api();
     const { status, body } = await post("/v1/runs", request);
     expect([status, body.error.status]).toEqual([400, "INVALID_ARGUMENT"]);
     expect(body.error.message).toMatch(message);
@@ -163,7 +163,7 @@ describe("POST /v1/runs", () => {
     [{ dataset: "gs://elsewhere/a.jsonl" }, 403, "forbidden"],
     [{ dataset: "/srv/a.jsonl" }, 400, "bad_address"],
   ])("a refusal is answered and announced, and leaves its id free: %j", async (request, status, code) => {
-    const { post, call, drain, evaluate, notifications } = service();
+    const { post, call, drain, evaluate, notifications } = api();
     const found = async () =>
       (await call("/v1/runs?request_id=r")).body.runs.map(({ run }: any) => run.status);
     const refused = await post("/v1/runs", { request_id: "r", ...request });
@@ -179,14 +179,14 @@ describe("POST /v1/runs", () => {
 
   test("a body of unknown length is refused once it passes the limit", async () => {
     const body = new ReadableStream({ pull: (stream) => stream.enqueue(new Uint8Array(MAX_BODY_BYTES / 4)) });
-    const { status } = await service().call("/v1/runs", { method: "POST", body, duplex: "half" });
+    const { status } = await api().call("/v1/runs", { method: "POST", body, duplex: "half" });
     expect(status).toBe(413);
   });
 
   test("a page of another site cannot start a run", async () => {
     const init = { method: "POST", body: JSON.stringify({ rows: ROWS }) };
     const from = async (site: string) =>
-      (await service().call("/v1/runs", { ...init, headers: { "sec-fetch-site": site } })).status;
+      (await api().call("/v1/runs", { ...init, headers: { "sec-fetch-site": site } })).status;
     expect([await from("cross-site"), await from("same-site"), await from("same-origin")]).toEqual([
       403, 403, 200,
     ]);
@@ -195,20 +195,20 @@ describe("POST /v1/runs", () => {
 
 describe("GET /v1/runs", () => {
   test("pages through all runs, or one experiment's, newest first", async () => {
-    const { evaluate, call, runtime } = service();
+    const { evaluate, call, runtime } = api();
     for (let n = 0; n < 5; n++) {
       await evaluate({ request_id: n, rows: ROWS, spec: { experiment: n % 2 ? "odd" : "even" } });
       await (runtime.clock as any).advance(1);
     }
-    async function pagesOf(query: string, token = ""): Promise<string[]> {
+    async function manifestsOf(query: string, token = ""): Promise<string[]> {
       const { runs, next_page_token } = (await call(`/v1/runs?${query}&page_token=${token}`)).body;
       const page = runs.map(({ run }: any) => run.request_id).join("");
-      return [page, ...(next_page_token ? await pagesOf(query, next_page_token) : [])];
+      return [page, ...(next_page_token ? await manifestsOf(query, next_page_token) : [])];
     }
-    expect(await pagesOf("page_size=2")).toEqual(["43", "21", "0"]);
-    expect(await pagesOf("page_size=3&experiment=even")).toEqual(["420"]);
-    expect(await pagesOf("request_id=3")).toEqual(["3"]);
-    expect(await pagesOf("request_id=none")).toEqual([""]);
+    expect(await manifestsOf("page_size=2")).toEqual(["43", "21", "0"]);
+    expect(await manifestsOf("page_size=3&experiment=even")).toEqual(["420"]);
+    expect(await manifestsOf("request_id=3")).toEqual(["3"]);
+    expect(await manifestsOf("request_id=none")).toEqual([""]);
   });
 
   test.each([
@@ -218,11 +218,11 @@ describe("GET /v1/runs", () => {
     ["/v1/runs/none", 404],
     ["/v1/nothing", 404],
   ])("%s is refused", async (path, code) => {
-    expect(await service().call(path)).toMatchObject({ status: code, body: { error: { code } } });
+    expect(await api().call(path)).toMatchObject({ status: code, body: { error: { code } } });
   });
 
   test("a run has ended for whoever has heard so", async () => {
-    const { post, call, drain, runtime } = service();
+    const { post, call, drain, runtime } = api();
     const { id } = (await post("/v1/runs", { rows: ROWS })).body.run;
     const publish = runtime.queue.publish.bind(runtime.queue);
     let seen;
@@ -235,7 +235,7 @@ describe("GET /v1/runs", () => {
   });
 
   test("a fault of our own is logged, and the caller learns nothing of it", async () => {
-    const { call, runtime } = service();
+    const { call, runtime } = api();
     const logged: unknown[] = [];
     runtime.log = (...entry) => logged.push(entry);
     runtime.store.get = () => Promise.reject(new Error("disk /srv/store is full"));
@@ -248,7 +248,7 @@ describe("GET /v1/runs", () => {
 
 describe(":cancel and :retry", () => {
   test("a cancelled run ends as cancelled; one that lasts or succeeded cannot be retried", async () => {
-    const { post, call, drain, evaluate } = service();
+    const { post, call, drain, evaluate } = api();
     const { id } = (await post("/v1/runs", { rows: ROWS })).body.run;
     expect((await post(`/v1/runs/${id}:retry`)).status).toBe(409);
     expect((await post(`/v1/runs/${id}:cancel`)).status).toBe(200);
@@ -263,7 +263,7 @@ describe(":cancel and :retry", () => {
   });
 
   test("a run can be retried the moment its end is announced", async () => {
-    const { post, evaluate, runtime } = service();
+    const { post, evaluate, runtime } = api();
     const publish = runtime.queue.publish.bind(runtime.queue);
     let retried;
     runtime.queue.publish = async (topic, message) => {
@@ -277,7 +277,7 @@ describe(":cancel and :retry", () => {
 
   test("a retry with a higher budget finishes the run, under the same request_id", async () => {
     await using judge = await startModelServer();
-    const { post, call, drain, evaluate, runtime } = service({ settings: settingsOf(judge.env) });
+    const { post, call, drain, evaluate, runtime } = api({ settings: settingsOf(judge.env) });
     Object.assign(runtime, createMemoryBackend({ queue: runtime.queue, clock: systemClock }));
     const rows = ROWS.map((row) => ({ prompt: "Which?", ...row }));
     const spec = { metrics: ["fluency"], judge: { samples: 1 }, budget_usd: 0 };
@@ -297,7 +297,7 @@ describe(":cancel and :retry", () => {
 
 test("`cache: false` asks the judge again", async () => {
   await using judge = await startModelServer();
-  const { evaluate, runtime } = service({ settings: settingsOf(judge.env) });
+  const { evaluate, runtime } = api({ settings: settingsOf(judge.env) });
   Object.assign(runtime, createMemoryBackend({ queue: runtime.queue, clock: systemClock }));
   const rows = [{ prompt: "Which?", response: "This." }];
   const spec = { metrics: ["fluency"], judge: { samples: 1 } };

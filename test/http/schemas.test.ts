@@ -7,7 +7,7 @@ import { parse } from "yaml";
 import { createApp } from "../../shared/http/app.ts";
 import { jsonSchemas } from "../../shared/http/schemas/index.ts";
 import { builtInMetrics } from "../../shared/metrics/registry.ts";
-import { announceAlert } from "../../shared/monitors/alerts/alerts.ts";
+import { announceAlert } from "../../shared/monitors/alerts/open-and-resolve.ts";
 import { readRequestBody } from "../../shared/runs/triggers/request-body.ts";
 import { planOf } from "../../shared/scoring/plan.ts";
 import { settingsOf } from "../../shared/spec/settings.ts";
@@ -115,7 +115,7 @@ test("real results, summaries and notifications are valid, and damaged ones are 
   expect(faultsOf("notification", { ...notifications[0], type: "evalweir.alert.opened" })).not.toEqual([]);
 });
 
-test("the service's own schema knows its custom metrics", async () => {
+test("the server's own schema knows its custom metrics", async () => {
   const { runtime } = stages({
     settings: settingsOf({}, { metrics: [{ name: "brevity", score: () => 1 }] }),
   });

@@ -10,7 +10,7 @@ import {
   MONITOR_INDEXES,
 } from "../../shared/monitors/collections.ts";
 import { DELIVERY_DEADLINE } from "../../shared/runs/delivery.ts";
-import { BATCHES, SCORES, WORK_RETENTION } from "../../shared/runs/scorer/commit.ts";
+import { BATCHES, SCORES, WORK_RETENTION } from "../../shared/runs/scorer/commit-batch.ts";
 import { type RunFilter, RUNS } from "../../shared/runs/store.ts";
 import { TOPICS } from "../../shared/scoring/topics.ts";
 import { deploymentEnv } from "../../shared/service/deployment.ts";

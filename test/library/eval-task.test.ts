@@ -1,6 +1,6 @@
 import { existsSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
-import { translate } from "../../shared/library/arguments.ts";
+import { toSpecAndSettings } from "../../shared/library/arguments.ts";
 import {
   PairwiseMetric,
   type Progress,
@@ -35,7 +35,7 @@ test("the arguments reach the run, and those of evaluate win", async () => {
 });
 
 test("the rate and the time to retry become those of the judge", () => {
-  const { spec, settings } = translate({
+  const { spec, settings } = toSpecAndSettings({
     judge: { samples: 1 },
     evaluationServiceQps: 2.5,
     retryTimeout: 9,

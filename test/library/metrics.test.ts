@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { translate } from "../../shared/library/arguments.ts";
+import { toSpecAndSettings } from "../../shared/library/arguments.ts";
 import {
   Comet,
   CustomMetric,
@@ -16,7 +16,7 @@ import { planOf } from "../../shared/scoring/plan.ts";
 import { answers, codes, column, library, rating, UNSET } from "./support.ts";
 
 function planned(metric: any) {
-  const { spec, settings } = translate({ metrics: [metric], env: UNSET });
+  const { spec, settings } = toSpecAndSettings({ metrics: [metric], env: UNSET });
   return planOf(spec, settings).metrics[0]!;
 }
 

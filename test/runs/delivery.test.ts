@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { reportDeadLetter } from "../../shared/runs/queue-messages.ts";
+import { wakeAfterDeadLetter } from "../../shared/runs/queue-messages.ts";
 import { cancelRun, listRuns } from "../../shared/runs/store.ts";
 import { sweepRuns } from "../../shared/runs/sweeper.ts";
 import { retryRun } from "../../shared/runs/triggers/retry.ts";
@@ -13,8 +13,8 @@ const ROWS = 30_000;
 const DATASET = jsonl(sentencePairs(ROWS));
 const isBatch = ({ topic }: Envelope) => topic === TOPICS.batches;
 
-async function started(window = 4) {
-  const world = stages({ window });
+async function started(batchesInFlight = 4) {
+  const world = stages({ batchesInFlight });
   await world.drop("evalweir.yaml", "metrics: [bleu, rouge_l]\nslice_by: group");
   await world.drop("a.jsonl", DATASET);
   const [run] = await listRuns(world.runtime.store, {}, 1);
@@ -39,8 +39,8 @@ test("every row is in the table once, in order, and no work is left behind", asy
   expect(world.runtime.bucket("work").objects.size).toBe(0);
 });
 
-test.each([1, 3, 32])("a window of %i gives the same result", async (window) => {
-  expect(await resultOf(await started(window))).toEqual(expected);
+test.each([1, 3, 32])("%i batches in flight give the same result", async (batchesInFlight) => {
+  expect(await resultOf(await started(batchesInFlight))).toEqual(expected);
 });
 
 test("batches that arrive twice at once, and last first, give the same result", async () => {
@@ -51,7 +51,7 @@ test("batches that arrive twice at once, and last first, give the same result", 
   expect(await resultOf(world)).toEqual(expected);
 });
 
-test("no more than the window is in flight", async () => {
+test("no more batches are in flight than the profile allows", async () => {
   const world = await started(3);
   await world.drain(world.allButBatches);
   expect(world.waiting.map(({ message }) => message.attributes.batch)).toEqual(["0", "1", "2"]);
@@ -76,7 +76,8 @@ test("a run whose scorers never answer ends as stalled, and a retry finishes it"
     world.waiting.length > 0;
     await world.drain(world.allButBatches)
   ) {
-    for (const { message } of world.waiting.splice(0)) await reportDeadLetter(world.runtime.queue, message);
+    for (const { message } of world.waiting.splice(0))
+      await wakeAfterDeadLetter(world.runtime.queue, message);
   }
   const stalled = await world.latest("a.jsonl");
   expect(stalled.run).toMatchObject({ status: "failed", error: { code: "stalled" }, failed_rows: ROWS });
@@ -121,7 +122,7 @@ test("a run whose work files are removed ends with that cause", async () => {
   });
 });
 
-test("a small run that starts later waits for one window of a large one, not for all of it", async () => {
+test("a small run that starts later waits for a large one's batches in flight, not for all of them", async () => {
   const world = await started(2);
   await world.drain(world.allButBatches);
   await world.drop("small.jsonl", jsonl(sentencePairs(3)));

@@ -16,7 +16,7 @@ function heldWork() {
 
 afterEach(() => vi.useRealTimers());
 
-test("those who ask during a turn share the next one, even if the first fails", async () => {
+test("callers who ask during a pass share the next one, even if the first fails", async () => {
   const { begun, ask } = heldWork();
   const first = ask();
   await setImmediate();
@@ -32,7 +32,7 @@ test("those who ask during a turn share the next one, even if the first fails", 
   expect(begun).toHaveLength(2);
 });
 
-test("a turn that hangs holds up no other key, and its own only for a while", async () => {
+test("a pass that hangs holds up no other key, and its own only for a while", async () => {
   vi.useFakeTimers();
   const { begun, ask } = heldWork();
   void ask();

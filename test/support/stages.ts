@@ -24,7 +24,7 @@ export function deliver(runtime: Runtime, { topic, message }: Envelope) {
 }
 
 /** The real stages on ports in memory, with a queue that the test delivers by hand. */
-export function stages({ window = 4, settings = settingsOf({}) } = {}) {
+export function stages({ batchesInFlight = 4, settings = settingsOf({}) } = {}) {
   const waiting: Envelope[] = [];
   const notifications: any[] = [];
   const queue = {
@@ -38,7 +38,7 @@ export function stages({ window = 4, settings = settingsOf({}) } = {}) {
   };
   const runtime = createRuntime(createMemoryBackend({ queue }), settings, {
     ...cloudProfile({}),
-    batchesInFlight: window,
+    batchesInFlight,
     storesScores: false,
   });
 

@@ -1,8 +1,7 @@
 import { z } from "zod";
 import type { Alert } from "../../monitors/state.ts";
 import type { CloudEvent, RunEnd } from "../../runs/announce.ts";
-import { objectOf } from "./object-of.ts";
-import { labels, runStatus, summarySchema, time } from "./result.ts";
+import { labels, objectOf, runStatus, summarySchema, time } from "./result.ts";
 
 const runEnd = objectOf<RunEnd>({
   run_id: z.string(),

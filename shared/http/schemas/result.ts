@@ -13,7 +13,15 @@ import {
 } from "../../results/summary.ts";
 import type { Spec } from "../../spec/spec.ts";
 import type { Cause } from "../../util/errors.ts";
-import { objectOf } from "./object-of.ts";
+
+type ShapeOf<T> = {
+  [Key in keyof Required<T>]: {} extends Pick<T, Key> ? z.ZodOptional<z.ZodType<T[Key]>> : z.ZodType<T[Key]>;
+};
+
+/** Describes a type that the code writes. A key that the type gains, loses or changes stops the build here. */
+export function objectOf<T>(shape: ShapeOf<T>): z.ZodType<T> {
+  return z.object(shape as z.ZodRawShape) as z.ZodType as z.ZodType<T>;
+}
 
 /** A metric may add statistics of its own; these are the ones that all have. */
 type Named<T> = { [Key in keyof T as string extends Key ? never : Key]: T[Key] };

@@ -7,7 +7,7 @@ import { SECOND } from "../../util/clock.ts";
 import { type Cause, Refusal } from "../../util/errors.ts";
 import { type Definition, planOfMonitor } from "../definition.ts";
 import type { Monitor, Watcher } from "../state.ts";
-import { openAlert, resolveAlert } from "./alerts.ts";
+import { openAlert, resolveAlert } from "./open-and-resolve.ts";
 import { type Rule, rulesOf } from "./rules.ts";
 
 const SPEC_RULE = "spec";

@@ -10,14 +10,14 @@ const DEFAULT_FAILED = 0.02;
 const DEFAULT_SILENCE = "24h";
 const DEFAULT_MIN_EVENTS = 10;
 
-type Terms =
+type Condition =
   | { kind: "drift"; metric: MetricInfo; range: Range; baseline?: number | string }
   | { kind: "threshold"; metric: MetricInfo; threshold: number; minEvents: number }
   | { kind: "failures"; share: number }
   | { kind: "silence"; duration: string };
 
 /** The `key` changes with all that changes the meaning of a score, and so starts a new baseline. */
-export type Rule = Terms & { key: string };
+export type Rule = Condition & { key: string };
 
 /** A metric that fails blinds its own alerts, so failures are watched whenever anything is. */
 export function rulesOf(spec: Spec, metrics: MetricInfo[]): Rule[] {
@@ -28,13 +28,13 @@ export function rulesOf(spec: Spec, metrics: MetricInfo[]): Rule[] {
   const lacksFailures = given.length > 0 && given.every(({ failed }) => failed === undefined);
   const all = lacksFailures ? [...given, { failed: spec.max_failed || DEFAULT_FAILED }] : given;
   const rules = all.map((rule): Rule => {
-    const terms = termsOf(rule, metrics);
-    return { ...terms, key: idOf(terms, "metric" in terms && spec.columns) };
+    const condition = conditionOf(rule, metrics);
+    return { ...condition, key: idOf(condition, "metric" in condition && spec.columns) };
   });
   return [...new Map(rules.map((rule) => [rule.key, rule])).values()];
 }
 
-function termsOf(rule: AlertRule, metrics: MetricInfo[]): Terms {
+function conditionOf(rule: AlertRule, metrics: MetricInfo[]): Condition {
   if (rule.failed !== undefined) return { kind: "failures", share: rule.failed };
   if (rule.silence !== undefined) return { kind: "silence", duration: rule.silence };
 

@@ -6,7 +6,7 @@ import { isoTime } from "../../util/clock.ts";
 import type { CommittedBatch } from "../batch.ts";
 import { optionsOf, windowStart } from "../options.ts";
 import type { Monitor, RuleOf, SequentialWatcher, ThresholdWatcher } from "../state.ts";
-import { openAlert, resolveAlert } from "./alerts.ts";
+import { openAlert, resolveAlert } from "./open-and-resolve.ts";
 
 const EVIDENCE_KEPT = 10;
 
@@ -27,7 +27,7 @@ export function watchClock(monitor: Monitor, now: number): void {
     if (watcher.kind !== "threshold") continue;
     // A window that is sent after its end, as by an hourly export, must not be judged by its first batch.
     const quietSince = Math.max(watcher.until, watcher.lastAddedAt ?? 0);
-    if (now >= quietSince + optionsOf(monitor.spec!).grace) judge(monitor, watcher, now);
+    if (now >= quietSince + optionsOf(monitor.spec!).grace) checkThreshold(monitor, watcher, now);
   }
 }
 
@@ -58,7 +58,7 @@ function detect(
 ): void {
   const { detector } = watcher;
   const { baseline, scale } = detector;
-  if (baseline !== null) noteIfWorse(watcher, batch.ids[i]!, value, baseline, scale.better ?? "higher");
+  if (baseline !== null) addEvidence(watcher, batch.ids[i]!, value, baseline, scale.better ?? "higher");
   const change = observe(detector, value, batch.receivedAt);
   if (change?.alert === "resolved") resolveAlert(monitor, watcher.key, now);
   if (change?.alert !== "opened") return;
@@ -87,7 +87,7 @@ function addToThreshold(
   const { window } = optionsOf(batch.spec);
   // An event from a clock that runs ahead must not put off the verdict.
   const end = Math.min(batch.windowStart, windowStart(now, window)) + window;
-  if (end > watcher.until) judge(monitor, watcher, now);
+  if (end > watcher.until) checkThreshold(monitor, watcher, now);
   if (end <= watcher.judgedUntil) return;
   if (watcher.events === 0) watcher.since = end - window;
   watcher.until = Math.max(watcher.until, end);
@@ -96,12 +96,12 @@ function addToThreshold(
     if (score === null) return;
     watcher.sum += score;
     watcher.events++;
-    noteIfWorse(watcher, batch.ids[i]!, score, watcher.threshold, watcher.metric.better);
+    addEvidence(watcher, batch.ids[i]!, score, watcher.threshold, watcher.metric.better);
   });
 }
 
 /** A window with too few scores passes them on to the next. */
-function judge(monitor: Monitor, watcher: ThresholdWatcher, now: number): void {
+function checkThreshold(monitor: Monitor, watcher: ThresholdWatcher, now: number): void {
   const { key, metric, threshold, events, since, evidence } = watcher;
   if (events < watcher.minEvents) return;
   // Rounded, or ten scores of 0.7 would fall short of 0.7.
@@ -121,7 +121,7 @@ function judge(monitor: Monitor, watcher: ThresholdWatcher, now: number): void {
   Object.assign(watcher, { sum: 0, events: 0, evidence: [], judgedUntil: watcher.until });
 }
 
-function noteIfWorse(
+function addEvidence(
   { evidence }: SequentialWatcher | ThresholdWatcher,
   id: string,
   score: number,

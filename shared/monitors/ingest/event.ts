@@ -35,7 +35,7 @@ export interface Event {
   failure?: RowFailure;
 }
 
-export interface Intake {
+export interface EventContext {
   monitor: string;
   options: Options;
   columns: ColumnMap | undefined;
@@ -49,11 +49,11 @@ export interface Intake {
 }
 
 /** Undefined if the event is sound and outside the sample. */
-export async function eventOf(row: Row, intake: Intake): Promise<Event | undefined> {
-  const { monitor, options, redact, now } = intake;
+export async function eventOf(row: Row, context: EventContext): Promise<Event | undefined> {
+  const { monitor, options, redact, now } = context;
   const ownId = row.id();
-  const key = digest(monitor, ownId ?? `${intake.requestId()} ${row.line}`);
-  const inSample = isInSample(row, key, intake);
+  const key = digest(monitor, ownId ?? `${context.requestId()} ${row.line}`);
+  const inSample = isInSample(row, key, context);
   const event = { key, id: `auto-${key}`, hasOwnId: ownId !== undefined, inSample, time: now };
   try {
     // Until the hook has returned, not even the id is known to be fit for keeping.
@@ -61,11 +61,11 @@ export async function eventOf(row: Row, intake: Intake): Promise<Event | undefin
     if (row.failure) throw unreadable(row.failure, row.line);
     event.time = timeOf(row, now);
     if (!inSample) return undefined;
-    const kept = redact ? await redacted(row, redact, intake.columns) : row;
+    const kept = redact ? await redacted(row, redact, context.columns) : row;
     event.id = shortId(kept.id() ?? event.id);
     // A value that cannot be read fails its event here, and not the whole batch later.
-    for (const column of intake.sliceBy) kept.get(column);
-    refuseOverwriting(kept, intake.generated);
+    for (const column of context.sliceBy) kept.get(column);
+    refuseOverwriting(kept, context.generated);
     const line = kept.origin!.json;
     if (Buffer.byteLength(line) < MAX_ROW_BYTES) return { ...event, line };
     throw new RowFailure("row_too_large", `the event is over the limit of ${MAX_ROW_BYTES / MEGABYTE} MB`);
@@ -115,7 +115,11 @@ async function redacted(row: Row, redact: Redact, columns: ColumnMap | undefined
   throw new RowFailure("redact_failed", "the redact hook must return the row; nothing of the event was kept");
 }
 
-function isInSample(row: Row, key: string, { monitor, options: { sample, sampleBy } }: Intake): boolean {
+function isInSample(
+  row: Row,
+  key: string,
+  { monitor, options: { sample, sampleBy } }: EventContext,
+): boolean {
   if (sample === 1) return true;
   const unit = sampleBy && row.has(sampleBy) ? digest(monitor, stringifyExact(valueOf(row, sampleBy))) : key;
   return Buffer.from(unit, "base64url").readUInt32BE() < sample * 2 ** 32;

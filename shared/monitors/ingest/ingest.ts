@@ -27,7 +27,7 @@ export interface Receipt {
   malformed: { line: number; reason: string }[];
 }
 
-interface Taken {
+interface AcceptedRequest {
   events: Event[];
   sampledOut: number;
   receivedAt: number;
@@ -38,7 +38,7 @@ interface Receiver {
   spec: Spec;
   generated: string[];
   checkedAt: number;
-  requests: Batcher<Taken>;
+  requests: Batcher<AcceptedRequest>;
 }
 
 const receivers = (): Map<string, Receiver> => new Map();
@@ -56,7 +56,7 @@ export async function ingest(
   const { spec, generated, requests } = await receiverOf(runtime, monitor);
   const rows = readEvents(body, spec.columns);
   let requestId: string | undefined;
-  const intake = {
+  const context = {
     monitor,
     options: optionsOf(spec),
     columns: spec.columns,
@@ -66,12 +66,12 @@ export async function ingest(
     now: runtime.clock.now(),
     requestId: (): string => (requestId ??= requestIdOf(body, rows, messageId)),
   };
-  const take = (row: Row): Promise<Event | undefined> => eventOf(row, intake);
+  const take = (row: Row): Promise<Event | undefined> => eventOf(row, context);
   // Only the hook waits for anything.
-  const read = await (intake.redact ? pMap(rows, take, { concurrency: 64 }) : Promise.all(rows.map(take)));
+  const read = await (context.redact ? pMap(rows, take, { concurrency: 64 }) : Promise.all(rows.map(take)));
   const events = read.filter((event) => event !== undefined);
   const sampledOut = rows.length - events.length;
-  await requests.add({ events, sampledOut, receivedAt: intake.now });
+  await requests.add({ events, sampledOut, receivedAt: context.now });
 
   const hint = joinedLinesHint(body, rows);
   const malformed = read.flatMap((event, i) =>
@@ -116,11 +116,11 @@ function newReceiver(runtime: Runtime, monitor: string, spec: Spec): Omit<Receiv
   const plan = planOfMonitor(runtime, spec);
   // A batch waits for as many requests as the last one had. So a lone sender never waits, and batches grow with traffic.
   let expected = 1;
-  const isEnough = (taken: Taken[]): boolean =>
-    taken.length === expected || taken.at(-1)!.events.length >= MAX_BATCH.computed;
-  const flush = (taken: Taken[]): Promise<void> => {
-    expected = Math.min(taken.length, runtime.profile.requestsPerEventBatch);
-    return send(runtime, monitor, plan, taken);
+  const isEnough = (requests: AcceptedRequest[]): boolean =>
+    requests.length === expected || requests.at(-1)!.events.length >= MAX_BATCH.computed;
+  const flush = (requests: AcceptedRequest[]): Promise<void> => {
+    expected = Math.min(requests.length, runtime.profile.requestsPerEventBatch);
+    return send(runtime, monitor, plan, requests);
   };
   return {
     spec,
@@ -134,7 +134,12 @@ function keepingNoText(lastGood: Spec | undefined): Spec | undefined {
   return lastGood && { ...lastGood, monitor: { ...lastGood.monitor, store_text: false, keep_columns: [] } };
 }
 
-async function send(runtime: Runtime, monitor: string, plan: Plan, requests: Taken[]): Promise<void> {
+async function send(
+  runtime: Runtime,
+  monitor: string,
+  plan: Plan,
+  requests: AcceptedRequest[],
+): Promise<void> {
   const { spec, kind, metrics } = plan;
   const maxEvents = Math.min(MAX_BATCH[kind], Math.floor(MAX_BATCH.scores / metrics.length));
   const { window } = optionsOf(spec);

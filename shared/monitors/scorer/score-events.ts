@@ -14,7 +14,7 @@ import { RowFailure } from "../../util/errors.ts";
 import { idOf } from "../../util/hash.ts";
 import { type BatchedEvent, type EventBatch, newBatchId, sendBatch, wakeMonitor } from "../batch.ts";
 import { planOfMonitor } from "../definition.ts";
-import { commitEvents, type ScoredEvent, SKIPPED, uncounted } from "./commit.ts";
+import { commitEvents, type ScoredEvent, SKIPPED, uncounted } from "./commit-events.ts";
 
 const BUDGET_CODES = ["budget_exhausted", "daily_budget_exhausted"];
 /** How far spending may run ahead of the clock. */
@@ -51,7 +51,7 @@ export async function scoreEvents(
  * For a batch whose every delivery failed. One event may be to blame, so each is sent again alone. One that
  * was alone already counts as failed, and is not lost from sight.
  */
-export async function salvageEvents(
+export async function isolateEvents(
   runtime: Runtime,
   batch: EventBatch,
   resend = (single: EventBatch): Promise<void> => sendBatch(runtime, single),

@@ -2,9 +2,12 @@
 import { randomBytes } from "node:crypto";
 import pMap from "p-map";
 import type { Backend } from "../../ports/backend.ts";
+import type { Stored, Write } from "../../ports/store.ts";
+import type { Runtime } from "../../scoring/runtime.ts";
 import type { Spec } from "../../spec/spec.ts";
 import { MINUTE } from "../../util/clock.ts";
 import type { EventBatch } from "../batch.ts";
+import { MONITOR_COLLECTIONS } from "../collections.ts";
 import { optionsOf } from "../options.ts";
 
 const DIGITS = 14;
@@ -56,4 +59,53 @@ export async function deleteExpiredParts(backend: Backend, monitor: string, spec
   const keepTextFor = storeText ? keepFor : Math.min(keepFor, SPEC_LAG);
   await deleteParts(backend, olderThan(keepTextFor, folderOf(monitor, true)));
   await deleteParts(backend, olderThan(keepFor, folderOf(monitor, false)));
+}
+
+/** A window may have more parts than a document can name, so each fold lists its own on a numbered page. */
+
+const QUERY_LIMIT = 400;
+
+interface Manifest {
+  number: number;
+  parts: string[];
+}
+
+export function manifestWrite(window: string, number: number, parts: string[]): Write {
+  const id = `${window}-${String(number).padStart(10, "0")}`;
+  return {
+    collection: MONITOR_COLLECTIONS.manifests,
+    id,
+    data: { number, parts } satisfies Manifest,
+    fields: { window },
+  };
+}
+
+/** Those that are left with a number below `end`, in order, some at a time. */
+export async function* manifestsOf(
+  { store }: Runtime,
+  window: string,
+  end: number,
+): AsyncIterable<Stored<Manifest>[]> {
+  let found: Stored<Manifest>[] = [];
+  do {
+    const after = found.at(-1);
+    const query = { where: { window }, after: after && { id: after.id }, limit: QUERY_LIMIT };
+    found = (await store.query<Manifest>(MONITOR_COLLECTIONS.manifests, query)).filter(
+      ({ data }) => data.number < end,
+    );
+    if (found.length > 0) yield found;
+  } while (found.length === QUERY_LIMIT);
+}
+
+/** Deletes the pages below `end`, with their parts. */
+export async function deleteManifests(runtime: Runtime, window: string, end: number): Promise<void> {
+  for await (const manifests of manifestsOf(runtime, window, end)) {
+    await deleteParts(
+      runtime,
+      manifests.flatMap(({ data }) => data.parts),
+    );
+    await runtime.store.commit(
+      manifests.map(({ id }) => ({ collection: MONITOR_COLLECTIONS.manifests, id, data: undefined })),
+    );
+  }
 }

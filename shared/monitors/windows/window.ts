@@ -13,9 +13,9 @@ import { DAY, isoTime } from "../../util/clock.ts";
 import { idOf } from "../../util/hash.ts";
 import type { CommittedBatch } from "../batch.ts";
 import { MONITOR_COLLECTIONS } from "../collections.ts";
-import { addCounts, type EventCounts, NO_EVENTS } from "../counts.ts";
 import { planOfMonitor } from "../definition.ts";
 import { optionsOf } from "../options.ts";
+import { addCounts, type EventCounts, NO_EVENTS } from "../state.ts";
 import { totalsWithoutText, withoutCategories } from "./without-text.ts";
 
 const WORST_KEPT = 5;
@@ -107,7 +107,7 @@ export function windowWrite(window: Window, ifVersion: string | null, now: numbe
   return {
     collection: MONITOR_COLLECTIONS.windows,
     id,
-    data: { ...window, totals: totals && fitted(totals) },
+    data: { ...window, totals: totals && limitSize(totals) },
     fields: {
       monitor,
       start,
@@ -120,12 +120,12 @@ export function windowWrite(window: Window, ifVersion: string | null, now: numbe
 }
 
 /** Totals that fit a document. The largest `slice_by` columns count as having too many values, until they do. */
-export function fitted(totals: Totals): Totals {
+export function limitSize(totals: Totals): Totals {
   const sizeOf = (value: unknown): number => Buffer.byteLength(JSON.stringify(value));
   if (sizeOf(totals) <= MAX_TOTALS_BYTES) return totals;
   if (totals.slices.every((groups) => groups === null)) return { ...totals, ...withoutCategories(totals) };
   const sizes = totals.slices.map((groups) => (groups ? sizeOf(groups) : 0));
-  return fitted({ ...totals, slices: totals.slices.with(sizes.indexOf(Math.max(...sizes)), null) });
+  return limitSize({ ...totals, slices: totals.slices.with(sizes.indexOf(Math.max(...sizes)), null) });
 }
 
 export function figuresOfWindow(runtime: Runtime, { spec, metrics, totals }: Window): Figures {

@@ -15,7 +15,7 @@ export function rowWithoutText(row: Row, id: string, spec: Spec): Row {
   const { keepColumns } = optionsOf(spec);
   const sliced = (spec.slice_by ?? []).filter((column) => !keepColumns.includes(column));
   const cells = [
-    ...sliced.map((column) => [column, standIn(sliceValueOf(row, column))] as const),
+    ...sliced.map((column) => [column, pseudonym(sliceValueOf(row, column))] as const),
     ...keepColumns.map((column) => [column, unlessFailed(() => cellOf(row, column)) ?? null] as const),
   ];
   return new Row({ id, ...Object.fromEntries(cells) }, row.index);
@@ -37,7 +37,7 @@ export function outcomeWithoutText(outcome: Outcome): Outcome {
 export function totalsWithoutText(totals: Totals, spec: Spec): Totals {
   const { keepColumns } = optionsOf(spec);
   const slices = totals.slices.map((groups, i) => {
-    const label = keepColumns.includes(spec.slice_by![i]!) ? String : standIn;
+    const label = keepColumns.includes(spec.slice_by![i]!) ? String : pseudonym;
     return (
       groups && groups.map(([value, group]): [string, Group] => [label(value), withoutCategories(group)])
     );
@@ -57,6 +57,6 @@ function cellOf(row: Row, column: string): unknown {
   return typeof row.require(column) === "number" ? row.exact(column) : row.get(column);
 }
 
-function standIn(value: string): string {
+function pseudonym(value: string): string {
   return /^(#[\da-f]{12}|\(none\))$/.test(value) ? value : `#${idOf(value).slice(0, 12)}`;
 }

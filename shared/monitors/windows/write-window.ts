@@ -2,7 +2,7 @@
 import { pMapIterable } from "p-map";
 import { ObjectNotFound, readBytes } from "../../ports/bucket.ts";
 import { type Stored, updateDocument } from "../../ports/store.ts";
-import { RESULT_FILE } from "../../results/file-names.ts";
+import { RESULT_FILE } from "../../results/files.ts";
 import { ResultFolder } from "../../results/folder.ts";
 import { FORMAT, type Summary } from "../../results/summary.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
@@ -11,7 +11,7 @@ import type { Totals } from "../../stats/totals.ts";
 import { isoTime } from "../../util/clock.ts";
 import { writeReport } from "../../web/write-report.ts";
 import { MONITOR_COLLECTIONS } from "../collections.ts";
-import { pagesOf, releasePages } from "./pages.ts";
+import { manifestsOf, deleteManifests } from "./parts.ts";
 import { erased, figuresOfWindow, folderOfWindow, type Window, windowWrite } from "./window.ts";
 
 interface WindowSummary extends Summary {
@@ -39,7 +39,7 @@ export async function writeWindow(runtime: Runtime, seen: Window): Promise<void>
   }
   await writeReport(folder, { ...(await folder.open())!, summary }, tableTotals(window));
   await folder.writeSummary(summary);
-  await releasePages(runtime, window.id, window.pages);
+  await deleteManifests(runtime, window.id, window.pages);
   await updateWindow(runtime, window.id, ({ data, version }) => ({
     ...data,
     writtenAt: runtime.clock.now(),
@@ -49,9 +49,9 @@ export async function writeWindow(runtime: Runtime, seen: Window): Promise<void>
 
 /** Leaves the files to be written again, without rows. */
 export async function eraseWindow(runtime: Runtime, { id, pages }: Window): Promise<void> {
-  await releasePages(runtime, id, pages);
+  await deleteManifests(runtime, id, pages);
   const latest = await updateWindow(runtime, id, ({ data }) => erased(data));
-  if (latest.pages > pages) await releasePages(runtime, id, latest.pages);
+  if (latest.pages > pages) await deleteManifests(runtime, id, latest.pages);
 }
 
 /** A window that still takes events changes every second, so `change` is applied until it holds. */
@@ -85,8 +85,8 @@ async function* partsFrom(
   first: number,
 ): AsyncIterable<string> {
   let next = first;
-  for await (const pages of pagesOf(runtime, id, end)) {
-    for (const { data } of pages) {
+  for await (const manifests of manifestsOf(runtime, id, end)) {
+    for (const { data } of manifests) {
       if (data.number !== next) continue;
       next++;
       yield* data.parts;

@@ -30,12 +30,12 @@ export interface Labelled {
 }
 
 /** `leans` holds, for each row, the candidate's score when shown first less its score when shown second. */
-export function positionBias(leans: number[]): PositionBias | null {
-  if (leans.length === 0) return null;
-  const moments = momentsOf(Float64Array.from(leans));
+export function positionBias(orderEffects: number[]): PositionBias | null {
+  if (orderEffects.length === 0) return null;
+  const moments = momentsOf(Float64Array.from(orderEffects));
   return {
-    rows: leans.length,
-    consistency: leans.filter((lean) => lean === 0).length / leans.length,
+    rows: orderEffects.length,
+    consistency: orderEffects.filter((effect) => effect === 0).length / orderEffects.length,
     bias: mean(moments)!,
     ci95: meanInterval(moments, [-1, 1]),
   };

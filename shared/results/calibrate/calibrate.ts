@@ -66,7 +66,7 @@ export async function calibrate(result: StoredResult, options: CalibrateOptions)
     throw new Refusal("not_found", `run ${run.id} has no metric ${JSON.stringify(metric)}${hint}`);
   }
   const isPairwise = Object.hasOwn(summary_metrics, `${metric}/candidate_model_win_rate`);
-  const { labelled, unlabelled, unscored, leans } = await readLabels(result, options, isPairwise);
+  const { labelled, unlabelled, unscored, orderEffects } = await readLabels(result, options, isPairwise);
   if (labelled.length === 0) {
     throw new Refusal(
       "no_labels",
@@ -90,7 +90,7 @@ export async function calibrate(result: StoredResult, options: CalibrateOptions)
       labelled.map(({ score }) => score),
       labelled.map(({ label }) => label),
     ),
-    position_bias: positionBias(leans),
+    position_bias: positionBias(orderEffects),
     length_bias: (isPairwise ? pairwiseLengthBias : pointwiseLengthBias)(labelled),
     means: {
       judge: summary_metrics[`${metric}/mean`]!,
@@ -104,12 +104,12 @@ async function readLabels(
   result: StoredResult,
   { metric, labels }: CalibrateOptions,
   isPairwise: boolean,
-): Promise<{ labelled: Labelled[]; unlabelled: Moments; unscored: number; leans: number[] }> {
+): Promise<{ labelled: Labelled[]; unlabelled: Moments; unscored: number; orderEffects: number[] }> {
   const found = {
     labelled: [] as Labelled[],
     unlabelled: { ...NO_MOMENTS },
     unscored: 0,
-    leans: [] as number[],
+    orderEffects: [] as number[],
   };
   await forEachRow(result, (row) => {
     const score = row.cells[`${metric}/score`];
@@ -121,7 +121,7 @@ async function readLabels(
     const [first, second] = ["candidate", "baseline"].map((side) =>
       CHOICES.get(row.cells[`${metric}/${side}_first`] as string),
     );
-    if (first !== undefined && second !== undefined) found.leans.push(first - second);
+    if (first !== undefined && second !== undefined) found.orderEffects.push(first - second);
   });
   return found;
 }
@@ -129,8 +129,8 @@ async function readLabels(
 function lengthOf(row: Row, isPairwise: boolean): number | undefined {
   const columns = isPairwise ? ["response", "baseline_model_response"] : ["response"];
   if (!columns.every((column) => row.has(column))) return undefined;
-  const [own = 0, rival = 0] = columns.map((column) => cellText(row, column).length);
-  return own - rival;
+  const [own = 0, other = 0] = columns.map((column) => cellText(row, column).length);
+  return own - other;
 }
 
 /** Labels of 0 and 1 are passes and fails, even where a wider scale holds those numbers too. */

@@ -2,10 +2,9 @@ import type { Scale } from "../../stats/scale.ts";
 import { Refusal } from "../../util/errors.ts";
 import { rowCountOf, type StoredResult } from "../rows.ts";
 import type { NotCompared } from "./comparison.ts";
-import { Fingerprints } from "./fingerprints.ts";
 import { type Both, both, type Pairing, pairRows } from "./pairing.ts";
-import { type RowKeys, waysToPair } from "./row-keys.ts";
-import { readScores, type ScoreTable } from "./score-table.ts";
+import { rowKeyCandidates, type RowKeys } from "./row-keys.ts";
+import { Fingerprints, readScores, type ScoreTable } from "./score-table.ts";
 
 export interface AlignOptions {
   /** Only these; default: all that the runs share. */
@@ -24,21 +23,21 @@ export interface Aligned {
 }
 
 /** One metric's scores in two runs, by row. */
-export interface Contest {
+export interface PairedMetric {
   name: string;
   scale: Scale;
   scores: Both<Float64Array>;
 }
 
 /** What a summary says of how a run scores. */
-export interface Signed {
+export interface RunSignatures {
   run: { id: string };
   statistics: Record<string, { signature: string }>;
 }
 
 /** The metrics that two runs score in the same way, and why the others cannot be compared. */
 export function commonMetrics(
-  summaries: Both<Signed>,
+  summaries: Both<RunSignatures>,
   only?: string[],
 ): { common: string[]; notCompared: NotCompared[] } {
   const names = new Set(only ?? summaries.flatMap(({ statistics }) => Object.keys(statistics)));
@@ -55,7 +54,7 @@ export function commonMetrics(
   return { common: [...names], notCompared };
 }
 
-export function noCommonMetric([baseline, candidate]: Both<Signed>, reasons: NotCompared[]): Refusal {
+export function noCommonMetric([baseline, candidate]: Both<RunSignatures>, reasons: NotCompared[]): Refusal {
   const why = reasons.map(({ metric, reason }) => `${metric}: ${reason}`).join("; ");
   return new Refusal(
     "no_common_metric",
@@ -75,7 +74,7 @@ export async function align(
   metrics: string[],
   options: AlignOptions,
 ): Promise<Aligned> {
-  const ways = await waysToPair(results, options.pairBy);
+  const ways = await rowKeyCandidates(results, options.pairBy);
   for (const rowKeys of ways) {
     const tables: ScoreTable[] = [];
     for (const result of results) {
@@ -99,7 +98,7 @@ export async function align(
   );
 }
 
-export function contestOf({ tables }: Pairing, name: string): Contest {
+export function pairedMetricOf({ tables }: Pairing, name: string): PairedMetric {
   const { range, better } = tables[0].result.summary.statistics[name]!;
   return {
     name,

@@ -2,7 +2,7 @@ import { isNearlyEqual } from "../../stats/moments.ts";
 import { addPair, newPairs, type Pairs } from "../../stats/paired.ts";
 import type { Scale } from "../../stats/scale.ts";
 import type { Difference } from "../../stats/verdict.ts";
-import type { Contest } from "./align.ts";
+import type { PairedMetric } from "./align.ts";
 import type { PairedFigures } from "./comparison.ts";
 import { both, type Pairing } from "./pairing.ts";
 
@@ -12,20 +12,20 @@ interface CaseScores {
   scored: Int32Array;
 }
 
-export function scoresByCase(pairing: Pairing, side: 0 | 1, { scale, scores }: Contest): CaseScores {
+export function scoresByCase(pairing: Pairing, side: 0 | 1, { scale, scores }: PairedMetric): CaseScores {
   const sums = new Float64Array(pairing.cases);
   const scored = new Int32Array(pairing.cases);
   const [caseOf, column] = [pairing.caseOf[side], scores[side]];
   for (let row = 0; row < column.length; row++) {
     if (!Number.isFinite(column[row])) continue;
-    sums[caseOf[row]!]! += folded(column[row]!, scale);
+    sums[caseOf[row]!]! += mirrored(column[row]!, scale);
     scored[caseOf[row]!]!++;
   }
   return { sums, scored };
 }
 
 /** Puts a score that is best near a target above it, so that misses on both sides do not cancel in a mean. */
-export function folded(score: number, { better }: Scale): number {
+export function mirrored(score: number, { better }: Scale): number {
   return typeof better === "object" ? better.near + Math.abs(score - better.near) : score;
 }
 
@@ -48,11 +48,11 @@ export function addCase(
 /** The pairs in which both runs have a score. */
 export function scoredPairs(
   pairing: Pairing,
-  contest: Contest,
+  metric: PairedMetric,
   onCase?: (at: number, gain: number, times: number) => void,
 ): Pairs {
-  const [before, after] = both([0, 1] as const, (side) => scoresByCase(pairing, side, contest));
-  const pairs = newPairs(contest.scale);
+  const [before, after] = both([0, 1] as const, (side) => scoresByCase(pairing, side, metric));
+  const pairs = newPairs(metric.scale);
   for (let at = 0; at < pairing.cases; at++) {
     const times = Math.min(before.scored[at]!, after.scored[at]!);
     if (times === 0) continue;

@@ -1,9 +1,16 @@
 import type { Settings } from "../../spec/settings.ts";
-import { baselineChecks, refuseChangedMetrics, refuseIdleDrops } from "../gate/baseline-checks.ts";
+import { baselineChecks, refuseChangedMetrics, refuseUnusedMaxDrops } from "../gate/baseline-checks.ts";
 import { finishedChecks, gateOf } from "../gate/gate.ts";
 import { rowCountOf, type StoredResult } from "../rows.ts";
 import type { Summary } from "../summary.ts";
-import { align, type AlignOptions, commonMetrics, contestOf, noCommonMetric, requireRows } from "./align.ts";
+import {
+  align,
+  type AlignOptions,
+  commonMetrics,
+  pairedMetricOf,
+  noCommonMetric,
+  requireRows,
+} from "./align.ts";
 import type { Candidate, ComparedMetric, ComparedRun, Comparison, NotCompared } from "./comparison.ts";
 import { CorpusCounts, corpusMetrics } from "./corpus.ts";
 import { differencesOf } from "./differences.ts";
@@ -17,7 +24,7 @@ export interface CompareOptions extends AlignOptions {
   judge?: Judge;
 }
 
-interface Shared {
+interface SharedMetrics {
   common: string[];
   notCompared: NotCompared[];
 }
@@ -68,7 +75,7 @@ function sharedMetrics(
   baseline: Summary,
   candidate: Summary,
   { metrics, judge, gate }: CompareOptions,
-): Shared {
+): SharedMetrics {
   const found = commonMetrics([baseline, candidate], metrics);
   // The judge's verdict between these two runs replaces any that they have against other responses.
   const common = found.common.filter((name) => name !== judge?.name);
@@ -76,28 +83,28 @@ function sharedMetrics(
   if (common.length === 0 && !judge) throw noCommonMetric([baseline, candidate], notCompared);
   if (gate) {
     refuseChangedMetrics(notCompared, metrics ?? Object.keys(baseline.statistics));
-    refuseIdleDrops(gate.maxDrop ?? {}, judge ? [...common, judge.name] : common);
+    refuseUnusedMaxDrops(gate.maxDrop ?? {}, judge ? [...common, judge.name] : common);
   }
   return { common, notCompared };
 }
 
 async function compareOne(
   pairing: Pairing,
-  { common, notCompared }: Shared,
+  { common, notCompared }: SharedMetrics,
   comparisons: number,
   settings: Settings,
   { judge, gate }: CompareOptions,
 ): Promise<Candidate> {
   const summaries = both(pairing.tables, ({ result }) => result.summary);
-  const stored = common.map((name) => contestOf(pairing, name));
+  const stored = common.map((name) => pairedMetricOf(pairing, name));
   const judged = judge && (await judgePairs(pairing, judge));
-  const contests = judged ? [...stored, judged.contest] : stored;
+  const pairedMetrics = judged ? [...stored, judged.metric] : stored;
   const corpus = new CorpusCounts(pairing, corpusMetrics(summaries[0], common, settings));
-  const metrics = await differencesOf(pairing, contests, corpus, comparisons);
+  const metrics = await differencesOf(pairing, pairedMetrics, corpus, comparisons);
   const verdict = judged && metrics.get(judge.name);
   if (verdict) verdict.judge_run = judged.run;
 
-  const unscored = contests
+  const unscored = pairedMetrics
     .filter(({ name }) => !metrics.has(name))
     .map(({ name }): NotCompared => ({ metric: name, code: "no_scores", reason: "no pair has two scores" }));
   if (metrics.size === 0 && !gate) throw noCommonMetric(summaries, [...notCompared, ...unscored]);

@@ -1,50 +1,52 @@
 import type { Row } from "../../dataset/rows/row.ts";
+import type { Spec } from "../../spec/spec.ts";
 import { comparePairs } from "../../stats/paired.ts";
+import { TopK } from "../../stats/top-k.ts";
 import { forEachRow } from "../rows.ts";
-import type { Contest } from "./align.ts";
-import { pairedFigures, scoredPairs } from "./case-scores.ts";
-import { Changes, describeChange } from "./changed-rows.ts";
-import type { ChangedRow, MetricDifference } from "./comparison.ts";
+import type { PairedMetric } from "./align.ts";
+import { mirrored, pairedFigures, scoredPairs } from "./case-scores.ts";
+import { cellText, promptColumn } from "./cell-text.ts";
+import type { ChangedRow, ChangedSide, MetricDifference } from "./comparison.ts";
 import type { CorpusCounts } from "./corpus.ts";
 import { type Both, both, type Pairing } from "./pairing.ts";
 
 /** How a candidate differs from the baseline, for each metric in which they have a scored pair. */
 export async function differencesOf(
   pairing: Pairing,
-  contests: Contest[],
+  pairedMetrics: PairedMetric[],
   corpus: CorpusCounts,
   comparisons: number,
 ): Promise<Map<string, MetricDifference>> {
-  const measured = contests.flatMap((contest) => {
+  const measured = pairedMetrics.flatMap((metric) => {
     const changes = new Changes();
-    const pairs = scoredPairs(pairing, contest, (at, gain, times) => changes.add(at, gain, times));
+    const pairs = scoredPairs(pairing, metric, (at, gain, times) => changes.add(at, gain, times));
     const found = comparePairs(pairs, comparisons);
     if (!found) return [];
-    const [worse, better] = both(["worse", "better"] as const, (way) => changes.rows(pairing, contest, way));
-    return { contest, figures: { ...pairedFigures(found), ...changes.counts }, worse, better };
+    const [worse, better] = both(["worse", "better"] as const, (way) => changes.rows(pairing, metric, way));
+    return { metric, figures: { ...pairedFigures(found), ...changes.counts }, worse, better };
   });
 
   const shown = measured.flatMap(({ worse, better }) => [...worse, ...better]);
   const rows = await readAgain(pairing, shown, corpus);
   const { spec } = pairing.tables[0].result.summary.run;
   return new Map(
-    measured.map(({ contest, figures, worse, better }) => {
+    measured.map(({ metric, figures, worse, better }) => {
       const describe = (pair: Both<number>): ChangedRow =>
         describeChange(
           both(pair, (index, side) => rows[side].get(index)!),
           spec,
-          contest,
+          metric,
         );
-      const [baseline, candidate] = both(contest.scores, (column) =>
+      const [baseline, candidate] = both(metric.scores, (column) =>
         column.reduce((failed, score) => failed + Number(Number.isNaN(score)), 0),
       );
       const difference = {
         ...figures,
         failed: { baseline, candidate },
-        corpus: corpus.compare(contest.name, comparisons),
+        corpus: corpus.compare(metric.name, comparisons),
         changed: { worse: worse.map(describe), better: better.map(describe) },
       };
-      return [contest.name, difference];
+      return [metric.name, difference];
     }),
   );
 }
@@ -65,4 +67,59 @@ async function readAgain(
     await forEachRow(tables[side].result, visit, (index) => indexes.has(index) || corpus.wants(side, index));
   }
   return kept;
+}
+
+const SHOWN = 10;
+const MAX_TEXT = 2000;
+
+/** Counts the pairs by which run is better, and keeps the cases that changed most. */
+export class Changes {
+  readonly counts = { wins: 0, ties: 0, losses: 0 };
+  readonly #tops = { worse: new TopK(SHOWN), better: new TopK(SHOWN) };
+
+  add(at: number, gain: number, times: number): void {
+    this.counts[gain > 0 ? "wins" : gain < 0 ? "losses" : "ties"] += times;
+    if (gain !== 0) this.#tops[gain > 0 ? "better" : "worse"].offer(-Math.abs(gain), at, 1);
+  }
+
+  /** The rows to show. Of repeats, those that lie furthest apart in the direction of the change. */
+  rows(pairing: Pairing, { scale, scores }: PairedMetric, way: "worse" | "better"): Both<number>[] {
+    const cases = this.#tops[way].finish().map(({ offset }) => offset);
+    const isShown = new Uint8Array(pairing.cases);
+    for (const at of cases) isShown[at] = 1;
+    const picks = both(scores, (column, side) => {
+      const wantsBest = (side === 1) === (way === "better");
+      const sign = wantsBest === (scale.better === "higher") ? 1 : -1;
+      const merit = (row: number): number => sign * mirrored(column[row]!, scale);
+      const picked = new Map<number, number>();
+      pairing.caseOf[side].forEach((at, row) => {
+        if (!isShown[at] || !Number.isFinite(column[row])) return;
+        if (!picked.has(at) || merit(row) > merit(picked.get(at)!)) picked.set(at, row);
+      });
+      return picked;
+    });
+    return cases.map((at) => both(picks, (picked) => picked.get(at)!));
+  }
+}
+
+export function describeChange(
+  rows: Both<Row>,
+  baselineSpec: Spec,
+  { name, scores }: PairedMetric,
+): ChangedRow {
+  const text = (row: Row, column: string): string | null =>
+    row.has(column) ? cellText(row, column).slice(0, MAX_TEXT).toWellFormed() : null;
+  const [baseline, candidate] = both(rows, (row, side): ChangedSide => ({
+    score: scores[side][row.index]!,
+    response: text(row, "response"),
+    explanation: text(row, `${name}/explanation`),
+  }));
+  const [row] = rows;
+  return {
+    id: text(row, "id"),
+    input: text(row, promptColumn(row, baselineSpec)) ?? text(row, "source") ?? text(row, "prompt"),
+    reference: text(row, "reference"),
+    baseline,
+    candidate,
+  };
 }

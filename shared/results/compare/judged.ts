@@ -2,7 +2,7 @@ import type { Row } from "../../dataset/rows/row.ts";
 import { Refusal, unlessFailed } from "../../util/errors.ts";
 import { type Cells, parseVerbatim, stringifyExact } from "../../util/json.ts";
 import { columnsOf, forEachRow, type StoredResult, tableRows } from "../rows.ts";
-import type { Contest } from "./align.ts";
+import type { PairedMetric } from "./align.ts";
 import { promptColumn } from "./cell-text.ts";
 import type { Pairing } from "./pairing.ts";
 import { FAILED, NOT_APPLICABLE } from "./score-table.ts";
@@ -13,19 +13,19 @@ export interface Judge {
   run(jsonl: AsyncIterable<string>, candidate: StoredResult): Promise<StoredResult>;
 }
 
-export interface Judged {
+export interface JudgedPairs {
   run: string;
   /** The candidate has the judge's score, and the baseline the rest of 1. */
-  contest: Contest;
+  metric: PairedMetric;
   /** For a gate: the baseline wins wherever the candidate's row failed or is missing. */
-  atWorst: Contest;
+  atWorst: PairedMetric;
 }
 
 /** The baseline's responses are held in memory. */
 const MAX_JUDGED_PAIRS = 100_000;
 
 /** Has the judge choose between the two runs' stored responses, pair by pair. */
-export async function judgePairs(pairing: Pairing, judge: Judge): Promise<Judged> {
+export async function judgePairs(pairing: Pairing, judge: Judge): Promise<JudgedPairs> {
   if (pairing.paired > MAX_JUDGED_PAIRS) {
     throw new Refusal("too_many_rows", `a judge compares up to ${MAX_JUDGED_PAIRS} pairs; use a sample`);
   }
@@ -45,28 +45,28 @@ export async function judgePairs(pairing: Pairing, judge: Judge): Promise<Judged
   };
   await forEachRow(baseline.result, keep, isPaired);
 
-  const sent: [baseline: number, candidate: number][] = [];
+  const judgedPairs: [baseline: number, candidate: number][] = [];
   async function* dataset(): AsyncGenerator<string> {
     for await (const rows of tableRows(candidate.result)) {
       for (const row of rows) {
-        const rival = waiting.get(pairing.caseOf[1][row.index]!)?.shift();
-        if (!rival) continue;
-        sent.push([rival.index, row.index]);
-        yield `${stringifyExact({ ...inputsOf(row, candidate.result), baseline_model_response: rival.response })}\n`;
+        const other = waiting.get(pairing.caseOf[1][row.index]!)?.shift();
+        if (!other) continue;
+        judgedPairs.push([other.index, row.index]);
+        yield `${stringifyExact({ ...inputsOf(row, candidate.result), baseline_model_response: other.response })}\n`;
       }
     }
   }
   const result = await judge.run(dataset(), candidate.result);
   await forEachRow(result, ({ cells, index }) => {
-    const [rival, own] = sent[index]!;
+    const [other, own] = judgedPairs[index]!;
     const score = cells[`${name}/score`] as number | null;
     after[own] = score ?? FAILED;
-    if (score !== null) before[rival] = atWorst[rival] = 1 - score;
+    if (score !== null) before[other] = atWorst[other] = 1 - score;
   });
   const scale = { range: [0, 1], better: "higher" } as const;
   return {
     run: result.summary.run.id,
-    contest: { name, scale, scores: [before, after] },
+    metric: { name, scale, scores: [before, after] },
     atWorst: { name, scale, scores: [atWorst, after] },
   };
 }

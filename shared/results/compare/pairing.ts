@@ -1,9 +1,8 @@
 import { count } from "../../util/number-text.ts";
 import { forEachRow } from "../rows.ts";
-import { FINGERPRINTED_COLUMNS } from "./fingerprints.ts";
 import { Numbering } from "./numbering.ts";
 import { notDistinct, type RowKeys } from "./row-keys.ts";
-import type { ScoreTable } from "./score-table.ts";
+import { FINGERPRINTED_COLUMNS, type ScoreTable } from "./score-table.ts";
 
 export type Both<T> = readonly [baseline: T, candidate: T];
 

@@ -1,5 +1,5 @@
 import { comparePairs } from "../../stats/paired.ts";
-import { type Aligned, contestOf } from "./align.ts";
+import { type Aligned, pairedMetricOf } from "./align.ts";
 import { scoredPairs } from "./case-scores.ts";
 import type { Candidate, ComparedMetric } from "./comparison.ts";
 import { pairRows } from "./pairing.ts";
@@ -27,7 +27,7 @@ export async function rankRuns(
       const pairing = await pairRows([tables[first]!, tables[second]!], rowKeys);
       for (const name of metrics.keys()) {
         if (!differenceOf(first, name) || !differenceOf(second, name)) continue;
-        const pairs = scoredPairs(pairing, contestOf(pairing, name));
+        const pairs = scoredPairs(pairing, pairedMetricOf(pairing, name));
         record(name, first, second, comparePairs(pairs, comparisons)?.verdict);
       }
     }

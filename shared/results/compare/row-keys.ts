@@ -29,7 +29,7 @@ const OUTPUT =
 const READ_BY_OUR_NAME = /^(id|custom_id|(original_)?prompt)$/i;
 
 /** The ways to pair these runs' rows, best first. */
-export async function waysToPair(results: StoredResult[], pairBy?: string[]): Promise<RowKeys[]> {
+export async function rowKeyCandidates(results: StoredResult[], pairBy?: string[]): Promise<RowKeys[]> {
   const samples = await Promise.all(results.map(sampleOf));
   const inAll = (column: string): boolean =>
     samples.every(({ spec, rows }) => rows.some((row) => inputText(row, column, spec) !== ""));

@@ -24,7 +24,7 @@ export function settleText(pairs: number): string {
 }
 
 /** Those that are worse, then those that moved in most rows: an all-or-nothing score says least about a change. */
-export function mostTellingFirst({ metrics }: Candidate): [string, MetricDifference][] {
+export function mostChangedFirst({ metrics }: Candidate): [string, MetricDifference][] {
   const isWorse = ({ verdict }: MetricDifference): number => Number(verdict === "worse");
   const moved = ({ wins, losses }: MetricDifference): number => wins + losses;
   return Object.entries(metrics).sort(([, a], [, b]) => isWorse(b) - isWorse(a) || moved(b) - moved(a));

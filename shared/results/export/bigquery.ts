@@ -30,18 +30,18 @@ async function fieldsOf(reader: MemberReader, metrics: string[]): Promise<Field[
   const kinds: (Kind | undefined)[] = [];
   // These come first and whatever the rows hold, so that the runs of one spec fit one table.
   for (const name of metrics) {
-    kinds[reader.placeOf(`${name}/score`)] = "FLOAT";
-    kinds[reader.placeOf(`${name}/status`)] = "STRING";
-    kinds[reader.placeOf(`${name}/reason`)] = "STRING";
+    kinds[reader.indexOf(`${name}/score`)] = "FLOAT";
+    kinds[reader.indexOf(`${name}/status`)] = "STRING";
+    kinds[reader.indexOf(`${name}/reason`)] = "STRING";
   }
   await reader.forEach((row) =>
-    row.forEach((json, place) => {
-      if (kinds[place] !== "STRING") kinds[place] = widen(kinds[place], kindOf(json!));
+    row.forEach((json, index) => {
+      if (kinds[index] !== "STRING") kinds[index] = widen(kinds[index], kindOf(json!));
     }),
   );
   const taken = new Set([RUN_ID]);
-  return reader.columns.map((column, place) => {
-    const kind = kinds[place] ?? "STRING";
+  return reader.columns.map((column, index) => {
+    const kind = kinds[index] ?? "STRING";
     return { name: freeName(column, taken), type: kind === "LONG" ? "INTEGER" : kind, column };
   });
 }
@@ -63,8 +63,8 @@ async function* rowsText(reader: MemberReader, fields: Field[], runId: string): 
     let text = "";
     for (const row of rows) {
       text += opening;
-      row.forEach((json, place) => {
-        if (json !== "null") text += keys[place] + valueText(json!, fields[place]!.type);
+      row.forEach((json, index) => {
+        if (json !== "null") text += keys[index] + valueText(json!, fields[index]!.type);
       });
       text += "}\n";
     }

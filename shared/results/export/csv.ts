@@ -14,7 +14,7 @@ export async function* csv(result: StoredResult): AsyncGenerator<string> {
   const { columns } = reader;
   yield records([columns.map(neutralized)]);
   for await (const rows of reader.rows()) {
-    yield records(Array.from(rows, (row) => columns.map((_, place) => cellOf(row[place]))));
+    yield records(Array.from(rows, (row) => columns.map((_, index) => cellOf(row[index]))));
   }
 }
 

@@ -1,5 +1,5 @@
 import type { ExportFormat } from "../../spec/gate.ts";
-import { EXPORT_FILES } from "../file-names.ts";
+import { EXPORT_FILES } from "../files.ts";
 import { type StoredResult, tableLines } from "../rows.ts";
 import { bigquery } from "./bigquery.ts";
 import { csv } from "./csv.ts";
@@ -15,7 +15,7 @@ export interface ExportedFile {
 export async function exportFiles(result: StoredResult, format: ExportFormat): Promise<ExportedFile[]> {
   const contents =
     format === "bigquery" ? await bigquery(result) : [{ csv, jsonl, junit, markdown }[format](result)];
-  return EXPORT_FILES[format].map((name, place) => ({ name, content: contents[place]! }));
+  return EXPORT_FILES[format].map((name, index) => ({ name, content: contents[index]! }));
 }
 
 async function* jsonl(result: StoredResult): AsyncGenerator<string> {

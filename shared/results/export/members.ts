@@ -20,7 +20,7 @@ export class MemberReader {
   /** In order of first sight; any row may bring a new one. */
   readonly columns: string[] = [];
   readonly #result: StoredResult;
-  readonly #places = new Map<string, number>();
+  readonly #indexes = new Map<string, number>();
 
   constructor(result: StoredResult) {
     this.#result = result;
@@ -28,17 +28,17 @@ export class MemberReader {
 
   /** One pass over the table, a stretch at a time. */
   async *rows(): AsyncGenerator<Iterable<Members>> {
-    for await (const lines of tableLines(this.#result)) yield lines.values().map((line) => this.#cut(line));
+    for await (const lines of tableLines(this.#result)) yield lines.values().map((line) => this.#split(line));
   }
 
   async forEach(visit: (row: Members) => void): Promise<void> {
     for await (const rows of this.rows()) for (const row of rows) visit(row);
   }
 
-  placeOf(column: string): number {
-    const known = this.#places.get(column);
+  indexOf(column: string): number {
+    const known = this.#indexes.get(column);
     if (known !== undefined) return known;
-    this.#places.set(column, this.columns.length);
+    this.#indexes.set(column, this.columns.length);
     if (this.columns.push(column) <= MAX_COLUMNS) return this.columns.length - 1;
     throw new Refusal(
       "too_many_columns",
@@ -46,14 +46,14 @@ export class MemberReader {
     );
   }
 
-  #cut(line: string): Members {
+  #split(line: string): Members {
     const members: Members = [];
     for (let key = line.indexOf('"'); key >= 0;) {
       const keyEnd = closingQuote(line, key) + 1;
       const start = line.indexOf(":", keyEnd) + 1;
       const end = valueEnd(line, start);
       if (start === 0 || end >= line.length) throw damaged(this.#result);
-      members[this.placeOf(textOf(line.slice(key, keyEnd)))] = line.slice(start, end).trim();
+      members[this.indexOf(textOf(line.slice(key, keyEnd)))] = line.slice(start, end).trim();
       key = line.indexOf('"', end);
     }
     return members;

@@ -6,13 +6,13 @@ import {
   align,
   type AlignOptions,
   commonMetrics,
-  type Contest,
-  contestOf,
+  type PairedMetric,
+  pairedMetricOf,
   noCommonMetric,
   requireRows,
-  type Signed,
+  type RunSignatures,
 } from "../compare/align.ts";
-import { addCase, folded, scoresByCase } from "../compare/case-scores.ts";
+import { addCase, mirrored, scoresByCase } from "../compare/case-scores.ts";
 import type { NotCompared } from "../compare/comparison.ts";
 import { type Both, both, mismatchWarning, type Pairing } from "../compare/pairing.ts";
 import { NOT_APPLICABLE } from "../compare/score-table.ts";
@@ -34,14 +34,14 @@ const MIN_COVERAGE = 0.5;
  * Unless the rules list the metrics, both runs must have the `required` ones.
  */
 export function gatedMetrics(
-  summaries: Both<Signed>,
+  summaries: Both<RunSignatures>,
   { metrics, maxDrop = {} }: BaselineRules,
   required: string[] = [],
 ): string[] {
   const { common, notCompared } = commonMetrics(summaries, metrics);
   if (common.length === 0) throw noCommonMetric(summaries, notCompared);
   refuseChangedMetrics(notCompared, metrics ?? required);
-  refuseIdleDrops(maxDrop, common);
+  refuseUnusedMaxDrops(maxDrop, common);
   return common;
 }
 
@@ -57,12 +57,12 @@ export function refuseChangedMetrics(notCompared: NotCompared[], required: strin
   );
 }
 
-export function refuseIdleDrops(maxDrop: Record<string, number>, compared: string[]): void {
-  const idle = Object.keys(maxDrop).find((name) => !compared.includes(name));
-  if (idle === undefined) return;
+export function refuseUnusedMaxDrops(maxDrop: Record<string, number>, compared: string[]): void {
+  const unused = Object.keys(maxDrop).find((name) => !compared.includes(name));
+  if (unused === undefined) return;
   throw new Refusal(
     "not_comparable",
-    `max_drop names ${idle}, which is not among the metrics that are compared`,
+    `max_drop names ${unused}, which is not among the metrics that are compared`,
   );
 }
 
@@ -73,22 +73,22 @@ export async function checkAgainst(results: Both<StoredResult>, rules: BaselineR
     rules,
   );
   const pairing = (await align([...results], names, rules)).pairings[0]!;
-  const contests = names.map((name) => contestOf(pairing, name));
+  const pairedMetrics = names.map((name) => pairedMetricOf(pairing, name));
   return {
-    checks: baselineChecks(pairing, contests, names.length, rules.maxDrop),
+    checks: baselineChecks(pairing, pairedMetrics, names.length, rules.maxDrop),
     warning: mismatchWarning(pairing),
   };
 }
 
 export function baselineChecks(
   pairing: Pairing,
-  contests: Contest[],
+  pairedMetrics: PairedMetric[],
   comparisons: number,
   maxDrop: Record<string, number> = {},
 ): GateCheck[] {
-  return contests.flatMap((contest): GateCheck[] => {
-    const metric = contest.name;
-    const { found, lost } = compareAtWorst(pairing, contest, comparisons);
+  return pairedMetrics.flatMap((paired): GateCheck[] => {
+    const metric = paired.name;
+    const { found, lost } = compareAtWorst(pairing, paired, comparisons);
     if (!found) {
       const detail = `${lost} of the rows failed or are missing, and its scale has no worst score to count them at`;
       return [{ metric, rule: "not_worse", passed: false, detail }];
@@ -128,11 +128,11 @@ function noDrop({ possibleDrop, verdict }: PairedDifference, limit: number): Omi
 /** Each row that the baseline scored and the candidate failed or lacks counts as the worst score. */
 function compareAtWorst(
   pairing: Pairing,
-  contest: Contest,
+  paired: PairedMetric,
   comparisons: number,
 ): { found: PairedDifference | null; lost: number } {
-  const { name, scale, scores } = contest;
-  const [before, after] = both([0, 1] as const, (side) => scoresByCase(pairing, side, contest));
+  const { name, scale, scores } = paired;
+  const [before, after] = both([0, 1] as const, (side) => scoresByCase(pairing, side, paired));
   const failed = new Int32Array(pairing.cases);
   scores[1].forEach((score, row) => Number.isNaN(score) && failed[pairing.caseOf[1][row]!]!++);
   const worst = worstScore(scale);
@@ -144,7 +144,7 @@ function compareAtWorst(
     const times = Math.min(before.scored[at]!, rows);
     if (times === 0) continue;
     lost += lostHere;
-    const candidate = (after.sums[at]! + lostHere * folded(worst ?? 0, scale)) / rows;
+    const candidate = (after.sums[at]! + lostHere * mirrored(worst ?? 0, scale)) / rows;
     addCase(pairs, pairing.groupOf?.[at], before.sums[at]! / before.scored[at]!, candidate, times);
   }
 

@@ -1,6 +1,6 @@
 import pMap from "p-map";
 import { ObjectNotFound } from "../../ports/bucket.ts";
-import { RESULT_FILE } from "../../results/file-names.ts";
+import { RESULT_FILE } from "../../results/files.ts";
 import type { FoundResult } from "../../results/folder.ts";
 import { advanceLatest } from "../../results/latest.ts";
 import type { Summary } from "../../results/summary.ts";
@@ -10,9 +10,8 @@ import { idOf } from "../../util/hash.ts";
 import { writeReport } from "../../web/write-report.ts";
 import { announceRun } from "../announce.ts";
 import { MAX_FAILURES } from "../delivery.ts";
-import { folderOfRun, inputName, type Run, workFolder } from "../run.ts";
-import { committedParts } from "../scorer/commit.ts";
-import { unspill } from "../spill.ts";
+import { folderOfRun, inputName, loadTotals, type Run, workFolder } from "../run.ts";
+import { committedParts } from "../scorer/commit-batch.ts";
 import { getRun, updateRun } from "../store.ts";
 import { summarize } from "../summary.ts";
 import { withGate } from "./gate.ts";
@@ -54,7 +53,7 @@ export async function aggregate(
 
 async function writeResult(runtime: Runtime, run: Run, writeExtraFiles?: ExtraFilesWriter): Promise<Summary> {
   const folder = folderOfRun(runtime, run);
-  const totals = run.totals && (await unspill(runtime, run.totals));
+  const totals = run.totals && (await loadTotals(runtime, run.totals));
   if (!(await folder.stat(RESULT_FILE))) {
     const names = run.frozen ? await committedParts(runtime, run) : [];
     const summary = await withGate(

@@ -27,8 +27,8 @@ export async function pinBaseline(runtime: Runtime, run: Run, plan: Plan): Promi
   const isCandidate = ({ run: other }: Summary): boolean =>
     other.uploaded_at === uploadedAt && String(other.dataset) === String(run.dataset);
   // A retry from the command line is attended too, though its spec may have come from a bucket.
-  const { attended } = (await requireRun(runtime.store, run.family)).origin;
-  const found = await findBaseline(runtime, run.spec.gate!.baseline!, { local: attended, isCandidate });
+  const local = (await requireRun(runtime.store, run.family)).origin.attended;
+  const found = await findBaseline(runtime, run.spec.gate!.baseline!, { local, isCandidate });
   requireRows(found);
   const signatures = Object.fromEntries(plan.metrics.map((metric) => [metric.name, metric]));
   // Metrics that follow from the columns must not leave the gate because an upload lost a column.

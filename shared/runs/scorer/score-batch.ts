@@ -10,7 +10,7 @@ import { type BatchJob, type Feedback, wake } from "../queue-messages.ts";
 import type { Run } from "../run.ts";
 import { getRun, stopRun } from "../store.ts";
 import { planOfRun } from "../summary.ts";
-import { BATCHES, batchId, commitBatch, commitNotRun, tableFor } from "./commit.ts";
+import { BATCHES, batchId, commitBatch, commitNotRun, tableFor } from "./commit-batch.ts";
 
 export type ScoreOptions = Pick<Limits, "signal" | "isolation"> & Pick<RowListener, "onProgress">;
 
@@ -56,8 +56,8 @@ async function scoreAndCommit(
     timeLimit: mayOverrun ? undefined : DELIVERY_DEADLINE,
     checkStop: async () => (await getRun(runtime.store, run.id))?.data.stop,
   };
-  const table = tableFor(run, job.cut);
-  const rows = readRows(job.cut, run.spec.columns);
+  const table = tableFor(run, job.raw);
+  const rows = readRows(job.raw, run.spec.columns);
   const { stop, freshReplies } = await execute(runtime, plan, rows, limits, {
     add: table.add.bind(table),
     onProgress,

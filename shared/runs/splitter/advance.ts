@@ -17,17 +17,17 @@ import { prepare } from "./prepare.ts";
 export async function advance(runtime: Runtime, { run: id, feedback }: Wake): Promise<void> {
   for (;;) {
     const stored = await getRun(runtime.store, id);
-    const move = stored && (await nextTransition(runtime, stored.data, feedback));
-    if (!move) return;
+    const transition = stored && (await nextTransition(runtime, stored.data, feedback));
+    if (!transition) return;
     // Look again after every write: a wake that came just before it saw the old window.
-    if (await saveRun(runtime.store, move.run, stored.version)) await move.effect?.();
+    if (await saveRun(runtime.store, transition.run, stored.version)) await transition.effect?.();
   }
 }
 
 /** Concurrent wake-ups for a run share one pass. One with feedback gets its own, or the feedback would be lost. */
-export function handleWake(runtime: Runtime, asked: Wake): Promise<void> {
-  const work = (): Promise<void> => advance(runtime, asked);
-  return asked.feedback ? work() : coalesce(runtime, `run ${asked.run}`, work);
+export function handleWake(runtime: Runtime, request: Wake): Promise<void> {
+  const work = (): Promise<void> => advance(runtime, request);
+  return request.feedback ? work() : coalesce(runtime, `run ${request.run}`, work);
 }
 
 async function nextTransition(
@@ -46,7 +46,7 @@ async function nextTransition(
         if (!(error instanceof ObjectNotFound)) throw error;
         return beginAggregation(
           runtime,
-          abandoned(run, { code: "work_lost", message: "the run's work files were removed" }),
+          withoutTable(run, { code: "work_lost", message: "the run's work files were removed" }),
         );
       });
     case "aggregating": {
@@ -61,7 +61,7 @@ async function nextTransition(
         code: "stalled",
         message: "the result could not be written; see the aggregator's log",
       };
-      const next = { ...(step.failures >= MAX_FAILURES ? abandoned(run, stalled) : run), step };
+      const next = { ...(step.failures >= MAX_FAILURES ? withoutTable(run, stalled) : run), step };
       return { run: next, effect: () => publishAggregation(runtime.queue, next) };
     }
     case "done":
@@ -103,6 +103,6 @@ async function beginAggregation(runtime: Runtime, run: Run): Promise<Transition>
 }
 
 /** The run as one that ends with a cause and no table. */
-function abandoned(run: Run, stop: Cause): Run {
+function withoutTable(run: Run, stop: Cause): Run {
   return { ...run, stop, frozen: undefined, totals: undefined, flights: [], rows: 0, failedRows: 0 };
 }

@@ -2,12 +2,11 @@ import type { RawBatch } from "../../dataset/jsonl/batches.ts";
 import type { Stored } from "../../ports/store.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
 import { mergeTotals } from "../../stats/totals.ts";
-import { MAX_FAILURES, redeliver, newDelivery } from "../delivery.ts";
-import { publishBatch, type Feedback, wake } from "../queue-messages.ts";
-import { type BatchInFlight, type Run, workFolder } from "../run.ts";
-import { type BatchCommit, BATCHES, batchId, commitNotRun } from "../scorer/commit.ts";
-import { spill, unspill } from "../spill.ts";
-import { cutInput } from "./input.ts";
+import { MAX_FAILURES, newDelivery, redeliver } from "../delivery.ts";
+import { type Feedback, publishBatch, wake } from "../queue-messages.ts";
+import { type BatchInFlight, loadTotals, type Run, storeTotals } from "../run.ts";
+import { type BatchCommit, BATCHES, batchId, commitNotRun } from "../scorer/commit-batch.ts";
+import { readBatches } from "./input.ts";
 
 /** A run's next state, and what to do once that is saved. */
 export interface Transition {
@@ -16,8 +15,8 @@ export interface Transition {
 }
 
 interface Outgoing {
-  flight: BatchInFlight;
-  cut: RawBatch;
+  inFlight: BatchInFlight;
+  raw: RawBatch;
 }
 
 /**
@@ -29,10 +28,10 @@ export async function refillBatches(
   before: Run,
   feedback?: Feedback,
 ): Promise<Transition | undefined> {
-  const { window } = before.frozen!;
-  const half = Math.min(Math.ceil(window / 2), before.flights.length);
-  const redeliveryOf = (flight: BatchInFlight): ReturnType<typeof redeliver> =>
-    redeliver(runtime, flight, feedback?.batch === flight.batch ? feedback : undefined);
+  const maxInFlight = before.frozen!.window;
+  const half = Math.min(Math.ceil(maxInFlight / 2), before.flights.length);
+  const redeliveryOf = (inFlight: BatchInFlight): ReturnType<typeof redeliver> =>
+    redeliver(runtime, inFlight, feedback?.batch === inFlight.batch ? feedback : undefined);
   const commitsOf = (flights: BatchInFlight[]): Promise<(Stored<BatchCommit> | undefined)[]> =>
     runtime.store.getMany<BatchCommit>(
       BATCHES,
@@ -47,10 +46,11 @@ export async function refillBatches(
   const outgoing: Outgoing[] = [];
   const flights: BatchInFlight[] = [];
   for (let i = ready.length; i < commits.length; i++) {
-    const sent = commits[i] ? undefined : redeliveryOf(before.flights[i]!);
-    const flight = { ...before.flights[i]!, ...sent };
-    flights.push(flight);
-    if (sent) outgoing.push({ flight, cut: (await cutInput(runtime, before, flight.from, 1))[0]! });
+    const redelivery = commits[i] ? undefined : redeliveryOf(before.flights[i]!);
+    const inFlight = { ...before.flights[i]!, ...redelivery };
+    flights.push(inFlight);
+    if (redelivery)
+      outgoing.push({ inFlight, raw: (await readBatches(runtime, before, inFlight.from, 1))[0]! });
   }
   if (ready.length < half && outgoing.length === 0) return;
 
@@ -61,38 +61,38 @@ export async function refillBatches(
       message: `a batch made no progress in ${MAX_FAILURES} tries; see the scorer's log`,
     };
   }
-  for (const cut of await cutInput(runtime, run, run.cursor, window - flights.length)) {
-    const flight = { ...newDelivery(runtime), batch: run.nextBatch++, from: cut.from };
-    flights.push(flight);
-    outgoing.push({ flight, cut });
-    run.cursor = cut.to;
+  for (const raw of await readBatches(runtime, run, run.cursor, maxInFlight - flights.length)) {
+    const inFlight = { ...newDelivery(runtime), batch: run.nextBatch++, from: raw.from };
+    flights.push(inFlight);
+    outgoing.push({ inFlight, raw });
+    run.cursor = raw.to;
   }
   return { run, effect: () => send(runtime, run, outgoing) };
 }
 
 async function fold(runtime: Runtime, run: Run, commits: BatchCommit[]): Promise<Run> {
   if (commits.length === 0) return run;
-  const held = [run.totals, ...commits.map((commit) => commit.totals)].filter(
+  const stored = [run.totals, ...commits.map((commit) => commit.totals)].filter(
     (totals) => totals !== undefined,
   );
-  const totals = (await Promise.all(held.map((each) => unspill(runtime, each)))).reduce(mergeTotals);
+  const totals = (await Promise.all(stored.map((each) => loadTotals(runtime, each)))).reduce(mergeTotals);
   const { rows, failedRows, firstReasons } = totals;
   return {
     ...run,
     rows,
     failedRows,
     firstReasons,
-    totals: await spill(runtime, workFolder(run.id), totals),
+    totals: await storeTotals(runtime, run, totals),
   };
 }
 
 /** A stopped run needs no scorer to end: the scorers may be why it stopped. */
 async function send(runtime: Runtime, run: Run, outgoing: Outgoing[]): Promise<void> {
   if (!run.stop) {
-    await Promise.all(outgoing.map(({ flight, cut }) => publishBatch(runtime.queue, run, flight, cut)));
+    await Promise.all(outgoing.map(({ inFlight, raw }) => publishBatch(runtime.queue, run, inFlight, raw)));
     return;
   }
-  for (const { flight, cut } of outgoing)
-    await commitNotRun(runtime, run, { batch: flight.batch, cut }, run.stop);
+  for (const { inFlight, raw } of outgoing)
+    await commitNotRun(runtime, run, { batch: inFlight.batch, raw }, run.stop);
   if (outgoing.length > 0) await wake(runtime.queue, run.id);
 }

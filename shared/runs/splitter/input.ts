@@ -14,7 +14,7 @@ export function sourceOf(backend: Backend, { bucket, name, generation, size }: O
 }
 
 /** Gives the run its own JSONL, which no overwrite can reach, and returns its size. */
-export async function ownInput(backend: Backend, run: Run): Promise<number> {
+export async function copyInput(backend: Backend, run: Run): Promise<number> {
   const work = backend.bucket(backend.buckets.work);
   const name = inputName(run.id);
   const earlier = await work.stat(name);
@@ -28,8 +28,8 @@ export async function ownInput(backend: Backend, run: Run): Promise<number> {
 /** The rows that a spec is checked against. */
 export async function firstRowsOf(jsonl: AsyncIterable<Uint8Array>, spec: Spec): Promise<Row[]> {
   const rows: Row[] = [];
-  for await (const cut of splitIntoBatches(jsonl, START, CHECKED)) {
-    rows.push(...readRows(cut, spec.columns));
+  for await (const raw of splitIntoBatches(jsonl, START, CHECKED)) {
+    rows.push(...readRows(raw, spec.columns));
     // A few huge rows say little about the rest.
     if (rows.length >= 20) break;
   }
@@ -37,16 +37,16 @@ export async function firstRowsOf(jsonl: AsyncIterable<Uint8Array>, spec: Spec):
 }
 
 /** Up to `count` batches from a position on. */
-export async function cutInput(
+export async function readBatches(
   backend: Backend,
   run: Run,
   from: Position,
   count: number,
 ): Promise<RawBatch[]> {
   const { batchSize, inputBytes } = run.frozen!;
-  const cuts: RawBatch[] = [];
-  if (count <= 0 || from.offset >= inputBytes) return cuts;
+  const batches: RawBatch[] = [];
+  if (count <= 0 || from.offset >= inputBytes) return batches;
   const chunks = backend.bucket(backend.buckets.work).read(inputName(run.id), { start: from.offset });
-  for await (const cut of splitIntoBatches(chunks, from, batchSize)) if (cuts.push(cut) === count) break;
-  return cuts;
+  for await (const raw of splitIntoBatches(chunks, from, batchSize)) if (batches.push(raw) === count) break;
+  return batches;
 }

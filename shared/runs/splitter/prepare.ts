@@ -1,29 +1,31 @@
+import type { Row } from "../../dataset/rows/row.ts";
 import { infoOf } from "../../metrics/metric.ts";
+import { estimate } from "../../models/budget/estimate.ts";
 import { ObjectNotFound } from "../../ports/bucket.ts";
-import { checkServices, planFor } from "../../scoring/check.ts";
+import { checkRunnable, planFor, plannedCalls } from "../../scoring/check.ts";
 import { type Plan, planOf } from "../../scoring/plan.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
 import { causeOf, Refusal } from "../../util/errors.ts";
+import { variable } from "../../util/variables.ts";
 import { prepareGate } from "../aggregator/gate.ts";
-import { inputName, type Run } from "../run.ts";
-import { sizeBatches } from "./batch-size.ts";
-import { firstRowsOf, ownInput } from "./input.ts";
+import { inputName, type Run, type RunSetup } from "../run.ts";
+import { copyInput, firstRowsOf } from "./input.ts";
 
 /** Owns the input, checks the spec against it and freezes what the scorers must agree on; or refuses. */
 export async function prepare(runtime: Runtime, run: Run): Promise<Partial<Run>> {
   try {
-    const inputBytes = await ownInput(runtime, run);
+    const inputBytes = await copyInput(runtime, run);
     const rows = await firstRowsOf(runtime.bucket(runtime.buckets.work).read(inputName(run.id)), run.spec);
     const checked = planFor(runtime, run.spec, rows);
-    await checkServices(runtime, checked, rows);
+    await checkRunnable(runtime, checked, rows);
     const plan = await pinned(runtime, checked);
-    const frozen = {
+    const setup = {
       metrics: plan.metrics.map(infoOf),
       kind: plan.kind,
       inputBytes,
       ...sizeBatches(runtime, plan, rows),
     };
-    return { phase: "scoring", step: undefined, spec: await prepareGate(runtime, run, plan), frozen };
+    return { phase: "scoring", step: undefined, spec: await prepareGate(runtime, run, plan), frozen: setup };
   } catch (error) {
     if (error instanceof Refusal) return { stop: causeOf(error) };
     if (!(error instanceof ObjectNotFound)) throw error;
@@ -43,4 +45,28 @@ async function pinned(runtime: Runtime, plan: Plan): Promise<Plan> {
     ...(metric.kind !== "computed" && (await metric.pin?.(services))),
   }));
   return planOf({ ...spec, metrics: await Promise.all(entries) }, runtime.settings);
+}
+
+const BYTES = 1 << 20;
+/** Keeps a batch document's scores near 250 KB. */
+const MAX_SCORES = 24_000;
+const MAX_ROWS = { computed: 4000, custom: 200, model: 500, neural: 32 };
+const MODEL_BATCHES_IN_FLIGHT = 8;
+const SECONDS_IN_FLIGHT = 120;
+
+/** Batches that call a model share one rate, so few are in flight, and a full window is two minutes' work. */
+export function sizeBatches(
+  { profile, settings }: Runtime,
+  plan: Plan,
+  firstRows: Row[],
+): Pick<RunSetup, "batchSize" | "window"> {
+  const allowed = variable(settings.env, "EVALWEIR_BATCH_ROWS") ?? MAX_ROWS[plan.kind];
+  const rows = Math.min(allowed, Math.floor(MAX_SCORES / plan.metrics.length));
+  const sample = plan.kind === "computed" ? [] : firstRows.slice(0, 20);
+  const calls = sample.flatMap((row) => plannedCalls(plan, row));
+  if (calls.length === 0) return { batchSize: { bytes: BYTES, rows }, window: profile.batchesInFlight };
+
+  const secondsPerRow = estimate(settings.models, calls).seconds / sample.length;
+  const rowsInTime = Math.ceil(SECONDS_IN_FLIGHT / MODEL_BATCHES_IN_FLIGHT / secondsPerRow);
+  return { batchSize: { bytes: BYTES, rows: Math.min(rows, rowsInTime) }, window: MODEL_BATCHES_IN_FLIGHT };
 }

@@ -15,7 +15,7 @@ import { unlessFailed } from "../../util/errors.ts";
 import { firstRowsOf, sourceOf } from "./input.ts";
 
 /** The first rows of each such stretch stand for all of it. */
-const STRETCH = { bytes: 1 << 20, rows: 500 };
+const CHUNK = { bytes: 1 << 20, rows: 500 };
 const SAMPLED_ROWS = 50;
 const BYTES_PER_TOKEN = 4;
 
@@ -48,21 +48,21 @@ export async function preview(runtime: Runtime, sources: ObjectInfo[], spec: Spe
   checkRequiredKeys(Object.keys(spec.gate?.require ?? {}), plan.metrics);
   const total = { rows: 0, calls: 0, usd: 0, inputTokens: 0, outputTokens: 0, seconds: 0 };
   const unpriced = new Set<string>();
-  for await (const cut of splitIntoBatches(jsonl(), START, STRETCH)) {
-    const rows = cut.to.row - cut.from.row;
-    const sample = plan.kind === "computed" ? [] : readRows(cut, spec.columns).take(SAMPLED_ROWS).toArray();
+  for await (const raw of splitIntoBatches(jsonl(), START, CHUNK)) {
+    const rows = raw.to.row - raw.from.row;
+    const sample = plan.kind === "computed" ? [] : readRows(raw, spec.columns).take(SAMPLED_ROWS).toArray();
     const weighted = (call: PlannedCall): PlannedCall => ({
       ...call,
       times: (call.times * rows) / sample.length,
     });
-    const stretch = estimate(
+    const estimated = estimate(
       runtime.settings.models,
       sample.flatMap((row) => callsOf(plan, row, "padded").map(weighted)),
     );
     total.rows += rows;
     for (const key of ["calls", "usd", "inputTokens", "outputTokens", "seconds"] as const)
-      total[key] += stretch[key];
-    for (const model of stretch.unpriced) unpriced.add(model);
+      total[key] += estimated[key];
+    for (const model of estimated.unpriced) unpriced.add(model);
   }
 
   const prompts = firstRows
@@ -86,7 +86,7 @@ export async function preview(runtime: Runtime, sources: ObjectInfo[], spec: Spe
 }
 
 /** The judges' calls, then the generations. Judges read what inference will write, so the row gets stand-ins. */
-function callsOf(plan: Plan, row: Row, standIns: "short" | "padded"): PlannedCall[] {
+function callsOf(plan: Plan, row: Row, placeholders: "short" | "padded"): PlannedCall[] {
   const generations = plannedCalls({ ...plan, metrics: [] }, row);
   const template = plan.spec.prompt_template;
   if (template !== undefined) {
@@ -95,7 +95,7 @@ function callsOf(plan: Plan, row: Row, standIns: "short" | "padded"): PlannedCal
       unlessFailed(() => fillTemplate(template, readVariables(row, variablesOf(template)))),
     );
   }
-  const length = standIns === "padded" ? (generations[0]?.outputTokens ?? 0) * BYTES_PER_TOKEN : 0;
+  const length = placeholders === "padded" ? (generations[0]?.outputTokens ?? 0) * BYTES_PER_TOKEN : 0;
   for (const column of plan.inference?.generates ?? []) {
     if (column.endsWith("response")) row.set(column, `(the generated ${column})`.padEnd(length, "."));
   }

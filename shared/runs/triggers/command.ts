@@ -6,13 +6,13 @@ import { type Spec, withoutLimits } from "../../spec/spec.ts";
 import { idOf } from "../../util/hash.ts";
 import { wake } from "../queue-messages.ts";
 import { finalStatusOf, inputName, type Run } from "../run.ts";
-import { WORK_RETENTION } from "../scorer/commit.ts";
+import { WORK_RETENTION } from "../scorer/commit-batch.ts";
 import { sourceOf } from "../splitter/input.ts";
 import { listRuns, updateRun } from "../store.ts";
 import { newestAttempt, retryRun } from "./retry.ts";
 import { startForeground } from "./start.ts";
 
-export interface Command {
+export interface RunCommand {
   sources: ObjectInfo[];
   spec: Spec;
   useCache: boolean;
@@ -29,7 +29,7 @@ export interface Started {
  * Picks up the newest run of the same content, spec and settings module if it was interrupted, or ran out of
  * budget or quota. A run that ended in any other way is never served in place of a new one.
  */
-export async function resumeOrStart(runtime: Runtime, command: Command): Promise<Started> {
+export async function resumeOrStart(runtime: Runtime, command: RunCommand): Promise<Started> {
   const key = await keyOf(runtime, command);
   const [last] = await listRuns(runtime.store, { key }, 1);
   const isRecent = last && runtime.clock.now() - last.startedAt < WORK_RETENTION;
@@ -37,15 +37,17 @@ export async function resumeOrStart(runtime: Runtime, command: Command): Promise
   return { run: resumed ?? (await startForeground(runtime, command, key)), resumed: resumed !== undefined };
 }
 
-async function resume(runtime: Runtime, last: Run, { spec, sources }: Command): Promise<Run | undefined> {
+async function resume(runtime: Runtime, last: Run, { spec, sources }: RunCommand): Promise<Run | undefined> {
   // A store may outlive its work folder, as in a CI job's cache.
   const hasInput = await runtime.bucket(runtime.buckets.work).stat(inputName(last.id));
   if (!hasInput && last.phase !== "preparing") return undefined;
   if (last.phase === "done") {
-    const ranShort = last.stop !== undefined && finalStatusOf(last) === "partial";
+    const hitLimit = last.stop !== undefined && finalStatusOf(last) === "partial";
     // A later attempt that the key did not find has another spec.
-    const continues = ranShort && (await newestAttempt(runtime.store, last.id)).id === last.id;
-    return continues ? retryRun(runtime, last.id, { spec, attended: true, key: last.origin.key }) : undefined;
+    const continues = hitLimit && (await newestAttempt(runtime.store, last.id)).id === last.id;
+    return continues
+      ? retryRun(runtime, last.id, { spec, foreground: true, key: last.origin.key })
+      : undefined;
   }
   checkBudget(spec, runtime.settings);
   const run = await updateRun(runtime.store, last.id, (latest) =>
@@ -63,7 +65,7 @@ function withNewLimits(settled: Spec, given: Spec): Spec {
   return { ...given, metrics, gate: settled.gate };
 }
 
-async function keyOf(runtime: Runtime, { sources, spec, useCache }: Command): Promise<string> {
+async function keyOf(runtime: Runtime, { sources, spec, useCache }: RunCommand): Promise<string> {
   const content = createHash("sha256");
   for (const source of sources)
     for await (const chunk of sourceOf(runtime, source).read()) content.update(chunk);

@@ -9,7 +9,7 @@ import { Refusal } from "../../util/errors.ts";
 import { idOf } from "../../util/hash.ts";
 import type { Run } from "../run.ts";
 import { listRuns } from "../store.ts";
-import type { Command, Started } from "./command.ts";
+import type { RunCommand, Started } from "./command.ts";
 import { runsOfRequest } from "./request.ts";
 
 /** How many unfinished runs are searched for one that the same command started. */
@@ -39,7 +39,7 @@ export async function requestRun(
 export async function rejoinOrRequest(
   runtime: Runtime,
   addresses: string[],
-  { sources, spec, useCache: cache }: Command,
+  { sources, spec, useCache: cache }: RunCommand,
 ): Promise<Started> {
   const command = `cli-${idOf(sources, spec, cache)}-`;
   const isSame = ({ origin, stop }: Run): boolean => !stop && origin.requestId?.startsWith(command) === true;

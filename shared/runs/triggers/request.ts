@@ -17,7 +17,7 @@ import { getRun, listRuns } from "../store.ts";
 import { summaryOf } from "../summary.ts";
 import { readableDataset } from "./addresses.ts";
 import { type Caller, callerOf, readRequestBody, type RequestBody } from "./request-body.ts";
-import { attemptsFrom, isUnderway } from "./retry.ts";
+import { attemptsFrom, isInProgress } from "./retry.ts";
 import { overLimit, startRun } from "./start.ts";
 
 const FOLDER = "runs";
@@ -122,7 +122,9 @@ async function keepRows(
 /** For a caller who began to listen too late. A run that still lasts is woken, as its first wake may be lost. */
 async function announceAgain(runtime: Runtime, run: Run): Promise<void> {
   const summary = await summaryOf(runtime, run);
-  await (isUnderway(summary.run.status) ? wake(runtime.queue, run.id) : announceRun(runtime.queue, summary));
+  await (isInProgress(summary.run.status)
+    ? wake(runtime.queue, run.id)
+    : announceRun(runtime.queue, summary));
 }
 
 /** A refusal becomes a failed run with an id of its own, which leaves the `request_id` free. */

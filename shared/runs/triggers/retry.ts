@@ -11,7 +11,8 @@ import { startRun } from "./start.ts";
 export interface RetryOptions {
   /** In place of the newest attempt's, as to raise its budget. */
   spec?: Spec;
-  attended?: boolean;
+  /** This process waits for the attempt. */
+  foreground?: boolean;
   /** Of the command that may resume it. Default: the last attempt's, if no more than budget or rate has changed. */
   key?: string;
 }
@@ -24,8 +25,8 @@ export async function retryRun(runtime: Runtime, id: string, options: RetryOptio
   const run = await newestAttempt(runtime.store, id);
   // The summary tells of the end as soon as the notification does, which is before the run's document.
   const { status } = (await summaryOf(runtime, run)).run;
-  if (run.id !== id && (isUnderway(status) || status === "succeeded")) return run;
-  if (isUnderway(status)) throw new Refusal("conflict", `run ${id} has not ended yet`);
+  if (run.id !== id && (isInProgress(status) || status === "succeeded")) return run;
+  if (isInProgress(status)) throw new Refusal("conflict", `run ${id} has not ended yet`);
   if (status === "succeeded") throw new Refusal("conflict", `run ${id} has no failed rows`);
 
   const input = await runtime.bucket(runtime.buckets.work).stat(inputName(run.id));
@@ -35,19 +36,19 @@ export async function retryRun(runtime: Runtime, id: string, options: RetryOptio
       `run ${run.id} has no input to retry, as it was refused or is old; start it anew`,
     );
   }
-  const { spec = run.spec, attended } = options;
+  const { spec = run.spec, foreground } = options;
   const key = options.key ?? (differOnlyInLimits(spec, run.spec) ? run.origin.key : undefined);
   return startRun(runtime, {
     ...run,
     id: nextId(run),
     attempt: run.attempt + 1,
-    origin: { ...run.origin, attended, key },
+    origin: { ...run.origin, attended: foreground, key },
     sources: [input],
     spec,
   });
 }
 
-export const isUnderway = (status: RunStatus): boolean => status === "queued" || status === "running";
+export const isInProgress = (status: RunStatus): boolean => status === "queued" || status === "running";
 
 export async function newestAttempt(store: Store, id: string): Promise<Run> {
   return (await attemptsFrom(store, await requireRun(store, id))).at(-1)!;

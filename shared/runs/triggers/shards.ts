@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { Bucket, ObjectInfo } from "../../ports/bucket.ts";
-import { ALL_RESULT_FILES, RESULT_FILE, SUMMARY_FILE } from "../../results/file-names.ts";
+import { ALL_RESULT_FILES, RESULT_FILE, SUMMARY_FILE } from "../../results/files.ts";
 import { isSpecName } from "../../spec/spec-file.ts";
 
 export const TRIGGER = "_SUCCESS";

@@ -60,9 +60,9 @@ export async function startRun(runtime: Runtime, request: RunRequest): Promise<R
   const run = newRun(runtime, request);
   const created = await saveRun(runtime.store, run, null);
   if (created) runtime.log("INFO", "run started", { run: id });
-  const standing = created ? run : await requireRun(runtime.store, id);
-  if (standing.phase !== "done") await wake(runtime.queue, id);
-  return standing;
+  const current = created ? run : await requireRun(runtime.store, id);
+  if (current.phase !== "done") await wake(runtime.queue, id);
+  return current;
 }
 
 /** Starts a new run for a process that waits for it: the command line, or the library. */

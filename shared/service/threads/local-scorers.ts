@@ -1,6 +1,6 @@
 import { availableParallelism } from "node:os";
 import type { BatchJob } from "../../runs/queue-messages.ts";
-import { batchId } from "../../runs/scorer/commit.ts";
+import { batchId } from "../../runs/scorer/commit-batch.ts";
 import { scoreBatch, type ScoreOptions } from "../../runs/scorer/score-batch.ts";
 import { getRun, releaseRun } from "../../runs/store.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
@@ -11,7 +11,7 @@ import { ScorerPool, TASKS_PER_THREAD } from "./scorer-pool.ts";
 const SMALL_INPUT_BYTES = 8 << 20;
 const MAX_DEFAULT_THREADS = 8;
 
-type Lane = "here" | "pool";
+type Slot = "main" | "pool";
 
 export function threadsOf(env: Env): number {
   return variable(env, "EVALWEIR_WORKERS") ?? Math.min(availableParallelism(), MAX_DEFAULT_THREADS);
@@ -24,10 +24,10 @@ export function threadsOf(env: Env): number {
 export class LocalScorers {
   readonly #runtime: Runtime;
   readonly #threads: number;
-  readonly #waiting: ((lane: Lane) => void)[] = [];
+  readonly #waiting: ((slot: Slot) => void)[] = [];
   /** The run of each batch that is being scored, or waits for a thread. */
-  readonly #underway = new Map<string, string>();
-  #free: Lane[] = ["here"];
+  readonly #inProgress = new Map<string, string>();
+  #free: Slot[] = ["main"];
   #pool: ScorerPool | undefined;
 
   constructor(runtime: Runtime) {
@@ -36,57 +36,57 @@ export class LocalScorers {
   }
 
   /** Starts the threads ahead of their first batch, if this much input will need them. */
-  expect(inputBytes: number): void {
+  warmUp(inputBytes: number): void {
     if (inputBytes >= SMALL_INPUT_BYTES && this.#threads > 1) this.#openPool(this.#threads - 1);
   }
 
   keepMainThreadFree(): void {
     this.#openPool(this.#threads);
-    this.#free = this.#free.filter((lane) => lane !== "here");
+    this.#free = this.#free.filter((slot) => slot !== "main");
   }
 
   /** A slow batch is sent again as overdue, which is needless while it is being scored here. */
   async score(job: BatchJob, options: ScoreOptions): Promise<void> {
     const id = batchId(job.run, job.batch);
-    if (this.#underway.has(id)) return;
-    this.#underway.set(id, job.run);
-    await this.#dispatch(job, options).finally(() => this.#underway.delete(id));
+    if (this.#inProgress.has(id)) return;
+    this.#inProgress.set(id, job.run);
+    await this.#dispatch(job, options).finally(() => this.#inProgress.delete(id));
   }
 
   async close(): Promise<void> {
-    const runs = [...new Set(this.#underway.values())];
+    const runs = [...new Set(this.#inProgress.values())];
     await Promise.all([this.#pool?.close(), ...runs.map((run) => releaseRun(this.#runtime, run))]);
   }
 
   async #dispatch(job: BatchJob, options: ScoreOptions): Promise<void> {
     const { store, settings } = this.#runtime;
-    const frozen = (await getRun(store, job.run))?.data.frozen;
-    const canMove = frozen?.kind === "computed" || settings.portable;
-    if (canMove && (job.isolated || frozen?.kind === "custom"))
+    const setup = (await getRun(store, job.run))?.data.frozen;
+    const canUseThread = setup?.kind === "computed" || settings.portable;
+    if (canUseThread && (job.isolated || setup?.kind === "custom"))
       return this.#openPool(this.#threads).score(job);
-    if (frozen?.kind !== "computed") return scoreBatch(this.#runtime, job, options);
+    if (setup?.kind !== "computed") return scoreBatch(this.#runtime, job, options);
 
-    this.expect(frozen.inputBytes);
-    const lane = this.#free.pop() ?? (await new Promise<Lane>((resolve) => this.#waiting.push(resolve)));
+    this.warmUp(setup.inputBytes);
+    const slot = this.#free.pop() ?? (await new Promise<Slot>((resolve) => this.#waiting.push(resolve)));
     try {
       options.signal?.throwIfAborted();
-      await (lane === "here" ? scoreBatch(this.#runtime, job, options) : this.#pool!.score(job));
+      await (slot === "main" ? scoreBatch(this.#runtime, job, options) : this.#pool!.score(job));
     } finally {
-      this.#release(lane);
+      this.#release(slot);
     }
   }
 
-  #release(lane: Lane): void {
+  #release(slot: Slot): void {
     const next = this.#waiting.shift();
-    if (next) next(lane);
-    else this.#free.push(lane);
+    if (next) next(slot);
+    else this.#free.push(slot);
   }
 
   #openPool(threads: number): ScorerPool {
     if (this.#pool) return this.#pool;
     const { settings, queue, profile } = this.#runtime;
     this.#pool = new ScorerPool({ env: settings.env, home: profile.home }, queue, threads);
-    for (let lane = 0; lane < threads * TASKS_PER_THREAD; lane++) this.#release("pool");
+    for (let slot = 0; slot < threads * TASKS_PER_THREAD; slot++) this.#release("pool");
     return this.#pool;
   }
 }

@@ -31,7 +31,8 @@ export class ScorerPool {
 
   async score(job: BatchJob): Promise<void> {
     const together = job.isolated ? undefined : this.#shared;
-    const result = together && (await this.#run(together, { job, pulse: newPulse() }).catch(() => undefined));
+    const result =
+      together && (await this.#run(together, { job, heartbeat: newHeartbeat() }).catch(() => undefined));
     const { published, error } = result ?? (await this.#rowByRow(job));
     for (const [topic, message] of published) await this.#queue.publish(topic, message);
     if (error) throw error;
@@ -46,12 +47,12 @@ export class ScorerPool {
     const poisonous = new Map<number, string>();
     while (!this.#closed) {
       const pool = this.#open(1, 1);
-      const pulse = newPulse();
+      const heartbeat = newHeartbeat();
       try {
-        return await this.#run(pool, { job, pulse, poisonous });
-      } catch (death) {
-        if (pulse[1] === NO_ROW || poisonous.has(pulse[1]!)) throw death;
-        poisonous.set(pulse[1]!, messageOf(death));
+        return await this.#run(pool, { job, heartbeat, poisonous });
+      } catch (crash) {
+        if (heartbeat[1] === NO_ROW || poisonous.has(heartbeat[1]!)) throw crash;
+        poisonous.set(heartbeat[1]!, messageOf(crash));
       } finally {
         this.#pools.delete(pool);
         await pool.destroy();
@@ -65,7 +66,7 @@ export class ScorerPool {
     let lastBeat = 0;
     let silentSeconds = 0;
     const timer = setInterval(() => {
-      const beat = task.pulse[0]!;
+      const beat = task.heartbeat[0]!;
       silentSeconds = beat > 0 && beat === lastBeat ? silentSeconds + 1 : 0;
       lastBeat = beat;
       if (silentSeconds >= this.#rowSeconds)
@@ -74,8 +75,8 @@ export class ScorerPool {
     }, SECOND);
     try {
       return (await pool.run(task, { signal: hung.signal })) as WorkerResult;
-    } catch (death) {
-      throw hung.signal.aborted ? hung.signal.reason : death;
+    } catch (crash) {
+      throw hung.signal.aborted ? hung.signal.reason : crash;
     } finally {
       clearInterval(timer);
     }
@@ -100,8 +101,8 @@ export class ScorerPool {
   }
 }
 
-function newPulse(): Float64Array {
-  const pulse = new Float64Array(new SharedArrayBuffer(2 * Float64Array.BYTES_PER_ELEMENT));
-  pulse[1] = NO_ROW;
-  return pulse;
+function newHeartbeat(): Float64Array {
+  const heartbeat = new Float64Array(new SharedArrayBuffer(2 * Float64Array.BYTES_PER_ELEMENT));
+  heartbeat[1] = NO_ROW;
+  return heartbeat;
 }

@@ -18,7 +18,7 @@ export interface WorkerSetup {
 export interface WorkerTask {
   job: BatchJob;
   /** Shared with the parent: a count that rises while the worker is alive, and the row it is on. */
-  pulse: Float64Array;
+  heartbeat: Float64Array;
   /** Rows that killed an earlier worker, and how. Given only to score row by row. */
   poisonous?: Map<number, string>;
 }
@@ -42,7 +42,7 @@ const threadRuntime = createRuntime(
   isLocal ? localProfile(home, 1) : cloudProfile(env),
 );
 
-export default async function score({ job, pulse, poisonous }: WorkerTask): Promise<WorkerResult> {
+export default async function score({ job, heartbeat, poisonous }: WorkerTask): Promise<WorkerResult> {
   const published: WorkerResult["published"] = [];
   const queue = {
     id: backend.queue.id,
@@ -51,10 +51,10 @@ export default async function score({ job, pulse, poisonous }: WorkerTask): Prom
       void published.push([topic, message]),
   };
   const runtime = { ...threadRuntime, queue };
-  const beat = (): number => pulse[0]!++;
+  const beat = (): number => heartbeat[0]!++;
   const onRow = (index: number): void => {
     beat();
-    pulse[1] = index;
+    heartbeat[1] = index;
   };
   beat();
   const timer = setInterval(beat, SECOND);

@@ -32,14 +32,14 @@ async function refreshed({ page }: Live): Promise<Live> {
 }
 
 function waitOf(page: Page): number | undefined {
-  const lasts = ({ progress }: Pick<RunLine, "progress">): boolean => progress !== undefined;
+  const isInProgress = ({ progress }: Pick<RunLine, "progress">): boolean => progress !== undefined;
   switch (page.kind) {
     case "report":
-      return lasts(page.summary.run) ? BUSY_MS : undefined;
+      return isInProgress(page.summary.run) ? BUSY_MS : undefined;
     case "experiment":
-      return page.runs.some(lasts) ? BUSY_MS : undefined;
+      return page.runs.some(isInProgress) ? BUSY_MS : undefined;
     case "runs":
-      return page.runs.some(lasts) ? BUSY_MS : QUIET_MS;
+      return page.runs.some(isInProgress) ? BUSY_MS : QUIET_MS;
     case "monitors":
     case "monitor":
       return QUIET_MS;

@@ -1,6 +1,7 @@
 import { render, type VNode } from "preact";
 import type { Page } from "../page.ts";
 import { ComparisonView } from "./comparison/comparison.tsx";
+import { Layout, Notice } from "./components/layout.tsx";
 import { isServed } from "./links.ts";
 import { useLivePage } from "./live.ts";
 import { Experiment } from "./pages/experiment.tsx";
@@ -8,7 +9,6 @@ import { Experiments } from "./pages/experiments.tsx";
 import { Monitor } from "./pages/monitor.tsx";
 import { Monitors } from "./pages/monitors.tsx";
 import { Runs } from "./pages/runs.tsx";
-import { Layout, Notice } from "./parts/layout.tsx";
 import { Report } from "./report/report.tsx";
 
 function View({ page }: { page: Page }): VNode {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { mostTellingFirst } from "../../../shared/results/compare/wording.ts";
+import { mostChangedFirst } from "../../../shared/results/compare/wording.ts";
 import { decimalBeside, signed } from "../../../shared/util/number-text.ts";
 import { results, times } from "../../support/results.ts";
 
@@ -21,7 +21,7 @@ test("changed rows are shown first for the metric that moved in most rows", asyn
       metrics: ["exact_match", "rouge_1"],
     },
   );
-  expect(mostTellingFirst(found).map(([name, { verdict }]) => [name, verdict])).toEqual([
+  expect(mostChangedFirst(found).map(([name, { verdict }]) => [name, verdict])).toEqual([
     ["rouge_1", "worse"],
     ["exact_match", "worse"],
   ]);

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { Range } from "../../../stats/interval.ts";
-import type { Measured } from "../../page.ts";
+import type { MetricEstimate } from "../../page.ts";
 import { between, brief, count, decimal, direction } from "../format.ts";
 import { along, extentOf, shareOf, ticksOf } from "./scale.ts";
 
@@ -9,7 +9,7 @@ export interface TrendPoint {
   at: number;
   label: string;
   link?: string;
-  measured: Measured | undefined;
+  estimate: MetricEstimate | undefined;
 }
 
 interface TrendProps {
@@ -23,8 +23,8 @@ interface TrendProps {
 
 /** A metric's means in order. Only means of one signature are joined, since others do not compare. */
 export function Trend({ name, points, levels = [], flags = [] }: TrendProps): VNode {
-  const known = points.flatMap(({ measured, ...point }) =>
-    measured?.mean == null ? [] : { ...point, ...measured, mean: measured.mean },
+  const known = points.flatMap(({ estimate, ...point }) =>
+    estimate?.mean == null ? [] : { ...point, ...estimate, mean: estimate.mean },
   );
   const values = [
     ...known.flatMap(({ mean, ci95 }) => [mean, ...(ci95 ?? [])]),
@@ -35,7 +35,7 @@ export function Trend({ name, points, levels = [], flags = [] }: TrendProps): VN
   const width = extentOf(points.map(({ at }) => at));
   const x = (at: number): string => along(at, width);
   const y = (value: number): string => `${100 - 100 * shareOf(value, height)}%`;
-  const { better } = points.findLast(({ measured }) => measured)!.measured!;
+  const { better } = points.findLast(({ estimate }) => estimate)!.estimate!;
   const ends = points.length > 1 ? [points[0]!, points.at(-1)!] : points;
 
   return (

@@ -1,14 +1,14 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { ChangedRow, Comparison } from "../../../results/compare/comparison.ts";
-import { mostTellingFirst } from "../../../results/compare/wording.ts";
+import { mostChangedFirst } from "../../../results/compare/wording.ts";
+import { Badge } from "../components/badge.tsx";
+import { Field } from "../components/dialog.tsx";
+import { Section } from "../components/layout.tsx";
+import { Select, useSearch } from "../components/search.tsx";
+import { type Column, Table } from "../components/table.tsx";
+import { WordDiff } from "../components/word-diff.tsx";
 import { decimal, signed } from "../format.ts";
-import { Badge } from "../parts/badge.tsx";
-import { Field } from "../parts/dialog.tsx";
-import { Section } from "../parts/layout.tsx";
-import { Select, useSearch } from "../parts/search.tsx";
-import { type Column, Table } from "../parts/table.tsx";
-import { WordDiff } from "../parts/word-diff.tsx";
 
 type Change = ChangedRow & { way: "worse" | "better" };
 
@@ -41,7 +41,7 @@ export function Changes({ comparison }: { comparison: Comparison }): VNode | nul
 function listsOf({ runs, candidates }: Comparison): { name: string; changes: Change[] }[] {
   return candidates
     .flatMap((candidate, i) =>
-      mostTellingFirst(candidate).map(([metric, { changed }]) => ({
+      mostChangedFirst(candidate).map(([metric, { changed }]) => ({
         name: candidates.length > 1 ? `${runs[i + 1]!.name}: ${metric}` : metric,
         changes: (["worse", "better"] as const).flatMap((way) =>
           changed[way].map((row) => ({ ...row, way })),

@@ -1,11 +1,11 @@
 import type { VNode } from "preact";
 import type { ComparisonPage } from "../../page.ts";
+import { Badge, GateBadge } from "../components/badge.tsx";
+import { Gate } from "../components/gate.tsx";
+import { Layout, Section } from "../components/layout.tsx";
+import { Table } from "../components/table.tsx";
 import { count, plural } from "../format.ts";
 import { isServed, runLink } from "../links.ts";
-import { Badge, GateBadge } from "../parts/badge.tsx";
-import { Gate } from "../parts/gate.tsx";
-import { Layout, Section } from "../parts/layout.tsx";
-import { Table } from "../parts/table.tsx";
 import { Bars } from "./bars.tsx";
 import { Changes } from "./changes.tsx";
 import { meansOf } from "./means.ts";

@@ -4,10 +4,10 @@ import { adjustmentNote, intervalName, intervalText, settleText } from "../../..
 import { decimalBeside, signed } from "../../../util/number-text.ts";
 import { IntervalMark } from "../charts/interval-mark.tsx";
 import { OutcomeBar } from "../charts/outcome-bar.tsx";
+import { Badge } from "../components/badge.tsx";
+import { Notice, Section } from "../components/layout.tsx";
+import { type Column, Table } from "../components/table.tsx";
 import { count, direction, plural, withMinus } from "../format.ts";
-import { Badge } from "../parts/badge.tsx";
-import { Notice, Section } from "../parts/layout.tsx";
-import { type Column, Table } from "../parts/table.tsx";
 
 interface Line extends PairedFigures {
   name: string;

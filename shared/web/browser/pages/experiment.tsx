@@ -1,12 +1,12 @@
 import type { VNode } from "preact";
 import type { ExperimentPage, ExperimentRun } from "../../page.ts";
 import { Trend } from "../charts/trend.tsx";
+import { GateBadge } from "../components/badge.tsx";
+import { Cards, Layout, Section } from "../components/layout.tsx";
+import { type Column, Table } from "../components/table.tsx";
 import { plural } from "../format.ts";
 import { runLink } from "../links.ts";
-import { GateBadge } from "../parts/badge.tsx";
-import { Cards, Layout, Section } from "../parts/layout.tsx";
-import { type Column, Table } from "../parts/table.tsx";
-import { meanColumns, measuredAs, metricNames } from "./measured.tsx";
+import { estimateOf, meanColumns, metricNames } from "./estimates.tsx";
 import { RunTable } from "./run-table.tsx";
 
 const nameOf = ({ id, name }: ExperimentRun): string => name ?? id;
@@ -52,7 +52,7 @@ export function Experiment({ name, runs, older }: ExperimentPage): VNode {
                     at,
                     label: nameOf(run),
                     link: runLink(run.id),
-                    measured: measuredAs(metric, run),
+                    estimate: estimateOf(metric, run),
                   }))}
                 />
               ))}

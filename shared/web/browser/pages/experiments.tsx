@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import type { ExperimentsPage } from "../../page.ts";
+import { Layout } from "../components/layout.tsx";
+import { Table } from "../components/table.tsx";
 import { count, time } from "../format.ts";
 import { experimentLink, runLink } from "../links.ts";
-import { Layout } from "../parts/layout.tsx";
-import { Table } from "../parts/table.tsx";
 import { Status } from "./run-table.tsx";
 
 export function Experiments({ experiments, among }: ExperimentsPage): VNode {

@@ -1,11 +1,11 @@
 import type { VNode } from "preact";
 import type { MonitorPage } from "../../page.ts";
 import { Trend } from "../charts/trend.tsx";
+import { Badge } from "../components/badge.tsx";
+import { Cards, Layout, Notice, Section, Tile } from "../components/layout.tsx";
+import { Table } from "../components/table.tsx";
 import { count, time, words } from "../format.ts";
-import { Badge } from "../parts/badge.tsx";
-import { Cards, Layout, Notice, Section, Tile } from "../parts/layout.tsx";
-import { Table } from "../parts/table.tsx";
-import { meanColumns, measuredAs, metricNames } from "./measured.tsx";
+import { estimateOf, meanColumns, metricNames } from "./estimates.tsx";
 import { OpenAlerts } from "./monitors.tsx";
 
 export function Monitor(monitor: MonitorPage): VNode {
@@ -101,7 +101,7 @@ function Trends({ windows, levels, alerts }: MonitorPage): VNode {
             points={windows.toReversed().map((window) => ({
               at: Date.parse(window.start),
               label: startText(window.start),
-              measured: measuredAs(name, window),
+              estimate: estimateOf(name, window),
             }))}
             levels={levels.filter(({ metric }) => metric === name)}
             flags={alerts

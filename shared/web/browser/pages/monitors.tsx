@@ -1,10 +1,10 @@
 import type { VNode } from "preact";
 import type { MonitorLine, MonitorsPage } from "../../page.ts";
+import { Badge } from "../components/badge.tsx";
+import { Layout } from "../components/layout.tsx";
+import { Table } from "../components/table.tsx";
 import { NONE, plural, time } from "../format.ts";
 import { monitorLink } from "../links.ts";
-import { Badge } from "../parts/badge.tsx";
-import { Layout } from "../parts/layout.tsx";
-import { Table } from "../parts/table.tsx";
 
 export function Monitors({ monitors }: MonitorsPage): VNode {
   return (

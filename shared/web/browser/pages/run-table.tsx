@@ -1,12 +1,12 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { RunLine } from "../../page.ts";
+import { Badge } from "../components/badge.tsx";
+import { Section } from "../components/layout.tsx";
+import { useSearch } from "../components/search.tsx";
+import { type Column, Table } from "../components/table.tsx";
 import { count, percent, time, words } from "../format.ts";
 import { comparisonLink, olderLink, runLink } from "../links.ts";
-import { Badge } from "../parts/badge.tsx";
-import { Section } from "../parts/layout.tsx";
-import { useSearch } from "../parts/search.tsx";
-import { type Column, Table } from "../parts/table.tsx";
 
 interface RunTableProps<Run> {
   title: string;

@@ -1,14 +1,14 @@
 import type { VNode } from "preact";
 import type { RunsPage } from "../../page.ts";
+import { Layout } from "../components/layout.tsx";
 import { fileName } from "../format.ts";
 import { experimentLink } from "../links.ts";
-import { Layout } from "../parts/layout.tsx";
 import { RunTable } from "./run-table.tsx";
 
 export function Runs({ runs, older }: RunsPage): VNode {
-  const lasting = runs.filter(({ progress }) => progress !== undefined).length;
+  const inProgress = runs.filter(({ progress }) => progress !== undefined).length;
   return (
-    <Layout title="Runs" place="Runs" facts={[lasting > 0 && `${lasting} in progress`]}>
+    <Layout title="Runs" place="Runs" facts={[inProgress > 0 && `${inProgress} in progress`]}>
       {runs.length === 0 ? (
         <p class="card empty">
           No run yet. Drop a dataset into the inbox, or call <code>evalweir run FILE</code>.

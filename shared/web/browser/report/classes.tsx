@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import type { MetricStatistics } from "../../../results/summary.ts";
+import { Section } from "../components/layout.tsx";
+import { Table } from "../components/table.tsx";
 import { count, decimal } from "../format.ts";
-import { Section } from "../parts/layout.tsx";
-import { Table } from "../parts/table.tsx";
 
 interface Confusion {
   labels: string[];

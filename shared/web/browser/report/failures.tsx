@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import type { Summary } from "../../../results/summary.ts";
-import { Section } from "../parts/layout.tsx";
-import { Table } from "../parts/table.tsx";
+import { Section } from "../components/layout.tsx";
+import { Table } from "../components/table.tsx";
 
 interface FailuresProps {
   statistics: Summary["statistics"];

@@ -2,8 +2,8 @@ import type { VNode } from "preact";
 import type { ReportPage } from "../../page.ts";
 import { Histogram } from "../charts/histogram.tsx";
 import { OutcomeBar, type Outcomes } from "../charts/outcome-bar.tsx";
+import { Cards, Section } from "../components/layout.tsx";
 import { between, count, decimal, direction, percent, words } from "../format.ts";
-import { Cards, Section } from "../parts/layout.tsx";
 
 type Props = Pick<ReportPage, "summary">;
 

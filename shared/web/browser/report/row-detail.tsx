@@ -3,10 +3,10 @@ import { columnsOf } from "../../../results/rows.ts";
 import type { DescribedStatistics } from "../../../results/summary.ts";
 import type { ReportPage } from "../../page.ts";
 import { goodness } from "../charts/scale.ts";
+import { Badge } from "../components/badge.tsx";
+import { Field } from "../components/dialog.tsx";
+import { type Labelled, WordDiff } from "../components/word-diff.tsx";
 import { decimal, textOf, words } from "../format.ts";
-import { Badge } from "../parts/badge.tsx";
-import { Field } from "../parts/dialog.tsx";
-import { type Labelled, WordDiff } from "../parts/word-diff.tsx";
 import type { RowOutcome, TableRow } from "./table-row.ts";
 
 export const INPUTS = ["prompt", "source"];

@@ -2,10 +2,10 @@ import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { columnsOf } from "../../../results/rows.ts";
 import type { ReportPage } from "../../page.ts";
+import { Section } from "../components/layout.tsx";
+import { Select, useSearch } from "../components/search.tsx";
+import { type Column, Table } from "../components/table.tsx";
 import { count, plural } from "../format.ts";
-import { Section } from "../parts/layout.tsx";
-import { Select, useSearch } from "../parts/search.tsx";
-import { type Column, Table } from "../parts/table.tsx";
 import { COUNTERPARTS, INPUTS, RowDetail, Score } from "./row-detail.tsx";
 import { TableRow } from "./table-row.ts";
 

@@ -1,8 +1,7 @@
 import type { VNode } from "preact";
 import type { ReportPage } from "../../page.ts";
+import { Section } from "../components/layout.tsx";
 import { textOf } from "../format.ts";
-import { Section } from "../parts/layout.tsx";
-import { Signatures } from "../parts/signatures.tsx";
 
 export function Setup({ summary: { run, statistics } }: Pick<ReportPage, "summary">): VNode {
   const { spec, ...record } = run;
@@ -26,5 +25,20 @@ export function Setup({ summary: { run, statistics } }: Pick<ReportPage, "summar
         </details>
       </div>
     </Section>
+  );
+}
+
+export function Signatures({ signatures }: { signatures: { name: string; signature: string }[] }): VNode {
+  return (
+    <dl class="signatures">
+      {signatures.map(({ name, signature }) => (
+        <>
+          <dt>{name}</dt>
+          <dd>
+            <code>{signature}</code>
+          </dd>
+        </>
+      ))}
+    </dl>
   );
 }

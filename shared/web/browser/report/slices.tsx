@@ -1,10 +1,11 @@
 import type { VNode } from "preact";
-import type { ReportPage, SliceTable } from "../../page.ts";
+import type { Range } from "../../../stats/interval.ts";
+import type { Estimate, ReportPage, SliceTable } from "../../page.ts";
+import { IntervalMark } from "../charts/interval-mark.tsx";
 import { extentOf } from "../charts/scale.ts";
-import { count } from "../format.ts";
-import { EstimateCell } from "../parts/estimate.tsx";
-import { Section } from "../parts/layout.tsx";
-import { type Column, Table } from "../parts/table.tsx";
+import { Section } from "../components/layout.tsx";
+import { type Column, Table } from "../components/table.tsx";
+import { between, count, decimal } from "../format.ts";
 
 type Group = SliceTable["groups"][number];
 
@@ -40,5 +41,21 @@ export function Slices({ summary, table }: Pick<ReportPage, "summary"> & { table
         ]}
       />
     </Section>
+  );
+}
+
+interface EstimateCellProps extends Estimate {
+  range: Range;
+  against?: number | null;
+}
+
+/** A mean in a table, never without the number of rows that failed. */
+export function EstimateCell({ mean, ci95, failed, range, against }: EstimateCellProps): VNode {
+  return (
+    <div class="estimate-cell" title={ci95 ? `95% interval ${between(ci95)}` : undefined}>
+      <span>{decimal(mean)}</span>
+      <IntervalMark value={mean} interval={ci95} range={range} against={against} />
+      {failed > 0 && <small class="bad">{count(failed)} failed</small>}
+    </div>
   );
 }

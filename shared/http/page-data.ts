@@ -1,20 +1,25 @@
 import pMap from "p-map";
-import { REPORT_FILE } from "../../results/file-names.ts";
-import { folderOfRun, progressOf, type Run, statusOf } from "../../runs/run.ts";
-import type { RunFilter } from "../../runs/store.ts";
-import { Evaluations, type RunPage } from "../../service/evaluations.ts";
-import { Refusal } from "../../util/errors.ts";
-import { pageIn } from "../../web/document.ts";
+import { listMonitors, monitorView } from "../monitors/view.ts";
+import { REPORT_FILE } from "../results/files.ts";
+import type { Figures } from "../results/summary.ts";
+import { folderOfRun, progressOf, type Run, statusOf } from "../runs/run.ts";
+import type { RunFilter } from "../runs/store.ts";
+import type { Runtime } from "../scoring/runtime.ts";
+import { Evaluations, type RunPage } from "../service/evaluations.ts";
+import { Refusal } from "../util/errors.ts";
+import { pageIn } from "../web/document.ts";
 import type {
   ExperimentPage,
   ExperimentRun,
   ExperimentsPage,
+  MetricEstimate,
+  MonitorPage,
+  MonitorsPage,
   Page,
   RunLine,
   RunsPage,
-} from "../../web/page.ts";
-import { reportPage } from "../../web/report.ts";
-import { measuredIn } from "./measured.ts";
+} from "../web/page.ts";
+import { reportPage } from "../web/report.ts";
 
 const PAGE_SIZE = 50;
 /** The store cannot list distinct values, so experiments are gathered from the newest runs. */
@@ -62,7 +67,7 @@ export async function experimentPage(
       model,
       template,
       gatePassed: summary.gate?.passed,
-      metrics: measuredIn(summary),
+      metrics: estimatesIn(summary),
     };
   };
   return { kind: "experiment", name, runs: await pMap(runs, describe, { concurrency: 16 }), older };
@@ -90,4 +95,42 @@ function lineOf(run: Run): RunLine {
     failedRows,
     startedAt,
   };
+}
+
+export async function monitorsPage(runtime: Runtime): Promise<MonitorsPage> {
+  return { kind: "monitors", monitors: await listMonitors(runtime) };
+}
+
+export async function monitorPage(runtime: Runtime, name: string): Promise<MonitorPage> {
+  const { windows, baselines, spec, ...view } = await monitorView(runtime, name);
+  const thresholds = (spec?.monitor?.alerts ?? []).flatMap(({ metric, threshold }) =>
+    metric === undefined || threshold === undefined
+      ? []
+      : { metric, label: "threshold" as const, value: threshold },
+  );
+  return {
+    kind: "monitor",
+    ...view,
+    windows: windows.map((window) => {
+      const { start, closed, events } = window;
+      return { start, closed, events, metrics: estimatesIn(window) };
+    }),
+    levels: [
+      ...baselines.map(({ metric, value }) => ({ metric, label: "baseline" as const, value })),
+      ...thresholds,
+    ],
+  };
+}
+
+/** What a trend needs of a run or a window. */
+export function estimatesIn({ statistics, summary_metrics }: Figures): MetricEstimate[] {
+  return Object.entries(statistics).map(([name, { ci95, failed, signature, range, better }]) => ({
+    name,
+    mean: summary_metrics[`${name}/mean`] ?? null,
+    ci95,
+    failed,
+    signature,
+    range,
+    better,
+  }));
 }

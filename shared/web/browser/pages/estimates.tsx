@@ -1,17 +1,17 @@
-import type { Measured } from "../../page.ts";
+import type { MetricEstimate } from "../../page.ts";
+import type { Column } from "../components/table.tsx";
 import { between, count, decimal, NONE } from "../format.ts";
-import type { Column } from "../parts/table.tsx";
 
 /** A run, or a window of a monitor. */
 interface Scored {
-  metrics: Measured[];
+  metrics: MetricEstimate[];
 }
 
 export function metricNames(items: Scored[]): string[] {
   return [...new Set(items.flatMap(({ metrics }) => metrics.map(({ name }) => name)))];
 }
 
-export function measuredAs(name: string, { metrics }: Scored): Measured | undefined {
+export function estimateOf(name: string, { metrics }: Scored): MetricEstimate | undefined {
   return metrics.find((metric) => metric.name === name);
 }
 
@@ -19,9 +19,9 @@ export function meanColumns(items: Scored[]): Column<Scored>[] {
   return metricNames(items).map((name) => ({
     head: name,
     style: "number",
-    value: (item) => measuredAs(name, item)?.mean,
+    value: (item) => estimateOf(name, item)?.mean,
     cell(item) {
-      const metric = measuredAs(name, item);
+      const metric = estimateOf(name, item);
       if (!metric) return NONE;
       return [
         <span title={`95% interval ${between(metric.ci95)}`}>{decimal(metric.mean)}</span>,

@@ -9,10 +9,10 @@ import { mergeCounted } from "../../stats/tally.ts";
 import { DAY } from "../../util/clock.ts";
 import type { BatchedEvent, CommittedBatch, EventBatch } from "../batch.ts";
 import { MONITOR_COLLECTIONS } from "../collections.ts";
-import { NO_EVENTS } from "../counts.ts";
 import { optionsOf } from "../options.ts";
+import { NO_EVENTS } from "../state.ts";
 import { writePart } from "../windows/parts.ts";
-import { fitted } from "../windows/window.ts";
+import { limitSize } from "../windows/window.ts";
 import { outcomeWithoutText, rowWithoutText, totalsWithoutText } from "../windows/without-text.ts";
 
 /** As long as Pub/Sub goes on delivering a message. */
@@ -94,11 +94,11 @@ async function documentOf(
   const codes: [string, number][] = [];
   const failed = scored.map(({ event, row, outcomes }) => {
     const failure = outcomes.find((outcome) => outcome.status === "failed");
-    const fate = failure ? "failed" : outcomes.includes(SKIPPED) ? "skipped" : "scored";
-    events[fate]++;
+    const status = failure ? "failed" : outcomes.includes(SKIPPED) ? "skipped" : "scored";
+    events[status]++;
     if (!event.hasOwnId && !row.failure) events.without_id++;
     if (failure) codes.push([failure.code, 1]);
-    return event.inSample && !outcomes.includes(SKIPPED) ? Number(fate === "failed") : null;
+    return event.inSample && !outcomes.includes(SKIPPED) ? Number(status === "failed") : null;
   });
   const scoreOf = (outcome: Outcome): number | null => (outcome.status === "scored" ? outcome.score : null);
   return {
@@ -126,7 +126,7 @@ async function writeRows(
   const { storeText } = optionsOf(batch.spec);
   const { bytes, totals } = tableOf(plan, batch, scored);
   return {
-    totals: fitted(storeText ? totals : totalsWithoutText(totals, batch.spec)),
+    totals: limitSize(storeText ? totals : totalsWithoutText(totals, batch.spec)),
     part: await writePart(runtime, batch, bytes),
   };
 }

@@ -4,11 +4,9 @@ import { readRows } from "../../dataset/jsonl/read-rows.ts";
 import { failedOnAll, notRun } from "../../scoring/outcomes.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
 import { type ScoredPart, ScoredTable } from "../../scoring/scored-table.ts";
-import type { Totals } from "../../stats/totals.ts";
 import { DAY } from "../../util/clock.ts";
 import type { Cause } from "../../util/errors.ts";
-import { type Run, workFolder } from "../run.ts";
-import { spill, type Spillable } from "../spill.ts";
+import { type Run, type StoredTotals, storeTotals, workFolder } from "../run.ts";
 
 export const BATCHES = "batches";
 export const SCORES = "scores";
@@ -18,7 +16,7 @@ export const WORK_RETENTION = 30 * DAY;
 export interface BatchCommit {
   run: string;
   batch: number;
-  totals: Spillable<Totals>;
+  totals: StoredTotals;
   /** The object in the work bucket that holds these rows of the table. */
   part: string;
 }
@@ -35,20 +33,20 @@ const padded = (batch: number): string => String(batch).padStart(8, "0");
 export const batchId = (run: string, batch: number): string => `${run}-${padded(batch)}`;
 const partsFolder = (run: string): string => `${workFolder(run)}parts/`;
 
-export function tableFor(run: Run, cut: RawBatch): ScoredTable {
-  return new ScoredTable(run.frozen!.metrics, run.spec.slice_by ?? [], cut.data.length);
+export function tableFor(run: Run, raw: RawBatch): ScoredTable {
+  return new ScoredTable(run.frozen!.metrics, run.spec.slice_by ?? [], raw.data.length);
 }
 
 /** The document is create-only and names this attempt's own part, so each row counts once. */
 export async function commitBatch(
   runtime: Runtime,
   run: Run,
-  { batch, cut }: { batch: number; cut: RawBatch },
+  { batch, raw }: { batch: number; raw: RawBatch },
   scored: ScoredPart,
 ): Promise<void> {
   const part = `${partsFolder(run.id)}${padded(batch)}-${randomBytes(6).toString("hex")}`;
   await runtime.bucket(runtime.buckets.work).write(part, scored.bytes);
-  const totals = await spill(runtime, workFolder(run.id), scored.totals);
+  const totals = await storeTotals(runtime, run, scored.totals);
   const once = {
     id: batchId(run.id, batch),
     expiresAt: runtime.clock.now() + WORK_RETENTION,
@@ -57,28 +55,28 @@ export async function commitBatch(
   await runtime.store.commit([
     { ...once, collection: BATCHES, data: { run: run.id, batch, totals, part } satisfies BatchCommit },
     ...(runtime.profile.storesScores
-      ? [{ ...once, collection: SCORES, data: scoresOf(run, cut, scored) }]
+      ? [{ ...once, collection: SCORES, data: scoresOf(run, raw, scored) }]
       : []),
   ]);
 }
 
-function scoresOf(run: Run, cut: RawBatch, { scores }: ScoredPart): BatchScores {
+function scoresOf(run: Run, raw: RawBatch, { scores }: ScoredPart): BatchScores {
   const encoded = run.frozen!.metrics.map(
     ({ name }, i) => [name, Buffer.from(scores[i]!.buffer).toString("base64")] as const,
   );
-  return { run: run.id, firstRow: cut.from.row, scores: Object.fromEntries(encoded) };
+  return { run: run.id, firstRow: raw.from.row, scores: Object.fromEntries(encoded) };
 }
 
 /** Commits a batch of a stopped run with every row failed as `not_run`. */
 export function commitNotRun(
   runtime: Runtime,
   run: Run,
-  job: { batch: number; cut: RawBatch },
+  job: { batch: number; raw: RawBatch },
   cause: Cause,
 ): Promise<void> {
-  const table = tableFor(run, job.cut);
+  const table = tableFor(run, job.raw);
   const outcomes = failedOnAll(run.frozen!.metrics, notRun(cause));
-  for (const row of readRows(job.cut, run.spec.columns)) table.add(row, outcomes);
+  for (const row of readRows(job.raw, run.spec.columns)) table.add(row, outcomes);
   return commitBatch(runtime, run, job, table.finish());
 }
 

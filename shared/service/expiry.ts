@@ -1,7 +1,7 @@
 import { MODEL_COLLECTIONS } from "../models/store.ts";
 import { EXPIRING_MONITOR_COLLECTIONS } from "../monitors/collections.ts";
 import type { Backend } from "../ports/backend.ts";
-import { BATCHES, WORK_RETENTION } from "../runs/scorer/commit.ts";
+import { BATCHES, WORK_RETENTION } from "../runs/scorer/commit-batch.ts";
 import { HOUR } from "../util/clock.ts";
 
 const CHORES = "chores";
@@ -10,8 +10,8 @@ const CHORES = "chores";
 export async function deleteExpired(backend: Backend): Promise<void> {
   const { store, clock } = backend;
   const now = clock.now();
-  const turn = { collection: CHORES, id: "tidy", data: {}, expiresAt: now + HOUR, ifVersion: null };
-  if (!(await store.commit([turn]))) return;
+  const lock = { collection: CHORES, id: "tidy", data: {}, expiresAt: now + HOUR, ifVersion: null };
+  if (!(await store.commit([lock]))) return;
   for (const collection of [BATCHES, ...Object.values(MODEL_COLLECTIONS), ...EXPIRING_MONITOR_COLLECTIONS])
     await store.purge(collection);
   const work = backend.bucket(backend.buckets.work);

@@ -16,7 +16,7 @@ const NO_CALLS: Billing = {
   cache: { read: false, write: false },
 };
 
-export class Scorer {
+export class InstanceScorer {
   readonly runtime: Runtime;
   readonly sessions: Sessions;
 

@@ -1,11 +1,17 @@
 import { type Context, Hono } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
-import { errorResponse } from "../../service/error-response.ts";
-import { Evaluations } from "../../service/evaluations.ts";
-import { renderPage } from "../../web/document.ts";
-import type { Page } from "../../web/page.ts";
-import { monitorPage, monitorsPage } from "./monitors.ts";
-import { experimentPage, experimentsPage, runPage, runsPage } from "./runs.ts";
+import { errorResponse } from "../service/error-response.ts";
+import { Evaluations } from "../service/evaluations.ts";
+import { renderPage } from "../web/document.ts";
+import type { Page } from "../web/page.ts";
+import {
+  experimentPage,
+  experimentsPage,
+  monitorPage,
+  monitorsPage,
+  runPage,
+  runsPage,
+} from "./page-data.ts";
 
 const HEADERS = {
   "cache-control": "no-store",

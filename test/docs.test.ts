@@ -86,6 +86,24 @@ test.each([
   expect(await run(script)).toMatch(printed);
 });
 
+test.each([
+  ["docs/spec.md", "bleu_wmt"],
+  ["docs/datasets.md", /rouge_1 +0.6667/],
+  ["docs/metrics.md", "- metric: rouge_l"],
+  ["docs/text-metrics.md", "token_f1"],
+  ["docs/tool-metrics.md", /tool_parameter_kv_match +0.5000/],
+  ["docs/check-metrics.md", /json_valid +1.0000/],
+  ["docs/judges.md", "The first prompt"],
+  ["docs/models.md", "of a budget of $5.00"],
+  ["docs/results.md", '"row_count": 12'],
+  ["docs/reports.md", "Result: result"],
+  ["docs/decisions.md", blocksOf("docs/decisions.md", "text")[0]!],
+])("the opening example of %s works", async (page, printed) => {
+  const { run, write } = shell();
+  write("spec.yaml", blocksOf("docs/spec.md", "yaml")[0]!);
+  expect(await run(blocksOf(page, "sh")[0]!)).toMatch(printed);
+});
+
 test("the README shows what the example prints", async () => {
   expect(await shell().run("evalweir run examples/support-answers.jsonl")).toContain(
     blocksOf("README.md", "text")[0],

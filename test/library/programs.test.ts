@@ -47,6 +47,13 @@ test("the first program of the manual", async () => {
   expect(await run(space.write("manual.mts", program!))).toBe("5 Fine.\n");
 });
 
+test("the manual's program that compares and exports", async () => {
+  const { space, run } = await node();
+  const [, second] = readFileSync(join(ROOT, "docs/library.md"), "utf8").matchAll(/```ts\n(.*?)```/gs);
+  expect(await run(space.write("manual.mts", second![1]!))).toBe("0.25 inconclusive true\n");
+  expect(readFileSync(space.path("reports/result.csv"), "utf8")).toContain("On Mondays.");
+});
+
 test("neither worker threads nor a call that never ends keep the process alive", async () => {
   const { run, space } = await node({
     reply: (request) => (request.prompt.includes("stuck") ? { hang: true } : agreeable(request)),

@@ -12,7 +12,7 @@ import { parseArgs } from "node:util";
 import { z } from "zod";
 import { openLocalBackend } from "../shared/backends/local/index.ts";
 import type { Rpm } from "../shared/models/model.ts";
-import { openModels } from "../shared/models/session.ts";
+import { ModelSession } from "../shared/models/session.ts";
 import { readModelSettings } from "../shared/models/settings.ts";
 import { MINUTE, SECOND } from "../shared/util/clock.ts";
 import { ProcessState } from "../shared/util/process-state.ts";
@@ -39,7 +39,7 @@ async function score({ home, rpm }: { home: string; rpm: Rpm }): Promise<void> {
   const state = new ProcessState();
   const lanes = Array.from({ length: BATCHES_AT_ONCE }, async () => {
     for (;;) {
-      const models = openModels({
+      const models = new ModelSession({
         state,
         store,
         clock,

@@ -40,15 +40,10 @@ export class ReplyCache {
       async (keys) => (await store.getMany(MODEL_COLLECTIONS.cache, keys)).map((stored) => stored?.data),
       { maxItems: 500 },
     );
-    this.#write = new Batcher(
-      async (writes) => {
-        await store.commit(writes);
-      },
-      {
-        maxItems: 200,
-        bytes: { max: 4e6, of: ({ bytes }) => bytes },
-      },
-    );
+    this.#write = new Batcher(async (writes) => void (await store.commit(writes)), {
+      maxItems: 200,
+      bytes: { max: 4e6, of: ({ bytes }) => bytes },
+    });
   }
 
   async get<Reply, Value>(entry: Entry<Reply, Value>): Promise<Value> {

@@ -38,7 +38,7 @@ export interface ModelRequest {
   /** A JSON Schema that asks for structured output. Servers may ignore it, so check the reply. */
   responseSchema?: Record<string, unknown>;
   /** The spec's generation settings, such as `temperature` and `max_output_tokens`. */
-  generation?: Record<string, unknown>;
+  generation?: GenerationSettings;
   tools?: { name: string; description?: string; parameters?: Record<string, unknown> }[];
   /** What a `custom:` model is called with, beside the messages. */
   row?: Record<string, unknown>;

@@ -1,50 +1,32 @@
 import { setMaxListeners } from "node:events";
 import { SECOND } from "../util/clock.ts";
 import { RowFailure } from "../util/errors.ts";
+import { remembered } from "../util/process-state.ts";
 import { Budget } from "./budget/budget.ts";
 import { guessTokens } from "./budget/prices.ts";
 import { UsageMeter } from "./budget/usage.ts";
 import { type Entry, ReplyCache } from "./cache.ts";
 import { type ModelConnection, openConnection } from "./connection.ts";
 import { createEmbedder, type Embedder, vectorOf } from "./embeddings.ts";
-import type {
-  AskOptions,
-  GenerationSettings,
-  ModelReply,
-  ModelRequest,
-  Models,
-  Rpm,
-  Usage,
-} from "./model.ts";
+import type { AskOptions, ModelReply, ModelRequest, Models, Rpm, Usage } from "./model.ts";
 import { RetryingCaller } from "./retry-and-backoff.ts";
 import type { SessionOptions } from "./settings.ts";
 import { digest } from "./store.ts";
 
-export interface ModelSession extends Models {
-  /** How many replies this session has added to the cache. */
-  readonly freshReplies: number;
-  /** Of this session alone; complete once it is closed. */
-  readonly usage: Usage;
-  /** Waits for the calls in flight, returns unused leases and records the usage. */
-  close(): Promise<void>;
-}
-
-/** The calls of one batch. Nothing is read, written or loaded until the first. */
-export function openModels(options: SessionOptions): ModelSession {
-  return new Session(options);
-}
+type Connection = ModelConnection & { embed: Embedder };
 
 const PARSE_ATTEMPTS = 3;
 const TICKS_PER_RENEWAL = 15;
 
-class Session implements ModelSession {
+/** Nothing is read, written or loaded until the first call. */
+export class ModelSession implements Models {
   readonly #options: SessionOptions;
   readonly #halt = new AbortController();
   readonly #budget: Budget;
   readonly #meter: UsageMeter;
   readonly #caller: RetryingCaller;
   readonly #cache: ReplyCache;
-  readonly #connections = new Map<string, ModelConnection & { embed: Embedder }>();
+  readonly #connections = new Map<string, Connection>();
   readonly #pending = new Set<Promise<unknown>>();
   readonly #onAbort = (): void => this.#halt.abort(this.#options.signal.reason);
   #ticker: NodeJS.Timeout | undefined;
@@ -65,10 +47,12 @@ class Session implements ModelSession {
     this.#cache = new ReplyCache(options, halted);
   }
 
+  /** How many replies this session has added to the cache. */
   get freshReplies(): number {
     return this.#cache.fresh;
   }
 
+  /** The usage of this session alone. It is complete once the session is closed. */
   get usage(): Usage {
     return this.#meter.usage;
   }
@@ -106,6 +90,7 @@ class Session implements ModelSession {
     }));
   }
 
+  /** Waits for the calls in flight, returns unused leases and records the usage. */
   close(): Promise<void> {
     return (this.#closing ??= this.#close());
   }
@@ -117,7 +102,7 @@ class Session implements ModelSession {
   async #get<Reply extends { modelVersion: string }, Value>(
     model: string,
     rpm: Rpm = "auto",
-    describe: (connection: ModelConnection & { embed: Embedder }) => Omit<Entry<Reply, Value>, "onReuse">,
+    describe: (connection: Connection) => Omit<Entry<Reply, Value>, "onReuse">,
   ): Promise<Value> {
     this.#options.signal.throwIfAborted();
     if (this.#closing) this.#halt.signal.throwIfAborted();
@@ -136,14 +121,11 @@ class Session implements ModelSession {
     }
   }
 
-  #connection(model: string, rpm: Rpm): ModelConnection & { embed: Embedder } {
-    const key = `${rpm} ${model}`;
-    const known = this.#connections.get(key);
-    if (known) return known;
-    const connection = openConnection(this.#options, model, rpm);
-    const opened = { ...connection, embed: createEmbedder(this.#caller, connection) };
-    this.#connections.set(key, opened);
-    return opened;
+  #connection(model: string, rpm: Rpm): Connection {
+    return remembered(this.#connections, `${rpm} ${model}`, () => {
+      const connection = openConnection(this.#options, model, rpm);
+      return { ...connection, embed: createEmbedder(this.#caller, connection) };
+    });
   }
 
   async #generate<T>(
@@ -153,7 +135,7 @@ class Session implements ModelSession {
   ): Promise<{ reply: ModelReply; value: T }> {
     const { system, messages, responseSchema, tools, generation = {} } = request;
     const input = guessTokens(JSON.stringify([system, messages, responseSchema, tools]));
-    const size = { input, maxOutput: (generation as GenerationSettings).max_output_tokens };
+    const size = { input, maxOutput: generation.max_output_tokens };
     for (let attempt = 1; ; attempt++) {
       let reply: ModelReply | undefined;
       try {

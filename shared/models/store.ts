@@ -1,3 +1,7 @@
+import { hash, randomBytes } from "node:crypto";
+import { setTimeout } from "node:timers/promises";
+import { type Replacement, type Store, type Stored, updateDocuments } from "../ports/store.ts";
+
 /** The store collections that model calls use. Every document in them expires. */
 export const MODEL_COLLECTIONS = {
   cache: "model-cache",
@@ -6,10 +10,6 @@ export const MODEL_COLLECTIONS = {
   /** Queried by the field `account`, in id order. */
   usage: "model-usage",
 } as const;
-
-import { hash, randomBytes } from "node:crypto";
-import { setTimeout } from "node:timers/promises";
-import { type Replacement, type Store, type Stored, updateDocuments } from "../ports/store.ts";
 
 /** A document id for any JSON value, in which an integer may be a bigint. */
 export function digest(...parts: unknown[]): string {

@@ -4,7 +4,7 @@ import { setMaxListeners } from "node:events";
 import { Row } from "../dataset/rows/row.ts";
 import { NO_USAGE } from "../models/budget/usage.ts";
 import type { Usage } from "../models/model.ts";
-import { type ModelSession, openModels } from "../models/session.ts";
+import { ModelSession } from "../models/session.ts";
 import type { SessionOptions } from "../models/settings.ts";
 import { type Clock, SECOND } from "../util/clock.ts";
 import { type Cause, Refusal } from "../util/errors.ts";
@@ -82,7 +82,7 @@ export function openSession(
   billing: Billing,
   signal: AbortSignal,
 ): ModelSession {
-  return openModels({ ...billing, store, clock, state, settings: settings.models, signal });
+  return new ModelSession({ ...billing, store, clock, state, settings: settings.models, signal });
 }
 
 /** Resolves with the reason to interrupt the rows that are still waiting. Without limits, it never does. */

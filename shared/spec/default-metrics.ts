@@ -1,5 +1,5 @@
 import type { Row } from "../dataset/rows/row.ts";
-import { looksLikeToolCalls } from "../metrics/tools/index.ts";
+import { looksLikeToolCalls } from "../metrics/tools/read-calls.ts";
 import type { MetricEntry } from "./spec.ts";
 
 const TEXT = ["exact_match", "bleu", "rouge_1", "rouge_2", "rouge_l", "rouge_l_sum"];

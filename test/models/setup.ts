@@ -1,7 +1,7 @@
 import { setTimeout } from "node:timers/promises";
 import { onTestFinished } from "vitest";
 import type { AskOptions, ModelReply, ModelRequest, Models } from "../../shared/models/model.ts";
-import { openModels } from "../../shared/models/session.ts";
+import { ModelSession } from "../../shared/models/session.ts";
 import { type CustomModel, readModelSettings, type SessionOptions } from "../../shared/models/settings.ts";
 import type { Store } from "../../shared/ports/store.ts";
 import type { Clock } from "../../shared/util/clock.ts";
@@ -39,7 +39,7 @@ export async function setUp({ env, custom, speed = 50, ...options }: Options = {
 
   /** Another `store` stands for another process. */
   function open(overrides: Partial<SessionOptions> = {}) {
-    const session = openModels({
+    const session = new ModelSession({
       store,
       clock,
       state: overrides.store ? new ProcessState() : state,

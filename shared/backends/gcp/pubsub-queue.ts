@@ -2,6 +2,7 @@ import type { PubSub, Topic } from "@google-cloud/pubsub";
 import type { Queue, QueueMessage } from "../../ports/queue.ts";
 import { asBuffer } from "../../util/bytes.ts";
 import { MINUTE } from "../../util/clock.ts";
+import { remembered } from "../../util/process-state.ts";
 
 /** Pub/Sub takes 10 MB a request; the client sits on a larger one instead of failing. */
 const MAX_MESSAGE_BYTES = 9 * 1024 * 1024;
@@ -27,9 +28,9 @@ export class PubSubQueue implements Queue {
   async publish(topicName: string, message: QueueMessage): Promise<void> {
     checkSize(topicName, message);
     const client = await (this.#client ??= connect(this.#connection));
-    const topic =
-      this.#topics.get(topicName) ?? client.topic(topicName, { gaxOpts: { timeout: PUBLISH_TIMEOUT_MS } });
-    this.#topics.set(topicName, topic);
+    const topic = remembered(this.#topics, topicName, () =>
+      client.topic(topicName, { gaxOpts: { timeout: PUBLISH_TIMEOUT_MS } }),
+    );
     const { data, attributes } = message;
     await topic.publishMessage({ data: asBuffer(data), attributes });
   }

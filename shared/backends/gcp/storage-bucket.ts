@@ -202,14 +202,11 @@ function precondition(ifGeneration: Condition): {
 }
 
 async function conditionHeld(request: Promise<unknown>): Promise<boolean> {
-  return (
-    (await unless(
-      412,
-      request.then(() => true),
-    )) ?? false
-  );
+  const held = request.then(() => true);
+  return (await unless(412, held)) ?? false;
 }
 
+/** Resolves to undefined if the request fails with this HTTP status. */
 function unless<T>(status: number, request: Promise<T>): Promise<T | undefined> {
   return request.catch((error: unknown) => {
     if (statusOf(error) === status) return undefined;
@@ -220,7 +217,7 @@ function unless<T>(status: number, request: Promise<T>): Promise<T | undefined> 
 const PIECE_BYTES = 8 * 1024 * 1024;
 
 /** Yields at least one piece, and holds no more than one in memory. */
-export async function* splitIntoPieces(content: Content): AsyncIterable<{ bytes: Buffer; isLast: boolean }> {
+async function* splitIntoPieces(content: Content): AsyncIterable<{ bytes: Buffer; isLast: boolean }> {
   let chunks: Buffer[] = [];
   let length = 0;
   for await (let rest of buffersOf(content)) {

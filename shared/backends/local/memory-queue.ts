@@ -5,6 +5,7 @@ import type { Log } from "../../ports/backend.ts";
 import type { Queue, QueueMessage } from "../../ports/queue.ts";
 import { type Clock, systemClock } from "../../util/clock.ts";
 import { messageOf } from "../../util/errors.ts";
+import { remembered } from "../../util/process-state.ts";
 import { hasExited } from "./processes.ts";
 
 const REDELIVERY_DELAYS_MS = [20, 100, 400, 1000];
@@ -77,9 +78,7 @@ export class MemoryQueue implements Queue {
   }
 
   #topic(name: string): Topic {
-    const topic = this.#topics.get(name) ?? { name, waiting: [], consumers: 0 };
-    this.#topics.set(name, topic);
-    return topic;
+    return remembered(this.#topics, name, () => ({ name, waiting: [], consumers: 0 }));
   }
 
   #startConsumers(topic: Topic): void {

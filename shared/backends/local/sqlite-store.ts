@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { DatabaseSync, type StatementSync } from "node:sqlite";
 import type { Query, Store, Stored, Write } from "../../ports/store.ts";
 import { type Clock, MINUTE, systemClock } from "../../util/clock.ts";
+import { remembered } from "../../util/process-state.ts";
 import { type EncodedWrite, encodeWrites } from "../documents.ts";
 import { IS_LIVE, planQuery } from "./sqlite-query.ts";
 
@@ -118,9 +119,7 @@ export class SqliteStore implements Store {
   }
 
   #prepare(sql: string): StatementSync {
-    const statement = this.#statements.get(sql) ?? this.#database.prepare(sql);
-    this.#statements.set(sql, statement);
-    return statement;
+    return remembered(this.#statements, sql, () => this.#database.prepare(sql));
   }
 }
 

@@ -99,7 +99,7 @@ function asFile(source: Source): AsyncBuffer {
 /** Turns a decoded value into the one that the file means. */
 type Repair = (value: unknown) => unknown;
 
-export const parsers = {
+const parsers = {
   jsonFromBytes: (bytes: Uint8Array | undefined): unknown =>
     bytes && parseVerbatim(asBuffer(bytes).toString()),
   dateFromDays: (days: number): string =>
@@ -109,7 +109,7 @@ export const parsers = {
 };
 
 /** The repair that a column needs. For a decimal, changes the schema so that the stored value comes through. */
-export function repairFor(element: SchemaElement): Repair | undefined {
+function repairFor(element: SchemaElement): Repair | undefined {
   if (element.type === "FLOAT") return (value) => shortestFloat(value as number);
   if (element.converted_type !== "DECIMAL" || element.type === "BYTE_ARRAY") return undefined;
   delete element.converted_type;

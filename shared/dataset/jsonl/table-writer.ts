@@ -121,7 +121,7 @@ export class TableWriter {
 }
 
 /** The longest that a number prints, `-0.0000012345678901234567`, rounded up to whole words. */
-export const MAX_DIGITS = 28;
+const MAX_DIGITS = 28;
 const SLOT_BYTES = MAX_DIGITS + 4;
 const SLOT_BITS = 13;
 
@@ -134,7 +134,7 @@ const slots = new DataView(new ArrayBuffer(SLOT_BYTES << SLOT_BITS));
  * Writes a finite number as JSON and returns its length; up to `MAX_DIGITS` bytes are overwritten. Printing a
  * double costs as much as computing a ROUGE score, and most scores are ratios of small counts that recur.
  */
-export function writeDigits(target: DataView, at: number, value: number): number {
+function writeDigits(target: DataView, at: number, value: number): number {
   number[0] = value;
   const slot = Math.imul(halves[0]! ^ halves[1]!, 0x9e3779b1) >>> (32 - SLOT_BITS);
   const from = slot * SLOT_BYTES;
@@ -150,12 +150,6 @@ export function writeDigits(target: DataView, at: number, value: number): number
 }
 
 /** Four bytes at a time, so up to three more than `length`. For a few bytes this beats a native call. */
-export function copyWords(
-  source: DataView,
-  from: number,
-  target: DataView,
-  at: number,
-  length: number,
-): void {
+function copyWords(source: DataView, from: number, target: DataView, at: number, length: number): void {
   for (let i = 0; i < length; i += 4) target.setInt32(at + i, source.getInt32(from + i, true), true);
 }

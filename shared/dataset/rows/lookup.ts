@@ -1,3 +1,11 @@
+import { CHAT_COLUMNS, chatColumn, loggedResponse } from "../../messages/chat.ts";
+import { unwrapReply } from "../../messages/reply.ts";
+import { readTurn } from "../../messages/turns.ts";
+import { RowFailure } from "../../util/errors.ts";
+import { type Cells, isObject } from "../../util/json.ts";
+import { foldText } from "../../util/normalize.ts";
+import { type Parse, unpackCell } from "./cell.ts";
+
 /** The columns that built-in metrics and inference read by name. */
 export const STANDARD_COLUMNS: readonly string[] = [
   "prompt",
@@ -11,14 +19,6 @@ export const STANDARD_COLUMNS: readonly string[] = [
   "predicted_trajectory",
   "reference_trajectory",
 ];
-
-import { CHAT_COLUMNS, chatColumn, loggedResponse } from "../../messages/chat.ts";
-import { unwrapReply } from "../../messages/reply.ts";
-import { readTurn } from "../../messages/turns.ts";
-import { RowFailure } from "../../util/errors.ts";
-import { type Cells, isObject } from "../../util/json.ts";
-import { foldText } from "../../util/normalize.ts";
-import { type Parse, unpackCell } from "./cell.ts";
 
 /** The spec's `columns`: our name for a column, and the file's name or path for it. */
 export type ColumnMap = Record<string, string>;

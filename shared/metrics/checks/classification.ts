@@ -82,7 +82,7 @@ const MAX_LABEL_BYTES = 120;
 const KEPT_OF_LONG_LABEL = 32;
 
 /** A label as it is shown. Two labels are the same class when their `fold`s are equal. */
-export function cleanLabel(text: string, ignoreCase: boolean): string {
+function cleanLabel(text: string, ignoreCase: boolean): string {
   // A column of integers comes back from pandas or a spreadsheet as 1.0, 2.0.
   const label = text.trim().replace(/^(-?\d+)\.0+$/, "$1");
   const folded = foldText(label, ignoreCase);

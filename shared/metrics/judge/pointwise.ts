@@ -96,25 +96,25 @@ function scaleOf(
 }
 
 /** With neither key, any finite number is a score. */
-export interface RatingScale {
+interface RatingScale {
   range?: readonly [number, number];
   /** The only scores allowed, in rising order. */
   scores?: readonly number[];
 }
 
-export interface Rating {
+interface Rating {
   explanation: string;
   score: number;
 }
 
-export const NUMERAL = /^\s*[-+]?\d+(\.\d+)?\s*$/;
+const NUMERAL = /^\s*[-+]?\d+(\.\d+)?\s*$/;
 
 const rating = z.object({
   explanation: z.string(),
   score: z.union([z.number(), z.string().regex(NUMERAL).transform(Number)]),
 });
 
-export function ratingForm(scale: RatingScale, language: string | undefined): ReplyForm<Rating> {
+function ratingForm(scale: RatingScale, language: string | undefined): ReplyForm<Rating> {
   const { allowed, allows, schema } = rulesOf(scale);
   return {
     instruction: askForJson(

@@ -58,7 +58,7 @@ type Choice = Author | "TIE";
 export type Order = readonly [Author, Author];
 
 /** What the judge said of one order. */
-export interface OrderResult {
+interface OrderResult {
   order: Order;
   vote: number;
   preferences: Preference[];

@@ -71,7 +71,7 @@ export interface LoadedModel {
 const loaded = new Map<string, { files: string; model: Promise<LoadedModel> }>();
 
 /** Loads a model once for the process, and again only if it was prepared anew or failed to load. */
-export function loadModel(source: ModelSource, manifest: Manifest): Promise<LoadedModel> {
+function loadModel(source: ModelSource, manifest: Manifest): Promise<LoadedModel> {
   const files = JSON.stringify(manifest.files);
   const known = loaded.get(source.uri);
   if (known?.files === files) return known.model;

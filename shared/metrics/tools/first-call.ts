@@ -1,6 +1,12 @@
 import { z } from "zod";
 import type { Row } from "../../dataset/rows/row.ts";
-import { type ComputedMetric, defineMetric, type MetricResult, type NotApplicable } from "../metric.ts";
+import {
+  type ComputedMetric,
+  defineMetric,
+  type MetricDefinition,
+  type MetricResult,
+  type NotApplicable,
+} from "../metric.ts";
 import { canonical } from "./canonical.ts";
 import { callsOf, expectedCallsOf, type ToolCall } from "./read-calls.ts";
 
@@ -10,42 +16,42 @@ const shareOptions = z.strictObject({
   round: z.boolean().default(false).describe("Round each score to two decimals, as Vertex AI does."),
 });
 
-export const toolCallValid = defineMetric({
-  name: "tool_call_valid",
-  description: "Whether the response's first tool call has a name and well-formed arguments.",
-  options: z.strictObject({}),
-  create: () => ({
-    kind: "computed",
-    inputs: ["response"],
-    range: [0, 1],
-    signature: {},
-    score(row): MetricResult {
-      if (row.get("reference") !== undefined) return compareFirstCalls(row, () => 1);
-      return firstValidCall(row) ? 1 : 0;
-    },
+export const firstCallMetrics: MetricDefinition[] = [
+  defineMetric({
+    name: "tool_call_valid",
+    description: "Whether the response's first tool call has a name and well-formed arguments.",
+    options: z.strictObject({}),
+    create: () => ({
+      kind: "computed",
+      inputs: ["response"],
+      range: [0, 1],
+      signature: {},
+      score(row): MetricResult {
+        if (row.get("reference") !== undefined) return compareFirstCalls(row, () => 1);
+        return firstValidCall(row) ? 1 : 0;
+      },
+    }),
   }),
-});
-
-export const toolNameMatch = defineMetric({
-  name: "tool_name_match",
-  description: "Whether the first tool call names the same tool as the reference's.",
-  options: z.strictObject({}),
-  create: () => firstCallMetric({}, (made, expected) => (made.name === expected.name ? 1 : 0)),
-});
-
-export const toolParameterKeyMatch = defineMetric({
-  name: "tool_parameter_key_match",
-  description: "The share of the reference call's parameters that the first tool call names.",
-  options: shareOptions,
-  create: (options) => parameterShare(options, () => true),
-});
-
-export const toolParameterKvMatch = defineMetric({
-  name: "tool_parameter_kv_match",
-  description: "The share of the reference call's parameters that the first tool call gives the same value.",
-  options: shareOptions,
-  create: (options) => parameterShare(options, (a, b) => a === b || canonical(a) === canonical(b)),
-});
+  defineMetric({
+    name: "tool_name_match",
+    description: "Whether the first tool call names the same tool as the reference's.",
+    options: z.strictObject({}),
+    create: () => firstCallMetric({}, (made, expected) => (made.name === expected.name ? 1 : 0)),
+  }),
+  defineMetric({
+    name: "tool_parameter_key_match",
+    description: "The share of the reference call's parameters that the first tool call names.",
+    options: shareOptions,
+    create: (options) => parameterShare(options, () => true),
+  }),
+  defineMetric({
+    name: "tool_parameter_kv_match",
+    description:
+      "The share of the reference call's parameters that the first tool call gives the same value.",
+    options: shareOptions,
+    create: (options) => parameterShare(options, (a, b) => a === b || canonical(a) === canonical(b)),
+  }),
+];
 
 function parameterShare(
   options: z.output<typeof shareOptions>,

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type ComputedMetric, defineMetric } from "../metric.ts";
+import { type ComputedMetric, defineMetric, type MetricDefinition } from "../metric.ts";
 import { callsOf, expectedCallsOf, type ToolCall } from "./read-calls.ts";
 
 type Calls = readonly ToolCall[];
@@ -14,67 +14,64 @@ const repeatOptions = z.strictObject({
     .describe("Pair calls one to one, so that a call made twice must also be expected twice."),
 });
 
-export const trajectoryExactMatch = defineMetric({
-  name: "trajectory_exact_match",
-  description: "Whether the agent made the reference's calls, in the same order, and no others.",
-  options: z.strictObject({}),
-  create: () =>
-    trajectoryMetric({}, (made, expected) =>
-      Number(made.length === expected.length && isSubsequence(expected, made)),
-    ),
-});
-
-export const trajectoryInOrderMatch = defineMetric({
-  name: "trajectory_in_order_match",
-  description: "Whether the agent made the reference's calls in order, with any others between.",
-  options: z.strictObject({}),
-  create: () => trajectoryMetric({}, (made, expected) => Number(isSubsequence(expected, made))),
-});
-
-export const trajectoryAnyOrderMatch = defineMetric({
-  name: "trajectory_any_order_match",
-  description: "Whether the agent made all of the reference's calls, in any order.",
-  options: repeatOptions,
-  create: (options) =>
-    trajectoryMetric(options, (made, expected) =>
-      Number(countFound(expected, made, options.count_repeats) === expected.length),
-    ),
-});
-
-export const trajectoryPrecision = defineMetric({
-  name: "trajectory_precision",
-  description: "The share of the agent's calls that the reference has.",
-  options: repeatOptions,
-  create: (options) =>
-    trajectoryMetric(options, (made, expected) => {
-      // Doing nothing is precise only where nothing was to be done.
-      if (made.length === 0) return Number(expected.length === 0);
-      return countFound(made, expected, options.count_repeats) / made.length;
-    }),
-});
-
-export const trajectoryRecall = defineMetric({
-  name: "trajectory_recall",
-  description: "The share of the reference's calls that the agent made.",
-  options: repeatOptions,
-  create: (options) =>
-    trajectoryMetric(options, (made, expected) =>
-      expected.length === 0 ? 1 : countFound(expected, made, options.count_repeats) / expected.length,
-    ),
-});
-
-export const trajectorySingleToolUse = defineMetric({
-  name: "trajectory_single_tool_use",
-  description: "Whether the agent called a given tool at all. Needs no reference.",
-  options: z.strictObject({ tool_name: z.string().min(1).describe("The tool to look for.") }),
-  create: (options) => ({
-    kind: "computed",
-    inputs: [PREDICTED],
-    range: [0, 1],
-    signature: options,
-    score: (row) => (callsOf(row, PREDICTED)?.some((call) => call.name === options.tool_name) ? 1 : 0),
+export const trajectoryMetrics: MetricDefinition[] = [
+  defineMetric({
+    name: "trajectory_exact_match",
+    description: "Whether the agent made the reference's calls, in the same order, and no others.",
+    options: z.strictObject({}),
+    create: () =>
+      trajectoryMetric({}, (made, expected) =>
+        Number(made.length === expected.length && isSubsequence(expected, made)),
+      ),
   }),
-});
+  defineMetric({
+    name: "trajectory_in_order_match",
+    description: "Whether the agent made the reference's calls in order, with any others between.",
+    options: z.strictObject({}),
+    create: () => trajectoryMetric({}, (made, expected) => Number(isSubsequence(expected, made))),
+  }),
+  defineMetric({
+    name: "trajectory_any_order_match",
+    description: "Whether the agent made all of the reference's calls, in any order.",
+    options: repeatOptions,
+    create: (options) =>
+      trajectoryMetric(options, (made, expected) =>
+        Number(countFound(expected, made, options.count_repeats) === expected.length),
+      ),
+  }),
+  defineMetric({
+    name: "trajectory_precision",
+    description: "The share of the agent's calls that the reference has.",
+    options: repeatOptions,
+    create: (options) =>
+      trajectoryMetric(options, (made, expected) => {
+        // Doing nothing is precise only where nothing was to be done.
+        if (made.length === 0) return Number(expected.length === 0);
+        return countFound(made, expected, options.count_repeats) / made.length;
+      }),
+  }),
+  defineMetric({
+    name: "trajectory_recall",
+    description: "The share of the reference's calls that the agent made.",
+    options: repeatOptions,
+    create: (options) =>
+      trajectoryMetric(options, (made, expected) =>
+        expected.length === 0 ? 1 : countFound(expected, made, options.count_repeats) / expected.length,
+      ),
+  }),
+  defineMetric({
+    name: "trajectory_single_tool_use",
+    description: "Whether the agent called a given tool at all. Needs no reference.",
+    options: z.strictObject({ tool_name: z.string().min(1).describe("The tool to look for.") }),
+    create: (options) => ({
+      kind: "computed",
+      inputs: [PREDICTED],
+      range: [0, 1],
+      signature: options,
+      score: (row) => (callsOf(row, PREDICTED)?.some((call) => call.name === options.tool_name) ? 1 : 0),
+    }),
+  }),
+];
 
 function trajectoryMetric(
   signature: Record<string, unknown>,

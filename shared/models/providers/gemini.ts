@@ -5,7 +5,7 @@ import type {
   ThinkingLevel,
 } from "@google/genai";
 import { messageOf, Refusal, RowFailure } from "../../util/errors.ts";
-import type { GenerationSettings, ModelRequest } from "../model.ts";
+import type { ModelRequest } from "../model.ts";
 import { fetchOrThrow, HttpError } from "./http-error.ts";
 import {
   atTokenLimit,
@@ -112,8 +112,7 @@ function clientOf(ai: GoogleGenAI, model: string, rethrow: (error: unknown) => n
   };
 }
 
-function configOf({ system, responseSchema, tools, generation }: ModelRequest): GenerateContentConfig {
-  const settings: GenerationSettings = generation ?? {};
+function configOf({ system, responseSchema, tools, generation = {} }: ModelRequest): GenerateContentConfig {
   const functionDeclarations = tools?.map(({ name, description, parameters }) => ({
     name,
     description,
@@ -124,16 +123,16 @@ function configOf({ system, responseSchema, tools, generation }: ModelRequest): 
     responseMimeType: responseSchema && "application/json",
     responseJsonSchema: responseSchema,
     tools: functionDeclarations?.length ? [{ functionDeclarations }] : undefined,
-    temperature: settings.temperature,
-    topP: settings.top_p,
-    topK: settings.top_k,
-    maxOutputTokens: settings.max_output_tokens,
-    stopSequences: settings.stop_sequences,
-    seed: settings.seed,
-    presencePenalty: settings.presence_penalty,
-    frequencyPenalty: settings.frequency_penalty,
-    thinkingConfig: settings.thinking_level && {
-      thinkingLevel: settings.thinking_level.toUpperCase() as ThinkingLevel,
+    temperature: generation.temperature,
+    topP: generation.top_p,
+    topK: generation.top_k,
+    maxOutputTokens: generation.max_output_tokens,
+    stopSequences: generation.stop_sequences,
+    seed: generation.seed,
+    presencePenalty: generation.presence_penalty,
+    frequencyPenalty: generation.frequency_penalty,
+    thinkingConfig: generation.thinking_level && {
+      thinkingLevel: generation.thinking_level.toUpperCase() as ThinkingLevel,
     },
     // Each continuation would be another billed call, outside the rate and the budget.
     automaticContinuation: false,

@@ -1,7 +1,7 @@
 import type { OpenAI } from "openai";
 import { Refusal, RowFailure } from "../../util/errors.ts";
 import { parseOrUndefined } from "../../util/json.ts";
-import type { GenerationSettings, ModelRequest, ToolCall } from "../model.ts";
+import type { ModelRequest, ToolCall } from "../model.ts";
 import { HttpError } from "./http-error.ts";
 import {
   atTokenLimit,
@@ -117,8 +117,7 @@ function bodyOf(
   { system, messages, responseSchema, tools, generation }: ModelRequest,
   dialect: Dialect,
 ): OpenAI.ChatCompletionCreateParamsNonStreaming {
-  const { max_output_tokens, stop_sequences, thinking_level, ...sampling }: GenerationSettings =
-    generation ?? {};
+  const { max_output_tokens, stop_sequences, thinking_level, ...sampling } = generation ?? {};
   return {
     ...sampling,
     model,

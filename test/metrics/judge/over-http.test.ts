@@ -1,7 +1,7 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { Row } from "../../../shared/dataset/rows/row.ts";
 import type { AsyncMetric, Services } from "../../../shared/metrics/metric.ts";
-import { openModels } from "../../../shared/models/session.ts";
+import { ModelSession } from "../../../shared/models/session.ts";
 import { readModelSettings } from "../../../shared/models/settings.ts";
 import { planInference } from "../../../shared/scoring/inference.ts";
 import { systemClock } from "../../../shared/util/clock.ts";
@@ -20,7 +20,7 @@ async function deploy(reply: ModelServerOptions["reply"]) {
   async function run<T>(work: (services: Services) => Promise<T>) {
     const id = `run-${runs++}`;
     const { signal } = new AbortController();
-    const models = openModels({
+    const models = new ModelSession({
       state: new ProcessState(),
       store,
       clock: systemClock,

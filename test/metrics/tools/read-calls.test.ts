@@ -1,7 +1,6 @@
 import { expect, test, vi } from "vitest";
 import { Row } from "../../../shared/dataset/rows/row.ts";
-import { looksLikeToolCalls } from "../../../shared/metrics/tools/index.ts";
-import { readCalls } from "../../../shared/metrics/tools/read-calls.ts";
+import { looksLikeToolCalls, readCalls } from "../../../shared/metrics/tools/read-calls.ts";
 import { create } from "./scoring.ts";
 
 const name = "open_gate";

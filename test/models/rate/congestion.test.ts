@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { openModels } from "../../../shared/models/session.ts";
+import { ModelSession } from "../../../shared/models/session.ts";
 import { readModelSettings } from "../../../shared/models/settings.ts";
 import { ProcessState } from "../../../shared/util/process-state.ts";
 import { MemoryStore } from "../../fakes/memory-backend.ts";
@@ -35,7 +35,7 @@ async function simulate(count: number, slots: number, cores: number, secondsFor:
     now: () => Date.now(),
     sleep: (ms: number) => new Promise<void>((wake) => setTimeout(wake, ms)),
   };
-  const session = openModels({
+  const session = new ModelSession({
     state: new ProcessState(),
     store: new MemoryStore(clock),
     clock,

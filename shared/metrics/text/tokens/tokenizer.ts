@@ -1,4 +1,5 @@
 import type { Row } from "../../../dataset/rows/row.ts";
+import { remembered } from "../../../util/process-state.ts";
 import { lcsLength } from "../overlap/lcs.ts";
 import { NgramOverlap } from "../overlap/ngrams.ts";
 import { type Kind, Scanner } from "./scanner.ts";
@@ -62,7 +63,5 @@ const tokenizers = new Map<string, Tokenizer>();
 
 /** The one tokenizer of this name, made when first asked for. A name must stand for one set of rules. */
 export function sharedTokenizer(name: string, rules: TokenRules): Tokenizer {
-  const tokenizer = tokenizers.get(name) ?? new Tokenizer(rules);
-  tokenizers.set(name, tokenizer);
-  return tokenizer;
+  return remembered(tokenizers, name, () => new Tokenizer(rules));
 }

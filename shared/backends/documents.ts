@@ -1,6 +1,7 @@
-/** Firestore's limits. Every store keeps them, so that what works on a laptop works when deployed. */
+/** Validates and encodes writes, with the same limits for every store. */
 import type { Write } from "../ports/store.ts";
 
+/** These are Firestore's limits. SQLite enforces them too, so that what works on a laptop works when deployed. */
 const MAX_ID_BYTES = 500;
 const MAX_DATA_BYTES = 900 * 1024;
 const MAX_COMMIT_BYTES = 10 * 1024 * 1024;

@@ -1,5 +1,4 @@
-/** How each provider writes a tool call. Chat logs and the tool metrics both read calls through this file. */
-
+/** Reads a tool call in any provider's format, for chat logs and for the tool metrics. */
 import { type Cells, isObject, parseExact, parseOrUndefined } from "../util/json.ts";
 
 /** A call in Vertex's shape. It is as the model wrote it, so the name or the arguments may be unusable. */
@@ -21,12 +20,12 @@ export function listedCalls(message: Cells): Call[] | undefined {
   return list.map((item) => callOf(isGemini ? { functionCall: item } : item) ?? UNREADABLE_CALL);
 }
 
-/** What stands where a message lists its calls. */
+/** The raw value of a message's list of calls, under whichever key its provider uses. */
 export function listIn(message: Cells): unknown {
   return message.tool_calls ?? message.toolCalls ?? message.functionCalls ?? message.function_calls;
 }
 
-/** The call that a part, an item or a step of a trajectory is; undefined if it is something else. */
+/** Reads a message part, a Responses item or a trajectory step as a call; undefined if it is something else. */
 export function callOf(value: unknown): Call | undefined {
   if (!isObject(value)) return undefined;
 
@@ -38,7 +37,7 @@ export function callOf(value: unknown): Call | undefined {
   const toolName = value.tool_name ?? value.toolName;
   if (toolName != null) {
     const input = value.tool_input ?? value.toolInput;
-    // An input under some other key must not be taken for no input, which would make all such calls equal.
+    // An input under an unknown key must not count as no input, which would make all such calls equal.
     const isMisplaced = input == null && Object.values(value).some(isObject);
     return isMisplaced ? { name: toolName, arguments: undefined } : withAnyInput(toolName, input);
   }
@@ -58,7 +57,7 @@ function withAnyInput(name: unknown, input: unknown): Call {
     : { name, arguments: input, freeform: true };
 }
 
-/** CSV cells and OpenAI's arguments hold their JSON in a string. Undefined if that is not JSON. */
+/** Parses JSON that is held in a string, as in CSV cells and OpenAI's arguments. Undefined if it is not JSON. */
 export function decoded(value: unknown): unknown {
   return typeof value === "string" ? parseOrUndefined(value, parseExact) : value;
 }

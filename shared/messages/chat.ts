@@ -1,8 +1,9 @@
+/** Derives a row's prompt, history, response and system instruction from a logged conversation. */
 import { isObject } from "../util/json.ts";
 import { answerOf, noAnswer, unwrapReply } from "./reply.ts";
 import { listOf, mediaFailureIn, readTurn, type Turn } from "./turns.ts";
 
-/** Reads a column of the row, with a list or object that is held as text unpacked. */
+/** Reads a column of the row, and parses it if it is a list or an object written as text. */
 type Read = (column: string) => unknown;
 
 /** The columns that a conversation gives. */
@@ -25,14 +26,14 @@ export function chatColumn(column: string, read: Read): unknown {
   return last?.role === "assistant" ? answerOf(last) : undefined;
 }
 
-/** What the `response` cell of a logged call means. Batch jobs leave it empty and put the error beside it. */
+/** The answer in a `response` cell, or a `RowFailure`. Batch jobs leave a failed call's cell empty, beside an error. */
 export function loggedResponse(cell: unknown, read: Read): unknown {
   const isCall = requestTurns(read("request")) !== undefined;
   const reply = isCall ? read("response") : cell;
   const isBatchRow = isCall || (read("custom_id") ?? read("key")) !== undefined;
   if (isBatchRow && isEmpty(reply)) {
     const status = read("status");
-    // Beside a request, Vertex writes an empty status for success. Elsewhere a status may be anyone's column.
+    // In Vertex's batch output a non-empty `status` is an error. In other files it may be an unrelated column.
     const error = read("error") || (isCall || isObject(status) ? status : undefined);
     if (!isEmpty(error)) return noAnswer(error);
   }

@@ -1,3 +1,4 @@
+/** Extracts the answer from a logged Gemini or OpenAI reply. */
 import { RowFailure } from "../util/errors.ts";
 import { type Cells, isObject, stringifyExact } from "../util/json.ts";
 import { EXCERPT_LENGTH } from "../util/limits.ts";
@@ -8,7 +9,7 @@ export function answerOf({ content, tool_calls }: Turn): unknown {
   return tool_calls ? { content, tool_calls } : content;
 }
 
-/** The log says that the model gave no answer. Scoring that as an empty one would hide it. */
+/** The failure for a logged call that gave no answer. Scoring it as an empty answer would hide the error. */
 export function noAnswer(cause: unknown): RowFailure {
   const message = isObject(cause) ? (cause.message ?? cause) : cause;
   const text = typeof message === "string" ? message : stringifyExact(message);

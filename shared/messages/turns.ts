@@ -1,8 +1,8 @@
+/** Reads one message of a conversation from any supported API's format. */
 import { RowFailure } from "../util/errors.ts";
 import { type Cells, isObject, stringifyExact } from "../util/json.ts";
 import { type Call, callOf, listedCalls, listIn, UNREADABLE_CALL } from "./calls.ts";
 
-/** One message of a conversation, whichever API wrote it. */
 export interface Turn {
   /** `system`, `user`, `assistant` or `tool`; any other role keeps its name. */
   role: string;
@@ -50,7 +50,7 @@ export function readTurn(message: unknown): Turn {
   return { role: ROLES.get(role) ?? role, content, ...(parts.some(isMedia) && { hasMedia: true }) };
 }
 
-/** A model that is shown only the text of such turns would answer, or judge, another question. */
+/** A failure if any turn holds media. Shown only the text, a model would answer or judge a different question. */
 export function mediaFailureIn(turns: Turn[]): RowFailure | undefined {
   if (!turns.some(({ hasMedia }) => hasMedia)) return undefined;
   return new RowFailure(
@@ -65,7 +65,7 @@ function isMedia(part: unknown): boolean {
   return typeof part.type === "string" && MEDIA_TYPE.test(part.type);
 }
 
-/** A model's thinking is no part of its answer, and images and audio have no text. */
+/** A part's text. It is empty for a model's thinking, which is not part of the answer, and for media. */
 function textOf(part: unknown): string {
   if (typeof part === "string") return part;
   if (typeof part === "number" || typeof part === "bigint") return String(part);
@@ -80,7 +80,7 @@ function callsOf(message: Cells, parts: unknown[]): Call[] {
   if (listed.length > 0) return listed;
   return [{ function_call: message.function_call }, ...parts].flatMap((part) => {
     const call = callOf(part);
-    // An attachment has a name too.
+    // A name alone does not make a part a call, since an attachment has one too.
     return call && (call.arguments !== undefined || part === message) ? call : [];
   });
 }

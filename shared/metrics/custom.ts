@@ -1,3 +1,4 @@
+/** Makes a metric from the user's own function. */
 import pLimit from "p-limit";
 import pTimeout from "p-timeout";
 import { z } from "zod";
@@ -20,7 +21,7 @@ export interface CustomMetricDefinition {
   better?: Direction;
   /** The columns that every row must have. */
   inputs?: readonly string[];
-  /** Runs compare only where this is equal. Default: a hash of the source of `score`. */
+  /** Runs are comparable only if this is equal. Default: a hash of the source of `score`. */
   version?: string | number;
   /** How many rows are scored at once, unless the spec says. Default: 16. */
   concurrency?: number;
@@ -32,7 +33,7 @@ export function versionOf(score: (row: never) => unknown): string {
   return idOf(score.toString());
 }
 
-/** Makes a metric of the user's own function. Whatever goes wrong in it costs one row. */
+/** An error or a timeout in the function fails only that row. */
 export function customMetric(definition: CustomMetricDefinition): MetricDefinition {
   const { name, range, better, inputs = [], concurrency = 16, timeoutSeconds = 60 } = definition;
   const options = z.strictObject({
@@ -96,7 +97,7 @@ function resultOf(result: CustomScore): MetricResult {
   if (Object.hasOwn(columns, "status")) {
     throw new RowFailure("metric_error", "the column `status` marks unscored rows; give it another name");
   }
-  // Whatever JSON cannot hold fails this row now, and not the whole table later.
+  // A value that JSON cannot hold fails this row now, instead of the whole table later.
   const details = JSON.parse(JSON.stringify(columns)) as Record<string, unknown>;
   if (score === null) return { status: "not_applicable", reason: "the function returned null", details };
   return { status: "scored", score: Number(score), details };

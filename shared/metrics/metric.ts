@@ -1,3 +1,4 @@
+/** The interface that every metric implements, and the outcomes that it can give a row. */
 import type { z } from "zod";
 import type { Row } from "../dataset/rows/row.ts";
 import type { Models, PlannedCall } from "../models/model.ts";
@@ -10,7 +11,7 @@ export interface Scored {
   score: number;
   /** More table columns: `{ explanation }` becomes `NAME/explanation`. */
   details?: Record<string, unknown>;
-  /** Added up over the rows, place by place. Must be the row's own array. */
+  /** Summed over the rows, element by element. The array must not be reused for another row. */
   counts?: readonly number[];
   /** Rows are counted by this value. */
   category?: string;
@@ -33,7 +34,7 @@ export type Outcome = Scored | NotApplicable | Failed;
 /** What a metric returns; a bare number is a score. To fail the row, throw a `RowFailure`. */
 export type MetricResult = number | Scored | NotApplicable;
 
-/** What the scored rows of a run, a slice or a window add up to. */
+/** The sums over the scored rows of a run, a slice or a window. */
 export interface Sums {
   scored: number;
   counts: readonly number[];
@@ -59,7 +60,7 @@ interface MetricBase {
   range?: readonly [number, number];
   /** Default: higher. */
   better?: Direction;
-  /** All that can change a score, apart from the row. Runs compare only where this is equal. */
+  /** Everything besides the row that can change a score. Runs are comparable only if this is equal. */
   signature: Record<string, unknown>;
   /** The corpus-level score, from summed `counts`. */
   corpus?(counts: readonly number[]): number;
@@ -68,7 +69,7 @@ interface MetricBase {
   template?: string;
 }
 
-/** Costs nothing but CPU. All computed metrics score one row before any sees the next. */
+/** A synchronous metric that uses only CPU. All computed metrics score one row before any sees the next. */
 export interface ComputedMetric extends MetricBase {
   kind: "computed";
   score(row: Row): MetricResult;
@@ -81,8 +82,8 @@ export interface Services {
 }
 
 /**
- * Waits on a remote `model`, an in-process `neural` one, or the user's `custom` code. All rows of a batch
- * start at once. An error that is neither a `RowFailure` nor a `Refusal` makes the batch run again.
+ * A metric that waits for a remote `model`, an in-process `neural` one, or the user's `custom` code. All rows of a
+ * batch start at once. An error that is neither a `RowFailure` nor a `Refusal` makes the batch run again.
  */
 export interface AsyncMetric extends MetricBase {
   kind: "model" | "neural" | "custom";
@@ -90,7 +91,7 @@ export interface AsyncMetric extends MetricBase {
   plannedCalls?(row: Row): PlannedCall[];
   /** Throws a `Refusal` if the metric cannot work here, before any row is scored. */
   check?(services: Pick<Services, "bucket">): Promise<void>;
-  /** Options that hold a run to what the metric finds now, such as a model's weights. */
+  /** Returns options that pin the run to what is installed now, such as a model's weights. */
   pin?(services: Pick<Services, "bucket">): Promise<Record<string, unknown>>;
 }
 
@@ -122,7 +123,7 @@ export function defineMetric<Options extends z.ZodObject>(
   return definition;
 }
 
-/** Higher is worse. */
+/** Maps a score so that higher is worse, whatever the metric's direction. */
 export function badnessOf(score: number, better: Direction): number {
   if (typeof better === "object") return Math.abs(score - better.near);
   return better === "higher" ? -score : score;

@@ -1,3 +1,4 @@
+/** The list of all built-in metrics. */
 import { checkMetrics } from "./checks/index.ts";
 import { judgeMetrics } from "./judge/index.ts";
 import type { MetricDefinition } from "./metric.ts";

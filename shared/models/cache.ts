@@ -1,3 +1,4 @@
+/** Caches usable model replies in the store, and lets identical concurrent requests share one call. */
 import type { Write } from "../ports/store.ts";
 import { Batcher } from "../util/batcher.ts";
 import { DAY } from "../util/clock.ts";
@@ -11,17 +12,16 @@ const MAX_REPLY_BYTES = 850_000;
 
 export interface Entry<Reply, Value> {
   key: string;
-  /** Throws a `RowFailure` for a reply that is of no use. */
+  /** Throws a `RowFailure` for an unusable reply. */
   parse(reply: Reply): Value;
   fetch(): Promise<{ reply: Reply; value: Value }>;
-  /** Told of a reply that cost this caller nothing. */
+  /** Called for a reply that came from the cache or from another caller's request. */
   onReuse(reply: Reply): void;
 }
 
-/** The replies that some session of this process is getting now. */
+/** The requests in flight in this process, across all sessions. */
 const repliesInFlight = (): Map<string, Promise<{ reply: unknown }>> => new Map();
 
-/** Replies that parsed, kept durably. Identical requests at the same time share one call. */
 export class ReplyCache {
   readonly #options: SessionOptions;
   readonly #inFlight: Map<string, Promise<{ reply: unknown }>>;
@@ -47,7 +47,7 @@ export class ReplyCache {
   }
 
   async get<Reply, Value>(entry: Entry<Reply, Value>): Promise<Value> {
-    // A session that keeps no replies cannot stand in for one that does.
+    // A session that writes to the cache must not rely on the call of one that does not.
     const slot = `${entry.key} ${this.#options.cache.write}`;
     for (let other; (other = this.#inFlight.get(slot));) {
       const shared = await Promise.race([other.catch(keepRowFailure), this.#halted]);
@@ -82,7 +82,7 @@ export class ReplyCache {
   }
 }
 
-/** A reply that suited an earlier parser may not suit this one, and is then asked for again. */
+/** Parses a cached or shared reply. Returns undefined if this parser rejects it, so that it is requested again. */
 function reuse<Reply, Value>(
   entry: Entry<Reply, Value>,
   reply: Reply,
@@ -97,7 +97,7 @@ function reuse<Reply, Value>(
   }
 }
 
-/** The request's own trouble is shared. Whatever stopped another session is not. */
+/** Rethrows a shared call's `RowFailure`. Other errors, such as a spent budget, concern only the other session. */
 function keepRowFailure(error: unknown): undefined {
   if (error instanceof RowFailure) throw error;
 }

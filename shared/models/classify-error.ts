@@ -1,15 +1,18 @@
-/** What each way of failing means for the row and for the run. */
+/** Decides whether an error from a model call is transient, fails the row or stops the run. */
 import { messageOf, Refusal, RowFailure } from "../util/errors.ts";
 import { HttpError } from "./providers/http-error.ts";
 import { type Model, prefixHint } from "./providers/provider.ts";
 
 export interface ClassifiedError {
-  /** What is thrown once the attempts are used. */
+  /** What to throw once all attempts have failed. */
   error: RowFailure | Refusal;
   attempts: number;
 }
 
-/** A code is a whole JSON string. Words may be a row's own, which some servers quote when they reject it. */
+/**
+ * Signs of a cause in an error body. `code` matches a whole JSON string and is reliable. `words` is not, because
+ * some servers quote the row's own text when they reject it.
+ */
 const BAD_KEY = {
   code: /"API_KEY_INVALID"/,
   words: /API[_ ]key[_ ](not valid|invalid|expired)|incorrect API key/i,
@@ -24,7 +27,7 @@ const REQUEST_TOO_LARGE = /request too large/i;
 const CANNOT_CONNECT =
   /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UNREACH|CONNECT_TIMEOUT|CERT|SSL|TLS|SIGNATURE|bad port/;
 
-/** True of a 429 that waiting can cure. */
+/** True for a 429 that goes away with waiting, as opposed to a spent quota or a request that is too large. */
 export function isRateLimit(error: unknown): error is HttpError {
   return (
     error instanceof HttpError &&
@@ -41,6 +44,7 @@ export function quotaExhausted(model: Model, error: HttpError): Refusal {
   );
 }
 
+/** For any error but a rate limit. `hasAnswered` says whether this model has answered an earlier call. */
 export function classifyError(model: Model, error: unknown, hasAnswered: boolean): ClassifiedError {
   if (error instanceof Refusal) return { error, attempts: 1 };
   if (error instanceof HttpError) {
@@ -64,7 +68,7 @@ function rejectionOf(model: Model, error: HttpError, hasAnswered: boolean): RowF
   const { status, body } = error;
   const detail = safeExcerpt(model, error.message);
   const { address, advice } = model.server ?? {};
-  // Once the model has answered, its name and key are known to be good, and mere words do not stop the run.
+  // Once the model has answered, its name and key are known to be good, so only an error code stops the run.
   const says = ({ code, words }: typeof BAD_KEY): boolean =>
     code.test(body) || (!hasAnswered && words.test(body));
   if (FILTERED.test(body)) return new RowFailure("blocked", detail);
@@ -90,7 +94,7 @@ function rootCause(error: unknown): Partial<NodeJS.ErrnoException> {
   return error instanceof Error && error.cause ? rootCause(error.cause) : Object(error);
 }
 
-/** A server's words, short and without the key. Local servers take stand-ins such as "x", which are no secret. */
+/** Shortens a server's message and hides the key. A very short key is a placeholder for a local server, and stays. */
 function safeExcerpt({ server }: Model, text: string): string {
   const safe = server?.key && server.key.length >= 8 ? text.replaceAll(server.key, "[key]") : text;
   return safe.replaceAll(/\s+/g, " ").slice(0, 300);

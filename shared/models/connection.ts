@@ -1,3 +1,4 @@
+/** Pairs a model's client with the rate limiter that all sessions of the process share for it. */
 import { remembered } from "../util/process-state.ts";
 import type { Rpm } from "./model.ts";
 import { resolveModel } from "./providers/index.ts";
@@ -7,7 +8,6 @@ import { SharedRate } from "./rate/shared-rate.ts";
 import type { SessionOptions } from "./settings.ts";
 import { digest } from "./store.ts";
 
-/** The way to one model at one rate. */
 export interface ModelConnection {
   model: Model;
   /** Equal for names that mean the same model on the same server. */
@@ -16,10 +16,10 @@ export interface ModelConnection {
   client(): Promise<Client>;
 }
 
-/** The user's own code cannot answer 429, so without a rate it is spared a flood. */
+/** The limit for a `custom:` model with no set rate. It cannot answer 429, so nothing else would slow the calls. */
 const DEFAULT_CUSTOM_CONCURRENCY = 16;
 
-/** Sessions come and go within a minute; what they learn of a model lasts as long as the store is open. */
+/** Rate limiters are process state, so that what they learn about a model outlives a session. */
 const limiters = (): Map<string, RateLimiter> => new Map();
 
 export function openConnection(

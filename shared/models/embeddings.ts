@@ -1,10 +1,11 @@
+/** Fetches embeddings, with concurrent texts batched into one request. */
 import { Batcher } from "../util/batcher.ts";
 import { RowFailure } from "../util/errors.ts";
 import { guessTokens } from "./budget/prices.ts";
 import type { ModelConnection } from "./connection.ts";
 import type { RetryingCaller } from "./retry-and-backoff.ts";
 
-/** The form that is cached. Base64 takes a quarter of the room of decimals. */
+/** An embedding as it is cached. Base64 takes a quarter of the space of decimals. */
 export interface Embedding {
   float32: string;
   modelVersion: string;
@@ -12,7 +13,7 @@ export interface Embedding {
 
 export type Embedder = (text: string) => Promise<Embedding>;
 
-/** Within what one request may carry: 100 texts at the Gemini API, 20,000 tokens at Vertex AI. */
+/** Below the limits of one request: 100 texts at the Gemini API, and 20,000 tokens at Vertex AI. */
 const LIMITS = { maxItems: 100, bytes: { max: 40_000, of: (text: string) => Buffer.byteLength(text) } };
 
 /** The part of a request that one text takes up. */
@@ -65,7 +66,7 @@ function encode(vector: number[], modelVersion: string): Embedding | RowFailure 
   if (!Array.isArray(vector) || vector.length === 0 || !vector.every(Number.isFinite)) {
     return new RowFailure("server_error", "the embedding is not a list of numbers");
   }
-  // It has no direction; cached, it would fail its row at every retry.
+  // A zero vector has no cosine. If it were cached, its row would fail at every retry.
   if (vector.every((value) => value === 0))
     return new RowFailure("server_error", "the embedding is all zeros");
   return { float32: Buffer.from(Float32Array.from(vector).buffer).toString("base64"), modelVersion };

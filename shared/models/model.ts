@@ -1,3 +1,4 @@
+/** The interface through which metrics and inference call language models. */
 import { z } from "zod";
 
 /** The spec's generation settings. What is left out is up to the model. */
@@ -18,8 +19,6 @@ export type GenerationSettings = z.output<typeof generationSettings>;
 /** The most calls a minute to a model, or `auto` to find its quota by trying. */
 export const rpmOption = z.union([z.number().positive(), z.literal("auto")]).optional();
 
-/** What metrics and inference see of language models. */
-
 export interface ChatMessage {
   role: "user" | "assistant";
   text: string;
@@ -37,14 +36,13 @@ export interface ModelRequest {
   messages: ChatMessage[];
   /** A JSON Schema that asks for structured output. Servers may ignore it, so check the reply. */
   responseSchema?: Record<string, unknown>;
-  /** The spec's generation settings, such as `temperature` and `max_output_tokens`. */
   generation?: GenerationSettings;
   tools?: { name: string; description?: string; parameters?: Record<string, unknown> }[];
   /** What a `custom:` model is called with, beside the messages. */
   row?: Record<string, unknown>;
 }
 
-/** A whole reply. A blocked or cut-off one is a `RowFailure` instead. */
+/** A complete reply. A blocked or truncated one is a `RowFailure` instead. */
 export interface ModelReply {
   text: string;
   toolCalls: ToolCall[];
@@ -60,20 +58,23 @@ export interface ModelReply {
 export type Rpm = number | "auto";
 
 export interface AskOptions<T> {
-  /** Throws a `RowFailure` for a reply that is of no use, which is then asked for again and never cached. */
+  /** Throws a `RowFailure` for an unusable reply, which is then requested again and never cached. */
   parse: (reply: ModelReply) => T;
-  /** A judge's reply is shared between runs by its sample number; a generation belongs to one row of one run. */
+  /**
+   * The cache scope: a judge's sample is shared between runs, and a generated response belongs to one row of one
+   * run.
+   */
   cache: { sample: number } | { row: number; column: string };
   rpm?: Rpm;
 }
 
 /**
- * Calls under the shared rate, retries, cache and budget. Any number may be started at once. They reject with
- * a `RowFailure` for one row's trouble, a `Refusal` for a fault that stops the run, or the signal's reason.
+ * Model calls, with rate limiting, retries, the cache and the budget applied. Any number may be started at once.
+ * They reject with a `RowFailure`, with a `Refusal` that stops the run, or with the abort signal's reason.
  */
 export interface Models {
   ask<T>(request: ModelRequest, options: AskOptions<T>): Promise<T>;
-  /** Texts asked for at about the same time travel in one request. */
+  /** Texts that are requested at about the same time share one request. */
   embed(model: string, text: string, options?: { rpm?: Rpm }): Promise<Float32Array>;
 }
 

@@ -1,3 +1,4 @@
+/** Makes one model call, and retries it with backoff after a 429, a timeout or a transient error. */
 import { SECOND } from "../util/clock.ts";
 import { RowFailure } from "../util/errors.ts";
 import type { Budget, CallSize } from "./budget/budget.ts";
@@ -24,7 +25,7 @@ export interface Answered<T> {
   latencyMs: number;
 }
 
-/** Leave to make one attempt, from the rate and from the budget. */
+/** What one attempt needs: a permit from the rate limiter, and a reservation from the budget to settle. */
 interface Admission {
   permit: Permit;
   settle: (billed?: Tokens) => void;
@@ -32,12 +33,12 @@ interface Admission {
 
 const MAX_BACKOFF_MS = 30 * SECOND;
 
-/** Gets one answer from a model: under the rate and the budget, within a deadline, and again where that helps. */
+/** Each attempt waits for the rate limiter and the budget, and has a deadline. */
 export class RetryingCaller {
   readonly #options: SessionOptions;
   readonly #budget: Budget;
   readonly #meter: UsageMeter;
-  /** Ends all waiting, but lets calls in flight finish; the session's own signal ends those too. */
+  /** Aborts all waiting, but lets calls in flight finish. The session's own signal aborts those too. */
   readonly #halt: AbortSignal;
 
   constructor(options: SessionOptions, budget: Budget, meter: UsageMeter, halt: AbortSignal) {
@@ -68,12 +69,12 @@ export class RetryingCaller {
       }
 
       if ("isAborted" in outcome) {
-        // The provider bills a call that was given up on, and never says how much.
+        // The provider bills an aborted call without saying how much, so count its input.
         settle(this.#bill(model.name, { input: call.size.input, output: 0 }));
         if (signal.aborted) permit.abandoned();
         else if (!permit.timedOut()) timeouts++;
         signal.throwIfAborted();
-        // The user's own code may still be running, and may have effects.
+        // A `custom:` model is not retried: its code may still be running, and may have side effects.
         if (model.server && timeouts < 2) continue;
         throw new RowFailure(
           "timed_out",
@@ -96,7 +97,7 @@ export class RetryingCaller {
     }
   }
 
-  /** Money is held after the turn has come, so that calls which are only queueing hold none. */
+  /** Waits for the rate limiter and then the budget, in that order so that queued calls reserve no money. */
   async #admit({ connection, size }: Call<unknown>): Promise<Admission> {
     const { clock } = this.#options;
     for (;;) {
@@ -118,7 +119,7 @@ export class RetryingCaller {
     call: Call<T>,
     client: Client,
   ): Promise<{ answer: Answer<T> } | { error: unknown } | { isAborted: true }> {
-    // Real time, as the network's is. The race also covers code that ignores its signal.
+    // The deadline uses a real timer, not the `Clock`. The race also covers code that ignores its signal.
     const deadline = new AbortController();
     const timer = setTimeout(() => deadline.abort(), this.#options.settings.timeoutMs);
     const signal = AbortSignal.any([deadline.signal, this.#options.signal]);
@@ -135,7 +136,10 @@ export class RetryingCaller {
     }
   }
 
-  /** The tokens may be a guess, since a budget must hold whether or not the server reports them. */
+  /**
+   * Records a call's cost. The tokens may be an estimate, since the budget must hold even if the server reports
+   * none.
+   */
   #bill(model: string, tokens: Tokens, version?: string): Tokens {
     const price = priceOf(this.#options.settings, model);
     this.#meter.count({
@@ -148,7 +152,7 @@ export class RetryingCaller {
 
   async #backOff(failures: number, hintMs = 0): Promise<void> {
     const ms = Math.max(hintMs, (SECOND / 4) * 2 ** (failures - 1) * (1 + Math.random()));
-    // A halt cuts it short, and the next attempt throws its reason.
+    // A halt ends the wait early, and the next attempt throws its reason.
     await this.#options.clock.sleep(Math.min(ms, MAX_BACKOFF_MS), this.#halt).catch(() => {});
   }
 }

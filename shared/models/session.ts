@@ -1,3 +1,4 @@
+/** The model calls of one batch, which go through the cache, the budget and the rate limiter. */
 import { setMaxListeners } from "node:events";
 import { SECOND } from "../util/clock.ts";
 import { RowFailure } from "../util/errors.ts";
@@ -61,7 +62,7 @@ export class ModelSession implements Models {
     return this.#get(request.model, options.rpm, (connection) => {
       const { system, messages, responseSchema, generation, tools, row } = request;
       const isCustom = !connection.model.server;
-      // Nothing tells when the code behind a custom name has changed.
+      // A `custom:` model's code may change unnoticed, so its replies are never shared between runs.
       const scope = this.#scope(isCustom || !("sample" in options.cache));
       const content = {
         system,
@@ -154,14 +155,17 @@ export class ModelSession implements Models {
         return { reply, value: parse(reply) };
       } catch (error) {
         if (!(error instanceof RowFailure)) throw error;
-        // A judge may be briefer next time. Asking the model under test until it is would flatter it.
+        // Retry a judge's incomplete reply. Retrying the model under test would make it look better than it is.
         const mayEndBetter = "sample" in cache && ["truncated", "unfinished"].includes(error.code);
         if (attempt >= (reply ? PARSE_ATTEMPTS : mayEndBetter ? 2 : 1)) throw error;
       }
     }
   }
 
-  /** Saves as it goes, so that a killed process leaves its usage behind and its leases lapse. */
+  /**
+   * Starts the timer that saves usage and renews leases. If the process is killed, its usage stays and its leases
+   * expire.
+   */
   #start(): void {
     if (this.#ticker) return;
     this.#options.signal.addEventListener("abort", this.#onAbort);

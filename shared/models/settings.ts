@@ -1,3 +1,4 @@
+/** The settings of model calls: those of the deployment, and those of one session. */
 import type { Store } from "../ports/store.ts";
 import { type Clock, SECOND } from "../util/clock.ts";
 import { ProcessState } from "../util/process-state.ts";
@@ -18,7 +19,7 @@ export interface ModelSettings extends ProviderSources {
   dailyBudgetUsd: number;
   /** For one call, from the request to the last byte of the reply. */
   timeoutMs: number;
-  /** How long a model may refuse every call before its quota counts as gone. */
+  /** How long a model may answer only with 429s before its quota counts as exhausted. */
   quotaWaitMs: number;
   /** The most calls that one process has in flight to one model. */
   maxConcurrency: number;
@@ -54,9 +55,9 @@ export interface SessionOptions {
   clock: Clock;
   state: ProcessState;
   settings: ModelSettings;
-  /** Whose budget and usage the calls belong to: a run, or a monitor's day. */
+  /** The run, or the monitor's day, whose budget and usage the calls count towards. */
   account: string;
-  /** Generations are shared only within it. It stays the same when a run is retried or continued. */
+  /** Generated responses are reused only within this scope. It stays the same when a run is retried or continued. */
   generationScope: string;
   budget: { usd: number; maxCalls: number };
   /** Without `read`, a session still finds the replies of its own scope, so that none is paid for twice. */

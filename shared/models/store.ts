@@ -1,3 +1,4 @@
+/** How model calls keep their state in the store: collections, document ids and exactly-once updates. */
 import { hash, randomBytes } from "node:crypto";
 import { setTimeout } from "node:timers/promises";
 import { type Replacement, type Store, type Stored, updateDocuments } from "../ports/store.ts";
@@ -19,7 +20,7 @@ export function digest(...parts: unknown[]): string {
   );
 }
 
-/** A document that many processes change, with the marks of its latest changes. */
+/** A document that many processes update. `marks` are the random ids of its latest updates. */
 interface SharedDocument<T> {
   value: T;
   marks: string[];
@@ -41,7 +42,7 @@ export async function updateShared<T, Change extends { values: T[]; expiresAt: n
   const mark = randomBytes(6).toString("base64url");
   let changed: Change | undefined;
   const replace = (documents: (Stored<SharedDocument<T>> | undefined)[]): Replacement[] | undefined => {
-    // A commit whose answer was lost reports a conflict with itself.
+    // If the commit succeeded but its response was lost, the retry sees a conflict. The mark shows that it is done.
     if (changed && documents[0]?.data.marks.includes(mark)) return undefined;
     const { values, expiresAt } = (changed = change(documents.map((document) => document?.data.value)));
     return documents.map((document, i) => ({

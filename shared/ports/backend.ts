@@ -1,10 +1,10 @@
-/** What the pipeline needs from its surroundings. Nothing here knows about runs or metrics. */
+/** The infrastructure that the stages run on: buckets, a queue, a store, a clock and a log. */
 import type { Clock } from "../util/clock.ts";
 import type { Bucket } from "./bucket.ts";
 import type { Queue } from "./queue.ts";
 import type { Fields, Store } from "./store.ts";
 
-/** Entries carry ids and counts, never row text. */
+/** Writes a structured log entry. Entries carry ids and counts, never row text. */
 export type Log = (severity: "INFO" | "WARNING" | "ERROR", message: string, fields?: Fields) => void;
 
 export interface Backend {

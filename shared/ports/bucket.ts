@@ -27,7 +27,7 @@ export class ObjectNotFound extends Error {
   override readonly name = "ObjectNotFound";
 }
 
-/** Objects appear whole or not at all. */
+/** Writes are atomic: a reader sees a whole object or none. */
 export interface Bucket {
   /** The address to show a user: `gs://…`, or a path. */
   uri(name: string): string;
@@ -35,8 +35,8 @@ export interface Bucket {
   /** The bytes as stored, never unpacked. Throws `ObjectNotFound`. */
   read(name: string, options?: ReadOptions): AsyncIterable<Uint8Array>;
   /**
-   * False if the object is not at `ifGeneration`; `null` asks that it does not exist yet. As with a commit,
-   * false can also mean that this very call succeeded.
+   * Returns false if the object is not at `ifGeneration`; `null` requires that it does not exist. A request whose
+   * response was lost is retried, so false can also mean that this call's own first attempt succeeded.
    */
   write(name: string, content: Content, options?: { ifGeneration?: string | null }): Promise<boolean>;
   /** Copies from any bucket of the same backend. Throws `ObjectNotFound`. */
@@ -57,7 +57,7 @@ export async function readJson<T>(bucket: Bucket, name: string, options?: ReadOp
   return JSON.parse((await readBytes(bucket, name, options)).toString()) as T;
 }
 
-/** For the `catch` of a read whose object may be gone. */
+/** A `catch` handler that turns `ObjectNotFound` into undefined. */
 export function absentIfNotFound(error: unknown): undefined {
   if (error instanceof ObjectNotFound) return undefined;
   throw error;

@@ -10,8 +10,8 @@ export interface QueueMessage {
 /** Delivers each message at least once, in no particular order. */
 export interface Queue {
   publish(topic: string, message: QueueMessage): Promise<void>;
-  /** Names the place where published messages wait. */
+  /** Identifies this queue, so that a run can record where its messages are waiting. */
   readonly id: string;
-  /** True if the queue of that id is known to have died with its messages. Pub/Sub never has. */
+  /** True if the queue with that id is known to have died and lost its messages. Always false for Pub/Sub. */
   hasDied(id: string): boolean;
 }

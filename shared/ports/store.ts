@@ -27,7 +27,7 @@ export interface Query {
   /** Ties, and all documents when this is left out, are ordered by id. */
   orderBy?: string;
   descending?: boolean;
-  /** Continues behind a document of an earlier page: its id, and its value of `orderBy`. */
+  /** The page cursor: the id of the previous page's last document, and its value of `orderBy`. */
   after?: { id: string; value?: string | number };
   limit: number;
 }
@@ -37,11 +37,11 @@ export interface Store {
   getMany<T>(collection: string, ids: string[]): Promise<(Stored<T> | undefined)[]>;
   query<T>(collection: string, query: Query): Promise<Stored<T>[]>;
   /**
-   * All of the writes or none; false if a condition did not hold. A commit whose answer was lost is
-   * sent again, so false can also mean that this very call succeeded.
+   * Applies the writes atomically; returns false if a condition did not hold. A commit whose response was lost is
+   * retried, so false can also mean that this call's own first attempt succeeded.
    */
   commit(writes: Write[]): Promise<boolean>;
-  /** Deletes expired documents now, without waiting for the store to get round to it. */
+  /** Deletes expired documents now, instead of whenever the store would. */
   purge(collection: string): Promise<void>;
 }
 
@@ -72,7 +72,7 @@ export async function updateDocuments<T>(
   }
 }
 
-/** The same for one document that exists. Returns it as it then stands, or undefined if there is none. */
+/** `updateDocuments` for one existing document. Returns its resulting content, or undefined if there is none. */
 export async function updateDocument<T>(
   store: Store,
   collection: string,

@@ -1,6 +1,6 @@
+/** The schema of a list that may also be typed as one comma-separated text. */
 import { z } from "zod";
 
-/** A list, which may also be typed as one comma-separated text. */
 export function commaList<Item extends z.ZodType>(item: Item, max: number): z.ZodType<z.output<Item>[]> {
   return z.preprocess(
     (value) => (typeof value === "string" ? splitAtCommas(value) : value),

@@ -1,3 +1,4 @@
+/** Chooses metrics from the dataset's columns, for a spec that lists none. */
 import type { Row } from "../dataset/rows/row.ts";
 import { looksLikeToolCalls } from "../metrics/tools/read-calls.ts";
 import type { MetricEntry } from "./spec.ts";
@@ -12,7 +13,7 @@ const TRAJECTORY = [
   "trajectory_recall",
 ];
 
-/** The metrics that the columns of the first rows call for, among those that cost nothing. */
+/** Looks at the first rows, and chooses only metrics that call no model. */
 export function defaultMetrics(rows: Row[]): MetricEntry[] {
   const has = (column: string): boolean => rows.some((row) => row.has(column));
   const references = rows

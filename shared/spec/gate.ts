@@ -1,3 +1,4 @@
+/** The schemas of the spec's `gate` and `outputs` keys. */
 import { z } from "zod";
 import { commaList } from "./comma-list.ts";
 

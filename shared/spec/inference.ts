@@ -1,3 +1,4 @@
+/** The spec's keys for inference, and the responses that they ask to be generated. */
 import { z } from "zod";
 import type { ColumnMap } from "../dataset/rows/lookup.ts";
 import { generationSettings, rpmOption } from "../models/model.ts";
@@ -18,7 +19,7 @@ const target = z.object({
   rpm: rpmOption,
 });
 
-/** The spec's keys for inference. A `baseline_` key that is left out has the value of its twin. */
+/** A `baseline_` key that is left out has the value of the key without that prefix. */
 export const inferenceShape = {
   ...target.shape,
   baseline_model: target.shape.model,
@@ -31,18 +32,18 @@ export const inferenceShape = {
 
 export type InferenceSpec = z.output<z.ZodObject<typeof inferenceShape>> & { columns?: ColumnMap };
 
-/** What generates the candidate's response, or the baseline's. */
+/** A response to generate, the candidate's or the baseline's, with its model and settings. */
 export interface InferenceTarget extends z.output<typeof target> {
   model: string;
   /** The column of the response. */
   column: string;
-  /** Stands before the names of the side's other columns. */
+  /** The prefix of its other columns, such as latency and token counts. */
   prefix: string;
   /** The keys of the spec's `columns`, which a `custom:` model is given too. */
   mappedColumns: string[];
 }
 
-/** The user's own function gets the whole row, so it needs no prompt, and only it can report a trajectory. */
+/** True for a `custom:` model. It gets the whole row, so it needs no prompt, and only it can report a trajectory. */
 export function isCustom({ model }: InferenceTarget): boolean {
   return model.startsWith("custom:");
 }

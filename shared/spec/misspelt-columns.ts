@@ -1,3 +1,4 @@
+/** Finds likely typos in column names, in the spec and in the dataset. */
 import { distance } from "fastest-levenshtein";
 import { STANDARD_COLUMNS } from "../dataset/rows/lookup.ts";
 import { variablesOf } from "../dataset/rows/template.ts";
@@ -8,7 +9,7 @@ import type { Spec } from "./spec.ts";
 
 const OUR_COLUMNS = [...STANDARD_COLUMNS, "id", "messages", "rubrics"];
 
-/** Passed over, `refrence: gold` would have the rows scored against another column than was meant. */
+/** If `columns: { refrence: gold }` were ignored, the rows would be scored against the wrong column. */
 export function refuseMisspeltColumns(spec: Spec, metrics: Metric[]): void {
   // The user's code may read any column.
   if (metrics.some(({ kind }) => kind === "custom") || inferenceTargets(spec).some(isCustom)) return;
@@ -23,7 +24,7 @@ export function refuseMisspeltColumns(spec: Spec, metrics: Metric[]): void {
   }
 }
 
-/** What a user probably got wrong, if rows with the columns `theirs` lack one of ours. */
+/** A hint for a dataset that has the columns `theirs` but lacks `ours`, if a likely mistake explains that. */
 export function suggestColumnFix(ours: string, theirs: string[], { columns = {} }: Spec): string | undefined {
   const reversed = theirs.find((name) => columns[name] === ours);
   if (reversed) return `\`columns\` is the wrong way round: write \`columns: { ${ours}: ${reversed} }\``;

@@ -1,10 +1,11 @@
+/** The schema of the spec's `monitor` key. */
 import { z } from "zod";
 import { DAY, HOUR, MINUTE, SECOND } from "../util/clock.ts";
 
 const UNITS: Record<string, number> = { s: SECOND, m: MINUTE, h: HOUR, d: DAY };
 const DURATION = /^(\d{1,6}(?:\.\d+)?) ?([smhd])$/;
 
-/** Milliseconds, of a duration that the schema has accepted. */
+/** Converts a duration that the schema has accepted, such as `15m`, to milliseconds. */
 export function durationOf(text: string): number {
   const [, amount, unit = ""] = DURATION.exec(text) ?? [];
   return Math.round(Number(amount) * UNITS[unit]!);
@@ -20,6 +21,7 @@ function duration(longest: string): z.ZodString {
 
 const share = z.number().min(0).max(1, "expected a share, from 0 to 1");
 
+/** The kinds of alert rule, each as the keys that it allows. The first key is required. */
 const KINDS = [
   ["metric", "baseline", "range"],
   ["metric", "threshold", "min_events"],

@@ -1,3 +1,4 @@
+/** Loads a deployment's settings from the environment and from the user's settings module. */
 import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -19,7 +20,7 @@ export interface Settings {
   models: ModelSettings;
   customMetrics: MetricDefinition[];
   redact?: Redact;
-  /** Identifies the text of the settings module. */
+  /** A hash of the settings module's source. */
   moduleHash?: string;
   /** False if it holds functions that another thread cannot load from `env`. */
   portable: boolean;

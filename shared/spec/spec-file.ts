@@ -1,12 +1,13 @@
+/** Finds and reads the spec file that applies to a dataset. */
 import { posix } from "node:path";
 import { type Bucket, type ObjectInfo, readBytes } from "../ports/bucket.ts";
 import { messageOf, Refusal } from "../util/errors.ts";
 
 export const MAX_SPEC_BYTES = 256 * 1024;
 const EXTENSIONS = ["yaml", "yml", "json"];
-/** These are compared as text, so `007` and `19.90` keep their digits, where YAML would make them 7 and 19.9. */
+/** Options that are compared as text. `007` and `19.90` keep their digits there, where YAML would read 7 and 19.9. */
 const TEXT_OPTIONS = /^metrics\.(value|labels)$/;
-/** To YAML, `>` begins a block of text. */
+/** An unquoted gate condition, which is a syntax error because `>` begins a block of text in YAML. */
 const BARE_CONDITION = /: +(>=? *[-+]?[\d.]+)/;
 
 export function isSpecName(name: string): boolean {
@@ -40,7 +41,7 @@ export async function readSpecFile(bucket: Bucket, file: ObjectInfo): Promise<un
   return parseYaml(await decode(bytes, where), where);
 }
 
-/** `keys` lead to the text's place in a spec, if it is only a part of one. */
+/** If the text is only a part of a spec, `keys` is its path in the spec. */
 export async function parseYaml(text: string, where: string, keys: string[] = []): Promise<unknown> {
   const { isPair, parseDocument, visit, YAMLError } = await import("yaml");
   const lines = text.split(/\r\n?|\n/);
@@ -61,7 +62,7 @@ export async function parseYaml(text: string, where: string, keys: string[] = []
     const fault = condition
       ? `put the condition in quotes, as in "${condition}"`
       : messageOf(error).split("\n")[0]!.replace(/:$/, "");
-    // Text pasted from a page often has spaces that only look like one.
+    // Show tabs and special spaces, which pasted text often has and which look like ordinary spaces.
     const shown = line?.slice(0, 100).replace(/[^\S ]/g, (space) => `<${nameOf(space)}>`);
     throw new Refusal("bad_spec", `${where}: ${fault}${shown ? `: ${shown}` : ""}`);
   }

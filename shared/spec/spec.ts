@@ -1,3 +1,4 @@
+/** The schema of a spec, which says what a run or a monitor evaluates. */
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { judgeDefaults } from "../metrics/judge/defaults.ts";
@@ -15,7 +16,7 @@ const MAX_NESTING = 64;
 export const DEFAULT_BUDGET_USD = 25;
 export const DEFAULT_MAX_CALLS = 10_000;
 
-/** YAML reads `run: 2` as a number. */
+/** A name. It may be an integer, since YAML reads `run: 2` as a number. */
 const label = z.union([z.string().min(1).max(200), z.int().transform(String)], {
   error: "expected a name of up to 200 characters; quote one that looks like a number",
 });
@@ -64,7 +65,7 @@ export function parseSpec(value: unknown, where = "spec"): Spec {
   return validate(specSchema, given ?? {}, where);
 }
 
-/** YAML's aliases can even make a value hold itself. */
+/** Also catches a value that contains itself, which YAML's aliases can make. */
 function nestsDeeperThan(value: unknown, levels: number): boolean {
   if (typeof value !== "object" || value === null) return false;
   return levels === 0 || Object.values(value).some((item) => nestsDeeperThan(item, levels - 1));

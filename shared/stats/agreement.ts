@@ -1,3 +1,5 @@
+/** Agreement between labels and a judge's scores: accuracy, Cohen's kappa and the confusion matrix. */
+
 /** `counts[i][j]` rows have the label `labels[i]` and the score `labels[j]`. */
 export interface Confusion<Label = number> {
   labels: Label[];
@@ -8,15 +10,15 @@ interface Agreement {
   accuracy: number;
   /** The mean recall over the true labels. */
   balancedAccuracy: number;
-  /** Cohen's kappa; null when both sides always give one and the same label. */
+  /** Cohen's kappa; null when every label and every score is the same value. */
   kappa: number | null;
   /** Kappa with each miss weighted by the square of its size. */
   quadraticKappa: number | null;
-  /** Its labels ascend. */
+  /** Its labels are in ascending order. */
   confusion: Confusion;
 }
 
-/** For one row or more, whose labels and scores take few values. */
+/** Needs at least one row, and labels and scores with few distinct values. */
 export function agreementOf(rows: { label: number; score: number }[]): Agreement {
   const labels = [...new Set(rows.flatMap(({ label, score }) => [label, score]))].sort((a, b) => a - b);
   const counts = labels.map(() => labels.map(() => 0));

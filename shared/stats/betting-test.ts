@@ -1,16 +1,19 @@
+/** A sequential test for a rise in a stream's mean: a Shiryaev-Roberts mixture of betting martingales. */
+
 /**
- * A Shiryaev-Roberts mixture of bets that values in [0, 1] have begun to average more than `line`. Each
- * event starts new bets with a small stake. While the mean is at or under the line no bet gains on
- * average, so the chance that the winnings ever reach `PROOF` is at most all the stakes divided by it.
+ * Bets that values in [0, 1] have begun to average more than `line`. Each event starts new bets with a small stake.
+ * While the mean is at or under the line no bet gains on average, so the chance that the winnings ever reach
+ * `THRESHOLD` is at most the sum of the stakes divided by it. Monitors store this state.
  */
 export interface Bets {
   line: number;
   gamblers: Gambler[];
 }
 
+/** One martingale of the mixture, for one of the `RISKS`. */
 interface Gambler {
   winnings: number;
-  /** What the luckiest starting point alone has won, and the events from there on. */
+  /** The winnings of the best single starting point (a CUSUM statistic). The fields below cover the events since. */
   streak: number;
   since: number;
   events: number;
@@ -27,7 +30,7 @@ export function newBets(line: number): Bets {
   return { line, gamblers: RISKS.map(() => ({ winnings: 0, streak: 0, since: 0, events: 0, sum: 0 })) };
 }
 
-/** Plays the stream's `event`th value, which came `at` that moment. True once the shift is proven. */
+/** Adds the stream's `event`th value, which arrived at `at`. Returns true once the rise is significant. */
 export function updateBets({ line, gamblers }: Bets, value: number, event: number, at: number): boolean {
   const stake = event <= FULL_STAKES ? 1 : (FULL_STAKES / event) ** 2;
   const gain = value / line - 1;
@@ -49,7 +52,7 @@ export function updateBets({ line, gamblers }: Bets, value: number, event: numbe
   return winnings / RISKS.length >= THRESHOLD;
 }
 
-/** The likeliest start of the shift, and the values since. */
+/** The most likely start of the rise, and the number and mean of the values since. */
 export function shiftOf({ gamblers }: Bets): { since: number; events: number; mean: number } {
   const { since, events, sum } = gamblers.reduce((a, b) => (b.streak > a.streak ? b : a));
   return { since, events, mean: sum / events };

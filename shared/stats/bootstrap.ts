@@ -1,3 +1,4 @@
+/** The paired bootstrap that compares corpus-level scores, such as corpus BLEU, between two runs. */
 import type { Estimate } from "./interval.ts";
 import { momentsOf, sampleStd } from "./moments.ts";
 import { randomAt } from "./random.ts";
@@ -10,7 +11,7 @@ type Counts = readonly number[];
 /** Two runs' per-row counts, summed into blocks. Blocks that no row has reached are null. */
 export interface CorpusPairs {
   pairs: number;
-  /** Whether there are more rows or groups than blocks. */
+  /** True once there are more rows or groups than blocks, so that they share blocks. */
   shared: boolean;
   blocks: (Block | null)[];
 }
@@ -45,7 +46,7 @@ export function newCorpusPairs(): CorpusPairs {
 export function addCorpusPair(state: CorpusPairs, baseline: Counts, candidate: Counts, group?: number): void {
   const unit = group ?? state.pairs;
   if (unit >= MAX_BLOCKS && !state.shared) {
-    // The first ones move too: one of them in every block would hide their share of the spread.
+    // Reassign the earlier rows at random too. Exactly one in each block would understate the variance.
     const own = state.blocks;
     state.blocks = newCorpusPairs().blocks;
     state.shared = true;
@@ -64,7 +65,7 @@ function addToBlock(state: CorpusPairs, unit: number, baseline: Counts, candidat
   addCounts(block.candidate, candidate);
 }
 
-/** A paired bootstrap that gives the same answer every time. Null without pairs. */
+/** Seeded, so it gives the same answer every time. Null without pairs. */
 export function compareCorpus(
   state: CorpusPairs,
   score: CorpusScore,
@@ -87,7 +88,7 @@ export function compareCorpus(
       : {
           center: difference,
           standardError: changed === 0 ? 0 : standardError(blocks, measure),
-          // Only the blocks that differ say anything about the spread.
+          // Only the blocks that differ give information about the variance.
           degrees: Math.max(1, changed - 1),
         };
   const evidence = {
@@ -101,7 +102,7 @@ export function compareCorpus(
 
 function standardError(blocks: Block[], measure: (counts: Counts) => number): number {
   const size = blocks.length;
-  // Past every row's own place in the sequence, so that the draws do not repeat the blocks' assignment.
+  // Start beyond any row's index in the random sequence, so that the draws are independent of the block assignment.
   let place = 2 ** 31;
   const differences = Float64Array.from({ length: RESAMPLES }, () => {
     const times = new Uint16Array(size);

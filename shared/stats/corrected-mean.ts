@@ -1,3 +1,4 @@
+/** Corrects a judge's mean score with a small sample of labels (prediction-powered inference). */
 import type { Joint } from "./correlation.ts";
 import {
   intervalAround,
@@ -15,9 +16,8 @@ export interface CorrectedMean {
 }
 
 /**
- * The mean label that all rows would have, from a judge's scores on all and labels on a random few
- * (prediction-powered inference). In `labelled`, x is the score and y the label; they may be on different
- * scales, and `range` is the labels'. Null under three labels.
+ * Estimates the mean label of all rows, from scores on all and labels on a random few. In `labelled`, x is the
+ * score and y the label. They may be on different scales, and `range` is the labels'. Null under three labels.
  */
 export function correctedMean(labelled: Joint, unlabelled: Moments, range?: Range): CorrectedMean | null {
   const { x: scores, y: labels, cross } = labelled;

@@ -1,7 +1,8 @@
+/** Pearson's and Spearman's correlation. */
 import { criticalValue, type Interval } from "./interval.ts";
 import { addValue, mean, NO_MOMENTS, type Moments } from "./moments.ts";
 
-/** The moments of two values that come together. */
+/** The joint moments of paired values. */
 export interface Joint {
   x: Moments;
   y: Moments;

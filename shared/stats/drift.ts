@@ -1,3 +1,4 @@
+/** The drift detector, which watches a stream of scores for a mean that has become worse than its baseline. */
 import { Refusal } from "../util/errors.ts";
 import { newBets, updateBets, shiftOf, type Bets } from "./betting-test.ts";
 import { meanInterval, type Interval, type Range } from "./interval.ts";
@@ -8,7 +9,7 @@ export interface BoundedScale extends Scale {
   range: Range;
 }
 
-/** Watches one stream of scores for a mean that has become worse than its baseline. */
+/** The detector's state, which monitors store as JSON. */
 export interface Detector {
   scale: BoundedScale;
   events: number;
@@ -25,7 +26,7 @@ interface OneSidedTest {
   /** The highest mean badness that the baseline allows. */
   limit: number;
   open: boolean;
-  /** On badness while closed; on goodness while open. */
+  /** Tests for a rise in badness while the alert is closed, and for a fall while it is open. */
   bets: Bets;
 }
 
@@ -41,7 +42,7 @@ export interface Change {
 export const LEARNING_EVENTS = 2000;
 /** For a two-sided interval: each end is wrong 0.5% of the time. */
 const BASELINE_CONFIDENCE = 0.99;
-/** Against a perfect baseline a single bad event would be proof, so one in a thousand is always allowed. */
+/** The lowest limit on badness. Without it, one bad event would raise an alert against a perfect baseline. */
 const LEAST_LIMIT = 0.001;
 
 /** The baseline is an exact mean, or a sample such as a run's; left out, it is learned from the first events. */
@@ -57,7 +58,7 @@ export function newDetector({ range, better }: BoundedScale, baseline?: number |
   return detector;
 }
 
-/** Takes the next score, in place. `at` marks the event, say with its time; by default, its number from 1. */
+/** Adds the next score, in place. `at` labels the event, say with its time; by default, with its number from 1. */
 export function observe(detector: Detector, score: number, at = detector.events + 1): Change | null {
   const { range } = detector.scale;
   if (!Number.isFinite(score)) throw new RangeError("A detector needs a score");
@@ -101,8 +102,9 @@ function toggleAlert(test: OneSidedTest, [low, high]: Range): Change | null {
 }
 
 /**
- * A return to the limit itself could never be proven, so the proof is of a line a little above it. The line
- * is at most halfway to the level that raised the alert, or a small lasting fall would pass for a recovery.
+ * The badness under which an alert resolves. It is a little above the limit, since a return to the limit itself
+ * could never be significant. It is at most halfway to the level that raised the alert, or a small lasting drop
+ * would count as a recovery.
  */
 function recoveryLine(limit: number, alarming: number): number {
   const slack = Math.max(0.01, 0.1 * Math.sqrt(limit * (1 - limit)));

@@ -1,3 +1,4 @@
+/** Confidence intervals for a mean, which keep their coverage on small and skewed samples. */
 import jStat from "jstat";
 import { mean, type Moments } from "./moments.ts";
 
@@ -11,7 +12,7 @@ export interface Estimate {
   degrees: number;
 }
 
-/** How far beyond the extremes seen, measured from the mean, a score with no range is taken to reach. */
+/** A score with no range is assumed to reach this many times as far from the mean as the extremes seen. */
 const UNSEEN_REACH = 1.5;
 
 /** A confidence interval for the mean. It contains the mean and lies inside the range. */
@@ -24,8 +25,8 @@ export function meanInterval(moments: Moments, range?: Range, confidence = 0.95)
 }
 
 /**
- * The mean as if a pseudo-row of the given weight lay at each end. A small sample often misses the rare
- * extreme scores; its plain t interval is then both misplaced and too narrow.
+ * Estimates the mean with a pseudo-row of the given weight added at each end of the range. A small sample often
+ * misses the rare extreme scores, and its plain t interval is then both off-centre and too narrow.
  */
 export function withPseudoRows(
   sample: { n: number; center: number; m2: number },
@@ -40,7 +41,7 @@ export function withPseudoRows(
   return { center: sample.center + shift, standardError: Math.sqrt(m2 / (n - 1) / n), degrees: sample.n - 1 };
 }
 
-/** The estimate's t interval, cut to the limits and stretched to hold the observed value. */
+/** The estimate's t interval, clipped to the limits and widened to contain the observed value. */
 export function intervalAround(
   observed: number,
   { center, standardError, degrees }: Estimate,
@@ -64,7 +65,7 @@ export function likelyRange(moments: Moments): Range {
   return [center + UNSEEN_REACH * (moments.min! - center), center + UNSEEN_REACH * (moments.max! - center)];
 }
 
-/** Scores with no declared range that are all 0 or 1 are a pass rate, which is uncertain even if all pass. */
+/** The range [0, 1] if every score is 0 or 1. Such scores are a pass rate, which is uncertain even if all pass. */
 export function rangeIfBinary({ n, sum, m2, min, max }: Moments): Range | undefined {
   const endsAreBinary = (min === 0 || min === 1) && (max === 0 || max === 1);
   const nothingBetween = Math.abs(m2 - (sum * (n - sum)) / n) < 1e-9 * n;

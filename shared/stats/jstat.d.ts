@@ -1,4 +1,5 @@
-// The package ships no types.
+/** Types for the part of jStat that is used, since the package ships none. */
+
 declare module "jstat" {
   const jStat: {
     studentt: { inv(p: number, degrees: number): number };

@@ -1,4 +1,5 @@
-/** What a mean, a standard deviation and an interval need from any number of values. */
+/** Mergeable summary statistics, from which a mean, a standard deviation and an interval follow. */
+
 export interface Moments {
   n: number;
   sum: number;
@@ -67,7 +68,10 @@ export function sampleStd({ n, m2 }: Moments): number | null {
   return n < 2 ? null : Math.sqrt(m2 / (n - 1));
 }
 
-/** Clamped, since rounding would give three scores of 0.1 a mean above 0.1, and a spread. */
+/**
+ * The mean, clamped to the values' range. Otherwise rounding gives three scores of 0.1 a higher mean, and a
+ * variance.
+ */
 function centerOf(sum: number, n: number, min: number, max: number): number {
   return Math.min(max, Math.max(min, sum / n));
 }

@@ -1,9 +1,10 @@
+/** The paired t comparison of one metric's row scores in two runs. */
 import { intervalAround, withPseudoRows, type Estimate, type Range } from "./interval.ts";
 import { addValue, mean, NO_MOMENTS, type Moments } from "./moments.ts";
 import type { Scale } from "./scale.ts";
 import { concludeDifference, type Difference } from "./verdict.ts";
 
-/** One metric's scores in two runs, row against row. For a `near` metric, distances from its target. */
+/** The running sums of the pairs. For a `near` metric they are of distances from its target. */
 export interface Pairs {
   scale: Scale;
   baselineSum: number;
@@ -18,8 +19,8 @@ export interface PairedDifference extends Difference {
   baseline: number;
   candidate: number;
   /**
-   * The largest worsening that a 95% interval leaves open, allowing for rare rows that fall the whole
-   * scale; `max_drop` passes if this is no greater. Negative when a gain is certain, null when unknown.
+   * The largest drop that a 95% interval cannot rule out, allowing for rare rows that fall by the whole range.
+   * `max_drop` passes if this is no greater. Negative when a gain is certain, null when unknown.
    */
   possibleDrop: number | null;
 }
@@ -33,7 +34,7 @@ interface Sample {
   reach: number;
 }
 
-/** Pseudo-rows count half once the spread equals that of this many of the largest differences. */
+/** Pseudo-rows have half weight once the sum of squares equals that of this many of the largest differences. */
 const AMPLE_CHANGES = 15;
 
 export function newPairs({ range, better }: Scale): Pairs {
@@ -92,7 +93,7 @@ export function comparePairs(pairs: Pairs, comparisons: number): PairedDifferenc
   };
 }
 
-/** A paired t estimate, with a pseudo-row at plus and minus `reach` that fades as changed rows add up. */
+/** A paired t estimate, with pseudo-rows at plus and minus `reach` whose weight falls as more rows differ. */
 function estimateOf(sample: Sample, reach: number): Estimate | null {
   if (sample.n < 2) return null;
   const changes = reach === 0 ? 0 : sample.m2 / reach ** 2;

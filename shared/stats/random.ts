@@ -1,4 +1,6 @@
-/** The number at this place in a fixed, random-looking sequence on [0, 1): MurmurHash3's mixing step. */
+/** Deterministic pseudo-random numbers, addressed by index. */
+
+/** The number at this index of a fixed sequence on [0, 1). It uses MurmurHash3's mixing step. */
 export function randomAt(place: number): number {
   let bits = Math.imul(place + 1, 0x9e3779b9);
   bits = Math.imul(bits ^ (bits >>> 16), 0x85ebca6b);

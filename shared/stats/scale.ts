@@ -1,6 +1,7 @@
+/** The range and direction of a metric's scores. */
 import type { Range } from "./interval.ts";
 
-/** How to read a score. Every `Metric` is one. */
+/** Every `Metric` has these fields. */
 export interface Scale {
   range?: Range;
   /** Default: higher. */

@@ -1,9 +1,10 @@
+/** Adds up one metric's outcomes: scores, failures, counts and categories. */
 import { mergeMoments, type Moments, momentsOf } from "./moments.ts";
 
 export const MAX_CATEGORIES = 2000;
 const BINS = 20;
 
-/** What one metric's outcomes add up to. Plain JSON, and mergeable. */
+/** Plain JSON, so it can be stored and merged. */
 export interface Tally {
   moments: Moments;
   notApplicable: number;
@@ -14,7 +15,7 @@ export interface Tally {
   categories: [string, number][] | null;
 }
 
-/** Rows by score. Small whole scores are exact; others stand at the middle of their bin. */
+/** A histogram of [score, rows]. Small integer scores are exact; others are given as the middle of their bin. */
 export type Distribution = [number, number][];
 
 export class TallyBuilder {

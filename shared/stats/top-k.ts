@@ -1,3 +1,5 @@
+/** Keeps pointers to the k rows of a table that have the lowest keys. */
+
 /** Where a row lies in a table's bytes, and the key by which it was picked. */
 export interface RowPointer {
   key: number;
@@ -5,7 +7,7 @@ export interface RowPointer {
   length: number;
 }
 
-/** The `size` rows with the lowest keys; among equals, the earliest. */
+/** Among rows with equal keys, the earliest are kept. */
 export class TopK {
   readonly #size: number;
   #rows: RowPointer[] = [];
@@ -28,7 +30,7 @@ export class TopK {
   }
 }
 
-/** The top of two tables, of which the second starts `shift` bytes behind the start of the first. */
+/** Merges the top rows of two tables, where the second table starts `shift` bytes after the first. */
 export function mergeTopK(
   first: RowPointer[],
   second: RowPointer[],

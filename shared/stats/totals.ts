@@ -1,8 +1,9 @@
+/** The totals of a batch or a run, from which a summary is made without reading the rows again. */
 import { type Distribution, mergeCounted, mergeTallies, type Tally } from "./tally.ts";
 import { mergeTopK, type RowPointer } from "./top-k.ts";
 
 export const MAX_SLICES = 500;
-/** How many rows of each kind are kept in view for the report, which reads each by itself. */
+/** How many rows of each kind the report shows. The totals point to them, and the report reads each separately. */
 export const NOTABLE = { worst: 10, failed: 50, sample: 100 };
 
 export interface Group {
@@ -11,7 +12,7 @@ export interface Group {
   tallies: Tally[];
 }
 
-/** Everything that is known of a stretch of rows without reading them again. Plain JSON, and mergeable. */
+/** Covers consecutive rows. It is plain JSON, so it can be stored and merged. */
 export interface Totals extends Group {
   /** Rows on which at least one metric failed. */
   failedRows: number;

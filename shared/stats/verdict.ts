@@ -1,3 +1,4 @@
+/** Turns an estimated difference between two runs into confidence intervals and a verdict. */
 import { criticalValue, intervalAround, type Estimate, type Interval, type Range } from "./interval.ts";
 
 export interface Difference {
@@ -9,7 +10,7 @@ export interface Difference {
   /** Widened so that all the comparisons hold together at 95%. The verdict follows this one. */
   adjusted: Interval | null;
   verdict: "better" | "worse" | "inconclusive" | "same";
-  /** For an inconclusive verdict: the pairs in all that would settle it 4 times in 5, if the difference is real. */
+  /** For an inconclusive verdict: the total number of pairs that would detect this difference with 80% power. */
   pairsToSettle: number | null;
 }
 
@@ -54,6 +55,6 @@ function pairsToSettle({ pairs, difference, estimate }: Evidence, confidence: nu
   if (!estimate) return null;
   const errorsNeeded = criticalValue(confidence, Infinity) + POWER_Z;
   const needed = Math.ceil(pairs * ((errorsNeeded * estimate.standardError) / difference) ** 2);
-  // A difference of zero, give or take rounding, is never settled.
+  // No number of pairs is enough for a difference that is zero, or zero but for rounding.
   return Number.isSafeInteger(needed) ? Math.max(needed, pairs + 1) : null;
 }

@@ -1,6 +1,6 @@
 /** Collects the items of concurrent callers into batches, so that one write or request serves them all. */
 
-/** When a batch starts. By default that is the next turn of the event loop. */
+/** Says when a batch starts. By default it starts on the next iteration of the event loop. */
 export interface BatchPolicy<Item> {
   maxItems?: number;
   /** A batch ends before the item that would take it past this size. */
@@ -9,7 +9,7 @@ export interface BatchPolicy<Item> {
   linger?: { ms: number; isEnough(items: Item[]): boolean };
   /** A batch starts when this resolves. `previous` resolves once the key's last batch has ended. */
   after?: (previous: Promise<void>) => Promise<unknown>;
-  /** A batch counts as ended only after this, though its callers have their answer. */
+  /** A delay after a batch's callers have their answer. The batch ends, for `after`, only when it resolves. */
   cooldown?: (first: Item) => Promise<void>;
 }
 
@@ -48,7 +48,7 @@ export class Batcher<Item, Result = void, Key = undefined> {
     }
     batch.bytes += size;
     const index = batch.items.push(item) - 1;
-    // Not at once: more callers may have arrived in the same turn of the event loop.
+    // Deferred, so that other callers in this iteration of the event loop can still join.
     if (linger?.isEnough(batch.items)) setImmediate(batch.start);
     return (await batch.results)?.[index] as Result;
   }

@@ -1,4 +1,4 @@
-/** Views of bytes, without copying. */
+/** Views a `Uint8Array` as a `Buffer`, without copying. */
 
 export function asBuffer(bytes: Uint8Array): Buffer {
   return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);

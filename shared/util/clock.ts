@@ -1,3 +1,4 @@
+/** Units of time in milliseconds, and a clock that tests can replace. */
 import { setTimeout } from "node:timers/promises";
 
 export const SECOND = 1000;

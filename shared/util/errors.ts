@@ -1,4 +1,6 @@
-/** A fault that no row can survive, such as a bad spec or a rejected key. Trying again does not help. */
+/** The two kinds of expected error: a `Refusal` stops a run, and a `RowFailure` fails one row. */
+
+/** An error that affects every row, such as a bad spec or a rejected key. Retrying does not help. */
 export class Refusal extends Error {
   override readonly name = "Refusal";
   /** A stable snake_case name for the cause; causes with different remedies have different codes. */
@@ -10,7 +12,7 @@ export class Refusal extends Error {
   }
 }
 
-/** A fault that costs one row its score. The table shows it as `code: message`. */
+/** An error that leaves one row without a score. The table shows it as `code: message`. */
 export class RowFailure extends Error {
   override readonly name = "RowFailure";
   readonly code: string;
@@ -35,7 +37,7 @@ export function unlessFailed<T>(read: () => T): T | undefined {
   }
 }
 
-/** Gives a row's failure as a value, so that calls beside the failed one are still waited for. */
+/** Returns a `RowFailure` instead of throwing it, so that `Promise.all` still waits for the other calls. */
 export async function orFailure<T>(work: () => Promise<T>): Promise<T | RowFailure> {
   try {
     return await work();

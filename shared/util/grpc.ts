@@ -1,4 +1,5 @@
-/** The status codes that Google's clients throw, and that Vertex AI's API puts in its errors. */
+/** The gRPC status codes that Google's clients throw, and that Vertex AI's API puts in its errors. */
+
 export const GRPC = {
   cancelled: 1,
   invalidArgument: 3,

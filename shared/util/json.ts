@@ -1,4 +1,4 @@
-/** JSON whose numbers keep their digits. */
+/** Parses and writes JSON without losing the digits of large or exactly written numbers. */
 
 export type Cells = Record<string, unknown>;
 
@@ -40,7 +40,7 @@ export function stringifyExact(value: unknown): string {
   );
 }
 
-/** A failed parse costs as much as scoring a row, and most prose is told by its first letter. */
+/** Rules out most prose by its first character, because a failed parse costs as much as scoring a row. */
 const STARTS_AS_JSON = /^\s*(?:[{["\d-]|true|false|null)/;
 
 /** The value of a JSON text, or undefined if it is not JSON. */

@@ -1,6 +1,8 @@
+/** The size limits on rows and dataset files. */
+
 export const MEGABYTE = 1024 * 1024;
 
-/** With its line end. Also the most that a batch holds, which keeps it inside one Pub/Sub message. */
+/** Includes the line end. It is also the size limit of a batch, which must fit in one Pub/Sub message. */
 export const MAX_ROW_BYTES = 8 * MEGABYTE;
 
 /** Code that walks a value recursively is safe to this depth. */
@@ -9,12 +11,12 @@ export const MAX_NESTING = 100;
 /** How many characters of an unreadable line the table keeps. */
 export const EXCERPT_LENGTH = 200;
 
-/** A packed file may grow to this many times its size, plus the allowance. Real text packs 3 to 30 times. */
+/** A compressed file may expand to this many times its size, plus the allowance. Real text expands 3 to 30 times. */
 export const MAX_UNPACK_RATIO = 300;
 export const UNPACK_ALLOWANCE = 256 * MEGABYTE;
 
-/** Unpacked. A Parquet row group is the least that can be fetched and, if it is nested, decoded. */
+/** Measured uncompressed. Parquet is fetched, and nested columns are decoded, a whole row group at a time. */
 export const MAX_ROW_GROUP_BYTES = 1024 * MEGABYTE;
 
-/** As many as a spreadsheet has. */
+/** The same limit as a spreadsheet's. */
 export const MAX_CSV_COLUMNS = 16_384;

@@ -1,4 +1,4 @@
-/** Numbers as the terminal and plain-text exports write them. */
+/** Formats numbers for the terminal and for plain-text exports. */
 
 export const count = (value: number): string => String(value).replace(/\B(?=(\d{3})+$)/g, ",");
 

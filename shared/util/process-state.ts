@@ -1,8 +1,8 @@
 /** What a process remembers between messages and requests: caches, rate limiters and open batches. */
 
 /**
- * Each module names its part of the state by the function that creates it. Nothing is kept at module level, so
- * two runtimes in one process, such as two library tasks, share nothing.
+ * A module gets its part of the state by passing the function that creates it. This replaces module-level
+ * variables, so that two runtimes in one process, such as two library tasks, share nothing.
  */
 export class ProcessState {
   readonly #parts = new Map<() => unknown, unknown>();

@@ -1,8 +1,9 @@
+/** Validates what a user typed against a schema, with messages that say where the mistake is. */
 import { closest, distance } from "fastest-levenshtein";
 import { z } from "zod";
 import { Refusal } from "./errors.ts";
 
-/** Parses what a user typed, or refuses with the place of each fault and, for a misspelt key, the right one. */
+/** Returns the parsed value, or throws a `Refusal` that lists the problems and suggests a fix for a misspelt key. */
 export function validate<Schema extends z.ZodType>(
   schema: Schema,
   value: unknown,
@@ -17,7 +18,7 @@ export function validate<Schema extends z.ZodType>(
   throw new Refusal(code, `${where}: ${faults.join("; ")}`);
 }
 
-/** The known name that a user probably meant, as the end of a sentence; empty if none is near. */
+/** A suffix such as ` (did you mean "bleu"?)`, or an empty string if no known name is close. */
 export function didYouMean(name: string, known: readonly string[]): string {
   if (known.length === 0) return "";
   const typed = name.slice(0, 100).toLowerCase();

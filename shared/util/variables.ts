@@ -1,5 +1,4 @@
-/** The table of evalweir's environment variables. Providers' keys and addresses stand with each provider. */
-
+/** The table of evalweir's environment variables, except providers' keys and addresses, which each provider reads. */
 import { z } from "zod";
 import { Refusal } from "./errors.ts";
 import { parseOrUndefined } from "./json.ts";
@@ -70,7 +69,7 @@ const VARIABLES = {
 export type VariableName = keyof typeof VARIABLES;
 export const VARIABLE_NAMES = Object.keys(VARIABLES) as VariableName[];
 
-/** A variable's value or default. Empty counts as unset, since CI systems pass an unset variable so. */
+/** A variable's value or default. An empty value counts as unset, since that is how CI systems pass an unset one. */
 export function variable<Name extends VariableName>(
   env: Env,
   name: Name,

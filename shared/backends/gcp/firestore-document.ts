@@ -4,11 +4,11 @@ import type { DocumentData, DocumentSnapshot, Timestamp } from "@google-cloud/fi
 import type { Stored } from "../../ports/store.ts";
 import type { EncodedWrite } from "../documents.ts";
 
-// Firestore keeps a few ids for itself. They get a suffix so low that their order stays the same.
+// Firestore reserves a few ids. They are escaped with a suffix that sorts so low that their order stays the same.
 const ESCAPE = "\u0001";
 const RESERVED_ID = /^(\.\.?|__.*__)$/s;
 
-/** When the document was written, and the names of its fields, which an update must clear one by one. */
+/** A document's update time, and the names of its fields, which a conditional update must clear one by one. */
 type Version = [seconds: number, nanoseconds: number, ...fields: string[]];
 
 export function toFirestoreId(id: string): string {
@@ -20,7 +20,7 @@ export function toDocument({ json, fields, expiresAt }: EncodedWrite): DocumentD
     ...fields,
     data: json,
     ...(expiresAt !== undefined && { expires_at: new Date(expiresAt) }),
-    // A write that changes nothing keeps its update time, and two rivals could then both win.
+    // Without it, a write that changes nothing keeps the update time, so two racing writers could both succeed.
     nonce: randomUUID(),
   };
 }

@@ -1,3 +1,4 @@
+/** The `Store` port on Firestore. */
 import type * as Sdk from "@google-cloud/firestore";
 import type { Query, Store, Stored, Write } from "../../ports/store.ts";
 import type { Clock } from "../../util/clock.ts";
@@ -20,7 +21,7 @@ interface Client {
   database: Sdk.Firestore;
 }
 
-/** Commits rest on preconditions, not transactions, which take locks and crawl under contention. */
+/** Commits use preconditions instead of transactions, which take locks and are slow under contention. */
 export class FirestoreStore implements Store {
   readonly #connection: Connection;
   readonly #clock: Clock;
@@ -48,7 +49,7 @@ export class FirestoreStore implements Store {
   async query<T>(collection: string, query: Query): Promise<Stored<T>[]> {
     let rest = buildQuery(await this.#connect(), collection, query);
     const found: Stored<T>[] = [];
-    // Expired documents linger for a day or so; read on past them, in ever larger steps.
+    // Firestore takes a day or so to delete expired documents, so skip them, reading ever larger pages.
     for (let size = query.limit; found.length < query.limit; size = Math.min(2 * size, PAGE_SIZE)) {
       const { docs } = await rest.limit(size).get();
       for (const snapshot of docs) if (isLive(snapshot, this.#clock.now())) found.push(toStored<T>(snapshot));
@@ -96,8 +97,8 @@ export class FirestoreStore implements Store {
   }
 
   /**
-   * After a rejected commit: `undefined` if a condition really fails, otherwise the writes to send
-   * next, in which a create replaces the expired document that stood in its way.
+   * Rereads the documents after a rejected commit. Returns undefined if a condition really fails. Otherwise returns
+   * the writes to retry, in which a create replaces the expired document that blocked it.
    */
   async #retryableWrites(writes: EncodedWrite[]): Promise<EncodedWrite[] | undefined> {
     const conditional = writes.filter(({ ifVersion }) => ifVersion !== undefined);
@@ -162,7 +163,7 @@ function addWrite({ sdk, database }: Client, batch: Sdk.WriteBatch, write: Encod
     const [seconds, nanoseconds, ...oldFields] = readVersion(ifVersion);
     const precondition = { lastUpdateTime: new sdk.Timestamp(seconds, nanoseconds) };
     if (json === undefined) return void batch.delete(ref, precondition);
-    // Only `update` takes a precondition, and it keeps whatever it is not told to clear.
+    // Only `update` takes a precondition, and it keeps old fields unless they are cleared by name.
     const cleared = Object.fromEntries(oldFields.map((name) => [name, sdk.FieldValue.delete()]));
     const [path, value, ...more] = Object.entries({ ...cleared, ...toDocument(write) }).flatMap(
       ([name, content]): unknown[] => [new sdk.FieldPath(name), content],

@@ -1,3 +1,4 @@
+/** Opens the Google Cloud backend from environment variables. */
 import type { Backend, Log } from "../../ports/backend.ts";
 import { type Clock, systemClock } from "../../util/clock.ts";
 import { Refusal } from "../../util/errors.ts";
@@ -58,7 +59,7 @@ function requireSettings(env: Env): Record<(typeof REQUIRED)[number], string> {
   return env as Record<(typeof REQUIRED)[number], string>;
 }
 
-/** Cloud Run turns each JSON line on standard output into a structured entry. */
+/** Logs JSON lines to standard output, which Cloud Run turns into structured entries. */
 export const cloudLog: Log = (severity, message, fields) => {
   process.stdout.write(`${JSON.stringify({ ...fields, severity, message })}\n`);
 };

@@ -1,13 +1,14 @@
+/** The `Queue` port on Pub/Sub. */
 import type { PubSub, Topic } from "@google-cloud/pubsub";
 import type { Queue, QueueMessage } from "../../ports/queue.ts";
 import { asBuffer } from "../../util/bytes.ts";
 import { MINUTE } from "../../util/clock.ts";
 import { remembered } from "../../util/process-state.ts";
 
-/** Pub/Sub takes 10 MB a request; the client sits on a larger one instead of failing. */
+/** Pub/Sub accepts 10 MB a request. Given a larger message, the client hangs instead of failing. */
 const MAX_MESSAGE_BYTES = 9 * 1024 * 1024;
 const MAX_ATTRIBUTE_BYTES = 1024;
-/** Left alone, the client retries for ten minutes: the whole life of a delivery. */
+/** By default the client retries for ten minutes, which is all the time that a delivery has. */
 const PUBLISH_TIMEOUT_MS = MINUTE;
 
 interface Connection {
@@ -49,7 +50,7 @@ async function connect({ projectId, emulator }: Connection): Promise<PubSub> {
   return new PubSub(emulator ? { projectId, apiEndpoint: emulator, emulatorMode: true } : { projectId });
 }
 
-/** The client sends messages in batches, so one that the service rejects would take others with it. */
+/** Checks Pub/Sub's limits first. The client batches messages, so one that is rejected would fail others too. */
 function checkSize(topic: string, { data, attributes }: QueueMessage): void {
   if (data.length > MAX_MESSAGE_BYTES) {
     throw new RangeError(

@@ -1,3 +1,4 @@
+/** Decodes the body of a Pub/Sub push request. */
 import { z } from "zod";
 import type { QueueMessage } from "../../ports/queue.ts";
 
@@ -9,7 +10,7 @@ const pushBody = z.object({
   }),
 });
 
-/** The message in the body of a Pub/Sub push request, or `undefined` if the body is something else. */
+/** Returns undefined if the body is not a push request's. */
 export function readPush(body: unknown): QueueMessage | undefined {
   const message = pushBody.safeParse(body).data?.message;
   return (

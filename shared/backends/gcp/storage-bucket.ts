@@ -1,3 +1,4 @@
+/** The `Bucket` port on Cloud Storage. */
 import { hash, randomUUID } from "node:crypto";
 import { extname } from "node:path/posix";
 import type { FileMetadata, GetFilesOptions } from "@google-cloud/storage";
@@ -6,17 +7,16 @@ import type { Bucket, Content, ObjectInfo, ObjectRef, ReadOptions } from "../../
 import { asBuffer } from "../../util/bytes.ts";
 import { objectNotFound, readObject, statusOf, type StorageClient } from "./storage-client.ts";
 
-/** Holds the pieces of unfinished objects. Those that a crash leaves are for a lifecycle rule to remove. */
+/** The prefix of temporary objects. A lifecycle rule removes those that a crash leaves behind. */
 const DRAFTS = ".drafts/";
 const MAX_COMPOSE_SOURCES = 32;
 const PARALLEL_REQUESTS = 16;
-/** The client's multipart boundary never varies, so content that holds it has to go another way. */
+/** The client always uses this multipart boundary, so content that contains it needs a resumable upload. */
 const BOUNDARY = "storage_multipart_boundary";
 
 type Source = Omit<ObjectRef, "generation"> & { generation?: string };
 type Condition = string | null | undefined;
 
-/** A request whose answer was lost is sent again, so a write that answers false may have succeeded. */
 export class StorageBucket implements Bucket {
   readonly #name: string;
   readonly #client: StorageClient;
@@ -42,7 +42,7 @@ export class StorageBucket implements Bucket {
     return readObject(this.#client, this.#name, name, options);
   }
 
-  /** A stream cannot be sent twice, so a long one goes up in pieces that can, and is then composed. */
+  /** Long content is uploaded in pieces and then composed, because a piece can be retried and a stream cannot. */
   async write(name: string, content: Content, options?: { ifGeneration?: string | null }): Promise<boolean> {
     const ifGeneration = options?.ifGeneration;
     const work = this.#sibling(this.#workBucket);
@@ -51,7 +51,7 @@ export class StorageBucket implements Bucket {
       for await (const { bytes, isLast } of splitIntoPieces(content)) {
         if (drafts.length === 0) {
           if (isLast) return this.#upload(name, bytes, ifGeneration);
-          // Spares a long upload that is bound to be turned down.
+          // Check the condition now, to avoid a long upload that is bound to be rejected.
           if (ifGeneration !== undefined && ifGeneration !== (await this.#generationOf(name))) return false;
         }
         const draft = newDraft();
@@ -78,7 +78,7 @@ export class StorageBucket implements Bucket {
         this.#rewrite(await parts.#join(source.names, newDraft), name, null),
       );
     } catch (error) {
-      // Whoever finished first may have removed the parts since.
+      // A concurrent compose that finished first may have deleted the parts.
       if (!(await this.stat(name))) throw error;
     }
   }
@@ -129,7 +129,7 @@ export class StorageBucket implements Bucket {
     });
   }
 
-  /** The service joins 32 objects at a time, and only within one bucket. */
+  /** Composes the objects into a draft, in rounds: the service joins 32 at a time, and only within one bucket. */
   async #join(names: string[], newDraft: () => string): Promise<Source> {
     const groups = Array.from({ length: Math.ceil(names.length / MAX_COMPOSE_SOURCES) }, (_, at) =>
       names.slice(at * MAX_COMPOSE_SOURCES, (at + 1) * MAX_COMPOSE_SOURCES),
@@ -154,7 +154,7 @@ export class StorageBucket implements Bucket {
     return drafts.length === 1 ? { bucket: this.#name, name: drafts[0]! } : this.#join(drafts, newDraft);
   }
 
-  /** Names the object that is missing, if one is. */
+  /** Throws `ObjectNotFound` for the first object that is missing. */
   async #requireAll(names: string[]): Promise<void> {
     const bucket = (await this.#client.connect()).bucket(this.#name);
     for (const name of names) {
@@ -166,7 +166,7 @@ export class StorageBucket implements Bucket {
     return (await this.stat(name))?.generation ?? null;
   }
 
-  /** Drafts share the extension of `name`, from which the client takes the content type. */
+  /** Deletes the drafts after `work`. They share the extension of `name`, which sets their content type. */
   async #withDrafts<T>(name: string, work: (newDraft: () => string) => Promise<T>): Promise<T> {
     const drafts: string[] = [];
     try {

@@ -1,9 +1,10 @@
+/** Google's Cloud Storage client, with bounded retries and reads that resume. */
 import type { Storage } from "@google-cloud/storage";
 import { ObjectNotFound, type ReadOptions } from "../../ports/bucket.ts";
 import { type Clock, MINUTE } from "../../util/clock.ts";
 import { messageOf, Refusal } from "../../util/errors.ts";
 
-/** Covers a response's body too. A read that outlasts it is resumed. */
+/** The timeout includes the response's body. A read that takes longer is resumed. */
 const REQUEST_TIMEOUT_MS = MINUTE;
 const RETRY_DELAYS_MS = [250, 500, 1000, 2000, 4000, 8000];
 
@@ -13,7 +14,7 @@ interface Connection {
   timeout?: number;
 }
 
-/** Google's client with retries of our own: its own have no bound, and flood a service that is down. */
+/** Replaces the SDK's retries, which have no bound and flood a service that is down. */
 export class StorageClient {
   readonly #connection: Connection;
   readonly #clock: Clock;
@@ -39,7 +40,7 @@ export class StorageClient {
     }
   }
 
-  /** Waits before another try, unless the error is one that lasts or the tries are used up. */
+  /** Waits before a retry. Throws instead if the error is not transient or the retries are used up. */
   async backOffOrThrow(error: unknown, earlierFailures: number): Promise<void> {
     if (error instanceof ObjectNotFound) throw error;
     const status = statusOf(error);
@@ -75,7 +76,7 @@ async function connect({ projectId, emulator, timeout = REQUEST_TIMEOUT_MS }: Co
   });
 }
 
-/** A broken stream is taken up again where it stopped, in the generation that it began in. */
+/** Streams an object. After a broken connection it resumes at the same byte of the same generation. */
 export async function* readObject(
   client: StorageClient,
   bucket: string,

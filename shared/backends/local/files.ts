@@ -1,3 +1,4 @@
+/** File-system helpers for `FolderBucket`: generations, and the temporary files of unfinished writes. */
 import { randomBytes } from "node:crypto";
 import { type BigIntStats, type Dirent, lstatSync, statSync } from "node:fs";
 import { readdir, rm } from "node:fs/promises";
@@ -14,7 +15,7 @@ export function isMissing(error: unknown): boolean {
   return MISSING.has((error as NodeJS.ErrnoException).code ?? "");
 }
 
-/** Follows links. The generation rests on the change time, which `cp -p` and `rsync` cannot preserve. */
+/** Follows links. The generation includes the change time, which `cp -p` and `rsync` cannot preserve. */
 export function describeFile(path: string): FileInfo | undefined {
   const entry = statIfPresent(lstatSync, path);
   const file = entry?.isSymbolicLink() ? statIfPresent(statSync, path) : entry;
@@ -27,7 +28,7 @@ export function describeFile(path: string): FileInfo | undefined {
   };
 }
 
-/** The same for every path that leads to one folder; `undefined` for anything else. */
+/** An id that is equal for all paths to one folder, or undefined if the path is not a folder. */
 export function identifyFolder(path: string): string | undefined {
   const stats = statIfPresent(statSync, path);
   return stats?.isDirectory() ? `${stats.dev}:${stats.ino}` : undefined;
@@ -42,7 +43,7 @@ function statIfPresent(stat: typeof statSync, path: string): BigIntStats | undef
   }
 }
 
-/** A draft is an object still being written. Its name says by which process. */
+/** A path for a draft, which is an object still being written. The name includes the writer's process id. */
 export function draftPath(folder: string): string {
   return join(folder, `.evalweir-${process.pid}-${randomBytes(8).toString("hex")}.tmp`);
 }

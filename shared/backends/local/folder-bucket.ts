@@ -1,3 +1,4 @@
+/** The `Bucket` port on a local folder. */
 import { constants, mkdirSync, renameSync, rmdirSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { copyFile, type FileHandle, open, writeFile } from "node:fs/promises";
 import { dirname, isAbsolute, join, resolve, sep } from "node:path";
@@ -15,7 +16,7 @@ import type { HomeLock } from "./home-lock.ts";
 
 const CHUNK_BYTES = 1024 * 1024;
 
-/** An object is written beside its final name, then renamed while the home is locked. */
+/** Writes are atomic: an object is written as a draft in its folder, then renamed under the home's lock. */
 export class FolderBucket implements Bucket {
   readonly #name: string;
   readonly #root: string;
@@ -77,7 +78,7 @@ export class FolderBucket implements Bucket {
     try {
       await this.#put(name, (draft) => concatenate(parts, draft), null);
     } catch (error) {
-      // Whoever finished first may have removed the parts since.
+      // A concurrent compose that finished first may have deleted the parts.
       if (!(await this.stat(name))) throw error;
     }
   }
@@ -123,14 +124,15 @@ export class FolderBucket implements Bucket {
     const path = pathWithin(this.#root, name);
     const draft = draftPath(dirname(path));
     let isPlaced = false;
-    // In one step, or a delete elsewhere could prune the folder while it is still empty.
+    // Both under the lock, or a concurrent delete could remove the folder while it is still empty.
     this.#lock.hold(() => {
       mkdirSync(dirname(path), { recursive: true });
       writeFileSync(draft, "");
     });
     try {
       await fill(draft);
-      // File times advance in ticks and inodes are reused, so quick rewrites need a finer stamp to differ.
+      // File times are coarse and inodes are reused, so set a precise time to give each quick rewrite its own
+      // generation.
       const seconds = (performance.timeOrigin + performance.now()) / 1000;
       utimesSync(draft, seconds, seconds);
       isPlaced = this.#lock.hold(() => {
@@ -145,7 +147,7 @@ export class FolderBucket implements Bucket {
     }
   }
 
-  /** Also removes the folders that this leaves empty, short of the bucket's own. */
+  /** Removes the file, and any parent folders that this leaves empty, except the bucket's root. */
   #remove(path: string): void {
     this.#lock.hold(() => {
       rmSync(path, { force: true });
@@ -188,7 +190,7 @@ async function openObject(path: string, generation?: string): Promise<FileHandle
   });
 }
 
-/** One buffer serves every part: fresh memory would cost more than the copying does. */
+/** Joins files through one reused buffer, because allocating memory would cost more than the copying does. */
 async function concatenate(parts: string[], target: string): Promise<void> {
   const buffer = Buffer.allocUnsafe(4 * CHUNK_BYTES);
   let filled = 0;

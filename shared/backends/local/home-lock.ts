@@ -1,10 +1,8 @@
+/** A mutex for all the processes and threads that share a home. */
 import { DatabaseSync } from "node:sqlite";
 import { MINUTE } from "../../util/clock.ts";
 
-/**
- * A mutex for every process and thread that shares a home. Node has no file locks, but SQLite does,
- * and the kernel releases them when their holder is killed. The database itself stays empty.
- */
+/** Locks an empty SQLite database, since Node has no file locks. The kernel releases the lock if its holder dies. */
 export class HomeLock {
   readonly #database: DatabaseSync;
 

@@ -1,3 +1,4 @@
+/** Opens the local backend in a home folder: folders as buckets, SQLite as the store, and a queue in memory. */
 import { mkdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Backend, Log } from "../../ports/backend.ts";

@@ -1,3 +1,4 @@
+/** The `Queue` port in memory, with redelivery and dead letters. */
 import { randomBytes } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import { setImmediate } from "node:timers/promises";
@@ -28,7 +29,7 @@ interface Topic {
   subscription?: Subscription;
 }
 
-/** Its messages die with the process; `hasDied` lets the next one publish them again at once. */
+/** Messages are lost when the process exits. `hasDied` tells the next process to publish them again at once. */
 export class MemoryQueue implements Queue {
   readonly id = `${process.pid}-${randomBytes(6).toString("hex")}`;
   readonly #topics = new Map<string, Topic>();
@@ -60,7 +61,7 @@ export class MemoryQueue implements Queue {
 
   hasDied(id: string): boolean {
     const pid = Number(/^(\d+)-/.exec(id)?.[1]);
-    // While this queue closes, its last handlers would otherwise send their work again without end.
+    // A queue never reports itself dead, or its last handlers would republish their work for ever as it closes.
     if (!pid || id === this.id) return false;
     return pid === process.pid ? !openQueues.has(id) : hasExited(pid);
   }

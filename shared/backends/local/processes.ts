@@ -1,3 +1,4 @@
+/** Tells whether another process has exited. */
 import { readFileSync } from "node:fs";
 
 export function hasExited(pid: number): boolean {
@@ -10,8 +11,8 @@ export function hasExited(pid: number): boolean {
 }
 
 /**
- * A killed process answers signals until its parent collects it, which in a container may be never. So does a
- * thread that has been given its number, which is likely in a new container, where numbers start again.
+ * Two things still answer signals: a killed process that its parent has not reaped, which in a container may never
+ * happen, and a thread that has been given the same id, which is likely in a new container, where ids start again.
  */
 function isZombieOrThread(pid: number): boolean {
   try {

@@ -1,3 +1,4 @@
+/** Translates a store query into SQL, and the index that it needs. */
 import { hash } from "node:crypto";
 import type { Query } from "../../ports/store.ts";
 
@@ -13,7 +14,7 @@ export interface QueryPlan {
 
 export function planQuery({ where = {}, orderBy, descending, after, limit }: Query): QueryPlan {
   const parameters: QueryPlan["parameters"] = { limit };
-  // Equality is on JSON text, which tells true from 1; order is on SQL values, which puts 9 before 10.
+  // Equality compares JSON text, which tells true from 1. Ordering compares SQL values, which puts 9 before 10.
   const matched = Object.keys(where)
     .sort()
     .map((name, at) => {
@@ -53,7 +54,7 @@ export function planQuery({ where = {}, orderBy, descending, after, limit }: Que
   };
 }
 
-/** A literal, since SQLite matches an index on an expression by its text. */
+/** The field's JSON path as an SQL literal. With a parameter, SQLite would not match the index on the expression. */
 function jsonPath(field: string): string {
   return `'$.${JSON.stringify(field).replaceAll("'", "''")}'`;
 }

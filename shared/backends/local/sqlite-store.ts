@@ -1,3 +1,4 @@
+/** The `Store` port on SQLite. */
 import { randomUUID } from "node:crypto";
 import { DatabaseSync, type StatementSync } from "node:sqlite";
 import type { Query, Store, Stored, Write } from "../../ports/store.ts";
@@ -8,8 +9,8 @@ import { IS_LIVE, planQuery } from "./sqlite-query.ts";
 
 const PAGE_BYTES = 1024;
 
-// `secure_delete` misses the stale copies of rows that SQLite leaves as it rebalances a table. It never
-// moves overflow pages, so a page of `padding` pushes any data with text in it out onto those.
+// Deleted text must leave the file, but `secure_delete` misses the stale copies of rows that rebalancing leaves. SQLite
+// never moves overflow pages, so a page of `padding` pushes any data that contains text onto those.
 const SETUP = `
   PRAGMA page_size = ${PAGE_BYTES};
   PRAGMA journal_mode = WAL;
@@ -82,7 +83,7 @@ export class SqliteStore implements Store {
     if (this.#database.isOpen) this.#database.close();
   }
 
-  /** The write-ahead log holds old copies of pages. Only one connection at a time can empty it. */
+  /** Empties the write-ahead log, which holds old copies of pages. Only one connection at a time can do so. */
   async #emptyLog(): Promise<void> {
     for (let tries = 1; this.#prepare("PRAGMA wal_checkpoint(TRUNCATE)").get()?.busy; tries++) {
       if (tries === CHECKPOINT_TRIES) throw new Error("The store is too busy to erase deleted data.");

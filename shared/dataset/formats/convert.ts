@@ -1,3 +1,4 @@
+/** Converts a dataset's files, in any supported format, to one stream of JSONL. */
 import { MEGABYTE } from "../../util/limits.ts";
 import { contentStart, fileLine, LINE_FEED } from "../jsonl/lines.ts";
 import { ReadAhead } from "../jsonl/read-ahead.ts";

@@ -1,3 +1,4 @@
+/** Detects a CSV file's delimiter, line ending and header position from its first rows. */
 import Papa from "papaparse";
 
 export interface Dialect {
@@ -36,7 +37,7 @@ export function dialectOf(head: string): Dialect {
     const trailingDelimiter = padded.length > 0 && whole.length === 0;
     const agreement = rows.length === 0 ? 1 : (trailingDelimiter ? padded : whole).length / rows.length;
     const spaced = header.length > 1 && header.slice(1).every((name) => name.startsWith(" "));
-    // A header that splits counts most, then one that names a column of ours, then the rows.
+    // A header with several cells counts most, then one with a known column name, then rows of the right length.
     const fit = (header.length > 1 ? 4 : 0) + (header.some(isKnownHeader) ? 2 : 0) + agreement;
     return { dialect: { delimiter, newline, preamble, trailingDelimiter, spaced } satisfies Dialect, fit };
   });
@@ -47,7 +48,7 @@ function isKnownHeader(header: string): boolean {
   return KNOWN_HEADER.test(header);
 }
 
-/** Lines of one cell are a title only if a header of ours follows; otherwise they could be the data. */
+/** How many title lines precede the header. They count only if a known header follows; otherwise they may be data. */
 function titleRecords(records: string[][]): number {
   const first = records.findIndex(
     (cells) =>

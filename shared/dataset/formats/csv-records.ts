@@ -1,3 +1,4 @@
+/** Splits streamed CSV text into records. */
 import Papa from "papaparse";
 import { EXCERPT_LENGTH, MAX_ROW_BYTES, MEGABYTE } from "../../util/limits.ts";
 import type { Dialect } from "./csv-dialect.ts";
@@ -13,10 +14,7 @@ export interface CsvRecord {
 
 const SMALLEST_SPAN = 64;
 
-/**
- * Splits text that arrives in pieces into records. A broken quote makes a parser read on through the rows
- * behind it, so here it costs its line and parsing starts again on the next.
- */
+/** A broken quote would make a parser swallow the rows after it. Here it fails one line, and parsing restarts. */
 export class RecordSplitter {
   readonly #source: Source;
   readonly #dialect: Dialect;
@@ -41,7 +39,7 @@ export class RecordSplitter {
     return this.#split(true);
   }
 
-  /** Leaves out what remains of a line that is over the limit. */
+  /** Buffers the text, except for the rest of a line that is over the size limit. */
   #append(text: string): void {
     const start = this.#inLongLine ? text.indexOf(this.#dialect.newline) + 1 : 0;
     this.#inLongLine &&= start === 0;
@@ -85,7 +83,10 @@ export class RecordSplitter {
     return isValid && unfinished.errors.length === 0;
   }
 
-  /** Many programs write TSV with no quoting at all, so there a quote that cannot be one is text. */
+  /**
+   * Takes one line as a broken record. In TSV, which many programs write unquoted, the quote is read as text
+   * instead.
+   */
   #takeBrokenLine(records: CsvRecord[]): void {
     const text = this.#pending.slice(0, this.#pending.indexOf(this.#dialect.newline) + 1);
     records.push(this.#record(this.#isTsv ? text.slice(0, -1).split("\t") : undefined, text));
@@ -97,7 +98,7 @@ export class RecordSplitter {
     const text = this.#pending;
     if (text.length < MAX_ROW_BYTES) return this.#takeBrokenLine(records);
     if (text.lastIndexOf(this.#dialect.newline, MAX_ROW_BYTES - 1) >= 0) {
-      // Its lines are one cell or many rows, and nothing tells which.
+      // These lines could be one cell or many rows, and there is no way to tell.
       const limit = `the limit of ${MAX_ROW_BYTES / MEGABYTE} MB`;
       throw unreadable(
         this.#source,
@@ -136,7 +137,7 @@ export class RecordSplitter {
   }
 }
 
-/** The space hid the cell's quotes, if it has any, from the parser. */
+/** Removes the space after a delimiter, and then any quotes that the space hid from the parser. */
 function withoutSpace(cell: string): string {
   if (/^ ".*"$/s.test(cell)) return cell.slice(2, -1).replaceAll('""', '"');
   return cell.startsWith(" ") ? cell.slice(1) : cell;

@@ -1,3 +1,4 @@
+/** Converts CSV and TSV to JSONL. */
 import { isUtf8 } from "node:buffer";
 import { asBuffer } from "../../util/bytes.ts";
 import { MAX_CSV_COLUMNS, MAX_ROW_BYTES, MEGABYTE } from "../../util/limits.ts";
@@ -10,12 +11,12 @@ import { type Dialect, dialectOf, isBlank } from "./csv-dialect.ts";
 import { type CsvRecord, RecordSplitter } from "./csv-records.ts";
 import { type Input, type Source, unreadable } from "./source.ts";
 
-/** All that CSV and JSON give a meaning to is ASCII, so bytes pass through as characters, never decoded. */
+/** The syntax of CSV and JSON is all ASCII, so each byte passes through as one character and is never decoded. */
 const BYTES = "latin1";
-/** Small pieces are garbage before the collector has to move them. */
+/** Text is converted in small pieces, which the garbage collector frees cheaply. */
 const PIECE_BYTES = 65_536;
 
-/** CSV and TSV. Every cell stays text, so `007` and a 19-digit id are kept as they are. */
+/** Every cell stays text, so `007` and a 19-digit id are kept as they are. */
 export async function* convert(input: Input): AsyncGenerator<Uint8Array> {
   const { source, chunks, head } = input;
   const dialect = dialectOf(head);
@@ -33,7 +34,7 @@ export async function* convert(input: Input): AsyncGenerator<Uint8Array> {
   yield* table.jsonl(splitter.finish());
 }
 
-/** Decided for the file, or a response of `a` would match the expected answer `["a", "b"]` in full. */
+/** Whether most responses are lists. Decided per row, the response `a` would fully match the answer `["a", "b"]`. */
 function answersAreLists({ source, head, columns }: Input, dialect: Dialect): boolean {
   if (!holdsList(head)) return false;
   const records = new RecordSplitter(source, dialect).finish(head);
@@ -74,7 +75,7 @@ class Table {
     yield Buffer.from(output, BYTES);
   }
 
-  /** Empty for a record that is no row. */
+  /** The record as a JSONL line. Empty for a header, a title or a blank record. */
   #json(record: CsvRecord): string {
     const { cells } = record;
     if (cells?.every(isBlank) || this.#preamble-- > 0) return "";

@@ -1,3 +1,4 @@
+/** The table of dataset formats, and the detection of a file's format. */
 import { wrappedListAt } from "./json-wrapper.ts";
 import type { Input } from "./source.ts";
 
@@ -6,7 +7,7 @@ type Convert = (input: Input) => AsyncIterable<Uint8Array>;
 
 interface Format {
   extensions: string[];
-  /** Tells the format by its first bytes, whatever the file is called. */
+  /** Recognizes the format by its first bytes, whatever the file is called. */
   starts?: RegExp;
   load(): Promise<{ convert: Convert }>;
 }
@@ -41,7 +42,7 @@ function formatByName(name: string): Format | undefined {
   return FORMATS.find((format) => format.extensions.includes(extension));
 }
 
-/** Content decides before the name does. Undefined for a binary file of a kind that is not listed here. */
+/** The content takes precedence over the name. Undefined for a binary file in no known format. */
 export function formatOf(name: string, head: string): Format | undefined {
   const known = FORMATS.find((format) => format.starts?.test(head));
   // A file that is named as JSON Lines may have a single row, or a very long first one.

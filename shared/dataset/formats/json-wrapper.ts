@@ -1,9 +1,11 @@
+/** Finds the list of rows in a JSON file that wraps it in an object, such as `{"data": [{…}, …]}`. */
+
 const LIST_KEY = /^"(data|dataset|rows|records|items|examples|instances|samples|results|metrics_table)"$/i;
 /** An object with one of these keys is a row, whatever lists it holds. */
 const ROW_KEY = /^"(prompt|response|prediction|reference|messages|contents|request)"$/i;
 const TOKEN = /("[^"\\]*(?:\\.[^"\\]*)*"?)(\s*:\s*(\[\s*\{)?)?|[[\]{}]/g;
 
-/** Where the list begins in a file such as `{"data": [{…}, …]}`, judged by its head; undefined in any other. */
+/** The offset of the list in the file's first bytes, or undefined if the file is not of this form. */
 export function wrappedListAt(head: string): number | undefined {
   if (!/^\s*\{/.test(head)) return undefined;
   let listAt: number | undefined;

@@ -1,3 +1,4 @@
+/** Converts a JSON document to JSONL. */
 import { MEGABYTE } from "../../util/limits.ts";
 import { isSpace, LINE_FEED } from "../jsonl/lines.ts";
 import { wrappedListAt } from "./json-wrapper.ts";
@@ -13,19 +14,19 @@ const OPEN_OBJECT = 0x7b;
 const CLOSE_OBJECT = 0x7d;
 const VALUE_START = /[[{"\d\-tfnNI]/;
 
-/** A JSON array, bare or in an object, or objects one after another, however they are laid out. */
+/** Reads an array, bare or wrapped in an object, or a series of objects, with any line layout. */
 export async function* convert({ source, chunks, head }: Input): AsyncGenerator<Uint8Array> {
   const splitter = new ItemSplitter(source, head.slice(0, wrappedListAt(head) ?? 0));
   for await (const chunk of chunks) yield splitter.push(chunk);
   splitter.finish();
 }
 
-/** Puts each item on a line of its own. Items are neither parsed nor held: the row reader judges them. */
+/** Puts each item on a line of its own, without parsing or buffering it. The row reader validates it later. */
 class ItemSplitter {
   readonly #source: Source;
   readonly #isWrapped: boolean;
   #unskipped: number;
-  /** Set once a wrapped list has closed: how much of the output is rows. The wrapper's rest is not. */
+  /** How many bytes of the output are rows. Set once a wrapped list has closed, to drop the rest of the wrapper. */
   #rowsLength: number | undefined;
   #line: number;
   #outputLine = 1;
@@ -47,7 +48,7 @@ class ItemSplitter {
   }
 
   push(chunk: Uint8Array): Uint8Array {
-    // Line numbers are not worth more padding than this.
+    // Blank lines keep each row's line number, but only up to this much padding.
     this.#outputLine = Math.max(this.#outputLine, this.#line - MEGABYTE);
     this.#output = Buffer.allocUnsafe(2 * chunk.length + Math.max(this.#line - this.#outputLine, 0) + 1);
     this.#length = 0;
@@ -116,7 +117,7 @@ class ItemSplitter {
     }
   }
 
-  /** Most bytes pass through here, so its state is held in locals. */
+  /** Copies up to the end of a string. This is the hot loop, so it keeps its state in local variables. */
   #copyString(chunk: Uint8Array, at: number): number {
     const output = this.#output;
     let length = this.#length;

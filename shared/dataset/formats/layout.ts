@@ -1,8 +1,9 @@
+/** Refuses a table that was saved column by column, as pandas' `to_json` does by default. */
 import { Refusal } from "../../util/errors.ts";
 import { isObject } from "../../util/json.ts";
 import type { Row } from "../rows/row.ts";
 
-/** A table that was saved column by column, as pandas' `to_json` does by default, reads as one useless row. */
+/** Such a file would otherwise be read as a single row. */
 export function requireRowLayout(rows: Row[]): void {
   if (rows.length !== 1) return;
   const { cells } = rows[0]!;

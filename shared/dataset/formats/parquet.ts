@@ -1,3 +1,4 @@
+/** Converts Parquet to JSONL, keeping the digits that the library's doubles and dates would change. */
 import {
   type AsyncBuffer,
   cachedAsyncBuffer,
@@ -18,7 +19,7 @@ import { type Input, readRange, type Source, unreadable } from "./source.ts";
 const CHUNK_BYTES = 4 * MEGABYTE;
 const CHUNK_ROWS = 65_536;
 
-/** The bucket failed, not the file, so trying again may help. */
+/** Wraps an error of the bucket, which may be transient, to tell it from a damaged file. */
 class ReadError extends Error {}
 
 /** A row's line number is its place in the file. */
@@ -108,7 +109,7 @@ const parsers = {
   timestampFromNanoseconds: (count: bigint): string => timestamp(count, 6),
 };
 
-/** The repair that a column needs. For a decimal, changes the schema so that the stored value comes through. */
+/** The repair that a column needs, if any. For a decimal, it edits the schema so that the library leaves it raw. */
 function repairFor(element: SchemaElement): Repair | undefined {
   if (element.type === "FLOAT") return (value) => shortestFloat(value as number);
   if (element.converted_type !== "DECIMAL" || element.type === "BYTE_ARRAY") return undefined;
@@ -116,7 +117,7 @@ function repairFor(element: SchemaElement): Repair | undefined {
   return (value) => decimal(value as number | bigint | Uint8Array, element.scale ?? 0);
 }
 
-/** 0.1 stored in 32 bits is 0.1, not 0.10000000149011612. */
+/** The shortest decimal for a 32-bit float: 0.1, not 0.10000000149011612. */
 function shortestFloat(value: number): number {
   for (let digits = 1; digits <= 9; digits++) {
     const short = Number(value.toPrecision(digits));

@@ -1,7 +1,8 @@
+/** A dataset file, as the format converters receive it. */
 import { Refusal } from "../../util/errors.ts";
 import type { ColumnMap } from "../rows/lookup.ts";
 
-/** A file of a dataset. It can be read more than once. */
+/** It can be read more than once. */
 export interface Source {
   name: string;
   size: number;
@@ -19,7 +20,7 @@ export function unreadable(source: Source, problem: string, line?: number): Refu
 
 export interface Input {
   source: Source;
-  /** The unpacked content, and its first bytes with one character for each. */
+  /** The decompressed content. `head` is its start, decoded as one character for each byte. */
   chunks: AsyncIterable<Uint8Array>;
   head: string;
   columns: ColumnMap | undefined;

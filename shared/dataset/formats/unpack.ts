@@ -1,3 +1,4 @@
+/** Decompresses a dataset file and converts it to UTF-8. */
 import { pipeline, Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { messageOf, Refusal } from "../../util/errors.ts";
@@ -35,10 +36,10 @@ async function* gunzip(chunks: AsyncIterable<Uint8Array>, source: Source): Async
   const stream = createGunzip({ chunkSize: MEGABYTE / 4 });
   let unpacked = 0;
   try {
-    // An error on either side reaches the loop, so the callback has nothing to do.
+    // An error in either stream reaches the loop, so the callback has nothing to do.
     for await (const chunk of pipeline(Readable.from(chunks, { highWaterMark: 1 }), stream, () => {})) {
       unpacked += (chunk as Buffer).length;
-      // Against the bytes read so far, so that the refusal comes early however large the file is.
+      // Compared with the bytes read so far, so that the refusal comes early however large the file is.
       checkUnpackedSize(source, stream.bytesWritten, unpacked);
       yield chunk;
     }

@@ -1,3 +1,4 @@
+/** Splits JSONL into batches of whole lines, without parsing them. */
 import { EXCERPT_LENGTH, MAX_ROW_BYTES, MEGABYTE } from "../../util/limits.ts";
 import { contentStart, fileNamedAt, LINE_FEED, lineEnd } from "./lines.ts";
 import { ReadAhead } from "./read-ahead.ts";
@@ -18,13 +19,13 @@ export const START: Position = Object.freeze({ offset: 0, line: 1, row: 0 });
 export interface RawBatch {
   from: Position;
   to: Position;
-  /** Whole lines, in a buffer of their own. Of a line over the size limit, only its start. */
+  /** Whole lines, in a buffer of their own. For a line over the size limit, only its first bytes. */
   data: Uint8Array;
 }
 
 /**
- * Cuts JSONL that begins at `from` into batches of as many whole lines as fit `size`, and at least one.
- * A cut depends only on the bytes from its own start, so cutting again from there gives the same one.
+ * Each batch has as many lines as fit `size`, and at least one. A batch depends only on the bytes from its own
+ * start, so splitting again from there gives the same batch.
  */
 export async function* splitIntoBatches(
   chunks: AsyncIterable<Uint8Array>,
@@ -51,7 +52,7 @@ async function linesWithin(input: ReadAhead, maxBytes: number): Promise<Buffer |
   return end > 0 ? ahead.subarray(0, end) : undefined;
 }
 
-/** A line longer than a batch travels alone; undefined if it is over the limit. */
+/** Reads a line that is longer than a batch, to be a batch by itself. Undefined if it is over the row limit. */
 async function longLine(input: ReadAhead, maxBytes: number): Promise<Buffer | undefined> {
   while (maxBytes < MAX_ROW_BYTES) {
     maxBytes = Math.min(2 * maxBytes, MAX_ROW_BYTES);
@@ -93,7 +94,7 @@ async function skipLine(input: ReadAhead, from: Position): Promise<RawBatch> {
   return { from, to: { ...from, offset, line: from.line + 1, row: from.row + 1 }, data };
 }
 
-/** Lines that are all there, for `readRows`. */
+/** Wraps complete lines as a batch, for `readRows`. */
 export function batchOfLines(data: Uint8Array, row = 0, line = 1): RawBatch {
   const from = { offset: 0, line, row };
   return { from, to: from, data };

@@ -1,5 +1,4 @@
-/** The lines of a run's `input.jsonl`, as the converters write them and the cutter and the reader see them. */
-
+/** The line format of a run's `input.jsonl`, with its marks for CSV rows, file names and unreadable records. */
 import { EXCERPT_LENGTH } from "../../util/limits.ts";
 
 export const LINE_FEED = 0x0a;
@@ -7,15 +6,15 @@ const HASH = 0x23;
 
 /** Starts a row that came from CSV. It is white space, so the line stays JSON. */
 export const TEXT_CELLS_MARK = "\t \t";
-/** In its place, where the file's answers are lists, so that a reference which spells one is a single text. */
+/** Replaces that mark if the file's responses are lists. A reference that looks like a list is then one text. */
 export const LIST_ANSWERS_MARK = "\t\t ";
 
 const FAILURE_MARK = "evalweir:failed";
 const FILE_MARK = "#evalweir:file ";
-/** A batch's message names two files in one attribute of 1,024 bytes. */
+/** File names are shortened to this, since a batch's message holds two in one attribute of 1,024 bytes. */
 const MAX_FILE_NAME_BYTES = 120;
 
-/** Stands before each file of several. It is no row, and lines are counted anew behind it. */
+/** The line that precedes each file of a multi-file dataset. It is not a row, and line numbers restart after it. */
 export function fileLine(name: string): Buffer {
   return Buffer.from(`${FILE_MARK}${name.replaceAll("\n", " ")}\n`);
 }

@@ -1,7 +1,8 @@
-/** What `JSON.parse` does not tell about a text. Strings are jumped over, so this costs little beside it. */
+/** Scans JSON text for what `JSON.parse` does not report: depth, repeated keys and the form of numbers. */
+
 export interface Outline {
   depth: number;
-  /** At every level, repeated ones included. */
+  /** The number of keys at all levels, including repeated ones. */
   keys: number;
   /** False if some number may not print as it was written. */
   plainNumbers: boolean;
@@ -25,6 +26,7 @@ const CLOSE_BRACE = 0x7d;
 const CASE_BIT = 0x20;
 const SAFE_DIGITS = 15;
 
+/** Skips over strings, so it costs little compared with parsing. */
 export function outline(text: string): Outline {
   let depth = 0;
   let level = 0;
@@ -51,7 +53,7 @@ export function outline(text: string): Outline {
   return { depth, keys, plainNumbers, nonFinite };
 }
 
-/** Python writes `NaN` and `Infinity`, which JSON lacks, for missing values. */
+/** Replaces `NaN` and `Infinity` with null. Python writes them for missing values, but JSON lacks them. */
 export function nullForNonFinite(text: string): string {
   const token = /"|-?Infinity|NaN/g;
   let result = "";

@@ -1,4 +1,5 @@
-/** The unread bytes of a stream, in one buffer that is used again and again. */
+/** A reader that can look ahead in a byte stream, using one reused buffer. */
+
 export class ReadAhead {
   readonly #chunks: AsyncIterator<Uint8Array>;
   #buffer = Buffer.alloc(0);

@@ -1,3 +1,4 @@
+/** Parses a batch's lines into rows. */
 import { isUtf8 } from "node:buffer";
 import { asBuffer } from "../../util/bytes.ts";
 import { RowFailure } from "../../util/errors.ts";
@@ -16,7 +17,7 @@ import {
 } from "./lines.ts";
 import { nullForNonFinite, outline } from "./outline.ts";
 
-/** The rows of a cut: one for each line that is not blank, with `failure` set where it cannot be read. */
+/** Yields a row for each line that is not blank, with `failure` set if the line cannot be read. */
 export function* readRows({ from, to, data: bytes }: RawBatch, columns?: ColumnMap): Generator<Row> {
   const data = asBuffer(bytes);
   if (data.length < to.offset - from.offset) {
@@ -88,7 +89,7 @@ function parseRow(origin: RowOrigin, index: number, columns: ColumnMap | undefin
   if (isObject(value)) {
     origin.plainNumbers = plainNumbers;
     const repeatsAKey = keys !== (depth === 1 ? Object.keys(value).length : countKeys(value));
-    // Some readers of the table would end the line at a carriage return.
+    // Such a line is rewritten for the table, not copied: some readers would end the line at a carriage return.
     if (repeatsAKey || json.includes("\r")) origin.data = undefined;
     return new Row(value, index, columns, origin);
   }

@@ -1,3 +1,4 @@
+/** Writes one batch's part of the result table. */
 import { RowFailure } from "../../util/errors.ts";
 import { type Cells, parseVerbatim, stringifyExact } from "../../util/json.ts";
 import type { Row } from "../rows/row.ts";
@@ -8,7 +9,7 @@ const CLOSE_BRACE = 0x7d;
 /** The most bytes that one UTF-16 unit takes in UTF-8. */
 const BYTES_PER_UNIT = 3;
 
-/** Writes one batch's part of the result table. Joined in order, the parts are the body of a JSON array. */
+/** Joined in order, the parts form the body of a JSON array with one row on each line. */
 export class TableWriter {
   readonly #scorePrefixes: string[];
   /** `,"NAME/score":`, padded for `copyWords`. */
@@ -42,13 +43,13 @@ export class TableWriter {
     if (row.added) this.members(this.#addedMembers(row.added));
   }
 
-  /** JSON text with a comma before each member, such as `,"tone/score":1`. */
+  /** Appends members, given as JSON text with a comma before each, such as `,"tone/score":1`. */
   members(json: string): void {
     this.#text(this.#isEmpty ? json.slice(1) : json);
     this.#isEmpty &&= json === "";
   }
 
-  /** The member `NAME/score` of the metric at that place. */
+  /** Writes `NAME/score` for the metric at that index. */
   score(metric: number, value: number): void {
     const { bytes, length } = this.#scoreKeys[metric]!;
     const skipped = this.#isEmpty ? 1 : 0;
@@ -120,7 +121,7 @@ export class TableWriter {
   }
 }
 
-/** The longest that a number prints, `-0.0000012345678901234567`, rounded up to whole words. */
+/** The most characters in a printed number, `-0.0000012345678901234567`, rounded up to a multiple of four. */
 const MAX_DIGITS = 28;
 const SLOT_BYTES = MAX_DIGITS + 4;
 const SLOT_BITS = 13;
@@ -131,8 +132,8 @@ const cached = new Float64Array(1 << SLOT_BITS).fill(NaN);
 const slots = new DataView(new ArrayBuffer(SLOT_BYTES << SLOT_BITS));
 
 /**
- * Writes a finite number as JSON and returns its length; up to `MAX_DIGITS` bytes are overwritten. Printing a
- * double costs as much as computing a ROUGE score, and most scores are ratios of small counts that recur.
+ * Writes a finite number as JSON and returns its length; up to `MAX_DIGITS` bytes are overwritten. The digits are
+ * cached, because printing a double costs as much as a ROUGE score, and most scores are ratios that recur.
  */
 function writeDigits(target: DataView, at: number, value: number): number {
   number[0] = value;
@@ -149,7 +150,7 @@ function writeDigits(target: DataView, at: number, value: number): number {
   return length;
 }
 
-/** Four bytes at a time, so up to three more than `length`. For a few bytes this beats a native call. */
+/** Copies four bytes at a time, so up to three more than `length`. For a few bytes this beats a native call. */
 function copyWords(source: DataView, from: number, target: DataView, at: number, length: number): void {
   for (let i = 0; i < length; i += 4) target.setInt32(at + i, source.getInt32(from + i, true), true);
 }

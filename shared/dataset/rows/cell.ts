@@ -1,3 +1,4 @@
+/** Parses lists and objects that are written as text in a cell, in JSON or in Python's notation. */
 import { MAX_NESTING } from "../../util/limits.ts";
 import { outline } from "../jsonl/outline.ts";
 
@@ -8,10 +9,7 @@ const PYTHON_ESCAPE = /\\(x\p{AHex}{2}|u\p{AHex}{4}|U\p{AHex}{8}|.)/gsu;
 const PYTHON_WORDS: Record<string, string> = { True: "true", False: "false", None: "null", nan: "null" };
 const PYTHON_CONTROLS: Record<string, string> = { n: "\n", r: "\r", t: "\t" };
 
-/**
- * The list or object that a text spells out, in JSON or as pandas writes it into a CSV cell.
- * Any other value comes back as it is.
- */
+/** Any value that is not such a text is returned unchanged. */
 export function unpackCell(value: unknown, parse: Parse): unknown {
   if (typeof value !== "string" || !/^\s*[[{]/.test(value) || !/[\]}]$/.test(value.trimEnd())) return value;
   for (const toJson of [String, pythonToJson]) {
@@ -25,7 +23,7 @@ export function unpackCell(value: unknown, parse: Parse): unknown {
   return value;
 }
 
-/** Whether a text has a list of strings, or an empty one, somewhere in it. */
+/** Whether a text contains a list of strings, or an empty list. */
 export function holdsList(value: unknown): boolean {
   return typeof value === "string" && /\[\s*["'\]]/.test(value);
 }

@@ -1,9 +1,10 @@
+/** Renders a column's value as text for a prompt. */
 import { mediaFailureIn, readTurn } from "../../messages/turns.ts";
 import { isObject, parseExact, stringifyExact } from "../../util/json.ts";
 import { unpackCell } from "./cell.ts";
 import type { Row } from "./row.ts";
 
-/** In a CSV file these are lists where their text spells one. Any other cell is shown as it was written. */
+/** In a CSV file, these columns are parsed if they look like lists. Any other cell is shown as it was written. */
 const LIST_COLUMNS = new Set(["history", "context"]);
 
 /** Text stays as it is; turns and passages are laid out without JSON's escapes; all else is JSON. */

@@ -1,3 +1,4 @@
+/** Finds a column in a row's cells: by name, alias or mapped path, or inside a logged conversation. */
 import { CHAT_COLUMNS, chatColumn, loggedResponse } from "../../messages/chat.ts";
 import { unwrapReply } from "../../messages/reply.ts";
 import { readTurn } from "../../messages/turns.ts";
@@ -28,7 +29,7 @@ const ALIASES = new Map([
   ["id", "custom_id"],
 ]);
 
-/** Tells apart the columns of a table that share a header. A look-up of that header finds them all. */
+/** The key for one of several columns that share a header. Looking up the bare header is then ambiguous. */
 export function numberedHeader(header: string, place: number): string {
   return `${header} (column ${place})`;
 }
@@ -37,7 +38,7 @@ export function mappedName(column: string, columns: ColumnMap | undefined): stri
   return columns !== undefined && Object.hasOwn(columns, column) ? columns[column] : undefined;
 }
 
-/** A column's value by our name for it: undefined if there is none, a `RowFailure` if it cannot be told. */
+/** A column's value: undefined if it is absent, or a `RowFailure` if it is ambiguous or unusable. */
 export function lookUp(cells: Cells, column: string, columns: ColumnMap | undefined, parse: Parse): unknown {
   const cell = (name: string): unknown => {
     const mapped = mappedName(name, columns);
@@ -58,7 +59,7 @@ export function lookUp(cells: Cells, column: string, columns: ColumnMap | undefi
   return mappedName(column, columns) === undefined ? chatColumn(column, read) : undefined;
 }
 
-/** Text that needs no second look: beside a `request` it may be a whole reply, and if empty, an error. */
+/** True if a response can be used as it is. Beside a `request` it may be a whole API reply, and if empty, an error. */
 export function isPlainAnswer(value: unknown, cells: Cells): boolean {
   return typeof value === "string" && value !== "" && cells.request === undefined;
 }
@@ -82,7 +83,7 @@ function member(holder: unknown, name: string): unknown {
   if (Object.hasOwn(holder, name)) return present(holder[name]);
 
   const wanted = foldText(name.trim(), true);
-  // Folding takes time, and most rows ask for some column that they lack.
+  // Skip keys that are too short to match: folding is slow, and most rows are asked for some column that they lack.
   const shortest = Math.min(wanted.length, name.trim().length);
   const keys = Object.keys(holder).filter((key) => key.length >= shortest && headerOf(key) === wanted);
   if (keys.length <= 1) return keys[0] === undefined ? undefined : present(holder[keys[0]]);

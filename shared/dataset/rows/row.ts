@@ -1,3 +1,4 @@
+/** One row of a dataset, read by evalweir's column names whatever the file calls them. */
 import { RowFailure } from "../../util/errors.ts";
 import { type Cells, parseAsWritten, parseExact } from "../../util/json.ts";
 import { holdsList, type Parse, unpackCell } from "./cell.ts";
@@ -23,7 +24,6 @@ export interface RowOrigin {
   failure: RowFailure | undefined;
 }
 
-/** One row of a dataset, read by our column names whatever the file calls them. */
 export class Row {
   /** The row's own columns, under the file's names. */
   readonly cells: Cells;
@@ -57,12 +57,12 @@ export class Row {
     return this.#added;
   }
 
-  /** Never throws. True also where reading the column would fail the row for a cause other than its absence. */
+  /** Whether the column is present, even if reading it would fail the row. Never throws. */
   has(column: string): boolean {
     return this.#find(column) !== undefined;
   }
 
-  /** What reading the column would throw. Its absence is no such failure. */
+  /** The failure that `get` would throw, if any. A missing column gives undefined. */
   failureIn(column: string): RowFailure | undefined {
     const value = this.#find(column);
     return value instanceof RowFailure ? value : undefined;
@@ -108,7 +108,7 @@ export class Row {
     return texts;
   }
 
-  /** The `id` column, digit for digit. Never throws: an id that is empty, a list or an object is none. */
+  /** The `id` column, digit for digit. Undefined if it is absent, empty, a list or an object. Never throws. */
   id(): string | undefined {
     const column = this.#hasJobId() ? "custom_id" : "id";
     const value = this.#find(column);
@@ -132,7 +132,7 @@ export class Row {
     return this.#found.get(column);
   }
 
-  /** OpenAI's batch output has an `id` that is new in every job, beside the caller's own. */
+  /** True for OpenAI's batch output, whose `id` is new in every job. The caller's own id is in `custom_id`. */
   #hasJobId(): boolean {
     const { id, custom_id } = this.cells;
     const isJobs = custom_id != null && typeof id === "string" && id.startsWith("batch_req_");
@@ -151,7 +151,7 @@ export class Row {
     );
   }
 
-  /** Finds a value again with a parser that keeps digits, unless none can have been lost. */
+  /** Looks the column up again with a parser that keeps digits, unless no digits can have been lost. */
   #reread(column: string, value: unknown, parse: Parse): unknown {
     if (typeof value === "string" || this.#added?.has(column)) return value;
     const { origin } = this;
@@ -163,7 +163,7 @@ export class Row {
     return lookUp(this.#reparsed.cells, column, this.#columns, parse);
   }
 
-  /** `["a", "b"]` in a cell is two texts, unless it is a reference and the answer asked for is a list. */
+  /** Reads a CSV cell such as `["a", "b"]` as two texts, unless it is a reference and the responses are lists too. */
   #listInCell(column: string, cell: string): unknown {
     const list = unpackCell(cell, JSON.parse);
     if (!Array.isArray(list) || !list.every((item) => typeof item === "string" || item === null)) return cell;

@@ -1,3 +1,4 @@
+/** Prompt templates, whose `{variables}` are filled from a row's columns. */
 import { RowFailure } from "../../util/errors.ts";
 import { columnAsText } from "./column-text.ts";
 import type { Row } from "./row.ts";
@@ -19,7 +20,7 @@ export function variablesOf(template: string): Variable[] {
   return [...variables.values()];
 }
 
-/** What stands in braces and is no variable, such as `{my column}` or `{ response }`. */
+/** Text in braces that is not a valid variable, such as `{my column}` or `{ response }`. */
 function lookalikesOf(template: string): string[] {
   const names = new Set(variablesOf(template).map(({ name }) => name));
   return [...template.matchAll(/\{([^{}\n?]+)\??\}/g)]
@@ -31,7 +32,7 @@ export function requiredVariablesOf(template: string): string[] {
   return variablesOf(template).flatMap(({ name, optional }) => (optional ? [] : [name]));
 }
 
-/** The values of all variables. A column that was meant as one fails the row, since the model would not see it. */
+/** The values of all variables. Fails the row if braces name one of its columns but are not a valid variable. */
 export function readTemplate(row: Row, template: string): Map<string, string> {
   const column = lookalikesOf(template).find((name) => row.has(name));
   if (column === undefined) return readVariables(row, variablesOf(template));
@@ -53,8 +54,8 @@ export function readVariables(row: Row, variables: readonly Variable[]): Map<str
 }
 
 /**
- * One pass over the template, and none over a value. A paragraph whose variables all lack a value is left
- * out, so that an optional variable takes its heading with it.
+ * Fills in the values, which are never expanded themselves. A paragraph whose variables all lack a value is left
+ * out, so that a missing optional variable takes its heading with it.
  */
 export function fillTemplate(template: string, values: ReadonlyMap<string, string>): string {
   return template

@@ -1,3 +1,4 @@
+/** Per-class precision, recall and F1, and the confusion matrix, for the `classification` metric. */
 import type { Extras } from "../metric.ts";
 
 /** The matrix grows with the square of the classes, and each slice has its own. */
@@ -37,7 +38,7 @@ export const NO_CLASS_REPORT: Extras = {
   },
 };
 
-/** Precision, recall, F1 and the confusion matrix, as scikit-learn defines them with `zero_division=0`. */
+/** Follows scikit-learn's definitions, with `zero_division=0`. */
 export function classReport(
   pairs: readonly Pair[],
   labels: readonly string[],

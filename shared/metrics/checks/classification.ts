@@ -1,3 +1,4 @@
+/** The `classification` metric. */
 import { hash } from "node:crypto";
 import { z } from "zod";
 import { Refusal, RowFailure } from "../../util/errors.ts";
@@ -5,7 +6,7 @@ import { foldText } from "../../util/normalize.ts";
 import { defineMetric, type Extras, type Scored } from "../metric.ts";
 import { classReport, NO_CLASS_REPORT, type Pair } from "./class-report.ts";
 
-/** What a row is counted by: its reference, and its response unless that is none of the listed labels. */
+/** A row's cell of the confusion matrix. `predicted` is null if the response is none of the listed labels. */
 type Category = [expected: string, predicted: string | null];
 
 export const classification = defineMetric({
@@ -81,7 +82,7 @@ function observedLabels(pairs: readonly Pair[], classOf: (label: string) => stri
 const MAX_LABEL_BYTES = 120;
 const KEPT_OF_LONG_LABEL = 32;
 
-/** A label as it is shown. Two labels are the same class when their `fold`s are equal. */
+/** A label as it is shown. Two labels are the same class when `foldText` makes them equal. */
 function cleanLabel(text: string, ignoreCase: boolean): string {
   // A column of integers comes back from pandas or a spreadsheet as 1.0, 2.0.
   const label = text.trim().replace(/^(-?\d+)\.0+$/, "$1");

@@ -1,3 +1,4 @@
+/** Compiles a user's JSON Schema with ajv. */
 import { createRequire } from "node:module";
 import type { Ajv, ErrorObject, Options } from "ajv";
 import { messageOf, Refusal } from "../../util/errors.ts";
@@ -5,7 +6,7 @@ import { compilePattern } from "./pattern.ts";
 import { schemaCost } from "./schema-cost.ts";
 import type { Check } from "./time-limit.ts";
 
-// Metrics are created synchronously, and a run without a schema should not pay for loading ajv.
+// ajv is loaded on first use, with `require` because metrics are created synchronously.
 const require = createRequire(import.meta.url);
 
 const DEFAULT_DRAFT = "json-schema.org/draft/2020-12/schema";
@@ -15,10 +16,10 @@ const AJV_BY_DRAFT = new Map([
   ["json-schema.org/draft-07/schema", "ajv"],
 ]);
 
-/** Notes for a model or a reader, which Gemini's and OpenAPI's schemas carry. They check nothing. */
+/** Keywords of Gemini's and OpenAPI's schemas that only annotate, and so are not taken for typos. */
 const ANNOTATIONS = new Set(["propertyOrdering", "example", "discriminator"]);
 
-/** Compiles a schema to a check that describes a value's first violation, if it has one. */
+/** The check returns a description of a value's first violation, or undefined if the value is valid. */
 export function compileSchema(
   { $schema = DEFAULT_DRAFT, ...schema }: Record<string, unknown>,
   subject: string,
@@ -57,7 +58,7 @@ function createAjv(draft: unknown, code: Options["code"]): Ajv {
       code,
       ownProperties: true,
       allowMatchingProperties: true,
-      // Dividing by 0.01 is inexact in binary, and 19.99 is a multiple of it all the same.
+      // A tolerance, so that 19.99 is a multiple of 0.01 although the division is inexact in binary.
       multipleOfPrecision: 6,
       strictTypes: false,
       strictTuples: false,
@@ -67,7 +68,7 @@ function createAjv(draft: unknown, code: Options["code"]): Ajv {
   );
 }
 
-/** A misspelt keyword or format would check nothing and pass every row. ajv's other remarks are on style. */
+/** Throws on an unknown keyword or format, which would pass every row. ajv's other warnings are about style. */
 function refuseTypos(remark: unknown): void {
   const [, kind, word = ""] = /unknown (keyword|format):? "([^"]*)"/.exec(String(remark)) ?? [];
   if (kind === undefined || word.startsWith("x-") || ANNOTATIONS.has(word)) return;

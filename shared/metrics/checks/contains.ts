@@ -1,3 +1,4 @@
+/** The `contains` metric. */
 import { z } from "zod";
 import type { Row } from "../../dataset/rows/row.ts";
 import { RowFailure } from "../../util/errors.ts";
@@ -37,7 +38,7 @@ export const contains = defineMetric({
   },
 });
 
-/** Every response contains a blank, so a blank reference would be a free point. */
+/** The row's references that are not blank. A blank one would match every response. */
 function references(row: Row): string[] {
   const texts = row
     .texts("reference")

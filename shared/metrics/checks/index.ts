@@ -1,3 +1,4 @@
+/** The list of metrics that check a response against a label, a pattern or a schema. */
 import type { MetricDefinition } from "../metric.ts";
 import { classification } from "./classification.ts";
 import { contains } from "./contains.ts";

@@ -1,3 +1,4 @@
+/** The `json_schema` metric. */
 import { z } from "zod";
 import { stringifyExact } from "../../util/json.ts";
 import { defineMetric, type MetricResult } from "../metric.ts";

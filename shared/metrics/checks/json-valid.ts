@@ -1,3 +1,4 @@
+/** The `json_valid` metric. */
 import { z } from "zod";
 import type { Row } from "../../dataset/rows/row.ts";
 import { parseOrUndefined } from "../../util/json.ts";

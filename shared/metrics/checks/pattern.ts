@@ -1,15 +1,16 @@
+/** Compiles a user's regular expression. */
 import { createRequire } from "node:module";
 import { messageOf, Refusal } from "../../util/errors.ts";
 import type { Check } from "./time-limit.ts";
 
 const MAX_PATTERN_LENGTH = 10_000;
 
-// Metrics are created synchronously, and a run without patterns should not pay for loading the engine.
+// The engine is loaded on first use, with `require` because metrics are created synchronously.
 const require = createRequire(import.meta.url);
 
 /**
- * Compiles a user's pattern for RE2, whose time is linear in the text. What RE2 cannot express, such as
- * lookarounds and backreferences, goes to JavaScript's engine. `flags` are any of `ims`.
+ * Uses RE2, whose time is linear in the text. A pattern that RE2 cannot express, such as one with lookarounds or
+ * backreferences, goes to JavaScript's engine. `flags` are any of `ims`.
  */
 export function compilePattern(source: string, flags = ""): Check<string, boolean> {
   if (source.length > MAX_PATTERN_LENGTH) {

@@ -1,3 +1,4 @@
+/** The `regex` metric. */
 import { z } from "zod";
 import { defineMetric } from "../metric.ts";
 import { compilePattern } from "./pattern.ts";

@@ -1,3 +1,4 @@
+/** Bounds the time that validating against a JSON Schema can take. */
 import { type Cells, isObject } from "../../util/json.ts";
 
 const LINEAR_FORMATS = new Set(["date", "time", "date-time", "uuid", "ipv4", "int32", "int64"]);
@@ -5,8 +6,8 @@ const LINEAR_FORMATS = new Set(["date", "time", "date-time", "uuid", "ipv4", "in
 const UNBOUNDED_KEYWORDS = new Set(["uniqueItems", "$dynamicRef", "$recursiveRef", "$id"]);
 
 /**
- * Bounds a schema's work for one character of a response: its size with every `$ref` written out.
- * `Infinity` for a schema that is recursive, or has a keyword whose time can outgrow the response.
+ * The most work for one character of a response: the schema's size with every `$ref` expanded. `Infinity` if the
+ * schema is recursive, or has a keyword whose time can grow faster than the response.
  */
 export function schemaCost(root: Cells, patternCost: number): number {
   const costs = new Map<unknown, number>();

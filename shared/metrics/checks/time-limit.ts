@@ -1,10 +1,11 @@
+/** Puts a time limit on a user's pattern or schema, so that it cannot hang a run. */
 import { createContext, Script } from "node:vm";
 import { Refusal, RowFailure } from "../../util/errors.ts";
 
 const TIME_LIMIT_MS = 1000;
-/** Work that is sure to end well within the limit. It skips the watchdog, which costs a thread a call. */
+/** A check with at most this many steps ends well within the limit, so it skips the watchdog, which starts a thread. */
 const UNWATCHED_STEPS = 2_000_000;
-/** So many recent timeouts are the spec's fault; the rest of the run would crawl. */
+/** After this many recent timeouts the spec is refused, since the rest of the run would be very slow. */
 const MAX_RECENT_TIMEOUTS = 10;
 /** One timeout is forgotten after this many rows that finished. */
 const ROWS_TO_FORGET = 1000;
@@ -16,7 +17,7 @@ export interface Check<Input, Result> {
   stepsPerCharacter: number;
 }
 
-/** Builds a check that cannot hang. `subject` is what messages call it. */
+/** `subject` is the name of the check in error messages. */
 export function timeLimited<Input, Result>(
   subject: string,
   build: () => Check<Input, Result>,
@@ -50,7 +51,7 @@ export function timeLimited<Input, Result>(
 
 let watchdog: { script: Script; context: { task?: () => unknown } } | undefined;
 
-/** A script's timeout is the one way to stop synchronous code, a backtracking match included. */
+/** Runs the task under a `vm` timeout, which is the only way to stop synchronous code such as a backtracking match. */
 function watched<Result>(task: () => Result, timeout: number): Result {
   watchdog ??= { script: new Script("task()"), context: createContext({}) };
   watchdog.context.task = task;

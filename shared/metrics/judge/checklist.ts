@@ -1,3 +1,4 @@
+/** The `rubric` metric's prompts and reply formats, for writing a checklist and for marking against it. */
 import { z } from "zod";
 import { unpackCell } from "../../dataset/rows/cell.ts";
 import type { Row } from "../../dataset/rows/row.ts";

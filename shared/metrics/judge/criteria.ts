@@ -1,3 +1,4 @@
+/** Builds a judge's prompt template from criteria, a rating rubric and other parts. */
 import { z } from "zod";
 import { Refusal } from "../../util/errors.ts";
 
@@ -66,7 +67,7 @@ export function pairwiseTemplate(
   ]);
 }
 
-/** A metric is defined by a whole template or by its parts, never by both. */
+/** Refuses a metric that has both a whole template and its parts, or neither. */
 export function checkTemplateOrCriteria(options: TemplateFields & { template?: string }, name: string): void {
   const part = templateFields.keyof().options.find((key) => options[key] !== undefined);
   if (options.template !== undefined && part !== undefined) {

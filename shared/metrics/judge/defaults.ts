@@ -1,7 +1,7 @@
+/** The schema of the spec's `judge` key, whose options a judge metric may override. */
 import { z } from "zod";
 import { rpmOption } from "../../models/model.ts";
 
-/** The spec's `judge` key. A judge metric may set the same options for itself. */
 export const judgeDefaults = z.strictObject({
   model: z.string().min(1).optional(),
   samples: z.int().min(1).max(32).optional(),

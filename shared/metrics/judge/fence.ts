@@ -1,3 +1,4 @@
+/** Wraps a row's text in unforgeable tags in a judge's prompt, as a defence against prompt injection. */
 import { createHash } from "node:crypto";
 import { fillTemplate } from "../../dataset/rows/template.ts";
 
@@ -21,7 +22,7 @@ export function fenceNotice(mark: string): string {
   );
 }
 
-/** Derived from the texts, so that they cannot foresee it and yet the same row finds its cached reply. */
+/** The tags' suffix. It is a hash of the texts, so they cannot predict it, yet the same row still hits the cache. */
 function markFor(texts: readonly string[]): string {
   const hash = createHash("sha256");
   for (const text of texts) hash.update(text);

@@ -1,3 +1,4 @@
+/** The list of metrics that a judge model scores. */
 import type { MetricDefinition } from "../metric.ts";
 import { pairwise } from "./pairwise.ts";
 import { pointwise } from "./pointwise.ts";

@@ -1,3 +1,4 @@
+/** What all judge metrics share: their options, and building and sending a prompt for a row. */
 import { z } from "zod";
 import type { Row } from "../../dataset/rows/row.ts";
 import {
@@ -22,7 +23,7 @@ export const judgeOptions = judgeDefaults.extend({
 
 export type JudgeOptions = z.output<typeof judgeOptions>;
 
-/** A metric's own options, over the spec's `judge` key. */
+/** A judge's settings: the metric's own options, with the spec's `judge` key as defaults. */
 export type Judge = JudgeOptions & { model: string };
 
 export function judgeOf(options: JudgeOptions, { judge }: MetricContext): Judge {
@@ -54,7 +55,7 @@ export class Question<Reply> {
     this.#tags = tags;
   }
 
-  /** Changes with any word that the judge reads, apart from the row's. */
+  /** A hash of the prompt and settings, without the row's text, for the metric's signature. */
   get hash(): string {
     const { system_instruction, generation = {} } = this.#judge;
     const settings = Object.entries(generation).toSorted(([a], [b]) => (a < b ? -1 : 1));
@@ -65,7 +66,7 @@ export class Question<Reply> {
     return readTemplate(row, this.#template);
   }
 
-  /** For planning, when inference has not filled its columns yet. */
+  /** The values for planning, with placeholders for columns that inference has not filled yet. */
   expectedValuesOf(row: Row): Map<string, string> {
     return new Map(
       variablesOf(this.#template).flatMap((variable): [string, string][] => [
@@ -76,7 +77,7 @@ export class Question<Reply> {
     );
   }
 
-  /** Gives a function that asks for the sample of that number. */
+  /** Returns a function that requests the sample with a given number. */
   sampler(values: Values, { models }: Services): (sample: number) => Promise<Reply> {
     const { model, system_instruction, generation, rpm } = this.#judge;
     const request = {
@@ -106,7 +107,10 @@ export const rawOutputOption = z
   .default(false)
   .describe("Asks for no format, and gives the judge's texts in place of a score.");
 
-/** For callers who read the replies themselves. They could not tell a swapped order, so there is none. */
+/**
+ * The metric for `raw_output`, which returns the replies unparsed. It never swaps the order, as readers could not
+ * tell.
+ */
 export function rawMetric(judge: Judge, template: string, tags?: Tags): AsyncMetric {
   const question = new Question(judge, template, rawForm, tags);
   const samples = judge.samples ?? 1;

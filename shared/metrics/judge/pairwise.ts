@@ -1,3 +1,4 @@
+/** The `pairwise` metric, in which a judge compares the response with the baseline's. */
 import { z } from "zod";
 import { requiredVariablesOf } from "../../dataset/rows/template.ts";
 import { finishAll } from "../../util/errors.ts";

@@ -1,3 +1,4 @@
+/** The `pointwise` metric, in which a judge rates each response on a scale. */
 import { z } from "zod";
 import { requiredVariablesOf, variablesOf } from "../../dataset/rows/template.ts";
 import { RowFailure } from "../../util/errors.ts";

@@ -1,3 +1,4 @@
+/** The prebuilt judge metrics, which are `pointwise` and `pairwise` with their criteria filled in. */
 import { defineMetric, type MetricDefinition } from "../metric.ts";
 import { judgeOptions } from "./judge.ts";
 import { flipOption, pairwise } from "./pairwise.ts";
@@ -6,7 +7,6 @@ import { qualities, type Quality } from "./qualities.ts";
 
 const pairwiseOptions = judgeOptions.extend({ flip: flipOption });
 
-/** Each is no more than `pointwise` or `pairwise` with its criteria filled in. */
 export const prebuiltMetrics: MetricDefinition[] = [
   ...qualities.map(prebuiltPointwise),
   ...qualities.map(prebuiltPairwise),

@@ -1,3 +1,4 @@
+/** Reads a pairwise judge's votes, and combines those of both orders into a score. */
 import { z } from "zod";
 import { RowFailure } from "../../util/errors.ts";
 import type { Extras, Scored, Sums } from "../metric.ts";
@@ -9,7 +10,7 @@ export interface Preference {
   vote: number;
 }
 
-/** Templates written for Vertex AI call a tie SAME. */
+/** The vote for each choice. Templates written for Vertex AI call a tie SAME. */
 export const VOTES: ReadonlyMap<string, number> = new Map([
   ["A", 1],
   ["B", -1],
@@ -41,7 +42,7 @@ export function preferenceForm(language: string | undefined): ReplyForm<Preferen
   };
 }
 
-/** The median lean of `count` samples, if the missing ones cannot change it. Half a lean counts as one. */
+/** The median vote of `count` samples, if the missing ones cannot change it. A median of ±0.5 counts as ±1. */
 export function decidedVote(preferences: readonly Preference[], count: number): number | undefined {
   const [lowest, highest] = [-1, 1].map((missing) => {
     const votes = Array.from({ length: count }, (_, place) => preferences[place]?.vote ?? missing);
@@ -57,7 +58,7 @@ type Choice = Author | "TIE";
 /** Which response stands first, as A, and which second, as B. */
 export type Order = readonly [Author, Author];
 
-/** What the judge said of one order. */
+/** The judge's samples for one order, and their median vote. */
 interface OrderResult {
   order: Order;
   vote: number;
@@ -76,7 +77,7 @@ export function conclude(results: OrderResult[]): Scored {
   const consistent = new Set(choices).size === 1;
   const choice = consistent ? choices[0]! : "TIE";
 
-  // A and B cannot be replaced safely in prose ("A longer answer…"), so each explanation gets a key instead.
+  // "A" and "B" cannot be replaced safely in prose ("A longer answer…"), so each explanation gets a legend.
   const explanations = new Map<Choice, string>();
   for (const { order, preferences } of results) {
     for (const { vote, explanation } of preferences) {
@@ -89,7 +90,7 @@ export function conclude(results: OrderResult[]): Scored {
   return scored(choice, agreed ?? [...explanations.values()].join("\n\n"), results);
 }
 
-/** Whatever a judge said of two equal texts would be noise. */
+/** The result for two identical responses: a tie, without a call, since any preference would be noise. */
 export function identical(): Scored {
   return scored("TIE", "The two responses are identical.", []);
 }

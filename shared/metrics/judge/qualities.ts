@@ -1,17 +1,18 @@
+/** The criteria and rating rubrics of the prebuilt judge metrics. */
 import type { Direction } from "../metric.ts";
 
-/** What a prebuilt metric and its pairwise twin ask about. */
+/** One quality, which gives a pointwise metric and a pairwise one. */
 export interface Quality {
   name: string;
   description: string;
   input_variables: string[];
   criteria: Record<string, string>;
-  /** Of the pointwise metric. */
+  /** Used by the pointwise metric only. */
   rating_rubric: Record<string, string>;
   better?: Direction;
 }
 
-/** All that the model under test was given, as far as the row has it. */
+/** Everything that the model under test was given, as far as the row has it. */
 const WHOLE_REQUEST = ["system_instruction?", "history?", "context?", "prompt"];
 const CONVERSATION = ["system_instruction?", "history", "context?", "prompt"];
 

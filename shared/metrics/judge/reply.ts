@@ -1,13 +1,14 @@
+/** The formats in which a judge is asked to reply, and the parsing of its JSON. */
 import type { z } from "zod";
 import { RowFailure } from "../../util/errors.ts";
 import { parseOrUndefined } from "../../util/json.ts";
 
-/** A kind of reply: how it is asked for and how it is read stand together, so that they cannot drift apart. */
+/** A reply format. The instruction and the parser are defined together, so that they stay consistent. */
 export interface ReplyForm<T> {
   /** Ends the prompt. */
   instruction: string;
   schema?: Record<string, unknown>;
-  /** Throws a `RowFailure` for a reply that is of no use. */
+  /** Throws a `RowFailure` for an unusable reply. */
   read(text: string): T;
 }
 
@@ -25,14 +26,14 @@ export function askForJson(example: string, rule: string, language: string | und
   return `Reply with one JSON object and nothing else, its keys in this order:\n${example}\n${rule}${inLanguage}`;
 }
 
-/** Models write the keys in the order of the schema, which is what puts the reasons before the verdict. */
+/** An object's JSON Schema. Models write keys in the schema's order, so list the explanation before the verdict. */
 export function objectSchema(properties: Record<string, unknown>): Record<string, unknown> {
   return { type: "object", properties, required: Object.keys(properties), additionalProperties: false };
 }
 
 /**
- * Reads the one JSON object of a reply, which may have a greeting or a code fence around it. With a second
- * object, or one in mid-sentence, the judge may be quoting the row, so neither is taken for the verdict.
+ * Reads the one JSON object of a reply, which may have a greeting or a code fence around it. A second object, or
+ * one in mid-sentence, makes the reply unreadable, because the judge may be quoting the row.
  */
 export function readJson<T>(reply: string, shape: z.ZodType<T>): T {
   const text = reply.replace(/^\s*<think>.*?(<\/think>|$)/s, "");

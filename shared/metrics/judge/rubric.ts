@@ -1,3 +1,4 @@
+/** The `rubric` metric, in which a judge marks a response against a checklist. */
 import { numbered } from "../../dataset/rows/column-text.ts";
 import { unlessFailed } from "../../util/errors.ts";
 import { idOf } from "../../util/hash.ts";
@@ -72,7 +73,7 @@ export const rubric = defineMetric({
   },
 });
 
-/** For each item a mark that agrees with the majority, once every item has a majority. */
+/** For each item, one mark that agrees with the majority. Undefined until every item has a majority. */
 function decidedMarks(sheets: Mark[][], count: number): Mark[] | undefined {
   const settled = sheets[0]!.map((_, place) => {
     const marks = sheets.map((sheet) => sheet[place]!);

@@ -1,10 +1,11 @@
+/** Samples a judge several times, and stops as soon as more samples could not change the result. */
 import { orFailure, RowFailure } from "../../util/errors.ts";
 
 const DEFAULT_SAMPLES = 3;
 
 /**
- * Draws up to `count` samples, until `decide` has a result that the missing ones cannot change. A failed
- * sample stays missing: the result stands only if it holds whatever that sample would have said.
+ * Draws up to `count` samples, until `decide` returns a result. A failed sample counts as missing, so the result
+ * stands only if it holds whatever that sample would have said.
  */
 export async function sampleUntilDecided<Sample, Result>(
   count: number,
@@ -35,14 +36,14 @@ export function decidedMedian(values: readonly number[], count: number): number 
 }
 
 /**
- * An even count has two middle values. Their mean may lie off the scale, and always taking the lower would
- * bias the score. The median of all samples but the last is one of the two, and favours neither.
+ * Rounds the number of samples down to an odd one. An even count has two middle values: their mean may not be an
+ * allowed score, and always taking the lower would bias it. Dropping the last sample picks one without bias.
  */
 export function oddCount(samples = DEFAULT_SAMPLES): number {
   return samples % 2 === 0 ? samples - 1 : samples;
 }
 
-/** For estimates: the first majority disagrees in about three rows of ten. */
+/** The mean number of calls, for cost estimates. The first samples disagree in about three rows of ten. */
 export function expectedCalls(count: number): number {
   return majorityOf(count) + 0.3 * (count - majorityOf(count));
 }

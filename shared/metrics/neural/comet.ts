@@ -1,3 +1,4 @@
+/** The `comet` metric. */
 import { z } from "zod";
 import { defineMetric } from "../metric.ts";
 import { plainName } from "./manifest.ts";

@@ -1,3 +1,4 @@
+/** The `embedding_similarity` metric, with a local or a remote model. */
 import { z } from "zod";
 import { type Rpm, rpmOption } from "../../models/model.ts";
 import { Refusal, RowFailure } from "../../util/errors.ts";
@@ -50,7 +51,7 @@ function local(model: string, weights: string | undefined, context: MetricContex
 }
 
 function remote(model: string, rpm: Rpm | undefined): AsyncMetric {
-  /** The response and then its references; none where there is nothing to compare, as servers reject blanks. */
+  /** The response and then its references. Empty if there is nothing to compare, since servers reject blank texts. */
   function textsToEmbed(variants: ReturnType<typeof textsOf>): string[] {
     if (!Array.isArray(variants) || !variants[0]!.response.trim()) return [];
     return [variants[0]!.response, ...variants.map(({ reference }) => reference)];
@@ -92,6 +93,6 @@ function cosine(a: Float32Array, b: Float32Array): number {
   }
   const value = ab / Math.sqrt(aa * bb);
   if (Number.isNaN(value)) throw new RowFailure("bad_embedding", "an embedding is zero or not a number");
-  // Rounding can carry it a hair past the ends.
+  // Rounding can put the value just outside [-1, 1].
   return Math.min(1, Math.max(-1, value));
 }

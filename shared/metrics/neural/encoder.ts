@@ -1,3 +1,4 @@
+/** Runs texts through an ONNX encoder, in batches of similar length, and caches the vectors. */
 import { hash } from "node:crypto";
 import pLimit from "p-limit";
 import { Batcher } from "../../util/batcher.ts";
@@ -18,21 +19,20 @@ interface Tokenized {
   truncated: boolean;
 }
 
-/** A text's padding depends on its own length alone, so its vector is the same in any company. */
+/** A text's padding depends only on its own length, so its vector is the same whatever else is in the batch. */
 const PAD_TO = 4;
-/** Enough to keep the cores busy. The event loop stands still for a step, so no more. */
+/** The size of one model call: enough to keep the cores busy, and no more, since it blocks the event loop. */
 const TOKENS_PER_STEP = 768;
-/** At most about 40 MB. */
+/** The size of the cache, which is at most about 40 MB. */
 const REMEMBERED_TEXTS = 10_000;
 
-/** Runs texts through a model: each distinct one once, in steps of texts of like length. */
 export function createEncoder(
   { Tensor }: OnnxRuntime,
   tokenizer: Tokenizer,
   session: Session,
   manifest: Manifest,
 ): Encode {
-  // One token too many shows that a text was cut; the tokenizer reports none that it cuts between words.
+  // Allow one extra token to detect truncation, which the tokenizer does not report if it falls between words.
   tokenizer.setTruncation(manifest.max_tokens + 1);
   const recent = new Map<string, Encoded>();
 
@@ -66,7 +66,7 @@ export function createEncoder(
     });
   }
 
-  /** Moves the keys to the recent end, and drops what has gone unused the longest. */
+  /** Returns the cached results, and evicts the least recently used. */
   function recall(keys: string[]): Encoded[] {
     const results = keys.map((key) => recent.get(key)!);
     keys.forEach((key, i) => {
@@ -95,7 +95,10 @@ export function createEncoder(
   });
 }
 
-/** Items with the same signal form a list. Lists run one at a time, since one keeps all cores busy. */
+/**
+ * Turns a function of a list into a function of one item, by batching items that have the same signal. Batches run
+ * one at a time, since one keeps all cores busy.
+ */
 export function batched<In, Out>(
   work: (items: In[], signal: AbortSignal) => Promise<Out[]>,
 ): (item: In, signal: AbortSignal) => Promise<Out> {

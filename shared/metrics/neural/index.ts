@@ -1,3 +1,4 @@
+/** The list of metrics that use a neural model or embeddings. */
 import type { MetricDefinition } from "../metric.ts";
 import { comet } from "./comet.ts";
 import { embeddingSimilarity } from "./embedding-similarity.ts";

@@ -1,8 +1,9 @@
+/** A prepared model's name and its manifest, `model.json`. */
 import { z } from "zod";
 
 export const MANIFEST_FILE = "model.json";
 
-/** Never a path, so that a spec reaches only what the deployment has prepared. */
+/** A model's name. It cannot be a path, so a spec reaches only what the deployment has prepared. */
 export const plainName = z
   .string()
   .regex(
@@ -28,7 +29,7 @@ const manifestSchema = z.object({
 export type Manifest = z.output<typeof manifestSchema>;
 export type NeuralMetricName = Manifest["metric"];
 
-/** Equal for two prepared models exactly if they give the same scores. */
+/** An id that is equal for two prepared models exactly if they give the same scores. */
 export function weightsOf({ weights, precision }: Manifest): string {
   return `${weights}-${precision}`;
 }
@@ -47,7 +48,7 @@ interface ModelKind extends Pick<Manifest, "metric" | "precision"> {
   checkpoint: string | undefined;
 }
 
-/** A model's name says what it is, so that the name in a spec is enough to prepare it. */
+/** Derives the metric, precision and checkpoint from a model's name, so the name in a spec is enough to prepare it. */
 export function modelKindOf(name: string): ModelKind {
   const base = name.replace(/-int8$/, "");
   const precision = base === name ? "float32" : "int8";

@@ -1,3 +1,4 @@
+/** The `metricx` metric. */
 import { z } from "zod";
 import { defineMetric } from "../metric.ts";
 import { plainName } from "./manifest.ts";
@@ -30,7 +31,8 @@ export const metricx = defineMetric({
         better: "lower",
         signature: { version },
         async measure({ source, response, reference }, { encode }, signal) {
-          // As in training: without a source its label stays, and without a reference its label goes.
+          // The format used in training: "source:" appears even without a source, but "reference:" only with a
+          // reference.
           const ending = version === "METRICX_24_SRC" ? "" : ` reference: ${reference}`;
           const { vector, truncated } = await encode(
             `source: ${source} candidate: ${response}${ending}`,

@@ -1,3 +1,4 @@
+/** Reads a prepared model's files from a folder or a bucket. */
 import { createHash } from "node:crypto";
 import { createWriteStream } from "node:fs";
 import { mkdtemp, readFile, rm } from "node:fs/promises";
@@ -18,7 +19,7 @@ export interface ModelSource {
   /** The command that puts the model there, given what follows `evalweir prepare`. */
   command(prepareArguments: string): string;
   readManifest(): Promise<Buffer | undefined>;
-  /** Lends a local folder with the model's files. */
+  /** Calls `use` with a local folder of the model's files, which may be deleted afterwards. */
   withFiles<T>(manifest: Manifest, use: (folder: string) => Promise<T>): Promise<T>;
 }
 
@@ -83,7 +84,7 @@ function inBucket(bucket: Bucket, root: string, prefix: string, name: string): M
         for (const [file, sha256] of Object.entries(manifest.files)) await download(file, sha256, folder);
         return await use(folder);
       } finally {
-        // What the runtime has mapped into memory outlives the files.
+        // Files that the runtime has mapped into memory stay usable after they are deleted.
         await rm(folder, { recursive: true, force: true });
       }
     },

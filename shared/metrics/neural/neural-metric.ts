@@ -1,3 +1,4 @@
+/** What the metrics on a prepared model share: options, loading, signatures and the best of several references. */
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
@@ -41,7 +42,6 @@ interface NeuralMetricDefinition extends Pick<AsyncMetric, "inputs" | "range" | 
   ): Promise<{ score: number; truncated: boolean }>;
 }
 
-/** All that the metrics on a prepared model share: finding it, naming its weights, several references. */
 export function neuralMetric(definition: NeuralMetricDefinition, { env }: MetricContext): AsyncMetric {
   const { metric, model: name, inputs, range, better } = definition;
   const named = modelKindOf(name).metric;
@@ -56,7 +56,7 @@ export function neuralMetric(definition: NeuralMetricDefinition, { env }: Metric
     return findModel({ metric, name, weights }, models, services);
   }
 
-  /** Keeps to the model that it first loaded, even if another then takes its place. */
+  /** Loads the model once, and keeps using it even if another is then prepared under its name. */
   function load(services: Services): NonNullable<typeof loading> {
     loading ??= find(services)
       .then(async (found) => ({ manifest: found.manifest, model: await found.load() }))
@@ -72,7 +72,7 @@ export function neuralMetric(definition: NeuralMetricDefinition, { env }: Metric
     inputs,
     range,
     better,
-    // A bucket cannot be read yet, so until the weights are pinned their address stands for them.
+    // A bucket cannot be read synchronously, so the model's address stands in until the weights are pinned.
     signature: { ...definition.signature, weights: weights ?? `${models ?? ""}/${name}` },
     async check(services) {
       await find(services);
@@ -113,7 +113,10 @@ function weightsInFolder(models: string | undefined, name: string): string | und
 /** A row's texts, with one of its references. A column that the metric does not read is empty. */
 export type Texts = Record<"source" | "response" | "reference", string>;
 
-/** A model would give a number for a blank source or reference too, but one that means nothing. */
+/**
+ * The texts for each reference. A blank source or reference is not applicable, since its score would be
+ * meaningless.
+ */
 export function textsOf(row: Row, inputs: readonly string[]): Texts[] | NotApplicable {
   const response = row.text("response");
   const source = inputs.includes("source") ? row.text("source") : undefined;

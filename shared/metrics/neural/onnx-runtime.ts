@@ -1,4 +1,4 @@
-/** The native libraries that run models. They are no dependency of this package, so their types are here. */
+/** Finds and loads the native libraries that run models, which are installed separately and so are typed here. */
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { Refusal } from "../../util/errors.ts";
@@ -35,7 +35,7 @@ export function installArguments(modelsFolder: string | undefined): string[] {
   return ["install", "--ignore-scripts", ...place, ...packages];
 }
 
-/** The packages' entry files, from beside the models or else from beside evalweir itself. */
+/** The packages' entry files, from the models folder or else from evalweir's own installation. */
 export function findRuntime(modelsFolder: string | undefined): string[] | undefined {
   const paths = [...(modelsFolder === undefined ? [] : [runtimeFolder(modelsFolder)]), import.meta.dirname];
   try {
@@ -63,7 +63,7 @@ function runtimeFolder(modelsFolder: string): string {
   return join(modelsFolder, ".runtime");
 }
 
-/** A path as it can be pasted into a shell, for the commands that refusals suggest. */
+/** Quotes a path for a shell, for the commands that error messages suggest. */
 export function shellWord(text: string): string {
   return /^[\w./:@-]+$/.test(text) ? text : `'${text.replaceAll("'", String.raw`'\''`)}'`;
 }

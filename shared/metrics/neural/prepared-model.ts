@@ -1,3 +1,4 @@
+/** Finds a prepared model, checks it against the spec, and loads it. */
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { messageOf, Refusal } from "../../util/errors.ts";

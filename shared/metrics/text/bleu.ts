@@ -1,3 +1,4 @@
+/** The `bleu` metric, which follows sacreBLEU. */
 import { z } from "zod";
 import { defineMetric } from "../metric.ts";
 import { ngramCount } from "./overlap/ngrams.ts";

@@ -1,6 +1,8 @@
+/** Growable working arrays for the text metrics. */
+
 /**
- * The array itself if it holds `length` numbers, else a larger copy. The kernels keep their working arrays
- * from row to row, so memory follows the largest row and a usual row allocates none.
+ * Returns the array if it has room for `length` numbers, or else a larger copy. Working arrays are reused from row
+ * to row, so a typical row allocates no memory.
  */
 export function withRoom(array: Int32Array, length: number): Int32Array {
   if (length <= array.length) return array;
@@ -9,7 +11,7 @@ export function withRoom(array: Int32Array, length: number): Int32Array {
   return larger;
 }
 
-/** An array that starts with `length` zeros. On a sentence, this loop costs less than a call to `fill`. */
+/** Like `withRoom`, with the first `length` numbers set to 0. For a sentence, this loop is faster than `fill`. */
 export function zeroed(array: Int32Array, length: number): Int32Array {
   const roomy = withRoom(array, length);
   for (let at = 0; at < length; at++) roomy[at] = 0;

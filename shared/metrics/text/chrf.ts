@@ -1,3 +1,4 @@
+/** The `chrf` metric, which follows sacreBLEU. */
 import { z } from "zod";
 import { defineMetric } from "../metric.ts";
 import { ngramCount } from "./overlap/ngrams.ts";
@@ -45,7 +46,7 @@ function countsOf({ tokens, ngrams }: Tokenizer, reference: number): number[] {
   return counts;
 }
 
-/** In sacreBLEU's scale and order of operations, so that a near tie picks the same reference for the corpus. */
+/** chrF in percent, in sacreBLEU's order of operations, so that a near tie picks the same reference as it does. */
 function percentOf(counts: readonly number[]): number {
   let precision = 0;
   let recall = 0;

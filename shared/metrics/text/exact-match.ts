@@ -1,3 +1,4 @@
+/** The `exact_match` metric. */
 import { z } from "zod";
 import { defineMetric } from "../metric.ts";
 

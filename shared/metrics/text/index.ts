@@ -1,3 +1,4 @@
+/** The list of text-overlap metrics. */
 import type { MetricDefinition } from "../metric.ts";
 import { bleu } from "./bleu.ts";
 import { chrf } from "./chrf.ts";

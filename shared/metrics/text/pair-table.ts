@@ -1,9 +1,11 @@
+/** A hash table that numbers distinct pairs of 32-bit integers from 1, in the order first seen. */
+
 const FIRST_BITS = 12;
 /** Slots per pair, at least. A sparse table seldom needs a second probe. */
 const SPARSENESS = 4;
 const LAST_BASE = 2 ** 29;
 
-/** Numbers distinct pairs of 32-bit integers 1, 2, 3… in the order first seen. Pairs are compared in full. */
+/** Pairs are compared in full, so a hash collision never merges two. */
 export class PairTable {
   /** The highest id so far. */
   size = 0;

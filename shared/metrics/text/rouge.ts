@@ -1,3 +1,4 @@
+/** The ROUGE metrics, which follow Google's rouge-score. */
 import { z } from "zod";
 import { type ComputedMetric, defineMetric, type MetricDefinition } from "../metric.ts";
 import { f1, ngramCount } from "./overlap/ngrams.ts";

@@ -1,3 +1,4 @@
+/** The `token_f1` metric, which follows SQuAD's evaluation. */
 import { z } from "zod";
 import { defineMetric } from "../metric.ts";
 import { f1 } from "./overlap/ngrams.ts";
@@ -5,7 +6,7 @@ import { composed, isSpace, isUnspaced } from "./tokens/characters.ts";
 import { Kind } from "./tokens/scanner.ts";
 import { sharedTokenizer, type TokenRules } from "./tokens/tokenizer.ts";
 
-/** SQuAD deletes ASCII's punctuation and symbols; other scripts' punctuation goes the same way. */
+/** SQuAD deletes ASCII punctuation and symbols. This also deletes the punctuation of other scripts. */
 const PUNCTUATION = /[\p{P}$+<=>^`|~]/gu;
 const ARTICLES = /\b(?:an?|the)\b(?<![\p{L}\p{M}\p{N}](?:an?|the))(?![\p{L}\p{M}\p{N}])/gu;
 
@@ -21,7 +22,7 @@ const rules: TokenRules = {
   },
 };
 
-/** What is left to compare of an answer with no tokens, such as the choice `A` or the sign `+`. */
+/** The text to compare for an answer that has no tokens, such as the choice `A` or the sign `+`. */
 function fallbackText(text: string): string {
   return withoutPunctuation(text).trim() || text.trim();
 }

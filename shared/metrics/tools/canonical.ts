@@ -1,8 +1,9 @@
+/** A canonical text for a JSON value, by which tool calls are compared. */
 import { MAX_NESTING } from "../../util/limits.ts";
 
 /**
- * Text that two JSON values share exactly when they are equal: keys in any order, 3 the same as 3.0,
- * integers to the last digit. Undefined past `MAX_NESTING` levels.
+ * Two values have the same text exactly when they are equal: key order is ignored, 3 equals 3.0, and integers are
+ * compared to the last digit. Undefined past `MAX_NESTING` levels.
  */
 export function canonical(value: unknown, depth = 0): string | undefined {
   if (typeof value === "string") return JSON.stringify(value);

@@ -1,3 +1,4 @@
+/** The tool-call metrics, which compare a response's first call with the reference's. */
 import { z } from "zod";
 import type { Row } from "../../dataset/rows/row.ts";
 import {

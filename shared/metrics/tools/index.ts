@@ -1,3 +1,4 @@
+/** The list of tool-call and trajectory metrics. */
 import type { MetricDefinition } from "../metric.ts";
 import { firstCallMetrics } from "./first-call.ts";
 import { trajectoryMetrics } from "./trajectory.ts";

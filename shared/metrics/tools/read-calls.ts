@@ -1,3 +1,4 @@
+/** Reads the tool calls in a row's column, from any supported format. */
 import { unpackCell } from "../../dataset/rows/cell.ts";
 import type { Row } from "../../dataset/rows/row.ts";
 import { type Call, callOf, decoded, listedCalls, listIn } from "../../messages/calls.ts";
@@ -13,7 +14,7 @@ export interface ToolCall {
 }
 
 const BROKEN: ToolCall = { name: undefined, parameters: {}, identity: undefined };
-/** Far more than the wrappers of any API's reply. */
+/** How deep to search for calls. No API's reply nests them nearly this deep. */
 const MAX_WRAPPERS = 16;
 
 /** The calls in a cell, in order; undefined if it is neither calls nor a message that could hold some. */
@@ -54,14 +55,14 @@ function callsIn(value: unknown, depth: number): ToolCall[] | undefined {
   return callsIn(inner, depth + 1) ?? (listed != null || isMessage(value) ? [] : undefined);
 }
 
-/** What a tool returned is data, however much it may look like a call. */
+/** A tool's result is never searched for calls, even if it looks like one. */
 function isToolResult({ role, type }: Cells): boolean {
   return (
     role === "tool" || role === "function" || (typeof type === "string" && /_(output|result)$/.test(type))
   );
 }
 
-/** Vertex writes an empty trajectory as `{}`. */
+/** True for a message, which may validly hold no calls. `{}` counts, since Vertex writes an empty trajectory so. */
 function isMessage(value: Cells): boolean {
   if (typeof value.type === "string" && /^reasoning$|_call$/.test(value.type)) return true;
   const marks = ["role", "content", "text", "functionResponse", "function_response"];
@@ -79,7 +80,7 @@ function comparable({ name, arguments: given, freeform }: Call): ToolCall {
   };
 }
 
-// All metrics score one row before the next, so the last row read is the only one worth keeping.
+// The latest row's calls, by column. All metrics score one row before the next, so one row is enough to cache.
 const lastRead = new Map<string, { row: Row; calls: ToolCall[] | undefined }>();
 
 /** The calls that a column holds; undefined if it is unreadable. */
@@ -87,13 +88,13 @@ export function callsOf(row: Row, column: string): readonly ToolCall[] | undefin
   const last = lastRead.get(column);
   if (last?.row === row) return last.calls;
   const cell = row.exact(column);
-  // pandas saves an object to CSV in Python's notation. Anywhere else that would be the model's mistake.
+  // Python's notation is accepted only in CSV, where pandas writes it. Anywhere else it is the model's mistake.
   const calls = readCalls(row.origin?.textCells ? unpackCell(cell, parseExact) : cell);
   lastRead.set(column, { row, calls });
   return calls;
 }
 
-/** A fault in the expected calls is the dataset's and not the model's, so it fails the row. */
+/** The reference's calls. Unreadable ones are the dataset's mistake, so they fail the row instead of scoring 0. */
 export function expectedCallsOf(row: Row, column: string): readonly ToolCall[] {
   const calls = callsOf(row, column);
   if (calls === undefined) {

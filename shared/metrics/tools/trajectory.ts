@@ -1,3 +1,4 @@
+/** The trajectory metrics, which compare all of an agent's tool calls with the reference's. */
 import { z } from "zod";
 import { type ComputedMetric, defineMetric, type MetricDefinition } from "../metric.ts";
 import { callsOf, expectedCallsOf, type ToolCall } from "./read-calls.ts";
@@ -45,7 +46,7 @@ export const trajectoryMetrics: MetricDefinition[] = [
     options: repeatOptions,
     create: (options) =>
       trajectoryMetric(options, (made, expected) => {
-        // Doing nothing is precise only where nothing was to be done.
+        // With no calls, precision is 1 only if none were expected.
         if (made.length === 0) return Number(expected.length === 0);
         return countFound(made, expected, options.count_repeats) / made.length;
       }),
@@ -98,7 +99,7 @@ function isSubsequence(expected: Calls, made: Calls): boolean {
   return next === expected.length;
 }
 
-/** How many of `calls` are in `pool`; with `useUp`, each call of the pool answers for one only. */
+/** How many of `calls` are in `pool`. With `useUp`, each call in the pool can match only once. */
 function countFound(calls: Calls, pool: Calls, useUp: boolean): number {
   const left = new Map<string | undefined, number>();
   for (const { identity } of pool) left.set(identity, (left.get(identity) ?? 0) + 1);

@@ -1,12 +1,13 @@
+/** Keeps a session's calls within the account's budget and the day's, or within `max_calls` if a model has no price. */
 import { Refusal } from "../../util/errors.ts";
 import type { SessionOptions } from "../settings.ts";
 import { digest } from "../store.ts";
 import { BudgetLease, type CostEstimate, type SpendingLimit } from "./lease.ts";
 import { costOf, type Price, priceOf, type Tokens } from "./prices.ts";
 
-/** Whole units add up exactly. */
+/** Money is counted in integers, which add up exactly. */
 const UNITS_PER_USD = 1e9;
-/** Until this many replies have shown what a model's answers cost, a call holds enough for a long one. */
+/** Until this many replies have shown what a model's answers cost, each call reserves enough for a long reply. */
 const WARM_UP_REPLIES = 8;
 const LONG_REPLY_TOKENS = 8192;
 const USUAL_REPLY_TOKENS = 256;
@@ -17,7 +18,6 @@ export interface CallSize {
   maxOutput?: number;
 }
 
-/** Money for the models with a price, under the account's budget and the day's; a count of calls for the rest. */
 export class Budget {
   readonly #options: SessionOptions;
   readonly #signal: AbortSignal;
@@ -36,7 +36,7 @@ export class Budget {
     return Object.values(this.#leases);
   }
 
-  /** Waits until the call is covered. The function it returns must be told what was billed, if anything. */
+  /** Waits until the call's cost is reserved. Call the returned function with the billed tokens, if any. */
   async reserve(model: string, size: CallSize): Promise<(billed?: Tokens) => void> {
     const price = priceOf(this.#options.settings, model);
     if (!price) {

@@ -1,3 +1,4 @@
+/** Estimates the cost and duration of planned calls, assuming an empty cache. */
 import { shareOfRequest } from "../embeddings.ts";
 import type { PlannedCall } from "../model.ts";
 import { costOf, guessTokens, type Price, priceOf } from "./prices.ts";
@@ -14,10 +15,9 @@ interface Estimate {
   unpriced: string[];
 }
 
-/** Stands in for a quota that only calling can reveal. */
+/** The rate assumed where the spec sets none, since only real calls reveal a quota. */
 const ASSUMED_RPM = 600;
 
-/** What the calls would take with an empty cache. */
 export function estimate(settings: { prices: ReadonlyMap<string, Price> }, calls: PlannedCall[]): Estimate {
   const total = { calls: 0, usd: 0, inputTokens: 0, outputTokens: 0 };
   const seconds = new Map<string, number>();

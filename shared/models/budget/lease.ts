@@ -1,3 +1,4 @@
+/** Leases part of a spending limit to one session, so that a call seldom needs a write to the store. */
 import { randomUUID } from "node:crypto";
 import { type Clock, MINUTE, SECOND } from "../../util/clock.ts";
 import type { Refusal } from "../../util/errors.ts";
@@ -18,7 +19,7 @@ export interface CostEstimate {
 
 const LEASE_MS = MINUTE;
 
-/** One session's share of some ceilings: leased in growing slices, and held call by call. */
+/** Claims growing amounts from the ledgers, and reserves from its claim for each call. */
 export class BudgetLease {
   readonly #id = randomUUID();
   readonly #access: LedgerAccess;
@@ -40,7 +41,7 @@ export class BudgetLease {
     signal.addEventListener("abort", () => this.#onSettle());
   }
 
-  /** Waits until a call is covered. The function it returns must be told what the call did cost. */
+  /** Waits until a call's cost is reserved. Call the returned function with the actual cost. */
   async reserve(estimate: () => CostEstimate): Promise<(cost: number) => void> {
     const reservation = this.#lastReservation.then(() => this.#take(estimate));
     this.#lastReservation = reservation.catch(() => {});
@@ -52,7 +53,7 @@ export class BudgetLease {
     };
   }
 
-  /** Shows that the holder is alive, and gives back what no call holds. */
+  /** Extends the lease, and gives back whatever is not reserved. */
   async renew(): Promise<void> {
     await this.#claim({ likely: 0, most: 0 });
   }
@@ -73,7 +74,7 @@ export class BudgetLease {
       const { likely, most } = estimate();
       const mayAsk = this.#reserved === 0 || this.#clock.now() >= this.#askAgainAt;
       const exhausted = this.#free < most && mayAsk ? await this.#claim({ likely, most }) : undefined;
-      // The last of a budget goes one call at a time, so that caution does not leave it unspent.
+      // With no call in flight the likely cost is enough, so that the last of a budget is not left unspent.
       if (this.#free >= (this.#reserved > 0 ? most : likely)) {
         const amount = Math.min(most, this.#free);
         this.#reserved += amount;
@@ -86,7 +87,7 @@ export class BudgetLease {
     }
   }
 
-  /** Claims enough for one more call and some to spare. Returns a ceiling that is spent, not merely leased. */
+  /** Claims enough for one more call and some to spare. Returns a limit that is spent, not merely leased, if any. */
   async #claim({ likely, most }: CostEstimate): Promise<SpendingLimit | undefined> {
     const { claimed, isShort, exhausted } = await this.#write((ledgers, now) => {
       const inUse = this.#spent + this.#reserved;
@@ -111,7 +112,7 @@ export class BudgetLease {
     return exhausted;
   }
 
-  /** `change` sees the ledgers without this purse's lease. Writes take turns, so the latest one stands. */
+  /** `change` sees the ledgers without this lease. Writes are applied in order, so the latest one wins. */
   #write<T>(change: Change<T>): Promise<T> {
     const ids = this.#limits.map(({ id }) => id);
     return changeLedgers(this.#access, ids, (ledgers, now) => {

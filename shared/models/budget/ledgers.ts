@@ -1,3 +1,4 @@
+/** The stored record of what is spent and leased under each spending limit. */
 import { Batcher } from "../../util/batcher.ts";
 import { DAY } from "../../util/clock.ts";
 import type { SessionOptions } from "../settings.ts";
@@ -5,15 +6,14 @@ import { MODEL_COLLECTIONS, updateShared } from "../store.ts";
 
 export const ACCOUNT_KEPT_MS = 90 * DAY;
 
-/** What has been taken from one ceiling. */
 export interface Ledger {
-  /** By purses that have closed. */
+  /** The total spent by leases that have closed. */
   spent: number;
-  /** `claimed` includes `spent`. Past `until` the holder counts as dead, and all of its claim as spent. */
+  /** The open leases. `claimed` includes `spent`. After `until` the holder counts as dead, and its claim as spent. */
   leases: Record<string, { spent: number; claimed: number; until: number }>;
 }
 
-/** Works in place, and runs again after each conflict. */
+/** Changes the ledgers in place. It runs again after each write conflict. */
 export type Change<T> = (ledgers: Ledger[], now: number) => T;
 
 export type LedgerAccess = Pick<SessionOptions, "store" | "clock" | "state">;
@@ -27,8 +27,8 @@ const ledgerWrites = (): Batcher<Request, unknown, string> =>
   new Batcher(apply, { after: (previous) => previous });
 
 /**
- * Applies changes in the order of the calls. All sessions write the day's one ledger, so a process makes one write
- * at a time, and the changes that waited for it share the next.
+ * Applies changes in the order of the calls. All sessions contend for the day's ledger, so a process makes one
+ * write at a time, and batches the changes that arrive meanwhile into the next.
  */
 export function changeLedgers<T>(access: LedgerAccess, ids: string[], change: Change<T>): Promise<T> {
   return access.state.get(ledgerWrites).add({ ...access, ids, change }, ids.join()) as Promise<T>;

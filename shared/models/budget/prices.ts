@@ -1,3 +1,5 @@
+/** Models' prices, and the cost of a call's tokens. */
+
 /** US dollars per million tokens; `cached` is for input that the provider's own cache served. */
 export interface Price {
   input: number;
@@ -34,7 +36,7 @@ export function costOf(price: Price, { input, output, cached = 0 }: Tokens): num
   );
 }
 
-/** Counting bytes keeps the guess fair for scripts that take more tokens a character than English. */
+/** Estimates tokens from UTF-8 bytes, which also suits scripts that take more tokens a character than English. */
 export function guessTokens(text: string): number {
   return Math.ceil(Buffer.byteLength(text) / 4);
 }

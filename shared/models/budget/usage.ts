@@ -1,3 +1,4 @@
+/** Counts calls, tokens and cost for each session, and adds them up for an account. */
 import { randomUUID } from "node:crypto";
 import type { Store, Stored } from "../../ports/store.ts";
 import type { Clock } from "../../util/clock.ts";
@@ -22,12 +23,12 @@ export async function readUsage(store: Store, account: string): Promise<Usage> {
   return rounded(total);
 }
 
-/** Without the noise that adding leaves in the last digits. */
+/** Rounds away the floating-point error that adding leaves in the cost. */
 export function rounded(usage: Usage): Usage {
   return { ...usage, usd: Number(usage.usd.toFixed(9)) };
 }
 
-/** One session's usage. It has a document to itself and writes totals, so a repeated write counts once. */
+/** One session's usage. It writes running totals to a document of its own, so a repeated write counts once. */
 export class UsageMeter {
   readonly #id = randomUUID();
   readonly #options: { store: Store; clock: Clock; account: string };

@@ -1,3 +1,4 @@
+/** The provider for `custom:` models, which are the user's own functions. */
 import { z } from "zod";
 import { messageOf, Refusal, RowFailure } from "../../util/errors.ts";
 import type { ModelRequest } from "../model.ts";

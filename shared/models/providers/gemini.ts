@@ -1,3 +1,4 @@
+/** The provider for Gemini models, through the Gemini API or Vertex AI. */
 import type {
   GenerateContentConfig,
   GenerateContentResponse,
@@ -17,7 +18,7 @@ import {
   readKey,
 } from "./provider.ts";
 
-/** The name becomes part of a URL, so it may not climb out of its place there. */
+/** The name becomes part of a URL, so this rules out `..` and other path tricks. */
 const MODEL_ID = /^\w[\w.@-]*(\/\w[\w.@-]*)*$/;
 const BLOCKED = /SAFETY|RECITATION|LANGUAGE|BLOCKLIST|PROHIBITED|SPII|ARMOR|ESCALATION/;
 
@@ -29,7 +30,7 @@ export const gemini: Provider = (sources, { name }) => {
   const vertexai = flag ? /^(true|1)$/i.test(flag) : !env[keyVariable];
   const project = vertexai ? env.GOOGLE_CLOUD_PROJECT : undefined;
   const location = project && (env.GOOGLE_CLOUD_LOCATION ?? "global");
-  // As in the SDK, a project means default credentials, whatever key is lying around.
+  // As in the SDK, a project means default credentials, even if a key is set.
   const apiKey = project ? undefined : readKey(sources, keyVariable);
   if (!project && !apiKey) {
     throw new Refusal(
@@ -68,7 +69,7 @@ export const gemini: Provider = (sources, { name }) => {
   };
 };
 
-/** Given both a project and a key, the SDK says on standard output which it took. That is where `--json` goes. */
+/** Silences the SDK, which logs whether it chose the project or the key. That would corrupt `--json` output. */
 function quietly<T>(create: () => T): T {
   const { debug } = console;
   console.debug = () => {};
@@ -158,8 +159,8 @@ function completionOf(response: GenerateContentResponse): Completion | RowFailur
 }
 
 /**
- * Google's auth library fails before any request to the model: with a plain error if it finds no credentials, and
- * with the token server's status if they are refused. Its words may quote the credentials, so they are left out.
+ * True for an error from Google's auth library: a plain error if it finds no credentials, or the token server's
+ * status if they are rejected. Its message may quote the credentials, so callers must not show it.
  */
 function isSignInError(error: unknown): boolean {
   if (error instanceof HttpError) return false;

@@ -1,10 +1,10 @@
+/** A failed HTTP response, in one shape for all providers. */
 import { z } from "zod";
 import { SECOND } from "../../util/clock.ts";
 import { parseOrUndefined } from "../../util/json.ts";
 
 const errorBody = z.object({ error: z.object({ message: z.string() }) });
 
-/** A status other than success, in one shape for all providers. */
 export class HttpError extends Error {
   override readonly name = "HttpError";
   readonly status: number;
@@ -18,7 +18,7 @@ export class HttpError extends Error {
     this.#headers = headers;
   }
 
-  /** How long the server asked to be left alone, if it did. */
+  /** The delay before a retry that the server asked for, if it did. */
   retryAfterMs(now: number): number | undefined {
     const header = this.#headers.get("retry-after") ?? "";
     const hints = [
@@ -31,7 +31,7 @@ export class HttpError extends Error {
   }
 }
 
-/** The SDKs drop the headers or the body of a failed reply, and both say what to do next. */
+/** A `fetch` that throws `HttpError`. The SDKs' own errors lack the headers or the body, and retries need both. */
 export async function fetchOrThrow(url: string | URL | Request, init?: RequestInit): Promise<Response> {
   const response = await fetch(url, init);
   if (!response.ok) throw new HttpError(response.status, response.headers, await response.text());

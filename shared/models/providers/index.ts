@@ -1,10 +1,11 @@
+/** The table of model providers, and the look-up of a provider by a model's name. */
 import { Refusal } from "../../util/errors.ts";
 import { custom } from "./custom.ts";
 import { gemini } from "./gemini.ts";
 import { openai } from "./openai.ts";
 import type { Model, Provider, ProviderSources } from "./provider.ts";
 
-/** Each with the prefix that chooses it, and the ways to write one of its models. */
+/** `forms` are the ways to write a model's name, for error messages. */
 const providers: { prefix: string; provider: Provider; forms: string[] }[] = [
   { prefix: "", provider: gemini, forms: ["a Gemini model id"] },
   { prefix: "openai", provider: openai, forms: ["openai:NAME", "openai@SERVER:NAME"] },

@@ -1,3 +1,4 @@
+/** The provider for OpenAI and compatible servers. */
 import type { OpenAI } from "openai";
 import { Refusal, RowFailure } from "../../util/errors.ts";
 import { parseOrUndefined } from "../../util/json.ts";
@@ -14,7 +15,7 @@ import {
 
 const OPENAI_ADDRESS = "https://api.openai.com/v1";
 
-/** How compatible servers say that the model ended by itself. Some say nothing; any other word is a fault. */
+/** The finish reasons of a complete reply. Some servers give none; any other reason fails the row. */
 const FINISHED = /^(stop|stop_sequence|end_turn|eos|eos_token|tool_calls?|tool_use|function_call|)$/;
 const AT_TOKEN_LIMIT = /length|max_tokens/;
 
@@ -71,7 +72,7 @@ export const openai: Provider = (sources, { name, id, server }) => {
   };
 };
 
-/** The SDK sends these to any address, but they are meant for the default server and may be secret. */
+/** Unsets `OPENAI_CUSTOM_HEADERS`, which the SDK would send to any server. They may be secrets for the default one. */
 function withoutCustomHeaders(): Record<string, null> {
   const lines = (process.env.OPENAI_CUSTOM_HEADERS ?? "").split("\n").filter((line) => line.includes(":"));
   return Object.fromEntries(lines.map((line) => [line.slice(0, line.indexOf(":")).trim(), null]));
@@ -153,7 +154,10 @@ function completionOf({ message, finish_reason }: OpenAI.ChatCompletion.Choice):
   };
 }
 
-/** Arguments stay text, which the tool metrics read too, if they are malformed or a long integer would be rounded. */
+/**
+ * Arguments stay text if they are malformed or parsing would round a long integer. The tool metrics read both
+ * forms.
+ */
 function toolCallOf({ name, arguments: text }: { name: string; arguments: string }): ToolCall {
   const parsed = /\d{16}/.test(text) ? undefined : parseOrUndefined(text || "{}");
   return { name, arguments: parsed ?? text };

@@ -1,10 +1,11 @@
+/** The interface that a model provider implements, and helpers that providers share. */
 import { Refusal, RowFailure } from "../../util/errors.ts";
 import type { Tokens } from "../budget/prices.ts";
 import type { ChatMessage, ModelReply, ModelRequest, ToolCall } from "../model.ts";
 
 type CustomReply = string | { response: string; trajectory?: unknown[]; tool_calls?: ToolCall[] };
 
-/** The user's own function in place of a model, such as a call to their agent. Its throw fails the row. */
+/** The user's own function in place of a model, such as a call to their agent. If it throws, the row fails. */
 export type CustomModel = (
   row: Record<string, unknown>,
   context: { messages: ChatMessage[]; system: string | undefined; signal: AbortSignal },
@@ -16,7 +17,7 @@ export interface ProviderSources {
   custom: Readonly<Record<string, CustomModel>>;
 }
 
-/** A call that was answered, and so is paid for, whether or not the answer is of use. */
+/** The result of a call that the server answered. It is billed even if `value` is a failure. */
 export interface Answer<T> {
   value: T | RowFailure;
   /** Left out if the server did not say. */
@@ -26,7 +27,7 @@ export interface Answer<T> {
 
 export type Completion = Pick<ModelReply, "text" | "toolCalls" | "trajectory">;
 
-/** Makes one attempt a call, and throws an `HttpError` for any status but success. */
+/** Each method sends one request, without retries, and throws an `HttpError` for any status but success. */
 export interface Client {
   generate(request: ModelRequest, signal: AbortSignal): Promise<Answer<Completion>>;
   embed(texts: string[], signal: AbortSignal): Promise<Answer<number[][]>>;
@@ -42,11 +43,11 @@ export interface Model {
 }
 
 export interface Server {
-  /** Tells servers apart in the cache and the rate, and is safe to show. */
+  /** Identifies the server in cache keys and rate limits. It holds no secret. */
   address: string;
   /** Kept out of every message. */
   key: string | undefined;
-  /** What to check when the server turns the caller away, and when it cannot be found. */
+  /** What error messages tell the user to check, for rejected credentials and for an unreachable address. */
   advice: { credentials: string; address: string };
 }
 
@@ -81,7 +82,7 @@ export function readKey({ env }: ProviderSources, variable: string): string | un
   return key;
 }
 
-/** A name without a prefix goes to Google, which is seldom meant for one such as `gpt-4o`. Empty for others. */
+/** A hint for a name such as `gpt-4o`, which goes to Google because it has no prefix. Empty for other names. */
 export function prefixHint(name: string): string {
   if (/:|gemini/i.test(name)) return "";
   return `For a model of OpenAI or a compatible server, write openai:${name}. Without a prefix it is Google's: `;

@@ -1,11 +1,10 @@
+/** Detects a server that slows down under load instead of answering 429. */
+
 const DEFAULT_MIN_CONCURRENCY = 4;
-/** After a timeout, one more call at once is tried after this many answers. */
+/** After a timeout, the minimum concurrency rises by one for this many answers. */
 const ANSWERS_PER_STEP = 16;
 
-/**
- * A small server queues or interleaves calls instead of refusing them, and shows its limit only by slowing
- * down. This tells such a server, which needs fewer calls at once, from a call or a server that hangs.
- */
+/** Tells a congested server, which needs fewer calls in flight, from a call or a server that hangs. */
 export class CongestionDetector {
   readonly #timeoutMs: number;
   #minConcurrency = DEFAULT_MIN_CONCURRENCY;
@@ -16,7 +15,7 @@ export class CongestionDetector {
     this.#timeoutMs = timeoutMs;
   }
 
-  /** Slow answers alone do not narrow the window past this, since a model may just think for long. */
+  /** Slow answers alone do not lower the concurrency below this, since a model may just think for a long time. */
   get minConcurrency(): number {
     // If even a lone call hangs, calling one by one only takes longer to fail.
     return this.#hangsAlone ? DEFAULT_MIN_CONCURRENCY : Math.floor(this.#minConcurrency);
@@ -30,7 +29,10 @@ export class CongestionDetector {
     return "slowly";
   }
 
-  /** True if the call was probably crowded out. That takes a recent answer, so it cannot go on for ever. */
+  /**
+   * True if congestion probably caused the timeout. That needs a recent slow answer, so retries cannot go on for
+   * ever.
+   */
   timedOut(sentAt: number, wasAlone: boolean): boolean {
     this.#hangsAlone ||= wasAlone;
     this.#minConcurrency = Math.max(1, this.#minConcurrency - 1.5);

@@ -1,4 +1,4 @@
-/** How fast one model may be called, worked out from when it refused. Pure functions; rates are per minute. */
+/** Estimates a model's quota, in calls a minute, from the calls that it accepted before a 429. */
 import { MINUTE, SECOND } from "../../util/clock.ts";
 
 interface AcceptedCalls {
@@ -6,41 +6,41 @@ interface AcceptedCalls {
   accepted: number;
 }
 
-/** A stretch of calling that ended in a 429, with the pause that followed. */
+/** A period of calls that ended in a 429, including the pause that followed. */
 interface Period extends AcceptedCalls {
   until: number;
-  /** The rate at which calls were refused; left out if they were not paced. */
+  /** The rate in force when the 429 came; left out if there was none. */
   rpm?: number;
-  /** How many pauses in a row ended in another refusal. */
+  /** How many pauses in a row ended in another 429. It is the exponent of the backoff. */
   strikes: number;
-  /** By how much the pause may have been too long. Servers round up to a second; a guess is rougher. */
+  /** By how much the pause may have been too long. Servers round up to a second; our own backoff is less exact. */
   slackMs?: number;
 }
 
-/** What all processes share about one model. */
+/** The stored rate-limit state of one model, which all processes share. */
 export interface RateState {
-  /** Time up to here is leased. */
+  /** The time at which the latest lease ends, and the next one can start. */
   nextAt: number;
   current?: AcceptedCalls;
   last?: Period;
-  /** The rate that a spec set, which binds `auto` too for as long as it is in use. */
+  /** The `rpm` that a spec set. While it is in use, it also limits runs with `rpm: auto`. */
   stated?: { rpm: number; until: number };
 }
 
-/** What one process saw since it last wrote. */
+/** The calls and the latest 429 of one process, since it last updated the shared state. */
 export interface Observations {
-  /** When calls were sent: 1 for each, and -1 for each that was then refused. */
+  /** When calls were sent: 1 for each, and -1 for each that then got a 429. */
   sends: { at: number; count: 1 | -1 }[];
   rateLimit?: { sentAt: number; at: number; waitMs?: number; rpm?: number };
 }
 
-/** Calls arrive less evenly than they leave, so aiming at a limit exactly would cross it. */
+/** The share of a limit to aim for. Calls arrive less evenly than they are sent, so the full rate would exceed it. */
 const HEADROOM = 0.98;
-/** A first refusal may only mean that someone else had emptied the quota. */
+/** The lowest estimate after a first 429, which may only mean that someone else had used up the quota. */
 const LOWEST_FIRST_GUESS = 60;
-/** Where a 429 names no time to wait. A longer pause saves refusals, but sleeps through the quota's return. */
+/** The longest backoff for a 429 that names no delay. A longer one would miss the quota's return. */
 const LONGEST_GUESSED_PAUSE_MS = 8 * SECOND;
-/** A learned rate has doubled after this, since an outage or another user's burst looks just like a small quota. */
+/** An estimate doubles within this time, since an outage or another user's burst looks just like a small quota. */
 const MAX_DOUBLING_MS = 2 * MINUTE;
 
 export function withObservations(state: RateState, { sends, rateLimit }: Observations): RateState {
@@ -65,7 +65,7 @@ export function withObservations(state: RateState, { sends, rateLimit }: Observa
   const guessMs = isNewPeriod ? Math.min(SECOND * 2 ** last.strikes, LONGEST_GUESSED_PAUSE_MS) : 0;
   if (isNewPeriod) last.slackMs = rateLimit.waitMs === undefined ? guessMs : SECOND;
   last.until = Math.max(last.until, rateLimit.at + (rateLimit.waitMs ?? guessMs));
-  // Slices leased before the pause are void.
+  // Leases from before the pause are void, so the next one starts at its end.
   return { ...state, nextAt: last.until, current: isNewPeriod ? undefined : current, last };
 }
 
@@ -76,9 +76,8 @@ export function allowedRpm({ last, stated }: RateState, now: number): number {
 }
 
 /**
- * The quota is about what was accepted over the stretch and its pause. The rate returns to just under that,
- * stays there, and then climbs ever faster in case the quota has grown. A short stretch proves little, so
- * its lesson fades soon.
+ * The estimated quota: the calls accepted over the period and its pause. The rate returns to just under that, stays
+ * there, and then climbs ever faster in case the quota has grown. An estimate from a short period expires sooner.
  */
 function learnedRpm({ since, until, accepted, rpm, slackMs = SECOND }: Period, now: number): number {
   const length = Math.max(until - since, SECOND / 10);

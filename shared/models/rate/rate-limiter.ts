@@ -1,16 +1,17 @@
+/** Admits a process's calls to one model in order, and slows them down after a 429 or a timeout. */
 import { type Clock, MINUTE, SECOND } from "../../util/clock.ts";
 import type { ModelSettings } from "../settings.ts";
 import { CongestionDetector } from "./congestion.ts";
 import type { SharedRate } from "./shared-rate.ts";
 
-/** Leave to make one call. Exactly one method must be called when the call is over. */
+/** Permission to make one call. Exactly one method must be called when the call is over. */
 export interface Permit {
   answered(): void;
-  /** True if the server was busy with our other calls, so that the delay says nothing about this one. */
+  /** Returns true if the server was congested by our other calls, so that this call is not to blame. */
   timedOut(): boolean;
   /** The call failed in a way that says nothing about load, or was never made. */
   abandoned(): void;
-  /** A 429. False if the quota has been gone for too long to wait any more. */
+  /** Reports a 429. Returns false if they have gone on for so long that the quota counts as exhausted. */
   rateLimited(waitMs: number | undefined): boolean;
 }
 
@@ -18,12 +19,15 @@ type Limits = Pick<ModelSettings, "maxConcurrency" | "timeoutMs" | "quotaWaitMs"
 type Waiter = PromiseWithResolvers<Permit> & { signal: AbortSignal };
 
 const INITIAL_CONCURRENCY = 32;
-/** Without a known rate, calls a second rise by this much each second. Faster, many leave before a 429 is heard. */
+/**
+ * With no known rate, calls a second grow by this much each second. Any faster would overshoot before the first
+ * 429.
+ */
 const ACCELERATION = 32;
-/** Shared capacity refuses the odd call at any rate. Only this many of the latest 16 mean a quota. */
+/** This many 429s among the last 16 calls mean a quota. Shared capacity returns an occasional one at any rate. */
 const QUOTA_429_COUNT = 4;
 
-/** Lets one process's calls to one model through in order, within the shared rate and a window of concurrency. */
+/** Enforces two limits: the rate that all processes share, and an adaptive number of calls in flight. */
 export class RateLimiter {
   readonly #rate: SharedRate;
   readonly #clock: Clock;
@@ -33,14 +37,15 @@ export class RateLimiter {
   #waiting: Waiter[] = [];
   #inFlight = 0;
   #concurrency: number;
-  /** Without a known rate, a window's calls are spread over the time of a reply, up to a second. */
+  /** With no known rate, concurrent calls are spread over this time: the latest latency, up to a second. */
   #spreadMs = SECOND / 4;
   #spreadUntil = 0;
   #recent429s: boolean[] = [];
+  /** The current unbroken series of 429s: when it began, and when its latest delay ends. */
   #throttled: { since: number; until: number } | undefined;
   #isAdmitting = false;
   #wakeUp: AbortController | undefined;
-  /** Tells an outage from a wrong address. */
+  /** Whether the model has ever answered, which tells an outage from a wrong address. */
   hasAnswered = false;
 
   constructor(rate: SharedRate, clock: Clock, limits: Limits) {
@@ -134,7 +139,7 @@ export class RateLimiter {
     };
   }
 
-  /** Returns by how much the window changes. */
+  /** Adapts to a reply's latency, and returns the change in concurrency. */
   #adaptTo(latencyMs: number): number {
     this.#spreadMs = Math.min(latencyMs, SECOND);
     this.#spreadUntil = Math.min(this.#spreadUntil, this.#clock.now() + this.#spreadMs / this.#concurrency);
@@ -154,7 +159,7 @@ export class RateLimiter {
     void this.#admit();
   }
 
-  /** Returns how many of the latest calls were refused. */
+  /** Records a call's outcome, and returns how many of the last 16 were 429s. */
   #countRecent429s(was429: boolean): number {
     this.#recent429s = [...this.#recent429s.slice(-15), was429];
     return this.#recent429s.filter(Boolean).length;

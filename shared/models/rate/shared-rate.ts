@@ -1,26 +1,27 @@
+/** Shares a model's rate between processes, by leasing spans of time through the store. */
 import type { Store } from "../../ports/store.ts";
 import { type Clock, MINUTE, SECOND } from "../../util/clock.ts";
 import type { Rpm } from "../model.ts";
 import { MODEL_COLLECTIONS, readShared, updateShared } from "../store.ts";
 import { allowedRpm, type Observations, type RateState, withObservations } from "./quota-estimate.ts";
 
-/** A span of time in which only this process calls the model, once every `gapMs`. */
+/** A span of time in which only this process calls the model. It has a slot for one call every `gapMs`. */
 interface RateLease {
   next: number;
   end: number;
-  /** 0 while the model has no known limit; such a slice is not leased, and only says when to look again. */
+  /** 0 while the model has no known limit. Nothing is leased then, and `end` only says when to check again. */
   gapMs: number;
-  /** The end of the latest pause as of `checkedAt`. A later pause voids the slice. */
+  /** The end of the latest pause as of `checkedAt`. A later pause voids the lease. */
   pausedUntil: number | undefined;
   checkedAt: number;
 }
 
-/** A later turn is dropped, since catching up on it would be a burst. */
+/** A slot that is missed by more than this is dropped, since catching up would cause a burst. */
 const MAX_LATE_MS = 250;
 const LONGEST_LEASE_MS = 65 * SECOND;
 const STATE_KEPT_MS = 10 * MINUTE;
 
-/** One process's share of a model's rate. Slices last a second under load, so the store sees a write a second. */
+/** One process's share of the rate. A lease lasts a second under load, so the store sees one write a second. */
 export class SharedRate {
   readonly #store: Store;
   readonly #clock: Clock;
@@ -41,7 +42,7 @@ export class SharedRate {
     return this.#lease?.gapMs ? MINUTE / this.#lease.gapMs : undefined;
   }
 
-  /** Milliseconds until this process's next turn, or undefined if it must `renew` first. */
+  /** Milliseconds until this process's next slot, or undefined if it must `renew` first. */
   untilSlot(): number | undefined {
     const [lease, now] = [this.#lease, this.#clock.now()];
     if (!lease || this.#observations.rateLimit) return undefined;
@@ -57,13 +58,13 @@ export class SharedRate {
     this.#observations.sends.push({ at: this.#clock.now(), count: 1 });
   }
 
-  /** Takes a refused call off the count; with `pause`, also stops every process for a while. */
+  /** Records that a call got a 429. With `pause`, the next `renew` also pauses every process. */
   rateLimited(sentAt: number, pause?: { waitMs: number | undefined; rpm: number | undefined }): void {
     this.#observations.sends.push({ at: sentAt, count: -1 });
     if (pause) this.#observations.rateLimit = { ...pause, sentAt, at: this.#clock.now() };
   }
 
-  /** Makes sure of a slice, for about `demand` calls. */
+  /** Confirms the current lease, or takes a new one for about `demand` calls. */
   async renew(demand: number): Promise<void> {
     const lease = this.#lease;
     if (this.#observations.rateLimit || (lease?.gapMs && !hasSlot(lease, this.#clock.now())))
@@ -111,7 +112,7 @@ export class SharedRate {
   }
 }
 
-/** A turn may be taken up to half a gap late, which also absorbs rounding. */
+/** Whether the lease has a slot left. The margin of half a gap absorbs lateness and rounding. */
 function hasSlot({ next, end, gapMs }: RateLease, now: number): boolean {
   return Math.max(next, now - MAX_LATE_MS) + gapMs / 2 < end;
 }

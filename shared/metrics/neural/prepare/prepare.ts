@@ -1,3 +1,4 @@
+/** Converts a checkpoint to ONNX, for `evalweir prepare`. */
 import { createHash } from "node:crypto";
 import { createReadStream, existsSync } from "node:fs";
 import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
@@ -25,7 +26,7 @@ export interface Prepared extends Pick<Manifest, "metric" | "checkpoint" | "weig
 
 type Conversion = Pick<Manifest, "weights" | "max_tokens" | "pad_id"> & { scores: number[] };
 
-/** Converts a checkpoint. The model takes its place in the folder only once it agrees with the original. */
+/** The model is moved into the models folder only after its scores agree with the original's. */
 export async function prepareModel({ name, from, modelsFolder, progress }: Preparation): Promise<Prepared> {
   const { error } = plainName.safeParse(name);
   if (error) {
@@ -78,7 +79,7 @@ function remove(path: string): Promise<void> {
   return rm(path, { recursive: true, force: true });
 }
 
-/** Results show the label, so a folder's is its name without the path. */
+/** Results show the label, so for a folder it is only the name, without the path. */
 async function findCheckpoint(name: string, from?: string): Promise<{ location: string; label: string }> {
   if (from === undefined) throw new Refusal("usage", `Say with --from which checkpoint ${name} is.`);
   const found = await stat(from).catch(() => undefined);

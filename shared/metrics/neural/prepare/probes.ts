@@ -1,6 +1,7 @@
+/** Sample rows on which a converted model must agree with the original. */
 import type { Texts } from "../neural-metric.ts";
 
-/** Scored by the original and by its conversion: good and bad translations, other scripts, a text too long. */
+/** They cover good and bad translations, several scripts, and a text that is too long. */
 export const PROBES: Texts[] = [
   {
     source: "Die Schleuse öffnet um sechs Uhr.",

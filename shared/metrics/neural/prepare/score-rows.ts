@@ -1,10 +1,11 @@
+/** Scores rows with a prepared model outside a run, to check its conversion. */
 import { Row } from "../../../dataset/rows/row.ts";
 import type { AsyncMetric, MetricContext, Scored, Services } from "../../metric.ts";
 import { neuralMetrics } from "../index.ts";
 import { modelKindOf } from "../manifest.ts";
 import type { Texts } from "../neural-metric.ts";
 
-/** Scores rows with a model from a folder, through the very metric that runs use. No text may be blank. */
+/** Uses the same metric code as runs do. No text may be blank. */
 export async function scoreRows(
   modelsFolder: string,
   model: string,

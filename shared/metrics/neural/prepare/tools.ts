@@ -1,4 +1,4 @@
-/** Installs and runs what preparing a model needs. All of it lives in the models folder. */
+/** Installs and runs the tools that convert a model, all inside the models folder. */
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";

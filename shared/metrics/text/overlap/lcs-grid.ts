@@ -1,3 +1,4 @@
+/** The longest-common-subsequence tables of all pairs of lines at once, for ROUGE-Lsum. */
 import { withRoom, zeroed } from "../buffers.ts";
 import type { Tokens } from "../tokens/tokens.ts";
 import { refuseIfHuge, STRIP_SHAPE } from "./lcs.ts";
@@ -8,9 +9,8 @@ const { STRIP, ALL_ROWS } = STRIP_SHAPE;
 export const LINE_BREAK = 0;
 
 /**
- * The tables of longest common subsequences for all pairs of lines at once, by the method of `lcsLength`.
- * The reference's tokens are the rows and the response's the columns. Short lines share a strip, so they cost
- * no more than long ones.
+ * Uses the bit-vector method of `lcsLength`. The reference's tokens are the rows and the response's the columns.
+ * Short lines share a strip, so they cost no more than long ones.
  */
 export class LcsGrid {
   rows: Int32Array = new Int32Array(1024);

@@ -1,10 +1,11 @@
+/** Computes the length of a longest common subsequence, for ROUGE-L. */
 import { RowFailure } from "../../../util/errors.ts";
 import { withRoom } from "../buffers.ts";
 import type { Tokens } from "../tokens/tokens.ts";
 
 /**
- * A strip has one row fewer than an integer has bits, which leaves the top one for a carry. Unpack these into
- * a module's own constants: V8 does not fold imported ones, and the inner loops feel it.
+ * A strip is 31 rows of the table, one to a bit, which leaves an integer's top bit for a carry. Copy these into a
+ * module's own constants: V8 does not inline imported ones, which slows the inner loops.
  */
 export const STRIP_SHAPE = { STRIP: 31, ALL_ROWS: 0x7fffffff };
 const { STRIP, ALL_ROWS } = STRIP_SHAPE;

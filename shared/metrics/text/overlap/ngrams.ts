@@ -1,9 +1,10 @@
+/** Counts the n-grams that a response shares with its references. */
 import { withRoom, zeroed } from "../buffers.ts";
 import { PairTable } from "../pair-table.ts";
 import type { Tokens } from "../tokens/tokens.ts";
 import { isSentencePair, matchSentencePair, SENTENCE_ORDERS } from "./sentence-pair.ts";
 
-/** Stands for a stretch of n-grams that cannot match. */
+/** The id that replaces consecutive n-grams that cannot match. */
 const GAP = 0;
 
 export function ngramCount(tokens: number, order: number): number {
@@ -11,9 +12,8 @@ export function ngramCount(tokens: number, order: number): number {
 }
 
 /**
- * Counts the n-grams that a response shares with its references, one order at a time, as far as is asked.
- * An n-gram is the pair of the two shorter ones that overlap in it, and can match only if both of those did,
- * so each order is shorter than the last.
+ * Computes one order at a time, on demand. An n-gram is identified by the two shorter ones that overlap in it, and
+ * can match only if both of those did, so each order has fewer candidates than the last.
  */
 export class NgramOverlap {
   readonly #tokens: Tokens;
@@ -21,7 +21,7 @@ export class NgramOverlap {
   readonly #sentenceMatches = new Int32Array(SENTENCE_ORDERS);
   #isSentencePair = false;
   #order = 0;
-  /** A line of `texts` numbers for each order: the pooled matches, then those of each reference. */
+  /** For each order, `texts` numbers: the pooled matches, then the matches of each reference. */
   #matches: Int32Array = new Int32Array(32);
   /** The n-grams of the latest order above 1, laid out as the tokens are. */
   #grams: Int32Array = new Int32Array(1024);
@@ -42,14 +42,14 @@ export class NgramOverlap {
     if (this.#isSentencePair) matchSentencePair(this.#tokens, this.#sentenceMatches);
   }
 
-  /** Matches with one reference (from 1). An n-gram counts as often as the text with fewer of it has it. */
+  /** Clipped matches with one reference (from 1): each n-gram counts as often as it occurs in both texts. */
   matches(order: number, reference: number): number {
     if (this.#isSentencePair && order <= SENTENCE_ORDERS) return this.#sentenceMatches[order - 1]!;
     while (this.#order < order) this.#advance();
     return this.#matches[(order - 1) * this.#tokens.texts + reference]!;
   }
 
-  /** Matches with all references at once: each n-gram is held against the one that has most of it. */
+  /** Clipped matches with all references, as in BLEU: each n-gram is limited by the reference that has it most. */
   pooledMatches(order: number): number {
     return this.matches(order, 0);
   }
@@ -121,12 +121,12 @@ export class NgramOverlap {
   }
 }
 
-/** 1 or 0, by arithmetic: whether a word matches is too random for the processor to predict a branch. */
+/** `a < b` as 1 or 0, without a branch: matches are too irregular for the processor to predict. */
 function isLess(a: number, b: number): number {
   return (a - b) >>> 31;
 }
 
-/** The harmonic mean of precision and recall, for matches among so many items on each side. */
+/** The harmonic mean of precision and recall, given the matches and the number of items in each text. */
 export function f1(matches: number, inResponse: number, inReference: number): number {
   return matches === 0 ? 0 : (2 * matches) / (inResponse + inReference);
 }

@@ -1,25 +1,24 @@
+/** A fast path for counting the n-grams that one short response shares with one short reference. */
 import type { Tokens } from "../tokens/tokens.ts";
 
-// Most rows are one short response and one short reference. For those, a word's places in the response fit
-// in the bits of an integer, and n-grams are matched with shifts instead of tables.
-
 export const SENTENCE_ORDERS = 4;
-/** The work grows with the product of the lengths; past this many tokens a side, tables are faster. */
+/** The work grows with the product of the lengths. Past this many tokens in a text, `NgramOverlap` is faster. */
 const MAX_TOKENS = 120;
+/** The response is read in segments. A word's positions in one fit in an integer, so n-grams match by bit shifts. */
 const SEGMENT = 32;
-/** Windows overlap, so that each n-gram lies whole in the window that it ends in. */
+/** Segments overlap, so that each n-gram lies wholly in the segment in which it ends. */
 const OVERLAP = SENTENCE_ORDERS - 1;
 
-/** By token id, its places in the window of the response. All zeros between calls. */
+/** By token id, its positions in the current segment, as bits. All zeros between calls. */
 const placesOf = new Int32Array(2 * MAX_TOKENS + 1);
-/** By place in the reference, a byte for each order: 1 if the n-gram that ends there has found a twin. */
+/** By position in the reference, a byte for each order: 1 if the n-gram that ends there has been matched. */
 const paired = new Int32Array(MAX_TOKENS);
 
 export function isSentencePair(tokens: Tokens): boolean {
   return tokens.texts === 2 && tokens.lengthOf(0) <= MAX_TOKENS && tokens.lengthOf(1) <= MAX_TOKENS;
 }
 
-/** Writes the matches of orders 1 to 4 into `matches`. Each n-gram of the reference takes the first free twin. */
+/** Writes the matches of orders 1 to 4 into `matches`. Each n-gram of the reference takes the first unused match. */
 export function matchSentencePair(tokens: Tokens, matches: Int32Array): void {
   const { ids } = tokens;
   const length = tokens.lengthOf(0);
@@ -31,7 +30,7 @@ export function matchSentencePair(tokens: Tokens, matches: Int32Array): void {
     end = Math.min(start + SEGMENT, length);
     for (let at = start; at < end; at++) placesOf[ids[at]!]! |= 1 << (at - start);
     const isLater = start === 0 ? 0 : -1;
-    // For each order, the places of the response that are not yet taken, and those where a twin ends.
+    // For each order, the positions in the response that are still unused, and those where a match ends.
     let free1 = start === 0 ? -1 : -1 << OVERLAP;
     let free2 = free1;
     let free3 = free1;

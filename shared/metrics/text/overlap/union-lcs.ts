@@ -1,3 +1,4 @@
+/** Computes ROUGE-Lsum's union of longest common subsequences. */
 import { withRoom, zeroed } from "../buffers.ts";
 import type { Tokens } from "../tokens/tokens.ts";
 import { LcsGrid, LINE_BREAK } from "./lcs-grid.ts";
@@ -44,7 +45,7 @@ function countHits(first: number, end: number, carries: Int32Array): number {
   return hits;
 }
 
-/** Keeps only the carries into each part of `size` strips, and computes the part again when its turn comes. */
+/** Saves memory by keeping only the carries into each part of `size` strips, and recomputing the part to trace it. */
 function countHitsInParts(first: number, end: number, carries: Int32Array, size: number): number {
   const next = first + size;
   if (next >= end) return countHits(first, end, carries);
@@ -55,9 +56,9 @@ function countHitsInParts(first: number, end: number, carries: Int32Array, size:
 }
 
 /**
- * The strip's rows that lie on a subsequence. Of several equally long ones, rouge-score takes the one found
- * thus: in each column from the last, go up to the first row that matches or at which the subsequence grew,
- * and take it if it matches. Here every line of the strip makes that step at once.
+ * The strip's rows that lie on a longest subsequence, as bits. Ties are broken as in rouge-score: in each column
+ * from the last, go up to the first row that matches or at which the subsequence grew, and take it if it matches.
+ * Here all lines of the strip make that step at once.
  */
 function traceBack(strip: number, offset: number): number {
   grid.select(strip);

@@ -1,8 +1,8 @@
+/** BLEU's tokenizers: the `unicode` default, and sacreBLEU's under their own names. */
 import { composed, isSpace, isUnspaced, stripEnd, stripStart } from "./characters.ts";
 import { Kind } from "./scanner.ts";
 import type { TokenRules } from "./tokenizer.ts";
 
-/** Our default, and sacreBLEU's tokenizers under their own names. */
 export const bleuRules = {
   unicode: {
     prepare: (text) => stripEnd(composed(text)),

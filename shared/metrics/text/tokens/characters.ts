@@ -1,3 +1,5 @@
+/** The character classes and Unicode normalization that the tokenizers share. */
+
 /** White space as Python sees it, which has U+001C to U+001F and U+0085 but not the byte-order mark. */
 export function isSpace(unit: number): boolean {
   if (unit < 0x85) return (unit >= 0x09 && unit <= 0x0d) || (unit >= 0x1c && unit <= 0x20);
@@ -41,6 +43,6 @@ const MAY_COMPOSE = /[\u0300-\uffff]/;
 /** Normal form C, in which `é` is the same whether it was typed as one character or as two. */
 export function composed(text: string): string {
   if (!MAY_COMPOSE.test(text)) return text;
-  // Sorting the marks on a letter takes quadratic time, and no language piles up a hundred.
+  // Normalizing sorts a letter's marks in quadratic time, so skip text with 100 in a row, which no language has.
   return text.length > 4096 && /\p{M}{100}/u.test(text) ? text : text.normalize("NFC");
 }

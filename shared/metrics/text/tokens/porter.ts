@@ -1,4 +1,4 @@
-// Porter's stemmer (1980) with the departures that NLTK makes by default, since rouge-score uses those.
+/** Porter's stemmer (1980), with the changes that NLTK makes by default, since rouge-score uses those. */
 
 const IRREGULAR = new Map([
   ...["news", "howe", "inning", "outing", "canning", "proceed", "exceed", "succeed"].map(

@@ -1,8 +1,9 @@
+/** ROUGE's tokenizers and its sentence splitter. */
 import { composed, isUnspaced } from "./characters.ts";
 import { Kind } from "./scanner.ts";
 import type { TokenRules } from "./tokenizer.ts";
 
-/** Our default, and the tokenizer of Google's rouge-score. They agree on ASCII. */
+/** `unicode` is the default, and `ascii` is the tokenizer of Google's rouge-score. They agree on ASCII text. */
 export const rougeRules = {
   unicode: { prepare: (text) => composed(text.toLowerCase()), classify: classifyUnicode },
   ascii: { prepare: (text) => text.toLowerCase(), classify: classifyAscii },
@@ -16,7 +17,7 @@ function classifyAscii(character: string): Kind {
 function classifyUnicode(character: string): Kind {
   if (character < "\x80") return classifyAscii(character);
   if (isUnspaced(character)) return Kind.single;
-  // Variation selectors are marks, but only choose a glyph: the one after an emoji is no word.
+  // Variation selectors are marks, but only choose a glyph. The one after an emoji must not count as a word.
   return /[[\p{L}\p{M}\p{N}]--\p{Variation_Selector}]/v.test(character) ? Kind.letter : Kind.separator;
 }
 
@@ -25,7 +26,7 @@ const ABBREVIATIONS =
   "mr mrs ms dr prof st jr sr gen gov sen rep lt col sgt capt vs inc corp co ltd jan feb aug sept oct nov dec";
 
 const CLOSERS = String.raw`["'’”»)\]」』）]*`;
-/** One letter covers initials and the likes of `e.g.` and `U.S.`; two stops are an ellipsis. */
+/** A full stop that ends a sentence: not in an ellipsis, nor after an abbreviation or one letter (`e.g.`, `U.S.`). */
 const FULL_STOP = String.raw`\.(?<!\.\.|(?:^|[\s.("“])(?:\p{L}|${ABBREVIATIONS.replaceAll(" ", "|")})\.)`;
 const SENTENCE_END = String.raw`(?:${FULL_STOP}|[!?؟۔।॥։።])${CLOSERS}(?=\s)|[。！？။។]`;
 let sentenceEnd: RegExp | undefined;

@@ -1,3 +1,4 @@
+/** Splits texts into token ids in one pass, by the kind of each character. */
 import { withRoom } from "../buffers.ts";
 import type { Tokens } from "./tokens.ts";
 import { EMPTY_HASH, extendHash, type Vocabulary } from "./vocabulary.ts";
@@ -12,7 +13,7 @@ export const Kind = {
   lineBreak: 3,
   /** A token by itself. */
   single: 4,
-  /** Joins like a letter, and holds on to punctuation. */
+  /** Joins like a letter, and keeps punctuation between digits in the token. */
   digit: 5,
   /** A token by itself, except in a number such as `3.50`. */
   punctuation: 6,
@@ -24,7 +25,7 @@ export type Kind = (typeof Kind)[keyof typeof Kind];
 const UNKNOWN = 0;
 const { letter, lineBreak, single, digit, punctuation, dash } = Kind;
 
-/** Cuts texts into tokens in one pass. Tokenizers differ only in the kind that they give each character. */
+/** Tokenizers differ only in the kind that `classify` gives each character. */
 export class Scanner {
   readonly #classify: (character: string) => Kind;
   /** By code point, filled in as characters turn up. Surrogates stay unknown. */
@@ -34,7 +35,7 @@ export class Scanner {
     this.#classify = classify;
   }
 
-  /** Adds the text to `tokens` as their next one. */
+  /** Appends the text to `tokens` as a new text. */
   scan(text: string, vocabulary: Vocabulary, tokens: Tokens): void {
     let at = vocabulary.length;
     vocabulary.append(text);
@@ -46,8 +47,8 @@ export class Scanner {
     let line = 0;
     let start = at;
     let hash = EMPTY_HASH;
-    // sacreBLEU frees punctuation with a pattern for "a non-digit, then punctuation", whose matches cannot
-    // overlap. So punctuation that it freed does not free the next, and neither does the start of the text.
+    // sacreBLEU splits off punctuation with a pattern for "a non-digit, then punctuation", whose matches cannot
+    // overlap. So punctuation that was split off does not split off the next, and neither does the start of the text.
     let freesPunctuation = false;
     let afterDigit = false;
 

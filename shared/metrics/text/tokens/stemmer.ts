@@ -1,15 +1,16 @@
+/** Gives words with the same stem the same token id. */
 import { withRoom } from "../buffers.ts";
 import { PairTable } from "../pair-table.ts";
 import { porterStem } from "./porter.ts";
 import type { Tokens } from "./tokens.ts";
 import { Vocabulary } from "./vocabulary.ts";
 
-/** The characters of remembered words, past which all are forgotten. It holds some 100,000 words. */
+/** The cache is cleared when its words have more characters than this, which is some 100,000 words. */
 const MEMORY = 1 << 20;
 /** rouge-score leaves shorter words alone. Porter's rules are for English, so other letters rule a word out. */
 const STEMMABLE = /^[a-z0-9]{4,}$/;
 
-/** Gives words with the same stem the same id. It remembers stems across rows, as finding one is slow. */
+/** Caches stems across rows, because computing one is slow. */
 export class Stemmer {
   readonly #known = new Vocabulary();
   /** For a word's id in `known`, that of its stem; 0 until it is found. */

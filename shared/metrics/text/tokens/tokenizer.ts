@@ -1,3 +1,4 @@
+/** Tokenizes a row once, for all the metrics that use the same rules. */
 import type { Row } from "../../../dataset/rows/row.ts";
 import { remembered } from "../../../util/process-state.ts";
 import { lcsLength } from "../overlap/lcs.ts";
@@ -7,14 +8,14 @@ import { Tokens } from "./tokens.ts";
 import { Vocabulary } from "./vocabulary.ts";
 
 export interface TokenRules {
-  /** Rewrites a text before it is cut. */
+  /** Rewrites a text before it is split into tokens. */
   prepare(text: string): string;
   classify: (character: string) => Kind;
-  /** Merges ids after the cut, as stemming does. */
+  /** Merges token ids afterwards, as stemming does. */
   merge?(tokens: Tokens, vocabulary: Vocabulary): void;
 }
 
-/** Tokenizes a row and keeps the outcome, so that the next metric to ask about that row pays nothing. */
+/** Caches the latest row, so that the next metric to read it does no work. */
 export class Tokenizer {
   readonly tokens = new Tokens();
   readonly ngrams = new NgramOverlap(this.tokens);
@@ -29,7 +30,7 @@ export class Tokenizer {
     this.#scanner = new Scanner(rules.classify);
   }
 
-  /** Makes `tokens` and `ngrams` describe this row, whose texts must not change once read, until the next call. */
+  /** Makes `tokens` and `ngrams` describe this row until the next call. The row's texts must not change meanwhile. */
   read(row: Row): this {
     if (row === this.#row) return this;
     const response = row.text("response");
@@ -47,7 +48,7 @@ export class Tokenizer {
     return this;
   }
 
-  /** The longest subsequence shared with a reference. That of the first, often the only one, is kept. */
+  /** The length of the longest subsequence shared with a reference. It is cached for the first, often the only one. */
   lcsLength(reference: number): number {
     return reference === 1
       ? (this.#firstLcs ??= lcsLength(this.tokens, 1))

@@ -1,4 +1,6 @@
-/** The texts of one row as token ids. Text 0 is the response; the references follow it. */
+/** The texts of one row as token ids. */
+
+/** Text 0 is the response, and the references follow it. */
 export class Tokens {
   /** Equal tokens have equal ids, from 1 to `distinct`. */
   ids: Int32Array = new Int32Array(1024);
@@ -8,7 +10,7 @@ export class Tokens {
   texts = 0;
   /** Text `t` lies in `ids` from `bounds[t]` up to `bounds[t + 1]`. */
   bounds: Int32Array = new Int32Array(8);
-  /** The line of each token. It only ever rises within a text. */
+  /** The line number of each token. It never decreases within a text. */
   lines: Int32Array = new Int32Array(1024);
 
   lengthOf(text: number): number {

@@ -1,14 +1,17 @@
+/** Numbers the distinct words of some texts from 1, without allocating a string for each. */
 import { withRoom } from "../buffers.ts";
 import { PairTable } from "../pair-table.ts";
 
-/** Random, so that no fixed list of colliding words can slow a run down. Ids do not depend on it. */
+/**
+ * The hash seed. It is random, so that no fixed list of colliding words can slow a run down. Ids do not depend on
+ * it.
+ */
 export const EMPTY_HASH = (Math.random() * 2 ** 30) | 0;
 
 export function extendHash(hash: number, unit: number): number {
   return Math.imul(hash ^ unit, 0x01000193);
 }
 
-/** Numbers the distinct words of some texts from 1, without making a string of any. */
 export class Vocabulary {
   /** The texts as UTF-16, which reads faster from an array than from a string. Words are ranges of it. */
   units = new Uint16Array(4096);
@@ -59,7 +62,7 @@ export class Vocabulary {
     return this.#idOfLast(start);
   }
 
-  /** The id here of another vocabulary's word. */
+  /** The id in this vocabulary of a word from another one. */
   adopt(other: Vocabulary, id: number): number {
     const start = this.length;
     const from = other.#ranges[2 * id]!;

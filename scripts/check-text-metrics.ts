@@ -3,7 +3,7 @@
 // docs/text-metrics.md describes the folder.
 import { Row } from "../shared/dataset/rows/row.ts";
 import type { ComputedMetric, MetricContext, Scored } from "../shared/metrics/metric.ts";
-import { textMetrics } from "../shared/metrics/text/index.ts";
+import { textMetrics } from "../shared/metrics/registry.ts";
 import { messageOf } from "../shared/util/errors.ts";
 import { readJson, readJsonl } from "./data-folder.ts";
 

@@ -3,7 +3,7 @@
 // Usage: node scripts/check-tool-metrics.ts DATA_FOLDER
 import { Row } from "../shared/dataset/rows/row.ts";
 import type { ComputedMetric } from "../shared/metrics/metric.ts";
-import { toolMetrics } from "../shared/metrics/tools/index.ts";
+import { toolMetrics } from "../shared/metrics/registry.ts";
 import { looksLikeToolCalls } from "../shared/metrics/tools/read-calls.ts";
 import { readJsonl } from "./data-folder.ts";
 

@@ -1,10 +1,32 @@
-/** The list of all built-in metrics. */
-import { checkMetrics } from "./checks/index.ts";
-import { judgeMetrics } from "./judge/index.ts";
+/** The table of built-in metrics, by family. */
+import { classification } from "./checks/classification.ts";
+import { contains } from "./checks/contains.ts";
+import { jsonSchema, jsonValid } from "./checks/json.ts";
+import { regex } from "./checks/regex.ts";
+import { pairwise } from "./judge/pairwise.ts";
+import { pointwise } from "./judge/pointwise.ts";
+import { prebuiltMetrics } from "./judge/prebuilt.ts";
+import { rubric } from "./judge/rubric.ts";
 import type { MetricDefinition } from "./metric.ts";
-import { neuralMetrics } from "./neural/index.ts";
-import { textMetrics } from "./text/index.ts";
-import { toolMetrics } from "./tools/index.ts";
+import { embeddingSimilarity } from "./neural/embedding-similarity.ts";
+import { comet, metricx } from "./neural/translation.ts";
+import { bleu } from "./text/bleu.ts";
+import { chrf } from "./text/chrf.ts";
+import { exactMatch } from "./text/exact-match.ts";
+import { rougeMetrics } from "./text/rouge.ts";
+import { tokenF1 } from "./text/token-f1.ts";
+import { firstCallMetrics } from "./tools/first-call.ts";
+import { trajectoryMetrics } from "./tools/trajectory.ts";
+
+export const textMetrics: MetricDefinition[] = [exactMatch, tokenF1, bleu, chrf, ...rougeMetrics];
+
+export const toolMetrics: MetricDefinition[] = [...firstCallMetrics, ...trajectoryMetrics];
+
+export const checkMetrics: MetricDefinition[] = [classification, contains, regex, jsonValid, jsonSchema];
+
+export const judgeMetrics: MetricDefinition[] = [...prebuiltMetrics, pointwise, pairwise, rubric];
+
+export const neuralMetrics: MetricDefinition[] = [comet, metricx, embeddingSimilarity];
 
 export const builtInMetrics: readonly MetricDefinition[] = [
   ...textMetrics,

@@ -1,6 +1,6 @@
 import { Row } from "../../../shared/dataset/rows/row.ts";
-import { judgeMetrics } from "../../../shared/metrics/judge/index.ts";
 import type { AsyncMetric, Scored, Services } from "../../../shared/metrics/metric.ts";
+import { judgeMetrics } from "../../../shared/metrics/registry.ts";
 import type { AskOptions, ModelReply, ModelRequest } from "../../../shared/models/model.ts";
 
 export interface Call {

@@ -6,8 +6,8 @@ import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 import { Row } from "../../../shared/dataset/rows/row.ts";
 import type { AsyncMetric, MetricContext, Scored, Services } from "../../../shared/metrics/metric.ts";
-import { neuralMetrics } from "../../../shared/metrics/neural/index.ts";
 import { modelKindOf } from "../../../shared/metrics/neural/manifest.ts";
+import { neuralMetrics } from "../../../shared/metrics/registry.ts";
 
 const FAKE = join(import.meta.dirname, "fake-runtime.cjs");
 

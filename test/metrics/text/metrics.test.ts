@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { Row } from "../../../shared/dataset/rows/row.ts";
-import { textMetrics } from "../../../shared/metrics/text/index.ts";
+import { textMetrics } from "../../../shared/metrics/registry.ts";
 import { corpusScore, countsOf, create, score } from "./scoring.ts";
 
 const ALL = textMetrics.map(({ name }) => name);

@@ -1,6 +1,6 @@
 import { Row } from "../../../shared/dataset/rows/row.ts";
 import type { ComputedMetric, MetricContext, Scored } from "../../../shared/metrics/metric.ts";
-import { textMetrics } from "../../../shared/metrics/text/index.ts";
+import { textMetrics } from "../../../shared/metrics/registry.ts";
 
 export function create(name: string, options = {}) {
   const definition = textMetrics.find((metric) => metric.name === name)!;

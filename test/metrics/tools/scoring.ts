@@ -1,7 +1,6 @@
 import { Row } from "../../../shared/dataset/rows/row.ts";
-import { checkMetrics } from "../../../shared/metrics/checks/index.ts";
 import type { ComputedMetric } from "../../../shared/metrics/metric.ts";
-import { toolMetrics } from "../../../shared/metrics/tools/index.ts";
+import { checkMetrics, toolMetrics } from "../../../shared/metrics/registry.ts";
 
 export function create(name: string, options: object = {}) {
   const definition = [...toolMetrics, ...checkMetrics].find((metric) => metric.name === name)!;

@@ -1,7 +1,7 @@
 /** Scores rows with a prepared model outside a run, to check its conversion. */
 import { Row } from "../../../dataset/rows/row.ts";
 import type { AsyncMetric, MetricContext, Scored, Services } from "../../metric.ts";
-import { neuralMetrics } from "../index.ts";
+import { neuralMetrics } from "../../registry.ts";
 import { modelKindOf } from "../manifest.ts";
 import type { Texts } from "../neural-metric.ts";
 

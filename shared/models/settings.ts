@@ -5,12 +5,12 @@ import { ProcessState } from "../util/process-state.ts";
 import { type Env, variable } from "../util/variables.ts";
 import { LIST_PRICES, type Price } from "./budget/prices.ts";
 import { resolveModel } from "./providers/index.ts";
-import type { CustomModel, ProviderSources } from "./providers/provider.ts";
+import type { CustomModel, Sources } from "./providers/provider.ts";
 
 export type { CustomModel } from "./providers/provider.ts";
 
 /** What the deployment decides about models. A spec can change none of it. */
-export interface ModelSettings extends ProviderSources {
+export interface ModelSettings extends Sources {
   judgeModel: string;
   prices: ReadonlyMap<string, Price>;
   /** The highest budget that a spec may ask for. */

@@ -16,7 +16,7 @@ export interface Detector {
   /** Null while it is being learned. */
   baseline: number | null;
   learned: Moments;
-  /** One for each direction in which the score can get worse. */
+  /** A test for each direction in which the score can get worse. */
   sides: OneSidedTest[];
 }
 

@@ -68,7 +68,7 @@ export function pairwiseTemplate(
 }
 
 /** Refuses a metric that has both a whole template and its parts, or neither. */
-export function checkTemplateOrCriteria(options: TemplateFields & { template?: string }, name: string): void {
+export function checkPrompt(options: TemplateFields & { template?: string }, name: string): void {
   const part = templateFields.keyof().options.find((key) => options[key] !== undefined);
   if (options.template !== undefined && part !== undefined) {
     throw badMetric(

@@ -3,13 +3,7 @@ import { z } from "zod";
 import { requiredVariablesOf } from "../../dataset/rows/template.ts";
 import { finishAll } from "../../util/errors.ts";
 import { defineMetric } from "../metric.ts";
-import {
-  badMetric,
-  checkTemplateOrCriteria,
-  pairwiseTemplate,
-  templateFields,
-  templateOption,
-} from "./criteria.ts";
+import { badMetric, checkPrompt, pairwiseTemplate, templateFields, templateOption } from "./criteria.ts";
 import { judgeOf, judgeOptions, Question, rawMetric, rawOutputOption } from "./judge.ts";
 import {
   conclude,
@@ -43,7 +37,7 @@ export const pairwise = defineMetric({
   description: "A judge prefers the response or the baseline's, by your criteria or your whole prompt.",
   options: pairwiseOptions,
   create(options, context) {
-    checkTemplateOrCriteria(options, context.name);
+    checkPrompt(options, context.name);
     checkRubric(options.rating_rubric, context.name);
     const variables = { BASELINE: options.baseline_variable, CANDIDATE: options.candidate_variable };
     const template = options.template ?? pairwiseTemplate(options, variables.BASELINE, variables.CANDIDATE);

@@ -3,13 +3,7 @@ import { z } from "zod";
 import { requiredVariablesOf, variablesOf } from "../../dataset/rows/template.ts";
 import { RowFailure } from "../../util/errors.ts";
 import { defineMetric } from "../metric.ts";
-import {
-  badMetric,
-  checkTemplateOrCriteria,
-  pointwiseTemplate,
-  templateFields,
-  templateOption,
-} from "./criteria.ts";
+import { badMetric, checkPrompt, pointwiseTemplate, templateFields, templateOption } from "./criteria.ts";
 import { judgeOf, judgeOptions, Question, rawMetric, rawOutputOption } from "./judge.ts";
 import { askForJson, objectSchema, readJson, type ReplyForm } from "./reply.ts";
 import { decidedMedian, expectedCalls, oddCount, sampleUntilDecided } from "./sampling.ts";
@@ -34,7 +28,7 @@ export const pointwise = defineMetric({
   description: "A judge rates each response, by your criteria or your whole prompt.",
   options: pointwiseOptions,
   create(options, context) {
-    checkTemplateOrCriteria(options, context.name);
+    checkPrompt(options, context.name);
     const template = options.template ?? pointwiseTemplate(options);
     if (variablesOf(template).length === 0) {
       throw badMetric(

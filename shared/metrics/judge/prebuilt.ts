@@ -8,11 +8,11 @@ import { qualities, type Quality } from "./qualities.ts";
 const pairwiseOptions = judgeOptions.extend({ flip: flipOption });
 
 export const prebuiltMetrics: MetricDefinition[] = [
-  ...qualities.map(prebuiltPointwise),
-  ...qualities.map(prebuiltPairwise),
+  ...qualities.map(asPointwise),
+  ...qualities.map(asPairwise),
 ];
 
-function prebuiltPointwise({ name, description, ...definition }: Quality): MetricDefinition {
+function asPointwise({ name, description, ...definition }: Quality): MetricDefinition {
   return defineMetric({
     name,
     description: `A judge rates ${description}.`,
@@ -22,7 +22,7 @@ function prebuiltPointwise({ name, description, ...definition }: Quality): Metri
   });
 }
 
-function prebuiltPairwise({ name, description, criteria, input_variables }: Quality): MetricDefinition {
+function asPairwise({ name, description, criteria, input_variables }: Quality): MetricDefinition {
   return defineMetric({
     name: `pairwise_${name}`,
     description: `A judge compares the response with the baseline's: ${description}.`,

@@ -3,7 +3,7 @@ import { Refusal } from "../../util/errors.ts";
 import { custom } from "./custom.ts";
 import { gemini } from "./gemini.ts";
 import { openai } from "./openai.ts";
-import type { Model, Provider, ProviderSources } from "./provider.ts";
+import type { Model, Provider, Sources } from "./provider.ts";
 
 /** `forms` are the ways to write a model's name, for error messages. */
 const providers: { prefix: string; provider: Provider; forms: string[] }[] = [
@@ -12,7 +12,7 @@ const providers: { prefix: string; provider: Provider; forms: string[] }[] = [
   { prefix: "custom", provider: custom, forms: ["custom:NAME"] },
 ];
 
-export function resolveModel(sources: ProviderSources, name: string): Model {
+export function resolveModel(sources: Sources, name: string): Model {
   const [, prefix = "", server, id] = /^(?:([^:@]+)(?:@([\w-]+))?:)?(.*)$/s.exec(name) ?? [];
   const provider = providers.find((entry) => entry.prefix === prefix)?.provider;
   if (!provider || !id) {

@@ -12,7 +12,7 @@ export type CustomModel = (
 ) => CustomReply | Promise<CustomReply>;
 
 /** Where providers find addresses, keys and functions. */
-export interface ProviderSources {
+export interface Sources {
   env: Readonly<Record<string, string | undefined>>;
   custom: Readonly<Record<string, CustomModel>>;
 }
@@ -52,16 +52,13 @@ export interface Server {
 }
 
 /** `id` is the name without its prefix, and `server` the word after an `@` in the prefix. */
-export type Provider = (
-  sources: ProviderSources,
-  model: { name: string; id: string; server?: string },
-) => Model;
+export type Provider = (sources: Sources, model: { name: string; id: string; server?: string }) => Model;
 
 export function atTokenLimit(): RowFailure {
   return new RowFailure("truncated", "the reply reached the token limit; raise max_output_tokens");
 }
 
-export function readAddress({ env }: ProviderSources, variable: string): string | undefined {
+export function readAddress({ env }: Sources, variable: string): string | undefined {
   const value = env[variable];
   if (value === undefined) return undefined;
   const url = URL.parse(value);
@@ -74,7 +71,7 @@ export function readAddress({ env }: ProviderSources, variable: string): string 
   return url.href.replace(/\/+$/, "");
 }
 
-export function readKey({ env }: ProviderSources, variable: string): string | undefined {
+export function readKey({ env }: Sources, variable: string): string | undefined {
   const key = env[variable];
   if (key !== undefined && /[^ -~]/.test(key)) {
     throw new Refusal("bad_credentials", `${variable} holds a character that no key has. Copy it again.`);

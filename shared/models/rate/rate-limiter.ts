@@ -27,7 +27,7 @@ const ACCELERATION = 32;
 /** This many 429s among the last 16 calls mean a quota. Shared capacity returns an occasional one at any rate. */
 const QUOTA_429_COUNT = 4;
 
-/** Enforces two limits: the rate that all processes share, and an adaptive number of calls in flight. */
+/** Enforces the rate that all processes share, and an adaptive concurrency. `RetryingCaller` reports each outcome. */
 export class RateLimiter {
   readonly #rate: SharedRate;
   readonly #clock: Clock;

@@ -40,7 +40,7 @@ export class ReplyCache {
       async (keys) => (await store.getMany(MODEL_COLLECTIONS.cache, keys)).map((stored) => stored?.data),
       { maxItems: 500 },
     );
-    this.#write = new Batcher(async (writes) => void (await store.commit(writes)), {
+    this.#write = new Batcher((writes) => store.commit(writes).then(() => {}), {
       maxItems: 200,
       bytes: { max: 4e6, of: ({ bytes }) => bytes },
     });

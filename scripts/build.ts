@@ -1,5 +1,5 @@
 /** Writes `dist/`, apart from the types. Loading some 400 modules one by one would double a small run's time. */
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "rolldown";
 import { buildPages } from "./build-pages.ts";
@@ -7,33 +7,36 @@ import { licencesOf } from "./licences.ts";
 
 const ROOT = join(import.meta.dirname, "..");
 const DIST = join(ROOT, "dist");
-/** What every start needs. All other packages stay outside. */
+/** The packages that a plain run needs. All others stay outside. */
 const INLINED = [
+  "@exodus/bytes",
   "cli-table3",
   "commander",
   "fastest-levenshtein",
-  "jstat",
   "p-limit",
   "p-map",
   "p-timeout",
+  "yaml",
   "zod",
 ];
-/** Each is one file, with all that it imports and no earlier one has. They are in the order of who needs them. */
+/** Each chunk is one file: these modules, with all that they import and no earlier chunk has. */
 const CHUNKS = {
-  scoring: /shared.(runs.scorer.score-batch|spec.settings)\.ts$/,
-  "local-backend": /shared.backends.local.index\.ts$/,
-  "local-service": /shared.service.local-host\.ts$/,
+  // For every process and worker thread.
+  scoring: ["shared/runs/scorer/score-batch.ts", "shared/scoring/runtime.ts", "shared/spec/settings.ts"],
+  "local-backend": ["shared/backends/local/index.ts"],
+  // For the functions, and for the main thread on one machine.
+  stages: ["shared/service/routes.ts"],
 };
 
 const { dependencies } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8")) as {
   dependencies: object;
 };
 const outside = Object.keys(dependencies).filter((name) => !INLINED.includes(name));
-const groups = Object.entries(CHUNKS).map(([name, test], at, all) => ({
-  name,
-  test,
-  priority: all.length - at,
-}));
+const groups = Object.entries(CHUNKS).map(([name, modules], at, all) => {
+  // This throws for a module that has moved, whose chunk would otherwise fall apart unnoticed.
+  const files = modules.map((module) => realpathSync(join(ROOT, module)));
+  return { name, test: (id: string) => files.includes(id), priority: all.length - at };
+});
 
 // All in one folder, since the worker is looked for beside the code that starts it.
 const built = await build({
@@ -46,7 +49,7 @@ const built = await build({
   },
   platform: "node",
   external: outside.map((name) => new RegExp(`^${RegExp.escape(name)}(/|$)`)),
-  output: { dir: DIST, cleanDir: true, codeSplitting: { groups } },
+  output: { dir: DIST, cleanDir: true, comments: false, codeSplitting: { groups } },
 });
 writeFileSync(join(DIST, "bundle.json"), JSON.stringify(await buildPages()));
 writeFileSync(join(DIST, "LICENSES.txt"), licencesOf(built));

@@ -1,5 +1,5 @@
 /** Confidence intervals for a mean, which keep their coverage on small and skewed samples. */
-import jStat from "jstat";
+import { createRequire } from "node:module";
 import { mean, type Moments } from "./moments.ts";
 
 export type Range = readonly [number, number];
@@ -55,7 +55,11 @@ export function intervalAround(
   ];
 }
 
+/** Loaded on first use: it is large, and a scorer needs no interval. The package ships no types. */
+let jStat: { studentt: { inv(p: number, degrees: number): number } } | undefined;
+
 export function criticalValue(confidence: number, degrees: number): number {
+  jStat ??= createRequire(import.meta.url)("jstat") as NonNullable<typeof jStat>;
   // Past a million degrees the quantile no longer moves, and jStat's loses precision.
   return jStat.studentt.inv((1 + confidence) / 2, Math.min(degrees, 1e6));
 }

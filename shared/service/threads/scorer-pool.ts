@@ -1,5 +1,6 @@
+import { createRequire } from "node:module";
 import { extname } from "node:path";
-import { Tinypool } from "tinypool";
+import type { Tinypool } from "tinypool";
 import type { Queue } from "../../ports/queue.ts";
 import type { BatchJob } from "../../runs/queue-messages.ts";
 import { SECOND } from "../../util/clock.ts";
@@ -83,7 +84,9 @@ export class ScorerPool {
   }
 
   #open(threads: number, concurrentTasksPerWorker: number): Tinypool {
-    const pool = new Tinypool({
+    // Loaded here, since a small run starts no thread.
+    const tinypool = createRequire(import.meta.url)("tinypool") as typeof import("tinypool");
+    const pool = new tinypool.Tinypool({
       filename: WORKER,
       workerData: this.#setup,
       minThreads: threads,

@@ -2,6 +2,7 @@
 import { posix } from "node:path";
 import { type Bucket, type ObjectInfo, readBytes } from "../ports/bucket.ts";
 import { messageOf, Refusal } from "../util/errors.ts";
+import { parseSpec, type Spec } from "./spec.ts";
 
 export const MAX_SPEC_BYTES = 256 * 1024;
 const EXTENSIONS = ["yaml", "yml", "json"];
@@ -79,4 +80,9 @@ async function decode(bytes: Uint8Array, where: string): Promise<string> {
   } catch {
     throw new Refusal("bad_spec", `${where}: the file is not UTF-8; save it again with that encoding`);
   }
+}
+
+/** Reads and checks a spec file. Without one, the spec is empty. Errors call the file `shown`, by default its address. */
+export async function loadSpec(bucket: Bucket, file: ObjectInfo | undefined, shown?: string): Promise<Spec> {
+  return file ? parseSpec(await readSpecFile(bucket, file), shown ?? bucket.uri(file.name)) : {};
 }

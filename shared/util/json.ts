@@ -4,6 +4,9 @@ export type Cells = Record<string, unknown>;
 
 const { rawJSON } = JSON as unknown as { rawJSON: (text: string) => unknown };
 
+/** True of a number that `parseVerbatim` read. */
+export const isRawJSON = (JSON as unknown as { isRawJSON: (value: unknown) => boolean }).isRawJSON;
+
 export function isObject(value: unknown): value is Cells {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }

@@ -3,15 +3,28 @@ import { basename } from "node:path";
 import type { Command } from "commander";
 import type { Backend } from "../../shared/ports/backend.ts";
 import type { ObjectInfo } from "../../shared/ports/bucket.ts";
+import { readableDataset } from "../../shared/runs/triggers/addresses.ts";
+import type { Runtime } from "../../shared/scoring/runtime.ts";
 import { Evaluations } from "../../shared/service/evaluations.ts";
 import { localDataset, withTempFile } from "../../shared/service/local-files.ts";
+import { findSpec } from "../../shared/spec/spec-file.ts";
+import type { Spec } from "../../shared/spec/spec.ts";
 import { Refusal } from "../../shared/util/errors.ts";
 import { withDeployment, withLocal } from "../options/global.ts";
-import { collect, joinLists, type RunOptions, specFor } from "../options/spec.ts";
+import { collect, joinLists, specFor, specFrom, type SpecOptions } from "../options/spec.ts";
 import { dryRun } from "../output/dry-run.ts";
 import { followRun } from "../output/follow-run.ts";
 import { checkOut, localPath } from "../output/out-folder.ts";
 import { printMessage } from "../output/terminal.ts";
+
+interface RunOptions extends SpecOptions {
+  out?: string;
+  json?: boolean;
+  dryRun?: boolean;
+  cache: boolean;
+}
+
+const isAddress = (dataset: string): boolean => dataset.startsWith("gs://");
 
 export function addRunCommand(program: Command): void {
   program
@@ -31,16 +44,15 @@ export function addRunCommand(program: Command): void {
     .option("--no-cache", "ask the judge again, even where an earlier run has")
     .action(async (datasets: string[], _: unknown, command: Command) => {
       const options = command.optsWithGlobals<RunOptions>();
-      if (!datasets.some((dataset) => dataset.startsWith("gs://"))) {
-        return withLocal(command, (evaluations) => run(evaluations, datasets, options));
+      if (!datasets.some(isAddress)) {
+        return withLocal(command, (evaluations) => runLocally(evaluations, datasets, options));
       }
       checkOut(options.out);
-      const { runDeployed } = await import("./run-deployed.ts");
       return withDeployment(command, (deployment) => runDeployed(deployment, datasets, options));
     });
 }
 
-async function run(evaluations: Evaluations, datasets: string[], options: RunOptions): Promise<void> {
+async function runLocally(evaluations: Evaluations, datasets: string[], options: RunOptions): Promise<void> {
   const { runtime } = evaluations;
   const [first] = datasets as [string];
   const spec = await specFor(runtime, isStream(first) ? "-" : first, options);
@@ -80,4 +92,36 @@ async function withSources(
 function isStream(path: string): boolean {
   if (path === "-" || path === "/dev/stdin") return true;
   return statSync(path, { throwIfNoEntry: false })?.isFIFO() ?? false;
+}
+
+async function runDeployed(deployment: Evaluations, addresses: string[], options: RunOptions): Promise<void> {
+  const { runtime } = deployment;
+  if (!addresses.every(isAddress))
+    throw new Refusal("usage", "a dataset is either all in gs:// or all on this machine");
+  const files = (await Promise.all(addresses.map((address) => filesAt(runtime, address)))).flat();
+  const spec = await deployedSpec(runtime, files[0]!, options);
+  if (options.dryRun) return dryRun(runtime, files, spec, options);
+
+  const { run, resumed } = await deployment.resumeOrStart(
+    { sources: files, spec, useCache: options.cache },
+    addresses,
+  );
+  const ended = followRun(deployment, run.id, options);
+  // Only now that Ctrl-C is answered with advice.
+  printMessage(`${resumed ? "Waiting again for" : "Waiting for"} run ${run.id}`);
+  await ended;
+}
+
+/** Here the user may look into any bucket. Whether the deployment reads it is for the deployment to say. */
+function filesAt(runtime: Runtime, address: string): Promise<ObjectInfo[]> {
+  const env = { EVALWEIR_READABLE_BUCKETS: address.split("/")[2] };
+  return readableDataset({ ...runtime, settings: { ...runtime.settings, env } }, address);
+}
+
+async function deployedSpec(runtime: Runtime, dataset: ObjectInfo, options: RunOptions): Promise<Spec> {
+  if (options.spec && !isAddress(options.spec)) return specFor(runtime, dataset.name, options);
+  const file = options.spec
+    ? (await filesAt(runtime, options.spec))[0]
+    : await findSpec(runtime.bucket(dataset.bucket), dataset.name);
+  return specFrom(runtime, file, options);
 }

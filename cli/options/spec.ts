@@ -1,9 +1,10 @@
 import { statSync } from "node:fs";
-import { parse, relative, resolve, sep } from "node:path";
+import { isAbsolute, parse, relative, resolve, sep } from "node:path";
 import type { Backend } from "../../shared/ports/backend.ts";
+import type { ObjectInfo } from "../../shared/ports/bucket.ts";
 import { localFile } from "../../shared/service/local-files.ts";
 import { conditionsOf } from "../../shared/spec/gate.ts";
-import { findSpec, parseYaml, readSpecFile } from "../../shared/spec/spec-file.ts";
+import { findSpec, loadSpec, parseYaml } from "../../shared/spec/spec-file.ts";
 import { parseSpec, type Spec } from "../../shared/spec/spec.ts";
 import { Refusal } from "../../shared/util/errors.ts";
 import { printMessage } from "../output/terminal.ts";
@@ -24,11 +25,21 @@ export const joinLists = (list: string, earlier?: string): string => (earlier ? 
 /** The spec file that is named or found for a dataset, with the command line laid over it. */
 export async function specFor(backend: Backend, dataset: string, options: SpecOptions): Promise<Spec> {
   const file = options.spec ? await localFile(backend, options.spec) : await specBeside(backend, dataset);
+  return specFrom(backend, file, options);
+}
+
+/** The spec in a file, if there is one, with the command line laid over it. */
+export async function specFrom(
+  backend: Backend,
+  file: ObjectInfo | undefined,
+  options: SpecOptions,
+): Promise<Spec> {
   if (!file) return revise({}, options);
   const bucket = backend.bucket(file.bucket);
-  const shown = relative(".", bucket.uri(file.name));
+  const uri = bucket.uri(file.name);
+  const shown = isAbsolute(uri) ? relative(".", uri) : uri;
   if (!options.spec) printMessage(`Using the spec ${shown}`);
-  return revise(parseSpec(await readSpecFile(bucket, file), shown), options);
+  return revise(await loadSpec(bucket, file, shown), options);
 }
 
 export async function revise(spec: Spec, { set = [], metrics, experiment, run }: SpecOptions): Promise<Spec> {
@@ -84,12 +95,4 @@ function specBeside(backend: Backend, dataset: string): ReturnType<typeof findSp
   const name = relative(root, path).replaceAll(sep, "/");
   const isFolder = name !== "" && statSync(path, { throwIfNoEntry: false })?.isDirectory();
   return findSpec(backend.bucket(root), isFolder ? `${name}/` : name);
-}
-
-/** The options of `evalweir run`. */
-export interface RunOptions extends SpecOptions {
-  out?: string;
-  json?: boolean;
-  dryRun?: boolean;
-  cache: boolean;
 }

@@ -1,6 +1,6 @@
 import { adjustmentNote } from "../../shared/results/compare/wording.ts";
 import { baselineTitle, comparisonsIn } from "../../shared/results/gate/gate.ts";
-import type { GateResult, Summary } from "../../shared/results/summary.ts";
+import { failuresByCode, type GateResult, slicesBySize, type Summary } from "../../shared/results/summary.ts";
 import type { Run } from "../../shared/runs/run.ts";
 import { MAX_SLICES } from "../../shared/stats/totals.ts";
 import { count, decimal, dollars, duration, plural } from "../../shared/util/number-text.ts";
@@ -75,16 +75,14 @@ function slicesTables({ slices = {}, statistics }: Summary): string[] {
   const names = Object.keys(statistics);
   return Object.entries(slices).map(([column, groups]) => {
     if (!groups) return `${column} has more than ${MAX_SLICES} values, so the result has no slices for it.`;
-    const rows = Object.entries(groups)
-      .sort(([, a], [, b]) => b.summary_metrics.row_count! - a.summary_metrics.row_count!)
-      .map(([value, { summary_metrics, statistics }]) => [
-        value.slice(0, 40),
-        count(summary_metrics.row_count!),
-        ...names.map((name) => {
-          const { failed } = statistics[name]!;
-          return decimal(summary_metrics[`${name}/mean`]) + (failed > 0 ? ` (${count(failed)} failed)` : "");
-        }),
-      ]);
+    const rows = slicesBySize(groups).map(({ value, rows, summary_metrics, statistics }) => [
+      value.slice(0, 40),
+      count(rows),
+      ...names.map((name) => {
+        const { failed } = statistics[name]!;
+        return decimal(summary_metrics[`${name}/mean`]) + (failed > 0 ? ` (${count(failed)} failed)` : "");
+      }),
+    ]);
     const more = rows.length > SHOWN_SLICES ? `\nand ${rows.length - SHOWN_SLICES} smaller ones` : "";
     return (
       columns(
@@ -96,14 +94,9 @@ function slicesTables({ slices = {}, statistics }: Summary): string[] {
 }
 
 function failuresTable({ statistics }: Summary, reasons: Map<string, string>): string {
-  const failures = Object.entries(statistics).flatMap(([name, metric]) =>
-    Object.entries(metric.failures ?? {}).map(([code, rows]) => ({ name, code, rows })),
-  );
-  const grouped = [...Map.groupBy(failures, ({ code, rows }) => `${code} ${rows}`).values()].map((same) => {
-    const { code, rows } = same[0]!;
-    const names =
-      same.length === Object.keys(statistics).length ? "all" : same.map(({ name }) => name).join(", ");
-    return [code, count(rows), names, (reasons.get(code) ?? "").slice(0, 120)];
+  const grouped = failuresByCode(statistics).map(({ code, rows, names }) => {
+    const metrics = names.length === Object.keys(statistics).length ? "all" : names.join(", ");
+    return [code, count(rows), metrics, (reasons.get(code) ?? "").slice(0, 120)];
   });
   return grouped.length > 0
     ? columns([["failure", "rows", "metrics", "first reason"], ...grouped], "lr")

@@ -24,7 +24,7 @@ export function createApp(runtime: Runtime, guard: MiddlewareHandler = refuseOth
 }
 
 /** Unlike the package's files, these know the metrics of the settings module. */
-export function schemaRoutes({ runtime: { settings } }: Evaluations): Hono {
+function schemaRoutes({ runtime: { settings } }: Evaluations): Hono {
   return new Hono().get("/v1/schemas/:file", async (context) => {
     const { jsonSchemas } = await import("./schemas/index.ts");
     const schema = jsonSchemas(knownMetrics(settings)).get(context.req.param("file"));

@@ -5,7 +5,7 @@ import type { Figures } from "../results/summary.ts";
 import { folderOfRun, progressOf, type Run, statusOf } from "../runs/run.ts";
 import type { RunFilter } from "../runs/store.ts";
 import type { Runtime } from "../scoring/runtime.ts";
-import { Evaluations, type RunPage } from "../service/evaluations.ts";
+import { Evaluations, type RunList } from "../service/evaluations.ts";
 import { Refusal } from "../util/errors.ts";
 import { pageIn } from "../web/document.ts";
 import type {
@@ -77,7 +77,7 @@ async function pageOfRuns(
   evaluations: Evaluations,
   filter: RunFilter,
   after: string | undefined,
-): Promise<RunPage> {
+): Promise<RunList> {
   return evaluations.list(filter, PAGE_SIZE, after ? await evaluations.get(after) : undefined);
 }
 
@@ -123,7 +123,7 @@ export async function monitorPage(runtime: Runtime, name: string): Promise<Monit
 }
 
 /** What a trend needs of a run or a window. */
-export function estimatesIn({ statistics, summary_metrics }: Figures): MetricEstimate[] {
+function estimatesIn({ statistics, summary_metrics }: Figures): MetricEstimate[] {
   return Object.entries(statistics).map(([name, { ci95, failed, signature, range, better }]) => ({
     name,
     mean: summary_metrics[`${name}/mean`] ?? null,

@@ -3,10 +3,8 @@ import pMap from "p-map";
 import { z } from "zod";
 import type { Summary } from "../results/summary.ts";
 import type { Run } from "../runs/run.ts";
-import { getRun } from "../runs/store.ts";
 import { parseBody } from "../runs/triggers/request-body.ts";
-import { runsOfRequest } from "../runs/triggers/request.ts";
-import { Evaluations, type RunPage } from "../service/evaluations.ts";
+import { Evaluations } from "../service/evaluations.ts";
 import { specSchema } from "../spec/spec.ts";
 import { Refusal } from "../util/errors.ts";
 import { validate } from "../util/validate.ts";
@@ -58,7 +56,6 @@ async function pageOfRuns(
   evaluations: Evaluations,
   given: unknown,
 ): Promise<{ runs: Summary[]; next_page_token?: string }> {
-  const { store } = evaluations.runtime;
   const { request_id, experiment, page_size, page_token } = validate(
     listQuery,
     given,
@@ -66,13 +63,13 @@ async function pageOfRuns(
     "bad_request",
   );
   const size = Math.min(page_size || DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE);
-  const after = page_token ? (await getRun(store, page_token))?.data : undefined;
+  const after = page_token ? await evaluations.find(page_token) : undefined;
   if (page_token && !after) throw new Refusal("bad_request", "query: page_token is not one that a page gave");
 
-  const { runs, next }: RunPage =
+  const { runs, next } =
     request_id === undefined
       ? await evaluations.list(experiment === undefined ? {} : { experiment }, size, after)
-      : { runs: await runsOfRequest(store, request_id, size) };
+      : await evaluations.listOfRequest(request_id, size);
   // Slices can run to megabytes a run.
   const briefly = async (run: Run): Promise<Summary> => ({
     ...(await evaluations.summary(run)),

@@ -10,9 +10,9 @@ import type { EvalResult } from "./result.ts";
 
 /** What `evaluate` returned, a run id, a result folder or a `latest.json`. */
 type ResultReference = Pick<EvalResult, "run"> | string;
-type Place = Pick<EvalOptions, "home" | "env">;
+type HomeOptions = Pick<EvalOptions, "home" | "env">;
 
-export interface CompareOptions extends Place {
+export interface CompareOptions extends HomeOptions {
   /** Only these. Default: all that the runs share. */
   metrics?: string[];
   /** The columns that identify a row. Default: `id`, else the inputs. */
@@ -25,16 +25,19 @@ export interface CompareOptions extends Place {
   maxDrop?: Record<string, number>;
 }
 
-export interface ExportOptions extends Place {
+export interface ExportOptions extends HomeOptions {
   format: ExportFormat;
   /** The folder for the files. Default: the result's own. */
   out?: string;
 }
 
-const place = { home: z.string().optional(), env: z.record(z.string(), z.string().optional()).optional() };
+const homeOptions = {
+  home: z.string().optional(),
+  env: z.record(z.string(), z.string().optional()).optional(),
+};
 const names = z.array(z.string()).min(1).optional();
 const compareOptions = z.strictObject({
-  ...place,
+  ...homeOptions,
   metrics: names,
   pairBy: names,
   groupBy: z.string().optional(),
@@ -42,9 +45,12 @@ const compareOptions = z.strictObject({
   maxDrop: z.record(z.string(), z.number().nonnegative()).optional(),
 });
 const exportOptions = z.strictObject({
-  ...place,
+  ...homeOptions,
   format: z.enum(EXPORT_FORMATS),
-  out: z.string().optional(),
+  out: z
+    .string()
+    .regex(/^(?!\w{2,}:\/\/)./, "expected a folder on this machine")
+    .optional(),
 });
 
 /**

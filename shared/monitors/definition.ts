@@ -4,8 +4,8 @@ import { checkBudget } from "../scoring/check.ts";
 import { cachedPlan, type Plan, type PlannedMetric, planOf } from "../scoring/plan.ts";
 import type { Runtime } from "../scoring/runtime.ts";
 import type { Settings } from "../spec/settings.ts";
-import { readSpecFile } from "../spec/spec-file.ts";
-import { parseSpec, type Spec } from "../spec/spec.ts";
+import { loadSpec } from "../spec/spec-file.ts";
+import type { Spec } from "../spec/spec.ts";
 import { type Cause, causeOf, Refusal, RowFailure } from "../util/errors.ts";
 import { rulesOf } from "./alerts/rules.ts";
 import { MONITOR_COLLECTIONS } from "./collections.ts";
@@ -34,7 +34,7 @@ export async function readDefinition(runtime: Runtime, name: string): Promise<De
     const { generation } = file;
     if (known.get(name)?.generation === generation) return known.get(name);
     try {
-      const spec = parseSpec(await readSpecFile(bucket, file), bucket.uri(file.name));
+      const spec = await loadSpec(bucket, file);
       check(spec, runtime.settings);
       known.set(name, { generation, spec });
     } catch (error) {

@@ -1,4 +1,5 @@
 import type { Queue } from "../ports/queue.ts";
+import { RESULT_FILE } from "../results/files.ts";
 import type { RunStatus, Summary } from "../results/summary.ts";
 import { TOPICS } from "../scoring/topics.ts";
 
@@ -60,7 +61,7 @@ export function announceRun(queue: Queue, { slices: _, ...summary }: Summary): P
       status,
       request_id,
       labels,
-      result_uri: `${output}/result.json`,
+      result_uri: `${output}/${RESULT_FILE}`,
       summary,
     } satisfies RunEnd,
   };

@@ -3,14 +3,11 @@ import type { Comparison } from "../results/compare/comparison.ts";
 import type { Runtime } from "../scoring/runtime.ts";
 import { Refusal } from "../util/errors.ts";
 import { findBaseline } from "./find-baseline.ts";
-import { findResult } from "./find-result.ts";
+import { type FindOptions, findResult } from "./find-result.ts";
 
 const MAX_COMPARED_RUNS = 12;
 
-export interface CompareRunsOptions extends CompareOptions {
-  /** Lets a reference be a path on this machine. Without it, none reaches outside the results bucket. */
-  local?: boolean;
-}
+export type CompareRunsOptions = CompareOptions & FindOptions;
 
 /** Compares the other runs with the first. Each is a run id, a result folder or a `latest.json`. */
 export async function compareRuns(
@@ -28,7 +25,7 @@ export async function compareRuns(
   );
   const ids = candidates.map(({ summary }) => summary.run.id);
   const baseline = gate
-    ? await findBaseline(runtime, references[0]!, { local, isCandidate: ({ run }) => ids.includes(run.id) })
+    ? await findBaseline(runtime, references[0]!, named!, ({ run }) => ids.includes(run.id))
     : named!;
   return compareResults([baseline, ...candidates], runtime.settings, options);
 }

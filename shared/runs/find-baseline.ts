@@ -7,27 +7,20 @@ import { rankOf } from "../results/latest.ts";
 import type { Summary } from "../results/summary.ts";
 import type { Runtime } from "../scoring/runtime.ts";
 import { Refusal } from "../util/errors.ts";
-import { findResult } from "./find-result.ts";
 
 /** How far back a `latest.json` is followed. */
 const MAX_EARLIER_RUNS = 200;
-
-export interface BaselineOptions {
-  local?: boolean;
-  /** True of a result that is being gated, or is a try at the same upload. */
-  isCandidate: (summary: Summary) => boolean;
-}
 
 /** The result that a gate holds others against. A regression must never become the line that it fell below. */
 export async function findBaseline(
   runtime: Runtime,
   reference: string,
-  { local, isCandidate }: BaselineOptions,
+  found: FoundResult,
+  isCandidate: (summary: Summary) => boolean,
 ): Promise<FoundResult> {
   const refusal = (cause: string): Refusal =>
     new Refusal("not_comparable", `the gate's baseline ${JSON.stringify(reference)} ${cause}`);
   const counts = ({ summary }: FoundResult): boolean => !summary.run.error && !isCandidate(summary);
-  const found = await findResult(runtime, reference, { local });
   const { run, gate } = found.summary;
 
   if (found.series === undefined) {

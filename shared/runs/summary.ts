@@ -62,7 +62,7 @@ function metricsOf(runtime: Runtime, run: Run): SummarizedMetric[] {
 
 /** The run's plan in this process, which must score as the process that started the run would. */
 export function planOfRun(runtime: Runtime, run: Run): Plan {
-  const plan = cachedPlan(runtime, `run ${run.id}`, run.spec);
+  const plan = cachedPlan(runtime, "run", run.spec, run.id);
   const changed = run.frozen?.metrics.find(({ signature }, i) => signature !== plan.metrics[i]?.signature);
   if (changed) {
     throw new Refusal(

@@ -40,7 +40,7 @@ export async function checkRunnable(runtime: Runtime, plan: Plan, rows: Row[]): 
   const called = rows.slice(0, 20).flatMap((row) => plannedCalls(plan, row).map(({ model }) => model));
   for (const model of new Set([...(plan.inference?.models ?? []), ...called])) checkModel(models, model);
   for (const { metric } of plan.metrics) {
-    if (metric.kind !== "computed") await metric.check?.({ bucket: (name) => runtime.bucket(name) });
+    if (metric.kind !== "computed") await metric.check?.(runtime);
   }
 }
 

@@ -2,6 +2,7 @@
 
 import { setMaxListeners } from "node:events";
 import { Row } from "../dataset/rows/row.ts";
+import type { Services } from "../metrics/metric.ts";
 import { NO_USAGE } from "../models/budget/usage.ts";
 import type { Usage } from "../models/model.ts";
 import { ModelSession } from "../models/session.ts";
@@ -9,7 +10,7 @@ import type { SessionOptions } from "../models/settings.ts";
 import { type Clock, SECOND } from "../util/clock.ts";
 import { type Cause, Refusal } from "../util/errors.ts";
 import type { Plan } from "./plan.ts";
-import { type Isolation, type RowListener, RowScorer } from "./row-scorer.ts";
+import { type Ending, type Isolation, type RowListener, RowScorer } from "./row-scorer.ts";
 import type { Runtime } from "./runtime.ts";
 
 const STOP_CHECK_INTERVAL = 2 * SECOND;
@@ -20,9 +21,13 @@ export const OUT_OF_TIME = new Refusal("out_of_time", "the delivery is about to 
 /** Whom model calls are billed to, and how they are cached. */
 export type Billing = Omit<SessionOptions, "store" | "clock" | "state" | "settings" | "signal">;
 
+export interface OpenServices extends Services {
+  models: ModelSession;
+}
+
 export interface Limits {
-  /** A session is opened on these terms and closed again; or the caller shares one of its own. */
-  models: Billing | ModelSession;
+  /** The terms of a session for this execution alone; or the caller's open services, which no limit here interrupts. */
+  models: Billing | OpenServices;
   /** Abandons the batch, as when the process is closing. `execute` then rejects. */
   signal?: AbortSignal;
   /** After this many milliseconds, the execution stops with `OUT_OF_TIME`. */
@@ -32,9 +37,7 @@ export interface Limits {
   isolation?: Isolation;
 }
 
-export interface Execution {
-  /** Why it stopped early. What was left undone has failed as `not_run`, and what was paid for is kept. */
-  stop: Refusal | undefined;
+export interface Execution extends Ending {
   usage: Usage;
   /** How many replies it added to the cache, which another try would find there. */
   freshReplies: number;
@@ -51,7 +54,7 @@ export async function execute(
   const scorer = new RowScorer(plan, listener);
   if (plan.kind === "computed" && !plan.inference && !limits.isolation) {
     for (const row of rows) scorer.finish(row);
-    return { stop: scorer.stop, usage: NO_USAGE, freshReplies: 0 };
+    return { ...scorer.ending, usage: NO_USAGE, freshReplies: 0 };
   }
 
   const abort = new AbortController();
@@ -63,8 +66,8 @@ export async function execute(
   if (plan.kind !== "computed")
     watch(runtime.clock, limits, signal).then(abort.abort.bind(abort), abort.abort.bind(abort));
 
-  const models = "ask" in limits.models ? limits.models : openSession(runtime, limits.models, signal);
-  const services = { models, bucket: (name: string) => runtime.bucket(name), signal };
+  const services = "signal" in limits.models ? limits.models : openServices(runtime, limits.models, signal);
+  const { models } = services;
   try {
     await (limits.isolation
       ? scorer.scoreEach(rows, services, limits.isolation)
@@ -72,17 +75,15 @@ export async function execute(
   } finally {
     limits.signal?.removeEventListener("abort", abandon);
     abort.abort();
-    if (models !== limits.models) await models.close();
+    if (services !== limits.models) await models.close();
   }
-  return { stop: scorer.stop, usage: models.usage, freshReplies: models.freshReplies };
+  return { ...scorer.ending, usage: models.usage, freshReplies: models.freshReplies };
 }
 
-export function openSession(
-  { store, clock, state, settings }: Runtime,
-  billing: Billing,
-  signal: AbortSignal,
-): ModelSession {
-  return new ModelSession({ ...billing, store, clock, state, settings: settings.models, signal });
+export function openServices(runtime: Runtime, billing: Billing, signal: AbortSignal): OpenServices {
+  const { store, clock, state, settings } = runtime;
+  const models = new ModelSession({ ...billing, store, clock, state, settings: settings.models, signal });
+  return { models, bucket: (name) => runtime.bucket(name), signal };
 }
 
 /** Resolves with the reason to interrupt the rows that are still waiting. Without limits, it never does. */

@@ -75,17 +75,17 @@ function planMetric(entry: MetricEntry, spec: Spec, settings: Settings): Planned
   return { name, signature, range: metric.range, better: metric.better ?? "higher", metric };
 }
 
-const MAX_CACHED_PLANS = 256;
-
-const plans = (): Map<string, Plan> => new Map();
+/** Each user of the cache has its own, so that a flood of API requests cannot push out a run's plan. */
+const MAX_CACHED_PLANS = { run: 16, monitor: 64, vertex: 256 };
+const planCaches = (): Map<string, Map<string, Plan>> => new Map();
 
 /**
- * Keeps a plan from batch to batch, with what its metrics have compiled and loaded. Plans of different `owner`s share
- * nothing. When the cache is full, it starts afresh.
+ * Caches a plan from batch to batch, with what its metrics have compiled and loaded. Plans with different `id`s
+ * share nothing. A full cache is emptied.
  */
-export function cachedPlan({ state, settings }: Runtime, owner: string, spec: Spec): Plan {
-  const cache = state.get(plans);
-  const key = `${owner} ${JSON.stringify(spec)}`;
-  if (cache.size >= MAX_CACHED_PLANS && !cache.has(key)) cache.clear();
-  return remembered(cache, key, () => planOf(spec, settings));
+export function cachedPlan(runtime: Runtime, user: keyof typeof MAX_CACHED_PLANS, spec: Spec, id = ""): Plan {
+  const cache = remembered(runtime.state.get(planCaches), user, () => new Map<string, Plan>());
+  const key = id + JSON.stringify(spec);
+  if (cache.size >= MAX_CACHED_PLANS[user] && !cache.has(key)) cache.clear();
+  return remembered(cache, key, () => planOf(spec, runtime.settings));
 }

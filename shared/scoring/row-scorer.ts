@@ -20,14 +20,18 @@ export interface RowListener {
   onProgress?: (() => void) | undefined;
 }
 
+export interface Ending {
+  /** Why the execution stopped early. What was left undone has failed as `not_run`; what was paid for is kept. */
+  stop?: Refusal;
+  /** Set if a computed metric refused to go on. No computed metric is tried after that. */
+  computedRefusal?: Refusal;
+}
+
 /** Serves one execution. */
 export class RowScorer {
-  /** The first refusal that a model or a metric gave. */
-  stop: Refusal | undefined;
+  readonly ending: Ending = {};
   readonly #plan: Plan;
   readonly #listener: RowListener;
-  /** What the computed metrics give once one of them has refused to go on. */
-  #computedNotRun: Outcome | undefined;
 
   constructor(plan: Plan, listener: RowListener) {
     this.#plan = plan;
@@ -85,12 +89,13 @@ export class RowScorer {
 
   #compute(planned: PlannedMetric, row: Row): Outcome {
     if (row.failure || planned.metric.kind !== "computed") return failedWith(row.failure);
-    if (this.#computedNotRun) return this.#computedNotRun;
+    if (this.ending.computedRefusal) return failedWith(notRun(this.ending.computedRefusal));
     try {
       return outcomeOf(planned, planned.metric.score(row));
     } catch (error) {
       if (!(error instanceof Refusal)) return failedWith(error);
-      return (this.#computedNotRun = failedWith(this.#asRowFailure(error)));
+      this.ending.computedRefusal = error;
+      return failedWith(this.#asRowFailure(error));
     }
   }
 
@@ -99,7 +104,7 @@ export class RowScorer {
     if (error instanceof RowFailure) return error;
     const cause: unknown = signal?.aborted ? signal.reason : error;
     if (!(cause instanceof Refusal)) throw cause;
-    this.stop ??= cause;
+    this.ending.stop ??= cause;
     return notRun(cause);
   }
 }

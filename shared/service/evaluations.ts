@@ -7,12 +7,13 @@ import type { ExportedFile } from "../results/export/export.ts";
 import type { FoundResult } from "../results/folder.ts";
 import type { StoredResult } from "../results/rows.ts";
 import type { Summary } from "../results/summary.ts";
+import { findResult } from "../runs/find-result.ts";
 import type { Run } from "../runs/run.ts";
-import { cancelRun, listRuns, requireRun, type RunFilter } from "../runs/store.ts";
+import { cancelRun, getRun, listRuns, requireRun, type RunFilter } from "../runs/store.ts";
 import { summaryOf } from "../runs/summary.ts";
 import { resumeOrStart, type RunCommand, type Started } from "../runs/triggers/command.ts";
 import { rejoinOrRequest } from "../runs/triggers/remote.ts";
-import { handleRequest } from "../runs/triggers/request.ts";
+import { handleRequest, runsOfRequest } from "../runs/triggers/request.ts";
 import { newestAttempt, retryRun } from "../runs/triggers/retry.ts";
 import { startForeground } from "../runs/triggers/start.ts";
 import type { Runtime } from "../scoring/runtime.ts";
@@ -31,7 +32,7 @@ export interface Target {
   project?: string;
 }
 
-export interface RunPage {
+export interface RunList {
   runs: Run[];
   /** The id to continue after, if there are more. */
   next?: string;
@@ -41,6 +42,7 @@ export class Evaluations {
   readonly runtime: Runtime;
   readonly host: LocalHost | undefined;
   readonly project: string | undefined;
+  hasFinishedRun = false;
 
   constructor(runtime: Runtime, { host, project }: Target = {}) {
     this.runtime = runtime;
@@ -76,10 +78,10 @@ export class Evaluations {
     return cancelRun(this.runtime, id);
   }
 
-  /** Resolves once the run is done. On this machine it also deletes what has expired, as nothing else may be running. */
+  /** Resolves once the run is done. */
   async wait(id: string, options?: WaitOptions): Promise<Run> {
     const run = await waitForRun(this.runtime, this.host?.events, id, options);
-    if (this.host) await deleteExpired(this.runtime);
+    this.hasFinishedRun = true;
     return run;
   }
 
@@ -87,8 +89,17 @@ export class Evaluations {
     return requireRun(this.runtime.store, id);
   }
 
+  async find(id: string): Promise<Run | undefined> {
+    return (await getRun(this.runtime.store, id))?.data;
+  }
+
+  /** The runs that a `request_id` led to, newest first. */
+  async listOfRequest(requestId: string, size: number): Promise<RunList> {
+    return { runs: await runsOfRequest(this.runtime.store, requestId, size) };
+  }
+
   /** Newest first. */
-  async list(filter: RunFilter, size: number, after?: Run): Promise<RunPage> {
+  async list(filter: RunFilter, size: number, after?: Run): Promise<RunList> {
     const found = await listRuns(this.runtime.store, filter, size + 1, after);
     return { runs: found.slice(0, size), next: found.length > size ? found[size - 1]!.id : undefined };
   }
@@ -99,8 +110,7 @@ export class Evaluations {
   }
 
   /** A reference is a run id, a result folder, a file in one, or a `latest.json`. */
-  async result(reference: string): Promise<FoundResult> {
-    const { findResult } = await import("../runs/find-result.ts");
+  result(reference: string): Promise<FoundResult> {
     return findResult(this.runtime, reference, this.#access);
   }
 
@@ -145,7 +155,11 @@ export async function useLocal<T>(
 ): Promise<T> {
   const host = new LocalHost(settings, options);
   try {
-    return await use(new Evaluations(host.runtime, { host }));
+    const evaluations = new Evaluations(host.runtime, { host });
+    const outcome = await use(evaluations);
+    // There may be no `serve` to do this. It comes last, so that it never holds up the result.
+    if (evaluations.hasFinishedRun) await deleteExpired(host.runtime);
+    return outcome;
   } finally {
     await host.close();
   }

@@ -5,20 +5,18 @@ import { checklistForm, WRITING_TEMPLATE } from "../metrics/judge/checklist.ts";
 import { judgeOptions, Question } from "../metrics/judge/judge.ts";
 import { type ChatMessage, generationSettings } from "../models/model.ts";
 import { failedWith } from "../scoring/outcomes.ts";
+import type { Runtime } from "../scoring/runtime.ts";
 import { RowFailure } from "../util/errors.ts";
 import { validate } from "../util/validate.ts";
 import { generationOf, judgeOptionsOf } from "./autorater.ts";
 import { errorOf, invalid, unimplemented } from "./errors.ts";
-import type { InstanceScorer } from "./instance-scorer.ts";
 import type { ProtoMessage } from "./proto-message.ts";
 import { rubricOf } from "./results.ts";
 import { promptCells, turnsOf } from "./rows.ts";
+import { withSession } from "./sessions.ts";
 
 /** Writes the checklist that the `rubric` metric would write for this prompt, unless a template is given. */
-export async function generateRubrics(
-  { runtime, sessions }: InstanceScorer,
-  body: ProtoMessage,
-): Promise<object> {
+export async function generateRubrics(runtime: Runtime, body: ProtoMessage): Promise<object> {
   const [parameter] = body.message("predefinedRubricGenerationSpec").message("metricSpecParameters").names();
   if (parameter || body.has("metricResourceName"))
     throw unimplemented(`${parameter ?? "metricResourceName"} is not offered; give a rubricGenerationSpec`);
@@ -33,20 +31,16 @@ export async function generateRubrics(
   const template = spec.text("promptTemplate") || WRITING_TEMPLATE;
   const question = new Question({ ...options, model }, template, checklistForm(undefined));
   const row = new Row(promptCells(turnsOf(body)));
-  const items = await sessions
-    .use({ model, isJudge: true }, (services) => question.sampler(question.valuesOf(row), services)(0))
-    .catch(refuse);
+  const items = await withSession(runtime, { model, isJudge: true }, (services) =>
+    question.sampler(question.valuesOf(row), services)(0),
+  ).catch(refuse);
   return { generatedRubrics: items.map(rubricOf) };
 }
 
 let generations = 0;
 
 /** EvalTask sends a `GenerativeModel`'s prompts to our endpoint, and would score an error as the answer "Error". */
-export async function generateContent(
-  { sessions }: InstanceScorer,
-  body: ProtoMessage,
-  model: string,
-): Promise<object> {
+export async function generateContent(runtime: Runtime, body: ProtoMessage, model: string): Promise<object> {
   const lacking = ["tools", "safetySettings", "cachedContent"].find((name) => body.list(name).length > 0);
   if (lacking)
     throw unimplemented(`${lacking} is not offered; give EvalTask a function that calls the model`);
@@ -66,9 +60,9 @@ export async function generateContent(
     ),
   };
   const cache = { row: generations++, column: "response" };
-  const reply = await sessions
-    .use({ model, isJudge: false }, ({ models }) => models.ask(request, { parse: (whole) => whole, cache }))
-    .catch(refuse);
+  const reply = await withSession(runtime, { model, isJudge: false }, ({ models }) =>
+    models.ask(request, { parse: (whole) => whole, cache }),
+  ).catch(refuse);
   return {
     candidates: [{ content: { role: "model", parts: [{ text: reply.text }] }, finishReason: "STOP" }],
     usageMetadata: { promptTokenCount: reply.inputTokens, candidatesTokenCount: reply.outputTokens },

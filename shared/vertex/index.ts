@@ -10,7 +10,6 @@ import { evaluateDataset } from "./evaluate-dataset.ts";
 import { evaluateInstances } from "./evaluate-instances.ts";
 import { addChildren, createContext, getContext, listContexts, updateContext } from "./experiments.ts";
 import { generateContent, generateRubrics } from "./generate.ts";
-import { InstanceScorer } from "./instance-scorer.ts";
 import { cancelOperation, getOperation, listOperations } from "./operations.ts";
 import { type ProtoMessage, readBody } from "./proto-message.ts";
 
@@ -61,23 +60,22 @@ export function vertexRoutes(evaluations: Evaluations): Hono {
 
 function evaluationRoutes(evaluations: Evaluations): Route[] {
   const { runtime } = evaluations;
-  const scorer = new InstanceScorer(runtime);
   return [
     [
       /^POST (?:\/?:|\/)evaluateInstances$/,
-      ({ version, body }) => inTime(version, evaluateInstances(scorer, body)),
+      ({ version, body }) => inTime(version, evaluateInstances(runtime, body)),
     ],
     [/^POST (?:\/?:|\/)evaluateDataset$/, ({ body, location }) => evaluateDataset(runtime, body, location)],
-    [/^POST (?:\/?:|\/)generateInstanceRubrics$/, ({ body }) => generateRubrics(scorer, body)],
+    [/^POST (?:\/?:|\/)generateInstanceRubrics$/, ({ body }) => generateRubrics(runtime, body)],
     [
       /^POST \/publishers\/google\/models\/([^/]+):generateContent$/,
-      ({ body, id }) => generateContent(scorer, body, id),
+      ({ body, id }) => generateContent(runtime, body, id),
     ],
     [/^GET \/operations$/, (call) => listOperations(evaluations, call.location, call.query())],
-    [/^GET \/operations\/([^/:]+)$/, ({ id }) => getOperation(runtime, id)],
+    [/^GET \/operations\/([^/:]+)$/, ({ id }) => getOperation(evaluations, id)],
     // By its contract, `wait` may return before the operation is done.
-    [/^POST \/operations\/([^/:]+):wait$/, ({ id }) => getOperation(runtime, id)],
-    [/^POST \/operations\/([^/:]+):cancel$/, ({ id }) => cancelOperation(runtime, id)],
+    [/^POST \/operations\/([^/:]+):wait$/, ({ id }) => getOperation(evaluations, id)],
+    [/^POST \/operations\/([^/:]+):cancel$/, ({ id }) => cancelOperation(evaluations, id)],
   ];
 }
 

@@ -1,7 +1,6 @@
 /** A run as a long-running operation. The Python client rejects unknown fields here, so there are none of ours. */
 import pMap from "p-map";
 import type { Run } from "../runs/run.ts";
-import { cancelRun, getRun } from "../runs/store.ts";
 import type { Runtime } from "../scoring/runtime.ts";
 import { Evaluations } from "../service/evaluations.ts";
 import { isoTime } from "../util/clock.ts";
@@ -18,13 +17,13 @@ export function operationsKey(location: string): string {
   return `vertex ${location}`;
 }
 
-export async function getOperation(runtime: Runtime, id: string): Promise<object> {
-  return operationOf(runtime, await requireOperation(runtime, id));
+export async function getOperation(evaluations: Evaluations, id: string): Promise<object> {
+  return operationOf(evaluations.runtime, await requireOperation(evaluations, id));
 }
 
-export async function cancelOperation(runtime: Runtime, id: string): Promise<object> {
-  await requireOperation(runtime, id);
-  await cancelRun(runtime, id);
+export async function cancelOperation(evaluations: Evaluations, id: string): Promise<object> {
+  await requireOperation(evaluations, id);
+  await evaluations.cancel(id);
   return {};
 }
 
@@ -33,16 +32,15 @@ export async function listOperations(
   location: string,
   query: Partial<Record<string, string>>,
 ): Promise<object> {
-  const { runtime } = evaluations;
   if (query.filter) throw unimplemented("operations cannot be filtered");
   const asked = Number(query.pageSize ?? query.page_size ?? 0);
   if (!Number.isInteger(asked) || asked < 0) throw invalid("pageSize must be a whole number");
   const size = Math.min(asked || MAX_PAGE, MAX_PAGE);
   const token = query.pageToken ?? query.page_token;
-  const after = token ? await requireOperation(runtime, token) : undefined;
+  const after = token ? await requireOperation(evaluations, token) : undefined;
   const { runs, next } = await evaluations.list({ key: operationsKey(location) }, size, after);
   return {
-    operations: await pMap(runs, (run) => operationOf(runtime, run), { concurrency: 16 }),
+    operations: await pMap(runs, (run) => operationOf(evaluations.runtime, run), { concurrency: 16 }),
     nextPageToken: next,
   };
 }
@@ -78,8 +76,8 @@ export async function operationOf(runtime: Runtime, run: Run): Promise<object> {
   return { ...operation, done: true, response };
 }
 
-async function requireOperation({ store }: Runtime, id: string): Promise<Run> {
-  const run = (await getRun(store, id))?.data;
+async function requireOperation(evaluations: Evaluations, id: string): Promise<Run> {
+  const run = await evaluations.find(id);
   if (!run?.origin.vertex) throw new Refusal("not_found", `there is no operation ${JSON.stringify(id)}`);
   return run;
 }

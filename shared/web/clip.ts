@@ -1,6 +1,4 @@
-import { isObject } from "../util/json.ts";
-
-const { isRawJSON } = JSON as unknown as { isRawJSON: (value: unknown) => boolean };
+import { isObject, isRawJSON } from "../util/json.ts";
 
 /** A list or an object keeps one member for so many characters of the limit. */
 const CHARACTERS_PER_MEMBER = 20;

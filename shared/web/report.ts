@@ -1,4 +1,4 @@
-import type { Scores, Summary } from "../results/summary.ts";
+import { type Scores, slicesBySize, type Summary } from "../results/summary.ts";
 import { clip, clipText } from "./clip.ts";
 import { embeddedSize } from "./document.ts";
 import type { ReportPage, ReportRows, SliceTable } from "./page.ts";
@@ -43,14 +43,13 @@ export function reportPage(
 /** The largest groups, with no more than the report shows of them. */
 function sliceTable(column: string, groups: Record<string, Scores> | null, metrics: string[]): SliceTable {
   if (!groups) return { column, values: null, groups: [] };
-  const largest = Object.entries(groups)
-    .map(([value, scores]) => ({ value, rows: scores.summary_metrics.row_count!, scores }))
-    .sort((a, b) => b.rows - a.rows);
+  const largest = slicesBySize(groups);
   return {
     column,
     values: largest.length,
-    groups: largest.slice(0, MAX_SLICE_CELLS / metrics.length).map(({ scores, ...group }) => ({
-      ...group,
+    groups: largest.slice(0, MAX_SLICE_CELLS / metrics.length).map(({ value, rows, ...scores }) => ({
+      value,
+      rows,
       estimates: metrics.map((name) => {
         const { ci95, failed } = scores.statistics[name]!;
         return { mean: scores.summary_metrics[`${name}/mean`] ?? null, ci95, failed };

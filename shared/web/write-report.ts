@@ -60,7 +60,7 @@ function byImportance({ worst, failed, sample }: Totals["notable"]): RowPointer[
 }
 
 /** In bytes. */
-export const MAX_ROWS_BYTES = 3_500_000;
+const MAX_ROWS_BYTES = 3_500_000;
 /** Lengths to which texts are cut, tried in turn. */
 const TEXT_LIMITS = [20_000, 4000, 1000, 200];
 
@@ -71,7 +71,7 @@ interface PickedRow {
 }
 
 /** Makes rows fit a report: by clipping their texts and, if that is not enough, by leaving out the last. */
-export function fitRows(picked: PickedRow[]): ReportRows {
+function fitRows(picked: PickedRow[]): ReportRows {
   const whole = inTableOrder(picked);
   if (embeddedSize(whole) <= MAX_ROWS_BYTES) return { lines: whole };
 

@@ -34,7 +34,7 @@ function given(key: string): JsonSchema {
 }
 
 /** The spec's own schema leaves a metric's options to that metric. An editor needs them all in one place. */
-export function specJsonSchema(metrics: readonly MetricDefinition[]): JsonSchema {
+function specJsonSchema(metrics: readonly MetricDefinition[]): JsonSchema {
   const spec = toJsonSchema(specSchema);
   const { metrics: list, slice_by: columns } = spec.properties as Record<"metrics" | "slice_by", JsonSchema>;
   const entry = list.items as JsonSchema;
@@ -75,10 +75,10 @@ function orCommaSeparated(list: JsonSchema): JsonSchema {
   return { anyOf: [list, { type: "string", description: "Separated by commas." }] };
 }
 
-export type JsonSchema = z.core.JSONSchema.JSONSchema;
+type JsonSchema = z.core.JSONSchema.JSONSchema;
 
 /** Draft 7, which every editor reads. Says what is accepted, so keys that a later version adds stay valid. */
-export function toJsonSchema(schema: z.ZodType): JsonSchema {
+function toJsonSchema(schema: z.ZodType): JsonSchema {
   const { $schema: _, ...converted } = z.toJSONSchema(schema, {
     target: "draft-7",
     io: "input",

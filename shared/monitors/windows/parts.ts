@@ -35,10 +35,7 @@ export async function writePart(
   return name;
 }
 
-export async function deleteParts(
-  backend: Backend,
-  names: Iterable<string> | AsyncIterable<string>,
-): Promise<void> {
+async function deleteParts(backend: Backend, names: Iterable<string> | AsyncIterable<string>): Promise<void> {
   const work = backend.bucket(backend.buckets.work);
   await pMap(names, (name) => work.delete(name), { concurrency: 32 });
 }

@@ -73,7 +73,7 @@ const SHOWN = 10;
 const MAX_TEXT = 2000;
 
 /** Counts the pairs by which run is better, and keeps the cases that changed most. */
-export class Changes {
+class Changes {
   readonly counts = { wins: 0, ties: 0, losses: 0 };
   readonly #tops = { worse: new TopK(SHOWN), better: new TopK(SHOWN) };
 
@@ -102,11 +102,7 @@ export class Changes {
   }
 }
 
-export function describeChange(
-  rows: Both<Row>,
-  baselineSpec: Spec,
-  { name, scores }: PairedMetric,
-): ChangedRow {
+function describeChange(rows: Both<Row>, baselineSpec: Spec, { name, scores }: PairedMetric): ChangedRow {
   const text = (row: Row, column: string): string | null =>
     row.has(column) ? cellText(row, column).slice(0, MAX_TEXT).toWellFormed() : null;
   const [baseline, candidate] = both(rows, (row, side): ChangedSide => ({

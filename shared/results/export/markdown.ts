@@ -2,7 +2,7 @@ import { count, decimal, decimalBeside, signed } from "../../util/number-text.ts
 import { adjustmentNote, intervalName, intervalText } from "../compare/wording.ts";
 import { baselineTitle, comparisonsIn } from "../gate/gate.ts";
 import type { StoredResult } from "../rows.ts";
-import type { GateFigures, RunStatus, Summary } from "../summary.ts";
+import { type GateFigures, type RunStatus, slicesBySize, type Summary } from "../summary.ts";
 import { firstFailedRows } from "./failed-rows.ts";
 
 const SHOWN = 20;
@@ -92,16 +92,14 @@ function extrasTable({ summary_metrics }: Summary): string {
 function sliceTables({ slices = {}, statistics }: Summary): string[] {
   const names = Object.keys(statistics);
   return Object.entries(slices).map(([column, groups]) => {
-    const rows = Object.entries(groups ?? {})
-      .sort(([, a], [, b]) => b.summary_metrics.row_count! - a.summary_metrics.row_count!)
-      .map(([value, { summary_metrics, statistics }]) => [
-        code(value),
-        String(summary_metrics.row_count),
-        ...names.map((name) => {
-          const { failed } = statistics[name]!;
-          return decimal(summary_metrics[`${name}/mean`]) + (failed > 0 ? ` (${failed} failed)` : "");
-        }),
-      ]);
+    const rows = slicesBySize(groups ?? {}).map(({ value, rows, summary_metrics, statistics }) => [
+      code(value),
+      String(rows),
+      ...names.map((name) => {
+        const { failed } = statistics[name]!;
+        return decimal(summary_metrics[`${name}/mean`]) + (failed > 0 ? ` (${failed} failed)` : "");
+      }),
+    ]);
     const more = rows.length > SHOWN ? `\n\nAnd ${rows.length - SHOWN} smaller slices.` : "";
     return table([code(column), "Rows", ...names.map(code)], rows.slice(0, SHOWN)) + more;
   });

@@ -12,6 +12,7 @@ import type { Plan } from "../../scoring/plan.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
 import { isoTime } from "../../util/clock.ts";
 import { addressOf, findBaseline } from "../find-baseline.ts";
+import { findResult } from "../find-result.ts";
 import { type Run, workFolder } from "../run.ts";
 import { requireRun } from "../store.ts";
 
@@ -28,7 +29,9 @@ export async function pinBaseline(runtime: Runtime, run: Run, plan: Plan): Promi
     other.uploaded_at === uploadedAt && String(other.dataset) === String(run.dataset);
   // A retry from the command line is attended too, though its spec may have come from a bucket.
   const local = (await requireRun(runtime.store, run.family)).origin.attended;
-  const found = await findBaseline(runtime, run.spec.gate!.baseline!, { local, isCandidate });
+  const reference = run.spec.gate!.baseline!;
+  const named = await findResult(runtime, reference, { local });
+  const found = await findBaseline(runtime, reference, named, isCandidate);
   requireRows(found);
   const signatures = Object.fromEntries(plan.metrics.map((metric) => [metric.name, metric]));
   // Metrics that follow from the columns must not leave the gate because an upload lost a column.

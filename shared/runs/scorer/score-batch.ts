@@ -58,11 +58,13 @@ async function scoreAndCommit(
   };
   const table = tableFor(run, job.raw);
   const rows = readRows(job.raw, run.spec.columns);
-  const { stop, freshReplies } = await execute(runtime, plan, rows, limits, {
+  const { stop, computedRefusal, freshReplies } = await execute(runtime, plan, rows, limits, {
     add: table.add.bind(table),
     onProgress,
   });
 
+  // The metric's own options are at fault, so none of the batch's scores count.
+  if (computedRefusal) throw computedRefusal;
   const fields = { run: run.id, batch: job.batch };
   if (stop === OUT_OF_TIME) {
     const detail = "if a custom metric is slow, lower EVALWEIR_BATCH_ROWS";

@@ -39,10 +39,9 @@ export async function prepare(runtime: Runtime, run: Run): Promise<Partial<Run>>
 async function pinned(runtime: Runtime, plan: Plan): Promise<Plan> {
   const { spec, metrics } = plan;
   if (!metrics.some(({ metric }) => "pin" in metric)) return plan;
-  const services = { bucket: (name: string) => runtime.bucket(name) };
   const entries = metrics.map(async ({ metric }, i) => ({
     ...spec.metrics![i]!,
-    ...(metric.kind !== "computed" && (await metric.pin?.(services))),
+    ...(metric.kind !== "computed" && (await metric.pin?.(runtime))),
   }));
   return planOf({ ...spec, metrics: await Promise.all(entries) }, runtime.settings);
 }
@@ -55,7 +54,7 @@ const MODEL_BATCHES_IN_FLIGHT = 8;
 const SECONDS_IN_FLIGHT = 120;
 
 /** Batches that call a model share one rate, so few are in flight, and a full window is two minutes' work. */
-export function sizeBatches(
+function sizeBatches(
   { profile, settings }: Runtime,
   plan: Plan,
   firstRows: Row[],

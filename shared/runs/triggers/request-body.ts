@@ -2,7 +2,7 @@ import { z } from "zod";
 import { nullForNonFinite, outline } from "../../dataset/jsonl/outline.ts";
 import { Refusal } from "../../util/errors.ts";
 import { idOf } from "../../util/hash.ts";
-import { isObject, parseVerbatim } from "../../util/json.ts";
+import { isObject, isRawJSON, parseVerbatim } from "../../util/json.ts";
 import { MAX_NESTING } from "../../util/limits.ts";
 import { validate } from "../../util/validate.ts";
 import type { Origin } from "../run.ts";
@@ -11,8 +11,6 @@ import { MAX_SHARDS } from "./start.ts";
 /** Ids and labels become Pub/Sub attributes: 100 at most, with keys of 256 bytes and values of 1,024. */
 const MAX_LABELS = 64;
 const MAX_TEXT_LENGTH = 256;
-
-const { isRawJSON } = JSON as unknown as { isRawJSON: (value: unknown) => boolean };
 
 /** A build's number is as good an id or label as a name. */
 function textOrInteger(minLength: number): z.ZodType<string> {

@@ -6,7 +6,7 @@ import type { QueueMessage } from "../../ports/queue.ts";
 import type { Store } from "../../ports/store.ts";
 import { planOf } from "../../scoring/plan.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
-import { findSpec, readSpecFile } from "../../spec/spec-file.ts";
+import { findSpec, loadSpec } from "../../spec/spec-file.ts";
 import { parseSpec, type Spec } from "../../spec/spec.ts";
 import { Refusal } from "../../util/errors.ts";
 import { idOf } from "../../util/hash.ts";
@@ -100,8 +100,7 @@ async function start(runtime: Runtime, id: string, body: RequestBody): Promise<R
 async function specFor(runtime: Runtime, dataset: ObjectInfo | undefined): Promise<Spec> {
   if (!dataset) return {};
   const bucket = runtime.bucket(dataset.bucket);
-  const file = await findSpec(bucket, dataset.name);
-  return file ? parseSpec(await readSpecFile(bucket, file), bucket.uri(file.name)) : {};
+  return loadSpec(bucket, await findSpec(bucket, dataset.name));
 }
 
 /** Named for their body, so that two requests that race for one id cannot mix. They go with the run's work files. */

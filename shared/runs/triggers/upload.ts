@@ -1,8 +1,7 @@
 import { posix } from "node:path";
 import type { Bucket, ObjectInfo } from "../../ports/bucket.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
-import { findSpec, isSpecName, readSpecFile } from "../../spec/spec-file.ts";
-import { parseSpec, type Spec } from "../../spec/spec.ts";
+import { findSpec, isSpecName, loadSpec } from "../../spec/spec-file.ts";
 import { MINUTE } from "../../util/clock.ts";
 import { Refusal } from "../../util/errors.ts";
 import { idOf } from "../../util/hash.ts";
@@ -38,7 +37,10 @@ async function startDropped(runtime: Runtime, datasets: Bucket, object: ObjectIn
   const isTrigger = posix.basename(object.name) === TRIGGER;
   if (!isTrigger && !isData(object.name)) return;
   const specFile = await findSpec(datasets, object.name);
-  const spec = await specOf(datasets, specFile);
+  const spec = await loadSpec(datasets, specFile).catch((error: unknown) => {
+    if (error instanceof Refusal) return error;
+    throw error;
+  });
   const awaitsTrigger = !(spec instanceof Refusal) && spec.trigger === TRIGGER;
   if (isTrigger !== awaitsTrigger) return;
 
@@ -65,13 +67,4 @@ async function startDropped(runtime: Runtime, datasets: Bucket, object: ObjectIn
 function missedSpec({ origin: { specFile }, stop, frozen }: Run, current: ObjectInfo): boolean {
   if (specFile?.name !== current.name) return true;
   return specFile.generation !== current.generation && stop !== undefined && frozen === undefined;
-}
-
-async function specOf(datasets: Bucket, file: ObjectInfo | undefined): Promise<Spec | Refusal> {
-  try {
-    return file ? parseSpec(await readSpecFile(datasets, file), datasets.uri(file.name)) : {};
-  } catch (error) {
-    if (error instanceof Refusal) return error;
-    throw error;
-  }
 }

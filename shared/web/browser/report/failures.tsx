@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Summary } from "../../../results/summary.ts";
+import { failuresByCode, type Summary } from "../../../results/summary.ts";
 import { Section } from "../components/layout.tsx";
 import { Table } from "../components/table.tsx";
 
@@ -9,12 +9,7 @@ interface FailuresProps {
 }
 
 export function Failures({ statistics, firstReasons }: FailuresProps): VNode {
-  const failures = Object.entries(statistics).flatMap(([name, metric]) =>
-    Object.entries(metric.failures ?? {}).map(([code, rows]) => ({ name, code, rows })),
-  );
-  const alike = [...Map.groupBy(failures, ({ code, rows }) => `${code} ${rows}`).values()]
-    .map((same) => ({ ...same[0]!, names: same.map(({ name }) => name).join(", ") }))
-    .sort((a, b) => b.rows - a.rows);
+  const alike = failuresByCode(statistics).sort((a, b) => b.rows - a.rows);
   return (
     <Section title="Failures" note="A failed row has no score, and is not in the mean.">
       <Table
@@ -27,7 +22,7 @@ export function Failures({ statistics, firstReasons }: FailuresProps): VNode {
             cell: ({ code }) => <code class="bad">{code}</code>,
           },
           { head: "Rows", style: "number", value: ({ rows }) => rows },
-          { head: "Metrics", style: "text", value: ({ names }) => names },
+          { head: "Metrics", style: "text", value: ({ names }) => names.join(", ") },
           { head: "First reason", style: "text", cell: ({ code }) => firstReasons.get(code) },
         ]}
       />

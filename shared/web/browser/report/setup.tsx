@@ -28,7 +28,7 @@ export function Setup({ summary: { run, statistics } }: Pick<ReportPage, "summar
   );
 }
 
-export function Signatures({ signatures }: { signatures: { name: string; signature: string }[] }): VNode {
+function Signatures({ signatures }: { signatures: { name: string; signature: string }[] }): VNode {
   return (
     <dl class="signatures">
       {signatures.map(({ name, signature }) => (

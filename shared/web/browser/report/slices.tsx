@@ -50,7 +50,7 @@ interface EstimateCellProps extends Estimate {
 }
 
 /** A mean in a table, never without the number of rows that failed. */
-export function EstimateCell({ mean, ci95, failed, range, against }: EstimateCellProps): VNode {
+function EstimateCell({ mean, ci95, failed, range, against }: EstimateCellProps): VNode {
   return (
     <div class="estimate-cell" title={ci95 ? `95% interval ${between(ci95)}` : undefined}>
       <span>{decimal(mean)}</span>

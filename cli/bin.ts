@@ -1,7 +1,8 @@
 #!/usr/bin/env node
+/** The `evalweir` executable: checks Node's version, then loads the command line. */
 import module from "node:module";
 
-// Checked before anything is imported that an old Node would choke on.
+// Checked before the imports, which would fail obscurely on an old Node.
 if (Number.parseInt(process.versions.node, 10) < 24) {
   console.error(`evalweir needs Node 24 or newer, and this is Node ${process.versions.node}.`);
   process.exit(2);

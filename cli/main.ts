@@ -1,3 +1,4 @@
+/** The command line's entry: defines the global options, runs a command, and turns an error into an exit status. */
 import { createRequire } from "node:module";
 import { Command, CommanderError, Option } from "commander";
 import { SECOND } from "../shared/util/clock.ts";
@@ -53,7 +54,8 @@ export async function main(argv: string[]): Promise<void> {
   for (const add of COMMANDS) add(program);
   guardOutput();
   const fail = (error: unknown): void => printFailure(error, program.opts<GlobalOptions>());
-  // Such as a promise that the user's code left unhandled. Node's own status would read as a failed gate.
+  // For example, a rejection that the user's code left unhandled. Node's own exit status 1 would look like a failed
+  // gate.
   process.on("uncaughtException", (error) => {
     fail(error);
     process.exit();
@@ -71,7 +73,7 @@ function printFailure(error: unknown, { json }: GlobalOptions): void {
   process.exitCode = EXIT.nothingEvaluated;
   const code = error instanceof Refusal ? error.code : isUsage ? "usage" : "internal";
   if (json) printJson({ error: { code, message: messageOf(error) } });
-  // Commander has said what is wrong.
+  // Commander has printed its own message.
   if (isUsage) return;
   printMessage(`error: ${messageOf(error)}`);
   if (code !== "internal") return;

@@ -1,3 +1,4 @@
+/** The api function: serves the HTTP API and the pages. */
 import type { HttpFunction, Request } from "@google-cloud/functions-framework";
 import { getRequestListener } from "@hono/node-server";
 import type { Hono } from "hono";

@@ -1,6 +1,6 @@
+/** Registers every deployed function. An instance serves one of them, and imports it on the first request. */
 import { http, type HttpFunction } from "@google-cloud/functions-framework";
 
-/** Every entry point. An instance serves one of them, and loads no other. */
 export const FUNCTIONS: Record<string, () => Promise<{ default: HttpFunction }>> = {
   splitter: () => import("./splitter.ts"),
   scorer: () => import("./scorer.ts"),
@@ -12,7 +12,7 @@ export const FUNCTIONS: Record<string, () => Promise<{ default: HttpFunction }>>
 
 for (const [name, load] of Object.entries(FUNCTIONS)) {
   http(name, async (request, response) => {
-    // The framework ties a request to each timer and socket opened for it, and those live on for a minute or more.
+    // Free the body: the framework keeps a request alive through its timers and sockets for a minute or more.
     response.once("close", () => void (request.body = request.rawBody = undefined));
     return (await load()).default(request, response);
   });

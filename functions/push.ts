@@ -1,3 +1,4 @@
+/** Turns a function's handlers into an endpoint for Pub/Sub pushes, with a path for each topic. */
 import type { HttpFunction } from "@google-cloud/functions-framework";
 import { readPush } from "../shared/backends/gcp/push.ts";
 import type { Handlers } from "../shared/service/routes.ts";

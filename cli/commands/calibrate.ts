@@ -1,3 +1,4 @@
+/** `evalweir calibrate`: measures a judge against people's labels. */
 import { type Command, InvalidArgumentError } from "commander";
 import type { CalibrateOptions } from "../../shared/results/calibrate/calibrate.ts";
 import { withEvaluations } from "../options/global.ts";

@@ -1,3 +1,4 @@
+/** `evalweir cancel`: stops a run, and waits for its result. */
 import type { Command } from "commander";
 import { globalsOf, withEvaluations } from "../options/global.ts";
 import { print, printJson } from "../output/terminal.ts";

@@ -1,3 +1,4 @@
+/** The judge of `evalweir compare --judge`, which chooses between two runs' responses. */
 import type { Judge } from "../../shared/results/compare/judged.ts";
 import { planOf } from "../../shared/scoring/plan.ts";
 import type { Runtime } from "../../shared/scoring/runtime.ts";
@@ -10,7 +11,7 @@ import { ProgressBar } from "../output/progress-bar.ts";
 
 type JudgeOptions = Pick<SpecOptions, "spec" | "set">;
 
-/** Judges in an ordinary run, which brings the rate limit, the cache, the budget and resuming. */
+/** The judging is an ordinary run, so it is rate limited, cached, budgeted and resumable. */
 export function judgeFor(evaluations: Evaluations, name: string, options: JudgeOptions): Judge {
   if (evaluations.project) {
     throw new Refusal("usage", "--judge runs on this machine; download both results, and name no project");

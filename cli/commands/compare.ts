@@ -1,3 +1,4 @@
+/** `evalweir compare`: compares runs with a baseline, and can gate on the outcome. */
 import { basename, dirname, resolve } from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
 import { Evaluations } from "../../shared/service/evaluations.ts";

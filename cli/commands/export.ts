@@ -1,3 +1,4 @@
+/** `evalweir export`: prints or writes a result in another format. */
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { type Command, Option } from "commander";

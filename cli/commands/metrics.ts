@@ -1,3 +1,4 @@
+/** `evalweir metrics`: lists the metrics, or describes one. */
 import type { Command } from "commander";
 import { z } from "zod";
 import type { Metric, MetricDefinition } from "../../shared/metrics/metric.ts";
@@ -42,7 +43,7 @@ function describe({ name, description, options }: MetricDefinition, settings: Se
     const { kind, inputs, range, template } = metric;
     return { ...described, kind, inputs, range, better, template };
   } catch (error) {
-    // The rest depends on options that have no default.
+    // The metric cannot be created without its required options, so nothing more is known.
     if (error instanceof Refusal) return described;
     throw error;
   }

@@ -1,3 +1,4 @@
+/** `evalweir prepare`: converts a checkpoint into a model that the neural metrics can run. */
 import type { Command } from "commander";
 import { localEnv } from "../../shared/service/local-host.ts";
 import { Refusal } from "../../shared/util/errors.ts";

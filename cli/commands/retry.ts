@@ -1,3 +1,4 @@
+/** `evalweir retry`: starts another attempt at a run's failed rows. */
 import type { Command } from "commander";
 import { withEvaluations } from "../options/global.ts";
 import { collect, revise } from "../options/spec.ts";

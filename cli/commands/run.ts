@@ -1,3 +1,4 @@
+/** `evalweir run`: evaluates a dataset on this machine or, for `gs://` addresses, in a deployment. */
 import { createReadStream, statSync } from "node:fs";
 import { basename } from "node:path";
 import type { Command } from "commander";
@@ -107,12 +108,12 @@ async function runDeployed(deployment: Evaluations, addresses: string[], options
     addresses,
   );
   const ended = followRun(deployment, run.id, options);
-  // Only now that Ctrl-C is answered with advice.
+  // Printed only now, because `followRun` has just installed its handler for Ctrl-C.
   printMessage(`${resumed ? "Waiting again for" : "Waiting for"} run ${run.id}`);
   await ended;
 }
 
-/** Here the user may look into any bucket. Whether the deployment reads it is for the deployment to say. */
+/** Lists the files with the user's own access to any bucket. The deployment checks its allow list itself. */
 function filesAt(runtime: Runtime, address: string): Promise<ObjectInfo[]> {
   const env = { EVALWEIR_READABLE_BUCKETS: address.split("/")[2] };
   return readableDataset({ ...runtime, settings: { ...runtime.settings, env } }, address);

@@ -1,3 +1,4 @@
+/** `evalweir runs`: lists the newest runs, or shows one. */
 import { type Command, InvalidArgumentError } from "commander";
 import pMap from "p-map";
 import { progressOf, type Run, statusOf } from "../../shared/runs/run.ts";

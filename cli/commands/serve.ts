@@ -1,3 +1,4 @@
+/** `evalweir serve`: runs the inbox, the monitors, the API and the pages until it is interrupted. */
 import { once } from "node:events";
 import { type Command, InvalidArgumentError } from "commander";
 import type { Log } from "../../shared/ports/backend.ts";

@@ -1,3 +1,4 @@
+/** The global options, and the settings and `Evaluations` that they select. */
 import { resolve } from "node:path";
 import type { Command } from "commander";
 import type { Log } from "../../shared/ports/backend.ts";
@@ -25,7 +26,7 @@ export function settingsFor(command: Command): Promise<Settings> {
   );
 }
 
-/** The deployment if a project is named, else this machine. */
+/** Uses the deployment if a project is named, and otherwise this machine. */
 export function withEvaluations<T>(
   command: Command,
   use: (evaluations: Evaluations) => Promise<T>,

@@ -1,3 +1,4 @@
+/** Builds a command's spec from a spec file and options such as `--metrics` and `--set`. */
 import { statSync } from "node:fs";
 import { isAbsolute, parse, relative, resolve, sep } from "node:path";
 import type { Backend } from "../../shared/ports/backend.ts";
@@ -22,7 +23,7 @@ type Mapping = Record<string, unknown>;
 export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 export const joinLists = (list: string, earlier?: string): string => (earlier ? `${earlier},${list}` : list);
 
-/** The spec file that is named or found for a dataset, with the command line laid over it. */
+/** The spec for a local dataset, from the file that `--spec` names or else the nearest one. */
 export async function specFor(backend: Backend, dataset: string, options: SpecOptions): Promise<Spec> {
   const file = options.spec ? await localFile(backend, options.spec) : await specBeside(backend, dataset);
   return specFrom(backend, file, options);
@@ -65,10 +66,10 @@ export async function revise(spec: Spec, { set = [], metrics, experiment, run }:
   return parseSpec(revised, "the command line");
 }
 
-/** A template such as `Answer: {question}`, a name such as `1.10` and a condition such as `>= 0.3` mean themselves. */
+/** Parses a `--set` value as YAML. Templates, names and conditions stay text: YAML would misread `1.10` or `>= 0.3`. */
 async function valueOf(path: string, text: string): Promise<unknown> {
   if (/(template|instruction|pattern)$|^(run|experiment)$/.test(path) || conditionsOf(text)) return text;
-  // In a file, neither a metric's name nor a place in a list is a key.
+  // The keys that the value would have in a file, where neither a metric's name nor an index is one.
   const keys = path
     .replace(/^metrics\.[^.]+/, "metrics")
     .replace(/\.\d+$/, "")
@@ -76,7 +77,7 @@ async function valueOf(path: string, text: string): Promise<unknown> {
   return parseYaml(text, `--set ${path}`, keys);
 }
 
-/** Within `metrics`, a step of the path is a metric's name or its place. */
+/** Sets the value at a path. Within `metrics`, a step of the path is a metric's name or its index. */
 function assign(target: Mapping, [step = "", ...rest]: string[], value: unknown): void {
   const entries = Array.isArray(target) ? (target as Mapping[]) : undefined;
   const named = entries?.findIndex((entry) => (entry.name ?? entry.metric) === step) ?? -1;

@@ -1,3 +1,4 @@
+/** Formats a calibration for the terminal. */
 import type { Calibration, ClassAgreement } from "../../shared/results/calibrate/calibrate.ts";
 import { count, decimal } from "../../shared/util/number-text.ts";
 import { columns } from "./terminal.ts";

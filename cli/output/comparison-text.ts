@@ -1,3 +1,4 @@
+/** Formats a comparison for the terminal. */
 import type {
   Candidate,
   ComparedRun,
@@ -18,7 +19,6 @@ import { columns } from "./terminal.ts";
 const SHOWN_CHANGES = 3;
 const EXCERPT = 100;
 
-/** A comparison for people. */
 export function comparisonText(comparison: Comparison): string {
   const { runs, metrics, candidates, paired_by, group_by, comparisons } = comparison;
   const grouped = group_by === null ? "" : ` and are grouped by ${group_by}`;
@@ -92,7 +92,7 @@ function cellsOf(name: string, figures: PairedFigures): string[] {
   ];
 }
 
-/** For one metric that is worse; the page and the JSON have them for all. */
+/** The rows that fell most, for one metric that is worse. The page and the JSON have them for all metrics. */
 function worstChanges(compared: Candidate): string {
   const [name, metric] = mostChangedFirst(compared).find(([, { verdict }]) => verdict === "worse") ?? [];
   if (!metric) return "";

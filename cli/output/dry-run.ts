@@ -1,3 +1,4 @@
+/** Prints the estimate of `evalweir run --dry-run`. */
 import type { ObjectInfo } from "../../shared/ports/bucket.ts";
 import { type Preview, preview } from "../../shared/runs/splitter/preview.ts";
 import type { Runtime } from "../../shared/scoring/runtime.ts";

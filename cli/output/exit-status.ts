@@ -1,3 +1,4 @@
+/** The command line's exit statuses, and which one a run ends with. */
 import { isIncomplete, type Summary } from "../../shared/results/summary.ts";
 
 export const EXIT = { done: 0, gateFailed: 1, nothingEvaluated: 2, incomplete: 3 } as const;

@@ -1,3 +1,4 @@
+/** Shows a run's progress until it ends, and then its result. */
 import type { Run } from "../../shared/runs/run.ts";
 import { Evaluations } from "../../shared/service/evaluations.ts";
 import { exitStatusOf } from "./exit-status.ts";
@@ -13,7 +14,6 @@ export interface OutputOptions {
   json?: boolean;
 }
 
-/** Shows a run's progress until it ends, then its result. */
 export async function followRun(evaluations: Evaluations, id: string, options: OutputOptions): Promise<void> {
   const bar = new ProgressBar();
   const interrupt = new AbortController();

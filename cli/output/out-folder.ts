@@ -1,3 +1,4 @@
+/** The `--out` option: checks the folder before a run, and copies the result into it afterwards. */
 import { accessSync, constants, existsSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { InvalidArgumentError } from "commander";
@@ -8,7 +9,7 @@ import { Evaluations } from "../../shared/service/evaluations.ts";
 import { Refusal } from "../../shared/util/errors.ts";
 import { printMessage } from "./terminal.ts";
 
-/** Refuses, before the run, an `--out` that could not take its result or would lose one of these files to it. */
+/** Refuses a folder that cannot be written, or in which the result would overwrite one of the dataset's files. */
 export function checkOut(out: string | undefined, datasetPaths: string[] = []): void {
   if (out === undefined) return;
   requireWritable(out);
@@ -18,7 +19,7 @@ export function checkOut(out: string | undefined, datasetPaths: string[] = []): 
   if (endangered) throw new Refusal("usage", `--out ${out} would replace ${endangered}; name another folder`);
 }
 
-/** Of the folder itself or, if it is yet to be made, the nearest one above. */
+/** Checks the folder or, if it does not exist yet, its nearest existing parent. */
 function requireWritable(path: string): void {
   if (!existsSync(path) && path !== dirname(path)) return requireWritable(dirname(path));
   try {
@@ -31,8 +32,8 @@ function requireWritable(path: string): void {
 }
 
 /**
- * Replaces an earlier result, and says whether it did. A run that failed leaves one with scores in place, since
- * that may be a gate's only baseline.
+ * Copies the result into `out`, and returns whether it did. A failed run does not replace an earlier result that has
+ * scores, since that may be a gate's only baseline.
  */
 export async function copyResult({ runtime, project }: Evaluations, run: Run, out: string): Promise<boolean> {
   const target = new ResultFolder(runtime.bucket(resolve(out)));
@@ -51,7 +52,7 @@ export async function copyResult({ runtime, project }: Evaluations, run: Run, ou
   return true;
 }
 
-/** For an option that names where to write: an address would become a folder called `gs:`. */
+/** Parses an option that names where to write. It refuses an address, which would become a folder called `gs:`. */
 export function localPath(text: string): string {
   if (/^\w{2,}:\/\//.test(text)) throw new InvalidArgumentError("Expected a path on this machine.");
   return text;

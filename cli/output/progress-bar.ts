@@ -1,10 +1,10 @@
+/** A progress bar that redraws itself on a terminal. In a log it prints a line every ten seconds. */
 import type { Progress } from "../../shared/service/wait.ts";
 import { SECOND } from "../../shared/util/clock.ts";
 import { count, duration } from "../../shared/util/number-text.ts";
 
 const WIDTH = 24;
 
-/** A bar that redraws itself on a terminal; in a log, a line every ten seconds. */
 export class ProgressBar {
   readonly #interval = process.stderr.isTTY ? SECOND / 10 : 10 * SECOND;
   readonly #started = performance.now();

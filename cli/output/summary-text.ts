@@ -1,3 +1,4 @@
+/** Formats a run's summary and its gate for the terminal. */
 import { adjustmentNote } from "../../shared/results/compare/wording.ts";
 import { baselineTitle, comparisonsIn } from "../../shared/results/gate/gate.ts";
 import { failuresByCode, type GateResult, slicesBySize, type Summary } from "../../shared/results/summary.ts";
@@ -8,7 +9,6 @@ import { columns } from "./terminal.ts";
 
 const SHOWN_SLICES = 20;
 
-/** A summary for people. */
 export function summaryText(summary: Summary, firstReasons: Run["firstReasons"]): string {
   return [
     headline(summary),
@@ -29,7 +29,7 @@ function headline({ run, summary_metrics }: Summary): string {
   const facts = [
     `${plural(rows, "row")}${run.finished_at ? ` in ${duration(seconds)}` : " so far"}`,
     run.failed_rows > 0 && `${count(run.failed_rows)} with failures`,
-    // A resumed run reuses replies of its own, so the two do not add up.
+    // A resumed run's cache hits include its own earlier calls, so the two counts overlap.
     calls + cached > 0 && `${plural(calls, "model call")} in all`,
     cached > 0 && plural(cached, "cache hit"),
     usd > 0 && dollars(usd),
@@ -61,7 +61,7 @@ function metricsTable({ statistics, summary_metrics }: Summary): string {
   );
 }
 
-/** What the tables above do not show. A summary that Vertex AI's SDK logged has means, but no statistics. */
+/** The figures that `metricsTable` leaves out. For a run that Vertex AI's SDK logged, that is all of them. */
 function extrasTable({ summary_metrics, statistics }: Summary): string {
   const shown = new Set(Object.keys(statistics).flatMap((name) => [`${name}/mean`, `${name}/std`]));
   const extras = Object.entries(summary_metrics).filter(([key]) => key !== "row_count" && !shown.has(key));

@@ -1,3 +1,4 @@
+/** Writes to the terminal safely, and lays out tables. */
 import { Console } from "node:console";
 import Table from "cli-table3";
 

@@ -1,3 +1,4 @@
+/** The HTTP app that `serve` and the api function both answer with. */
 import { Hono, type MiddlewareHandler } from "hono";
 import { knownMetrics } from "../scoring/plan.ts";
 import type { Runtime } from "../scoring/runtime.ts";
@@ -10,7 +11,7 @@ import { monitorRoutes } from "./monitors.ts";
 import { pageRoutes } from "./pages.ts";
 import { runRoutes } from "./runs.ts";
 
-/** Everything that `serve` and the api function answer. A route refuses by throwing a `Refusal`. */
+/** A route refuses a request by throwing a `Refusal`. */
 export function createApp(runtime: Runtime, guard: MiddlewareHandler = refuseOtherSites): Hono {
   const app = new Hono().use(guard, limitBody);
   const evaluations = new Evaluations(runtime);
@@ -23,7 +24,7 @@ export function createApp(runtime: Runtime, guard: MiddlewareHandler = refuseOth
     );
 }
 
-/** Unlike the package's files, these know the metrics of the settings module. */
+/** Serves the JSON Schemas. Unlike the package's files, they include the metrics of the settings module. */
 function schemaRoutes({ runtime: { settings } }: Evaluations): Hono {
   return new Hono().get("/v1/schemas/:file", async (context) => {
     const { jsonSchemas } = await import("./schemas/index.ts");

@@ -1,16 +1,19 @@
-/** A page from elsewhere, open in the user's browser, can reach loopback. It must not spend or read through us. */
+/** Middleware that refuses oversized bodies, and requests from other sites. */
 import type { MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { Refusal } from "../util/errors.ts";
 import { MEGABYTE } from "../util/limits.ts";
 
-/** With any port, since a tunnel may change it. */
+/** The names of this machine, with any port, since a tunnel may change it. */
 const LOOPBACK = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i;
 
+/** Another site's page in the user's browser can reach loopback, and must not spend money or read results there. */
 const fromOtherSite = (): Refusal =>
   new Refusal("forbidden", "pages of other sites may not call this service");
 
-/** For the local server. A foreign `Host` is another site's name that was made to resolve to this machine. */
+/**
+ * The guard of the local server. A foreign `Host` means DNS rebinding: another site's name resolves to this machine.
+ */
 export const requireLoopback: MiddlewareHandler = ({ req }, next) => {
   const host = req.header("host") ?? "";
   if (!LOOPBACK.test(host))
@@ -20,14 +23,14 @@ export const requireLoopback: MiddlewareHandler = ({ req }, next) => {
   return next();
 };
 
-/** Holds behind a proxy that signs requests and rewrites `Host`, as `gcloud run services proxy` does. */
+/** The guard of the api function. It works behind a proxy that rewrites `Host`, such as `gcloud run services proxy`. */
 export const refuseOtherSites: MiddlewareHandler = ({ req }, next) => {
   const changesThings = req.method !== "GET" && req.method !== "HEAD";
   if (changesThings && req.header("sec-fetch-site")?.endsWith("-site")) throw fromOtherSite();
   return next();
 };
 
-/** What Cloud Run lets through, so that a request that works on a laptop works there too. */
+/** Cloud Run's limit, so that a request that works on a laptop works there too. */
 export const MAX_BODY_BYTES = 32 * MEGABYTE;
 
 export function bodyTooLarge(): Refusal {

@@ -1,3 +1,4 @@
+/** The server of `evalweir serve`: the API and the pages on loopback, with the inbox and the sweepers. */
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
@@ -13,7 +14,6 @@ export interface LocalServer {
   close(): Promise<void>;
 }
 
-/** The whole service on loopback: the inbox, the sweep, the API and the pages. */
 export async function startServer(host: LocalHost, port: number): Promise<LocalServer> {
   const listener = getRequestListener(createApp(host.runtime, requireLoopback).fetch);
   const server = createServer((request, response) => void listener(request, response));

@@ -1,3 +1,4 @@
+/** The routes under `/v1/monitors`. */
 import { Hono } from "hono";
 import { ingest } from "../monitors/ingest/ingest.ts";
 import { listMonitors, monitorView } from "../monitors/view.ts";
@@ -5,9 +6,9 @@ import { Evaluations } from "../service/evaluations.ts";
 import { Refusal } from "../util/errors.ts";
 import { MEGABYTE } from "../util/limits.ts";
 
-/** Of requests that are not answered yet; more would only wait longer. One request always has room. */
+/** The most bytes of unanswered requests. Beyond it senders get a 429, except that a lone request is always taken. */
 const MAX_WAITING_BYTES = 16 * MEGABYTE;
-/** What a request takes up beside its body. */
+/** The memory that a request is assumed to use beside its body. */
 const REQUEST_BYTES = 4096;
 
 export function monitorRoutes({ runtime }: Evaluations): Hono {

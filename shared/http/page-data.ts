@@ -1,3 +1,4 @@
+/** Gathers the data that each web page shows. */
 import pMap from "p-map";
 import { listMonitors, monitorView } from "../monitors/view.ts";
 import { REPORT_FILE } from "../results/files.ts";
@@ -30,7 +31,7 @@ export async function runsPage(evaluations: Evaluations, after?: string): Promis
   return { kind: "runs", runs: runs.map(lineOf), older };
 }
 
-/** Of a stored report only the data is served: no file in a bucket becomes markup on this site. */
+/** Serves only the data of a stored report, so that no file in a bucket can become markup on this site. */
 export async function runPage(evaluations: Evaluations, id: string): Promise<Page> {
   const run = await evaluations.get(id);
   const report =
@@ -122,7 +123,7 @@ export async function monitorPage(runtime: Runtime, name: string): Promise<Monit
   };
 }
 
-/** What a trend needs of a run or a window. */
+/** Each metric's mean and interval in a run or a window. */
 function estimatesIn({ statistics, summary_metrics }: Figures): MetricEstimate[] {
   return Object.entries(statistics).map(([name, { ci95, failed, signature, range, better }]) => ({
     name,

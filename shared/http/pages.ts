@@ -1,3 +1,4 @@
+/** The routes of the web pages. */
 import { type Context, Hono } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { errorResponse } from "../service/error-response.ts";
@@ -15,7 +16,7 @@ import {
 
 const HEADERS = {
   "cache-control": "no-store",
-  // The rest of the policy is in the page, where this part has no effect.
+  // The rest of the policy is in the page's meta tag, where this directive has no effect.
   "content-security-policy": "frame-ancestors 'none'",
   "x-content-type-options": "nosniff",
   vary: "accept",
@@ -47,7 +48,7 @@ export function pageRoutes(evaluations: Evaluations): Hono {
   });
 }
 
-/** An open page keeps itself up to date by asking for its data alone. */
+/** Answers with HTML or, for an open page that refreshes itself, with the data alone. */
 function answer(context: Context, page: Page, status: ContentfulStatusCode): Response {
   return context.req.header("accept") === "application/json"
     ? context.json(page, status, HEADERS)

@@ -1,3 +1,4 @@
+/** The routes under `/v1/runs`. */
 import { type Context, Hono } from "hono";
 import pMap from "p-map";
 import { z } from "zod";
@@ -13,7 +14,7 @@ const DEFAULT_PAGE_SIZE = 20;
 const MAX_PAGE_SIZE = 100;
 const PARALLEL_READS = 16;
 
-/** Strict, since a misspelt filter would answer with other people's runs. */
+/** Unknown keys are refused, since a misspelt filter would otherwise list everyone's runs. */
 const listQuery = z
   .strictObject({
     request_id: z.string().optional(),
@@ -70,7 +71,7 @@ async function pageOfRuns(
     request_id === undefined
       ? await evaluations.list(experiment === undefined ? {} : { experiment }, size, after)
       : await evaluations.listOfRequest(request_id, size);
-  // Slices can run to megabytes a run.
+  // A list leaves out the slices, which can be megabytes for each run.
   const briefly = async (run: Run): Promise<Summary> => ({
     ...(await evaluations.summary(run)),
     slices: undefined,

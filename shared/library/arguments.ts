@@ -1,4 +1,4 @@
-/** Turns the library's arguments into what the pipeline takes: a spec, and the settings that hold code. */
+/** Turns the library's arguments into a spec, and into the settings that hold the caller's functions. */
 import { z } from "zod";
 import type { CustomModel } from "../models/settings.ts";
 import { localEnv } from "../service/local-host.ts";
@@ -64,7 +64,7 @@ export function toSpecAndSettings(given: Arguments): { spec: Spec; settings: Set
     ...env,
     ...(home && { EVALWEIR_HOME: home }),
     ...(retryTimeout && { EVALWEIR_QUOTA_WAIT_SECONDS: String(retryTimeout) }),
-    // A task's code comes as arguments. Left set, this would make worker threads load other code.
+    // A task passes its code as arguments. If this stayed set, worker threads would load a settings module instead.
     EVALWEIR_SETTINGS: undefined,
   };
   const custom = metrics.filter((metric) => metric instanceof CustomMetric);
@@ -90,7 +90,7 @@ function baselineOf(metrics: readonly TaskMetric[], ofTask: EvalOptions["model"]
 
 function asCustomModel(model: ModelFunction): CustomModel {
   return (row, context) => {
-    // Called with an empty prompt instead, the function would give an answer that looks real.
+    // Fail the row. Given an empty prompt, the function would return an answer that looks real.
     if (row.prompt == null)
       throw new Error("the row has no prompt; map a column to it, or give a promptTemplate");
     return model(context.messages.at(-1)!.text, { row, ...context });

@@ -1,3 +1,4 @@
+/** The library's `CustomMetric` class. */
 import { type CustomMetricDefinition, type CustomScore, versionOf } from "../metrics/custom.ts";
 import type { Direction } from "../metrics/metric.ts";
 import { Refusal } from "../util/errors.ts";

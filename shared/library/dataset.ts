@@ -1,3 +1,4 @@
+/** Turns each form of the library's `dataset` argument into files that a run can read. */
 import { fileURLToPath } from "node:url";
 import { failureLine } from "../dataset/jsonl/lines.ts";
 import type { Backend } from "../ports/backend.ts";
@@ -16,10 +17,10 @@ export type Dataset = Rows | Columns | Path | readonly Path[];
 const CHUNK_LENGTH = 1 << 18;
 const EXPECTED = "`dataset` must be rows, an object of columns, a path or a list of paths";
 
-/** A second pass would silently get only what the first one left. */
+/** Iterators and streams that have been read. Reading one again would silently give fewer rows. */
 const spent = new WeakSet<object>();
 
-/** Gives the dataset as files, and a name for it if those are not the user's own. */
+/** Calls `use` with the dataset's files. Rows in memory become a temporary file, and come with a name to show. */
 export async function withSources<T>(
   backend: Backend,
   dataset: Dataset,
@@ -77,7 +78,7 @@ function* transpose(dataset: Columns): Generator<object> {
     yield Object.fromEntries(columns.map(([name, cells]) => [name, cells[row]]));
 }
 
-/** JSON writes NaN as null, which is a missing value. */
+/** The rows as JSONL. NaN is written as null, and so counts as a missing value. */
 async function* jsonlOf(rows: Rows, signal: AbortSignal | undefined): AsyncGenerator<string> {
   // Writing bigints takes a replacer, which is three times slower; it is used from the first row that needs it.
   let stringify: (row: unknown) => string = JSON.stringify;

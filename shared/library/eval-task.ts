@@ -1,3 +1,4 @@
+/** `EvalTask`, the library's main class, modelled on that of Vertex AI's SDK. */
 import { Refusal } from "../util/errors.ts";
 import type { EvalOptions, EvalTaskOptions } from "./options.ts";
 import type { EvalResult } from "./result.ts";
@@ -27,7 +28,7 @@ export class EvalTask {
   }
 }
 
-/** Leaves out what is undefined too, so that `evaluate` replaces just what it gives, by either name. */
+/** Resolves the options' aliases and drops undefined values, so that `evaluate` overrides only what it gives. */
 function underMainNames(options: EvalOptions): EvalOptions {
   const {
     runnable,

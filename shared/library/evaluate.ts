@@ -1,3 +1,4 @@
+/** Runs the library's calls on the embedded backend, which is open only while a call lasts. */
 import type { Summary } from "../results/summary.ts";
 import type { Run } from "../runs/run.ts";
 import { Evaluations, useLocal } from "../service/evaluations.ts";
@@ -8,7 +9,6 @@ import { withSources } from "./dataset.ts";
 import type { EvalOptions, EvalTaskOptions } from "./options.ts";
 import { type EvalResult, resultOf } from "./result.ts";
 
-/** One new run on the embedded backend, which is open only for as long as the run lasts. */
 export async function evaluate(options: EvalTaskOptions): Promise<EvalResult> {
   const { dataset, cache = true, onProgress, signal, ...given } = options;
   signal?.throwIfAborted();
@@ -27,7 +27,7 @@ export async function evaluate(options: EvalTaskOptions): Promise<EvalResult> {
   });
 }
 
-/** For work on results that are stored already. */
+/** Opens a home without a spec, to work on the results that it holds. */
 export function useHome<T>(
   { home, env }: Pick<EvalOptions, "home" | "env">,
   use: (evaluations: Evaluations) => Promise<T>,
@@ -46,7 +46,10 @@ async function waitOrCancel(evaluations: Evaluations, id: string, options: WaitO
   }
 }
 
-/** A rejected key counts even if the computed metrics beside the judge were scored, as on the command line. */
+/**
+ * True if a stopped run has nothing to show. As on the command line, a rejected key counts even if computed metrics
+ * were scored.
+ */
 function evaluatedNothing({ run, summary_metrics, statistics }: Summary): boolean {
   if (run.status === "failed") return run.failed_rows === summary_metrics.row_count;
   return Object.values(statistics).every(({ scored }) => scored === 0);

@@ -1,3 +1,4 @@
+/** The prebuilt judge metrics, under the names that Vertex AI's SDK gives them. */
 import { qualities } from "../metrics/judge/qualities.ts";
 import { Refusal } from "../util/errors.ts";
 import { didYouMean } from "../util/validate.ts";

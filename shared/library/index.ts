@@ -1,4 +1,6 @@
-// An old Node must get as far as this check, so the pipeline loads only when a task is evaluated.
+/** The library's public exports. */
+
+// An old Node must get as far as this check, so the stages are imported only when a call needs them.
 import "./node-version.ts";
 
 export { Refusal, RowFailure } from "../util/errors.ts";

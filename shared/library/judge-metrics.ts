@@ -1,3 +1,4 @@
+/** The library's classes for judge metrics. */
 import type { JudgeOptions } from "../metrics/judge/judge.ts";
 import type { Direction } from "../metrics/metric.ts";
 import { BuiltInMetric } from "./metrics.ts";
@@ -50,7 +51,7 @@ function entryOf(
   hasOwnScale = false,
 ): [metric: string, options: object] {
   if (template instanceof PromptTemplate) return [kind, { name, ...template.fields, ...options }];
-  // A prebuilt prompt stands for its metric: as mere text, its scale would go unchecked.
+  // A prebuilt prompt selects its prebuilt metric. As a plain template, it would lose the check of its scale.
   const [prebuilt] = [...PREBUILT_TEMPLATES].find(([, text]) => text === template) ?? [];
   const isSame = prebuilt?.startsWith("pairwise_") === (kind === "pairwise") && !hasOwnScale;
   return isSame ? [prebuilt, { name, ...options }] : [kind, { name, template, ...options }];

@@ -1,3 +1,4 @@
+/** The library's classes for built-in metrics that take options. */
 import type { MetricEntry } from "../spec/spec.ts";
 import { snakeCased } from "./spelling.ts";
 
@@ -6,7 +7,7 @@ export interface Named {
   name?: string;
 }
 
-/** Stands for one entry of a spec's `metrics`, whose options are checked when a task is evaluated. */
+/** One entry of a spec's `metrics`. Its options are checked when a task is evaluated. */
 export abstract class BuiltInMetric {
   readonly entry: MetricEntry;
 

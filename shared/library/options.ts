@@ -1,3 +1,4 @@
+/** The types of the arguments of `EvalTask` and `evaluate`. */
 import type { CustomModel } from "../models/settings.ts";
 import type { MetricEntry, Spec } from "../spec/spec.ts";
 import type { CustomMetric } from "./custom-metric.ts";

@@ -1,3 +1,4 @@
+/** The result that `evaluate` returns, which reads its table from `result.json` on demand. */
 import { constants } from "node:buffer";
 import { createReadStream, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
@@ -21,7 +22,7 @@ export interface EvalResult extends Omit<Summary, "summary_metrics"> {
   rows(): AsyncGenerator<TableRow>;
 }
 
-/** The decimals of a score are many digits too, and need no slow, exact parser. */
+/** Finds an integer that needs the slow, exact parser. The many decimals of a score do not. */
 const LONG_INTEGER = /(?<![\d.])\d{16}/;
 
 export function resultOf(summary: Summary): EvalResult {

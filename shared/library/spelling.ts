@@ -1,4 +1,4 @@
-/** The library's arguments are the spec's keys in camelCase. Keys within their values are not respelt. */
+/** Converts between the library's camelCase arguments and the spec's keys. Nested keys keep their spelling. */
 
 type CamelCase<Key> = Key extends `${infer Head}_${infer Tail}`
   ? `${Head}${Capitalize<CamelCase<Tail>>}`
@@ -6,7 +6,7 @@ type CamelCase<Key> = Key extends `${infer Head}_${infer Tail}`
 
 export type CamelCased<Keys> = { [Key in keyof Keys as CamelCase<Key>]: Keys[Key] };
 
-/** Leaves out what is undefined, so that it overrides nothing. */
+/** Also drops undefined values, so that they override nothing. */
 export function snakeCased(options: object): Record<string, unknown> {
   return Object.fromEntries(
     Object.entries(options)

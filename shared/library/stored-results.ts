@@ -1,5 +1,4 @@
 /** The library's functions for results that exist already: `compare` and `exportResult`. */
-
 import { z } from "zod";
 import type { Comparison } from "../results/compare/comparison.ts";
 import { EXPORT_FORMATS, type ExportFormat } from "../spec/gate.ts";

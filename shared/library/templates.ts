@@ -1,3 +1,4 @@
+/** The library's classes for a judge's prompt template, and the texts of the prebuilt ones. */
 import { pairwiseTemplate, pointwiseTemplate, type TemplateFields } from "../metrics/judge/criteria.ts";
 import { qualities } from "../metrics/judge/qualities.ts";
 import { type CamelCased, snakeCased } from "./spelling.ts";

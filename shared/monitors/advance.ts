@@ -1,3 +1,4 @@
+/** A monitor's state machine: folds committed batches into its counts, windows and detectors, and announces alerts. */
 import type { Stored, Write } from "../ports/store.ts";
 import { coalesce } from "../scoring/coalesce.ts";
 import type { Runtime } from "../scoring/runtime.ts";
@@ -12,22 +13,22 @@ import { addCounts, getMonitor, isMonitorName, type Monitor, NO_EVENTS } from ".
 import { manifestWrite } from "./windows/parts.ts";
 import { addBatch, newWindow, type Window, windowIdOf, windowWrite } from "./windows/window.ts";
 
-/** With these a step's commit stays under the store's limit. */
+/** These limits keep a step's commit within the store's. */
 const BATCHES_PER_STEP = 100;
 const WINDOWS_PER_STEP = 10;
 
 /**
- * The one owner of a monitor's counts, detectors and alerts. It may run any number of times, even at once: a
- * step removes the batches that it folds in the same conditional write that saves what they changed.
+ * The one owner of a monitor's document. Safe to call any number of times, even concurrently: one conditional write
+ * saves what a step changed and deletes the batches that it folded.
  */
 export async function advanceMonitor(runtime: Runtime, name: string): Promise<void> {
   if (isMonitorName(name)) while (await step(runtime, name));
 }
 
-/** True if there may be more to do. */
+/** Folds some batches. Returns true if there may be more to do. */
 async function step(runtime: Runtime, name: string): Promise<boolean> {
   const { store, clock } = runtime;
-  // Before the spec is read, so that it is at least as new as the one that any batch was scored under.
+  // Read the batches before the spec, so that the spec is at least as new as the one that any was scored under.
   const stored = await getMonitor(store, name);
   const waiting = await store.query<CommittedBatch>(MONITOR_COLLECTIONS.batches, {
     where: { monitor: name },
@@ -88,7 +89,7 @@ async function windowWrites({ store, clock }: Runtime, batches: Stored<Committed
   });
 }
 
-/** For wakes: those that come close together share one advance, so that they do not fight over the document. */
+/** Wake-ups that come close together share one pass, so that they do not conflict over the monitor's document. */
 export function handleMonitorWake(runtime: Runtime, name: string): Promise<void> {
   return coalesce(
     runtime,

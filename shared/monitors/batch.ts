@@ -1,4 +1,4 @@
-/** Events on their way to the scorer: one window's, under one spec. */
+/** Batches of live events: as a message to the scorer, and as the document that the scorer commits. */
 import { randomBytes } from "node:crypto";
 import { LINE_FEED } from "../dataset/jsonl/lines.ts";
 import type { MetricInfo } from "../metrics/metric.ts";
@@ -15,6 +15,7 @@ import type { EventCounts } from "./state.ts";
 
 export type BatchedEvent = Pick<Event, "key" | "id" | "hasOwnId" | "inSample" | "line">;
 
+/** Events on their way to the scorer. All belong to one window, and are scored under one spec. */
 export interface EventBatch {
   id: string;
   monitor: string;
@@ -55,7 +56,7 @@ export function wakeMonitor(queue: Queue, monitor: string): Promise<void> {
   return queue.publish(TOPICS.monitorWakes, { data: new Uint8Array(), attributes: { monitor } });
 }
 
-/** A scored batch, which covers only the events that it was the first to count. */
+/** A scored batch. It covers only the events that no earlier batch has counted. */
 export interface CommittedBatch extends Pick<EventBatch, "monitor" | "spec" | "windowStart" | "receivedAt"> {
   metrics: MetricInfo[];
   events: EventCounts;
@@ -65,7 +66,10 @@ export interface CommittedBatch extends Pick<EventBatch, "monitor" | "spec" | "w
   ids: string[];
   /** For each metric and event; null where there is no score. */
   scores: (number | null)[][];
-  /** For each event 1 if it failed, else 0; null where it says nothing about the share that fails. */
+  /**
+   * For each event, 1 if it failed and 0 if not. Null if it was skipped or outside the sample, and so must not affect
+   * the failure rate.
+   */
   failed: (number | null)[];
   /** Left out if no event is new. */
   rows?: { totals: Totals; part: string };

@@ -1,3 +1,5 @@
+/** The store collections that monitors use, with the TTL policies and indexes that they need. */
+
 /** The store collections that monitors use. */
 export const MONITOR_COLLECTIONS = {
   /** One for each monitor: its counts, detectors and alerts. */
@@ -8,7 +10,7 @@ export const MONITOR_COLLECTIONS = {
   batches: "monitor-batches",
   /** Queried by the field `unwritten` in id order, and as `MONITOR_INDEXES` says. */
   windows: "monitor-windows",
-  /** Name the parts that a window's result still lacks. Queried by the field `window`, in id order. */
+  /** Manifests: lists of the parts that a window's result still lacks. Queried by the field `window`, in id order. */
   manifests: "monitor-pages",
 } as const;
 

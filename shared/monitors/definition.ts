@@ -1,3 +1,4 @@
+/** Reads a monitor's spec file, lists the monitors, and makes their plans. */
 import type { ComputedMetric } from "../metrics/metric.ts";
 import { ObjectNotFound } from "../ports/bucket.ts";
 import { checkBudget } from "../scoring/check.ts";
@@ -23,7 +24,7 @@ export interface Definition {
 
 const definitions = (): Map<string, Definition> => new Map();
 
-/** Undefined if there is no such file. Each generation is parsed once. */
+/** Reads the monitor's spec file, or returns undefined if there is none. Each generation is parsed once. */
 export async function readDefinition(runtime: Runtime, name: string): Promise<Definition | undefined> {
   if (!isMonitorName(name)) return undefined;
   const bucket = runtime.bucket(runtime.buckets.datasets);
@@ -53,7 +54,7 @@ function check(spec: Spec, settings: Settings): void {
   rulesOf(spec, planOf(spec, settings).metrics);
 }
 
-/** Those that have a spec file, and those that once had one. */
+/** The names of the monitors that have a spec file, or once had one. */
 export async function monitorNames(runtime: Runtime): Promise<string[]> {
   const stored = await runtime.store.query(MONITOR_COLLECTIONS.monitors, { limit: MAX_MONITORS });
   const names = new Set(stored.map(({ id }) => id));
@@ -72,8 +73,8 @@ export function unknownMonitor(runtime: Runtime, name: string): Refusal {
 }
 
 /**
- * For a spec that worked once, and so never refuses. If it no longer works, as when a redeploy has removed its
- * custom metric, the plan fails every event with that cause.
+ * The plan of a spec that was valid once. It never refuses: if the spec no longer works, as when a redeploy has
+ * removed its custom metric, the plan fails every event with that cause.
  */
 export function planOfMonitor(runtime: Runtime, spec: Spec): Plan {
   try {
@@ -84,7 +85,10 @@ export function planOfMonitor(runtime: Runtime, spec: Spec): Plan {
   }
 }
 
-/** Its signatures are its own, so these events share no window or baseline with scored ones. */
+/**
+ * A plan that fails every event. It has signatures of its own, so its events share no window or baseline with scored
+ * ones.
+ */
 function failingPlan(spec: Spec, { code, message }: Refusal): Plan {
   const metric: ComputedMetric = {
     kind: "computed",

@@ -1,15 +1,15 @@
+/** The `monitor` key of a spec, with its defaults filled in and its times in milliseconds. */
 import { durationOf } from "../spec/monitor.ts";
 import type { Spec } from "../spec/spec.ts";
 import { MINUTE } from "../util/clock.ts";
 
-/** The `monitor` key of a spec with its defaults filled in, and times in milliseconds. */
 export interface Options {
   sample: number;
   sampleBy: string | undefined;
   window: number;
   /** How long a window waits past its end for events that are on their way. */
   grace: number;
-  /** A little under the spec's retention, so that the sweep has erased the text when that has passed. */
+  /** How long text is kept: a little less than the spec's retention, so that the sweeper has erased it by then. */
   keepFor: number;
   storeText: boolean;
   keepColumns: string[];

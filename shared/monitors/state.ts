@@ -1,3 +1,4 @@
+/** A monitor's stored document: its counts of events, its watchers and its alerts. */
 import type { Store, Stored } from "../ports/store.ts";
 import type { Spec } from "../spec/spec.ts";
 import type { Detector } from "../stats/drift.ts";
@@ -5,13 +6,13 @@ import type { Cause } from "../util/errors.ts";
 import type { Rule } from "./alerts/rules.ts";
 import { MONITOR_COLLECTIONS } from "./collections.ts";
 
-/** All that is known of a monitor, apart from its windows. Holds no event's text. */
+/** Holds no event's text. Windows have documents of their own. */
 export interface Monitor {
   name: string;
   createdAt: number;
-  /** The last one that worked. It stays when the file breaks or goes, and with it the retention. */
+  /** The last valid spec. It stays when the file breaks or is removed, so that its retention still applies. */
   spec?: Spec;
-  /** Of the spec file that the watchers were made for. */
+  /** The generation of the spec file that the watchers were made for. */
   generation?: string;
   /** When the spec file was first found gone. */
   missingSince?: number;
@@ -24,7 +25,7 @@ export interface Monitor {
   watchers: Watcher[];
   /** Newest first: all open ones, and the latest resolved ones. */
   alerts: Alert[];
-  /** Saved together with the change that they tell of, and removed once they are published. */
+  /** An outbox: alerts are saved here with the change that caused them, and removed once they are published. */
   unannounced: Alert[];
 }
 
@@ -46,7 +47,7 @@ export interface Finding {
   /** When the trouble most likely began, and how many events there have been since. */
   since?: string;
   events?: number;
-  /** The latest events that speak for it. */
+  /** The latest events that were worse than the limit. */
   event_ids: string[];
 }
 
@@ -76,6 +77,7 @@ export type ThresholdWatcher = RuleOf<"threshold"> & {
   events: number;
   since: number;
   until: number;
+  /** The end of the last window that was checked. Later scores for it are ignored. */
   judgedUntil: number;
   lastAddedAt?: number;
   evidence: string[];
@@ -83,17 +85,17 @@ export type ThresholdWatcher = RuleOf<"threshold"> & {
 
 export type Watcher = SequentialWatcher | ThresholdWatcher | RuleOf<"silence">;
 
-/** What became of events. Each event that was taken is one of `scored`, `failed` and `skipped`. */
+/** What became of events. Each accepted event is one of `scored`, `failed` and `skipped`. */
 export interface EventCounts {
   scored: number;
   /** Malformed, or at least one metric failed. */
   failed: number;
   /** The budget left no room for their model calls. */
   skipped: number;
-  /** Not taken. These leave no marker, so one that is sent twice counts twice. */
+  /** Outside the sample. These leave no marker, so one that is sent twice counts twice. */
   sampled_out: number;
   duplicates: number;
-  /** Of those taken, how many had to be given an id. */
+  /** How many of the accepted events had to be given an id. */
   without_id: number;
 }
 

@@ -1,3 +1,4 @@
+/** The sweeper for monitors: checks for silence, writes closed windows, and erases text whose retention has passed. */
 import pMap from "p-map";
 import type { Stored } from "../ports/store.ts";
 import type { Runtime } from "../scoring/runtime.ts";
@@ -13,17 +14,17 @@ import { closesAt, type Window } from "./windows/window.ts";
 import { eraseWindow, writeWindow } from "./windows/write-window.ts";
 
 const PAGE = 10;
-/** A revision copies the table, so a late event waits a second for each megabyte of it. */
+/** Rewriting a result copies its table, so a late event waits a second for each megabyte of that. */
 const REVISED_BYTES_PER_MS = 1000;
 
-/** What time alone brings about: silence, closed windows and the end of retention. Tells whether any monitor exists. */
+/** Sweeps every monitor, and returns whether there is any. */
 export async function sweepMonitors(runtime: Runtime, advance = advanceMonitor): Promise<boolean> {
   const names = await monitorNames(runtime);
   await pMap(names, (name) => sweepMonitor(runtime, name, advance), { concurrency: 4 });
   return names.length > 0;
 }
 
-/** A fault in one chore must not keep text from being erased, here or elsewhere. */
+/** Each task's error is only logged, so that it cannot keep text from being erased for this monitor or another. */
 async function sweepMonitor(
   runtime: Runtime,
   monitor: string,
@@ -35,7 +36,7 @@ async function sweepMonitor(
 }
 
 function logFault({ log }: Runtime, monitor: string, error: unknown): void {
-  // The parser's message quotes the file.
+  // A JSON parser's message quotes the file, which may hold an event's text.
   log("ERROR", "sweep failed", {
     monitor,
     error: error instanceof SyntaxError ? "damaged file" : messageOf(error),
@@ -62,7 +63,10 @@ async function eraseParts(runtime: Runtime, monitor: string): Promise<void> {
   if (spec) await deleteExpiredParts(runtime, monitor, spec);
 }
 
-/** The monitor's present terms hold for its past too, so shortening the retention or ending `store_text` erases. */
+/**
+ * When a window's text is due to be erased. The current spec applies to old windows too, so shortening the retention
+ * or turning off `store_text` erases them.
+ */
 function erasedAt({ heldSince, spec }: Window, current: Spec): number {
   const { keepFor, storeText } = optionsOf(current);
   return optionsOf(spec).storeText && !storeText ? 0 : heldSince! + keepFor;

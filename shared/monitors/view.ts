@@ -1,3 +1,4 @@
+/** What the API and the pages show of a monitor. */
 import type { Direction } from "../metrics/metric.ts";
 import type { Figures } from "../results/summary.ts";
 import type { Runtime } from "../scoring/runtime.ts";
@@ -29,7 +30,10 @@ export interface WindowView extends Figures {
   events: EventCounts;
   /** By metric. */
   worst: Record<string, Example[]>;
-  /** The folder of its `result.json`, once that is written: as an address, and in the results bucket. */
+  /**
+   * The folder of its `result.json`, once written. `output` is the address, and `folder` the path in the results
+   * bucket.
+   */
   output: string | null;
   folder: string | null;
   /** The retention has passed, and only figures are left. */
@@ -99,7 +103,7 @@ export async function monitorView(
   };
 }
 
-/** Asks the spec file too, so that a monitor shows as it is now, and not as of the last sweep. */
+/** Reads the spec file as well as the document, so that the status is current and not that of the last sweep. */
 async function lookUp(
   runtime: Runtime,
   name: string,

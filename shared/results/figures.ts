@@ -1,10 +1,10 @@
+/** Computes a result's means, intervals and slices from the totals of its rows. */
 import { meanInterval } from "../stats/interval.ts";
 import { mean, sampleStd } from "../stats/moments.ts";
 import { failedRows, type Tally } from "../stats/tally.ts";
 import type { Group, Totals } from "../stats/totals.ts";
 import type { Figures, MetricStatistics, Scores, SummarizedMetric } from "./summary.ts";
 
-/** The numbers of a result, from the totals of its rows. */
 export function figuresOf(
   metrics: SummarizedMetric[],
   sliceBy: string[],

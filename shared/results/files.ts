@@ -1,3 +1,4 @@
+/** The names of a result's files, and the layout of `result.json`. */
 import type { ExportFormat } from "../spec/gate.ts";
 import type { Summary } from "./summary.ts";
 
@@ -14,7 +15,7 @@ export const EXPORT_FILES = {
 export const RESULT_FILE = "result.json";
 export const REPORT_FILE = "report.html";
 export const SUMMARY_FILE = "summary.json";
-/** Stands above the results of one dropped file, and is a copy of the newest one's summary. */
+/** A copy of the newest summary of a dropped file, in the folder above its results. */
 export const LATEST_FILE = "latest.json";
 
 /** Every file that a result's folder may hold. */
@@ -25,7 +26,7 @@ export const ALL_RESULT_FILES: string[] = [
   ...Object.values(EXPORT_FILES).flat(),
 ];
 
-/** The table's rows stand between head and tail, one a line, so that a result of any size can be streamed. */
+/** The first line of `result.json`. The rows follow, one on each line, so that a result of any size can be streamed. */
 export function resultHead(summary: Summary): string {
   return `${JSON.stringify(summary).slice(0, -1)},"metrics_table":[`;
 }
@@ -38,7 +39,7 @@ export interface ResultFile {
   tableStart: number;
 }
 
-/** Reads no further than the first line. */
+/** Reads the summary from the first line, and no further. */
 export async function readResultHead(chunks: AsyncIterable<Uint8Array>): Promise<ResultFile> {
   const head: Uint8Array[] = [];
   for await (const chunk of chunks) {

@@ -1,4 +1,4 @@
-/** The owner of a result's folder, be it a run's, a monitor's window's or `--out`: reads and writes its files. */
+/** The one owner of a result's folder, which reads and writes its files for a run, a monitor's window or `--out`. */
 import type { Log } from "../ports/backend.ts";
 import { absentIfNotFound, type Bucket, type Content, type ObjectInfo, readBytes } from "../ports/bucket.ts";
 import type { Spec } from "../spec/spec.ts";
@@ -122,8 +122,8 @@ export class ResultFolder {
   }
 
   /**
-   * Replaces the result in `target`, with the exports that its spec named. The summary goes first and comes last.
-   * A bucket copies only from its own backend, so from another the bytes are streamed.
+   * Replaces the result in `target`, including the exports that its spec named. The summary is deleted first and
+   * written last, since it marks a result as complete. Between backends, the bytes are streamed.
    */
   async copyTo(target: ResultFolder, { isSameBackend }: { isSameBackend: boolean }): Promise<void> {
     const earlier = await target.readSummary().catch(() => undefined);

@@ -1,9 +1,10 @@
+/** Keeps and follows `latest.json`, which points to the newest result of a dropped file. */
 import { type Bucket, ObjectNotFound, readJson } from "../ports/bucket.ts";
 import { LATEST_FILE } from "./files.ts";
 import { absentIfNotJson, type FoundResult, ResultFolder, summaryJson } from "./folder.ts";
 import type { Summary } from "./summary.ts";
 
-/** Copies a summary to `latest.json`, unless that of a newer upload or a later attempt stands there. */
+/** Copies a summary to `latest.json`, unless that holds a newer upload or a later attempt. */
 export async function advanceLatest(results: Bucket, folder: string, summary: Summary): Promise<void> {
   const name = `${folder}/${LATEST_FILE}`;
   for (;;) {
@@ -19,7 +20,7 @@ export async function advanceLatest(results: Bucket, folder: string, summary: Su
   }
 }
 
-/** Sorts as text: a newer upload, and of one upload a later attempt, comes last. */
+/** A sort key that puts newer uploads last and, within one upload, later attempts. */
 export function rankOf({ uploaded_at, started_at, attempt, id }: Summary["run"]): string {
   return [uploaded_at, started_at, String(attempt).padStart(6, "0"), id].join(" ");
 }

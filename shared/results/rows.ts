@@ -1,3 +1,4 @@
+/** Streams the rows of a result's table, and refuses one that was cut short or edited. */
 import { LINE_FEED } from "../dataset/jsonl/lines.ts";
 import { type ColumnMap, Row } from "../dataset/rows/row.ts";
 import type { Spec } from "../spec/spec.ts";
@@ -17,10 +18,10 @@ const OPEN_BRACE = 0x7b;
 const CLOSE_BRACE = 0x7d;
 const COMMA = 0x2c;
 const CARRIAGE_RETURN = 0x0d;
-/** What is made from a small stretch is freed young, which saves an export a quarter of its time. */
+/** Rows come in small chunks so that their garbage is collected young, which saves an export a quarter of its time. */
 const CHUNK_ROWS = 128;
 
-/** The JSON texts of the table's rows, a stretch at a time; empty for a row that is not `wanted`. */
+/** The JSON texts of the table's rows, in chunks. A row that is not `wanted` is an empty text. */
 export async function* tableLines(
   result: StoredResult,
   wanted?: (index: number) => boolean,
@@ -46,7 +47,7 @@ export async function* tableLines(
   if (rows !== rowCountOf(result)) throw damaged(result);
 }
 
-/** The table's rows, a stretch at a time, with their columns named as the run's metrics saw them. */
+/** The table's rows, in chunks, with their columns named as the run's metrics saw them. */
 export async function* tableRows(
   result: StoredResult,
   wanted?: (index: number) => boolean,
@@ -103,7 +104,7 @@ export function damaged({ summary }: StoredResult): Refusal {
   );
 }
 
-/** What the run generated stands under our own name, whatever the spec maps. */
+/** The spec's column mapping for reading its table. Generated columns are left out: they have their standard names. */
 export function columnsOf({ columns, model, baseline_model, prompt_template }: Spec): ColumnMap | undefined {
   const generated = [
     model && "response",

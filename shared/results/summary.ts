@@ -1,3 +1,4 @@
+/** The types of `summary.json`, and what its readers derive from it alike. */
 import type { Direction, Metric, MetricInfo } from "../metrics/metric.ts";
 import type { Usage } from "../models/model.ts";
 import type { Spec } from "../spec/spec.ts";
@@ -94,7 +95,7 @@ export interface GateResult {
   /** Its run name, if it has one. */
   baseline_name?: string;
   checks: GateCheck[];
-  /** A doubt that the two runs are of one dataset. In a comparison, the candidate has it. */
+  /** A warning that the two runs may be of different datasets. A comparison has it on the candidate instead. */
   warning?: string;
   /** Why the run could not be compared with its baseline. */
   error?: Cause;
@@ -107,7 +108,7 @@ export interface Summary extends Figures {
   run: RunInfo;
 }
 
-/** A metric as a summary sees it; without its code, the figures that only it can give are left out. */
+/** A metric to summarize. Without `metric`, the figures that need its code are left out. */
 export type SummarizedMetric = MetricInfo & { metric?: Pick<Metric, "corpus" | "summarize"> };
 
 /** True if the run stopped early, or more rows failed than its spec allows. */

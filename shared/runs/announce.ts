@@ -1,9 +1,10 @@
+/** Publishes notifications: the end of a run, and the CloudEvent envelope that alerts use too. */
 import type { Queue } from "../ports/queue.ts";
 import { RESULT_FILE } from "../results/files.ts";
 import type { RunStatus, Summary } from "../results/summary.ts";
 import { TOPICS } from "../scoring/topics.ts";
 
-/** At three bytes a character, this stays within Pub/Sub's 1,024. */
+/** Pub/Sub allows an attribute 1,024 bytes, and a character takes up to three. */
 const MAX_ATTRIBUTE_LENGTH = 340;
 
 export interface Announcement {
@@ -35,7 +36,7 @@ export function announce(
   attributes: Record<string, string | null | undefined>,
 ): Promise<void> {
   const body: CloudEvent = { ...ENVELOPE, ...event };
-  // An attribute that Pub/Sub turns down would keep the event from ever being announced.
+  // Drop or shorten invalid attributes. Pub/Sub would reject the message on every try.
   const given = Object.entries(attributes).flatMap(([key, value]) =>
     value ? [[key, value.slice(0, MAX_ATTRIBUTE_LENGTH).toWellFormed()] as const] : [],
   );

@@ -1,3 +1,4 @@
+/** Finds the results that a comparison names, and compares them. */
 import { type CompareOptions, compareResults } from "../results/compare/compare.ts";
 import type { Comparison } from "../results/compare/comparison.ts";
 import type { Runtime } from "../scoring/runtime.ts";
@@ -19,7 +20,7 @@ export async function compareRuns(
     throw new Refusal("usage", `a comparison takes 2 to ${MAX_COMPARED_RUNS} runs, not ${references.length}`);
   }
   const { local, gate } = options;
-  // In turn, so that an error names the first that is wrong.
+  // One after another, so that an error names the first reference that is wrong.
   const [named, ...candidates] = await Array.fromAsync(references, (reference) =>
     findResult(runtime, reference, { local }),
   );

@@ -1,12 +1,13 @@
+/** Tracks work that was sent to a queue, and decides when to send it again. */
 import type { Backend } from "../ports/backend.ts";
 import { MINUTE } from "../util/clock.ts";
 
-/** A piece of work that has been handed out. */
+/** The latest sending of a batch, or of a run's preparation or aggregation. */
 export interface Delivery {
   at: number;
-  /** The queue that holds it. */
+  /** The id of the queue that it was sent to. */
   queue: string;
-  /** Numbers the sendings, so that a feedback about an earlier one is ignored. */
+  /** Counts the deliveries, so that feedback about an earlier one can be ignored. */
   serial: number;
   /** Earlier tries that ended without progress. */
   failures: number;
@@ -15,7 +16,7 @@ export interface Delivery {
 export const MAX_FAILURES = 5;
 /** From this many failures on, a batch is scored row by row. */
 export const ISOLATE_AFTER = 2;
-/** A push delivery ends after ten minutes. A handler gives up early enough to say so. */
+/** A handler's time limit. Pub/Sub ends a push after ten minutes, and the handler needs time to report back. */
 export const DELIVERY_DEADLINE = 8 * MINUTE;
 const OVERDUE = 12 * MINUTE;
 
@@ -25,13 +26,13 @@ export function newDelivery({ clock, queue }: Sender, previous?: Delivery, failu
   return { at: clock.now(), queue: queue.id, serial: (previous?.serial ?? 0) + 1, failures };
 }
 
-/** News of one sending: `unfinished` ran out of time but made progress, `failed` made none. */
+/** How a delivery ended without a commit: `unfinished` ran out of time but made progress, and `failed` made none. */
 export interface DeliveryOutcome {
   serial: number;
   outcome: "unfinished" | "failed";
 }
 
-/** The next sending, if one is due. The wait for silent work doubles, since it may only be queueing. */
+/** Returns the next delivery if one is due. The timeout backs off exponentially, since the work may only be queued. */
 export function redeliver(
   sender: Sender,
   delivery: Delivery,
@@ -40,7 +41,7 @@ export function redeliver(
   if (feedback?.serial === delivery.serial) {
     return newDelivery(sender, delivery, delivery.failures + (feedback.outcome === "failed" ? 1 : 0));
   }
-  // A dead process may have been poisoned or merely interrupted: be careful next time, but never give up for it.
+  // The process died, perhaps only from Ctrl-C. Count that towards scoring row by row, but never towards giving up.
   if (sender.queue.hasDied(delivery.queue))
     return newDelivery(sender, delivery, Math.min(delivery.failures + 1, ISOLATE_AFTER));
   const overdue = sender.clock.now() - delivery.at > OVERDUE * 2 ** Math.min(delivery.failures, MAX_FAILURES);

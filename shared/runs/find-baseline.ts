@@ -1,3 +1,4 @@
+/** Chooses the result that a gate compares against, so that a regression never becomes the next baseline. */
 import { posix } from "node:path";
 import pMap from "p-map";
 import type { Bucket } from "../ports/bucket.ts";
@@ -8,10 +9,14 @@ import type { Summary } from "../results/summary.ts";
 import type { Runtime } from "../scoring/runtime.ts";
 import { Refusal } from "../util/errors.ts";
 
-/** How far back a `latest.json` is followed. */
+/** How many earlier results behind a `latest.json` are searched. */
 const MAX_EARLIER_RUNS = 200;
 
-/** The result that a gate holds others against. A regression must never become the line that it fell below. */
+/**
+ * `found` is the result that `reference` names. If that is a `latest.json`, the baseline is the newest upload in its
+ * folder that finished and did not fail its gate. `isCandidate` is true of a run that is being gated, or of another
+ * attempt at the same upload.
+ */
 export async function findBaseline(
   runtime: Runtime,
   reference: string,
@@ -37,14 +42,14 @@ export async function findBaseline(
 
   if (counts(found) && !failedItsGate(found)) return found;
   const runs = (await newestFirst(runtime.bucket(found.file.bucket), found.series)).filter(counts);
-  // An upload's last try speaks for it, since the first may have begun before the spec with the gate arrived.
+  // Judge each upload by its last attempt. The first may have started before the spec with the gate arrived.
   const uploads = Map.groupBy(runs, ({ summary }) => summary.run.uploaded_at);
   const sound = Array.from(uploads.values(), ([last]) => last!).find((last) => !failedItsGate(last));
   if (sound) return sound;
   throw refusal("has no other run that finished and did not fail its gate; name a run by its id");
 }
 
-/** By which a retry finds the same baseline. */
+/** A reference to this exact result, so that a retry finds the same baseline. */
 export function addressOf(runtime: Runtime, { file: { bucket, name } }: FoundResult): string {
   return bucket === runtime.buckets.results ? name : runtime.bucket(bucket).uri(name);
 }

@@ -1,3 +1,4 @@
+/** Finds the result that a run id, a result folder, a file in one, or a `latest.json` stands for. */
 import { basename, dirname, resolve } from "node:path";
 import type { Bucket } from "../ports/bucket.ts";
 import { LATEST_FILE, RESULT_FILE, SUMMARY_FILE } from "../results/files.ts";
@@ -16,7 +17,6 @@ export interface FindOptions {
 const OWN_FILES = [RESULT_FILE, SUMMARY_FILE, LATEST_FILE];
 const RUNS_SEARCHED_BY_NAME = 200;
 
-/** The result that a run id, a result folder, a file in one, or a `latest.json` stands for. */
 export async function findResult(
   runtime: Runtime,
   reference: string,
@@ -65,7 +65,7 @@ function rootOf(bucket: Bucket): string {
   return bucket.uri("x").slice(0, -1);
 }
 
-/** What a path may mean inside the results bucket: its full address, `results/a/b`, or `a/b`. */
+/** The folders of the results bucket that a path may mean. It may be a full address, `results/a/b` or `a/b`. */
 function foldersWithin(results: Bucket, path: string): string[] {
   const root = rootOf(results);
   const name = path.startsWith(root) ? path.slice(root.length) : path;

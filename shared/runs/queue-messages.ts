@@ -1,3 +1,4 @@
+/** Writes and reads the messages that a run's stages send each other. */
 import type { RawBatch } from "../dataset/jsonl/batches.ts";
 import type { Queue, QueueMessage } from "../ports/queue.ts";
 import { TOPICS } from "../scoring/topics.ts";
@@ -6,11 +7,12 @@ import type { BatchInFlight, Run } from "./run.ts";
 
 const NO_DATA = new Uint8Array();
 
-/** About a batch, or about the run's own step when `batch` is left out. */
+/** Tells the splitter how a delivery ended: that of a batch or, without `batch`, of the preparation or aggregation. */
 export interface Feedback extends DeliveryOutcome {
   batch?: number;
 }
 
+/** Asks the splitter to advance a run. Its feedback travels in the attribute `report`. */
 export interface Wake {
   run: string;
   feedback?: Feedback;
@@ -66,7 +68,7 @@ export function publishAggregation(queue: Queue, run: Run): Promise<void> {
   return queue.publish(TOPICS.aggregations, { data: NO_DATA, attributes });
 }
 
-/** Tells a run that a batch or its aggregation could not be delivered. The sweeper makes up for lost wakes. */
+/** Tells a run that a batch or its aggregation failed at every delivery. A lost wake-up is left to the sweeper. */
 export async function wakeAfterDeadLetter(
   queue: Queue,
   { attributes: { run, batch, serial } }: QueueMessage,

@@ -1,3 +1,4 @@
+/** A run's stored document, its status, and where its files are. */
 import type { Position } from "../dataset/jsonl/batches.ts";
 import type { Metric, MetricInfo } from "../metrics/metric.ts";
 import type { Usage } from "../models/model.ts";
@@ -13,7 +14,7 @@ import type { Delivery } from "./delivery.ts";
 
 /** What asked for a run, and where its result goes. */
 export interface Origin {
-  /** Stands for the content of a command or request, to tell whether a later one is the same. */
+  /** A hash of the command or request, to tell whether a later one is the same. */
   key?: string;
   requestId?: string;
   labels?: Record<string, string>;
@@ -21,34 +22,40 @@ export interface Origin {
   specFile?: { name: string; generation: string };
   /** The folder in the results bucket that holds this run's own. */
   folder: string;
+  /** Whether the aggregator updates `latest.json` in that folder. */
   keepsLatest?: boolean;
-  /** A process waits for this run. If it is interrupted no sweeper carries on, and spends, in its place. */
+  /**
+   * True of a foreground run: the command line or the library waits for it. The sweeper leaves such a run alone, so
+   * an interrupted one stops spending.
+   */
   attended?: boolean;
   /** Set for an operation of the Vertex AI API, and read only by that. */
   vertex?: object;
 }
 
-/** Fixed once the first rows have been checked. */
+/** What all scorers of a run must agree on. It is fixed once the first rows have been checked. */
 export interface RunSetup {
   metrics: MetricInfo[];
   kind: Metric["kind"];
   batchSize: { bytes: number; rows: number };
+  /** The most batches that may be in flight. */
   window: number;
   inputBytes: number;
 }
 
+/** A batch that is published, and whose totals are not yet folded into the run's. */
 export interface BatchInFlight extends Delivery {
   batch: number;
   from: Position;
 }
 
-/** A run's document. Only `advance` moves it on; others set `stop` and wake it. */
+/** Only the splitter's `advance` changes a run's progress. Others set `stop` and wake it. */
 export interface Run {
   format: number;
   id: string;
   phase: "preparing" | "scoring" | "aggregating" | "done";
   origin: Origin;
-  /** The id of the first attempt, whose generations the later ones reuse. */
+  /** The id of the first attempt. Retries reuse the responses that were generated under it. */
   family: string;
   attempt: number;
   /** What the user called the dataset, and where this attempt reads it. */
@@ -59,25 +66,26 @@ export interface Run {
   useCache: boolean;
   startedAt: number;
   finishedAt?: number;
-  /** Missing until the run is prepared, and for good if it ends without a table. */
+  /** The run's setup. Missing until the run is prepared, and for good if it ends without a table. */
   frozen?: RunSetup;
-  /** The last try at preparing or aggregating. */
+  /** The latest delivery of the preparation or the aggregation. */
   step?: Delivery;
   /** Where the next batch begins. */
   cursor: Position;
   nextBatch: number;
-  /** Published and not yet folded, in order. */
+  /** The batches in flight, in order. */
   flights: BatchInFlight[];
-  /** Of the folded batches; dropped once the result is written. */
+  /** The totals of the folded batches. They are dropped once the result is written. */
   totals?: StoredTotals;
   rows: number;
   failedRows: number;
   firstReasons: [string, string][];
   usage: Usage;
+  /** Why the run must end early. */
   stop?: Cause;
 }
 
-/** More money or time lets these runs continue; nothing is wrong with them. */
+/** Causes that more money or time would remove. Such a run is `partial`, not `failed`. */
 const RESUMABLE_STOPS = ["budget_exhausted", "daily_budget_exhausted", "quota_exhausted"];
 
 export function statusOf(run: Run): RunStatus {
@@ -96,10 +104,10 @@ export function progressOf({ frozen, flights, cursor }: Run): number {
   return frozen ? (flights[0]?.from ?? cursor).offset / frozen.inputBytes : 0;
 }
 
-/** In the work bucket. */
+/** The run's folder in the work bucket. */
 export const workFolder = (id: string): string => `runs/${id}/`;
 export const inputName = (id: string): string => `${workFolder(id)}input.jsonl`;
-/** In the results bucket. */
+/** The run's folder in the results bucket. */
 export const outputFolder = (run: Run): string => `${run.origin.folder}/${run.id}/`;
 
 export function folderOfRun(backend: Backend, run: Run): ResultFolder {

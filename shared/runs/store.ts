@@ -1,3 +1,4 @@
+/** Reads, lists and updates the documents of runs. */
 import type { Backend } from "../ports/backend.ts";
 import { type Replacement, type Store, type Stored, updateDocument } from "../ports/store.ts";
 import { type Cause, Refusal } from "../util/errors.ts";
@@ -7,7 +8,6 @@ import type { Run } from "./run.ts";
 export const RUNS = "runs";
 const RUN_ID = /^[\w-]{1,100}$/;
 
-/** What runs can be looked up by, newest first. */
 export type RunFilter = { active?: boolean; experiment?: string; key?: string };
 
 export async function getRun(store: Store, id: string): Promise<Stored<Run> | undefined> {
@@ -30,7 +30,7 @@ function documentOf(run: Run): Replacement {
   return { data: run, fields };
 }
 
-/** False if the document is no longer at that version; `null` creates it. */
+/** Saves the run if its document is still at `ifVersion`, and says whether it was. `null` creates the document. */
 export function saveRun(store: Store, run: Run, ifVersion: string | null): Promise<boolean> {
   return store.commit([{ ...documentOf(run), collection: RUNS, id: run.id, ifVersion }]);
 }
@@ -50,7 +50,7 @@ export async function updateRun(
   return run || requireRun(store, id);
 }
 
-/** Newest first. One key of the filter at a time has an index. */
+/** Lists runs, newest first. Filter by at most one key, since no index covers two. */
 export async function listRuns(store: Store, where: RunFilter, limit: number, after?: Run): Promise<Run[]> {
   const page = await store.query<Run>(RUNS, {
     where,
@@ -62,7 +62,7 @@ export async function listRuns(store: Store, where: RunFilter, limit: number, af
   return page.map(({ data }) => data);
 }
 
-/** The first cause stands, and none is taken once the final status is fixed. */
+/** Records why a run must stop. Does nothing if it has a cause already, or if its final status is fixed. */
 export function stopRun({ store }: Backend, id: string, { code, message }: Cause): Promise<Run> {
   return updateRun(store, id, (run) => {
     const isOpen = run.phase === "preparing" || run.phase === "scoring";
@@ -76,7 +76,7 @@ export async function cancelRun(backend: Backend, id: string): Promise<Run> {
   return run;
 }
 
-/** For a process that closes in good order: no row killed it, so the next one need not go row by row. */
+/** Resets the failure counts of this process's batches at a clean shutdown, so the next need not score row by row. */
 export function releaseRun({ store, queue }: Backend, id: string): Promise<Run> {
   return updateRun(store, id, (run) => ({
     ...run,

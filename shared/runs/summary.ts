@@ -1,3 +1,4 @@
+/** Builds a run's summary from its document and totals. */
 import { readUsage } from "../models/budget/usage.ts";
 import { absentIfNotFound } from "../ports/bucket.ts";
 import { figuresOf } from "../results/figures.ts";
@@ -11,7 +12,7 @@ import { folderOfRun, loadTotals, progressOf, type Run, statusOf } from "./run.t
 
 /** The written summary of a finished run, or the figures so far. */
 export async function summaryOf(runtime: Runtime, run: Run): Promise<Summary> {
-  // The end is announced before the run is marked done, and whoever hears of it must find it.
+  // Look for the file from `finishedAt` on: the end is announced before the run is marked done.
   const written = run.finishedAt === undefined ? undefined : await folderOfRun(runtime, run).readSummary();
   if (written || run.phase === "done") return written ?? summarize(runtime, run, undefined);
   const totals = run.totals && (await loadTotals(runtime, run.totals).catch(absentIfNotFound));
@@ -50,7 +51,7 @@ export function summarize(runtime: Runtime, run: Run, totals: Totals | undefined
   };
 }
 
-/** A process without the run's settings module can still show its means. */
+/** The metrics to summarize. A process that lacks the run's settings module can still show their means. */
 function metricsOf(runtime: Runtime, run: Run): SummarizedMetric[] {
   try {
     return planOfRun(runtime, run).metrics;
@@ -60,7 +61,7 @@ function metricsOf(runtime: Runtime, run: Run): SummarizedMetric[] {
   }
 }
 
-/** The run's plan in this process, which must score as the process that started the run would. */
+/** The run's plan in this process. Refuses if a metric's signature has changed since the run was prepared. */
 export function planOfRun(runtime: Runtime, run: Run): Plan {
   const plan = cachedPlan(runtime, "run", run.spec, run.id);
   const changed = run.frozen?.metrics.find(({ signature }, i) => signature !== plan.metrics[i]?.signature);

@@ -1,3 +1,4 @@
+/** The sweeper for runs: wakes every unfinished one, which then resends whatever is overdue. */
 import type { Backend } from "../ports/backend.ts";
 import { wake } from "./queue-messages.ts";
 import type { Run } from "./run.ts";
@@ -5,7 +6,7 @@ import { listRuns } from "./store.ts";
 
 const PAGE = 100;
 
-/** Wakes every unfinished run, which then resends whatever it finds overdue. */
+/** Skips foreground runs, which only the process that waits for them may continue. */
 export async function sweepRuns({ store, queue }: Backend): Promise<void> {
   let page: Run[] = [];
   do {

@@ -1,3 +1,4 @@
+/** Checks a spec against the first rows of its dataset and against the deployment's limits. */
 import { requireRowLayout } from "../dataset/formats/layout.ts";
 import type { Row } from "../dataset/rows/row.ts";
 import type { PlannedCall } from "../models/model.ts";
@@ -12,9 +13,9 @@ import { type Plan, planOf } from "./plan.ts";
 import type { Runtime } from "./runtime.ts";
 import { sliceValueOf } from "./totals-builder.ts";
 
-/** Checks a spec against the first rows, and fills in what it leaves open. */
+/** Makes the plan for a dataset, or refuses it. If the spec names no metrics, they follow from the columns. */
 export function planFor(runtime: Runtime, given: Spec, firstRows: Row[]): Plan {
-  // To the user's own metric, one row of lists may make sense.
+  // A dataset that is one row of lists is usually a mistake, but a custom metric may expect it.
   if (runtime.settings.customMetrics.length === 0) requireRowLayout(firstRows);
   const rows = readable(firstRows);
   const metrics = given.metrics?.length ? given.metrics : defaultMetrics(rows);
@@ -52,7 +53,7 @@ export function checkBudget({ budget_usd = 0 }: Spec, { models: { maxBudgetUsd }
   );
 }
 
-/** The calls that a row will need; none for the parts of it that will fail. */
+/** The model calls that a row will need, without those for steps that are sure to fail. */
 export function plannedCalls(plan: Plan, row: Row): PlannedCall[] {
   const planners = [
     plan.inference,
@@ -115,7 +116,7 @@ function checkColumns({ spec, metrics, inference }: Plan, rows: Row[]): void {
     throw new Refusal("too_many_slices", `slice_by: ${crowded} has more than ${MAX_SLICES} values`);
 }
 
-/** A header that stands twice does so in every row, so nothing could come of the run. */
+/** Refuses a needed column whose header appears twice. That would fail every row. */
 function refuseAmbiguous({ spec, metrics }: Plan, rows: Row[]): void {
   const read = [...metrics.flatMap(({ metric }) => metric.inputs), ...(spec.slice_by ?? [])];
   for (const column of new Set(read)) {
@@ -139,7 +140,7 @@ function columnsOf(rows: Row[]): string {
   );
 }
 
-/** The limits that hold for a spec's model calls. */
+/** The most money and calls that a spec may spend. */
 export function budgetOf({ settings }: Runtime, spec: Spec): SessionOptions["budget"] {
   return {
     usd: spec.budget_usd ?? Math.min(DEFAULT_BUDGET_USD, settings.models.maxBudgetUsd),

@@ -1,11 +1,10 @@
 /** Merges concurrent wake-ups for one run or monitor into one pass, so that they do not conflict in the store. */
-
 import pTimeout from "p-timeout";
 import { Batcher } from "../util/batcher.ts";
 import { SECOND } from "../util/clock.ts";
 import type { Runtime } from "./runtime.ts";
 
-/** Waiting only saves work, so no pass waits long for a slow one, such as the conversion of a large file. */
+/** The longest wait for an earlier pass, which may be converting a large file. Overlapping passes are safe. */
 const MAX_WAIT = 5 * SECOND;
 
 interface Pass {
@@ -20,8 +19,8 @@ const passes = (): Batcher<Pass, void, string> =>
   });
 
 /**
- * Runs one pass at a time for each key. All who ask during a pass share the next, which starts after they asked
- * and so sees what they wrote. `pause` is the least time between two passes.
+ * Runs one pass at a time for each key. Callers who arrive during a pass share the next one, which therefore sees
+ * what they wrote. `pause` is the least time between two passes.
  */
 export function coalesce(
   { state, clock }: Runtime,

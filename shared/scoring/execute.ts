@@ -1,5 +1,4 @@
-/** The batch executor: scores rows under a plan, for runs, monitors and the Vertex AI API alike. It stores no row. */
-
+/** The batch executor: scores rows under a plan, for runs, monitors and the Vertex AI API. It stores no rows. */
 import { setMaxListeners } from "node:events";
 import { Row } from "../dataset/rows/row.ts";
 import type { Services } from "../metrics/metric.ts";
@@ -18,7 +17,7 @@ const STOP_CHECK_INTERVAL = 2 * SECOND;
 /** The cause of an execution that reached its `timeLimit`. */
 export const OUT_OF_TIME = new Refusal("out_of_time", "the delivery is about to end");
 
-/** Whom model calls are billed to, and how they are cached. */
+/** The account and budget that model calls are charged to, and how they are cached. */
 export type Billing = Omit<SessionOptions, "store" | "clock" | "state" | "settings" | "signal">;
 
 export interface OpenServices extends Services {
@@ -26,13 +25,13 @@ export interface OpenServices extends Services {
 }
 
 export interface Limits {
-  /** The terms of a session for this execution alone; or the caller's open services, which no limit here interrupts. */
+  /** How to open a model session for this execution; or open services to share, which these limits do not interrupt. */
   models: Billing | OpenServices;
   /** Abandons the batch, as when the process is closing. `execute` then rejects. */
   signal?: AbortSignal;
   /** After this many milliseconds, the execution stops with `OUT_OF_TIME`. */
   timeLimit?: number;
-  /** Asked every two seconds while rows wait. A cause stops the execution. */
+  /** Polled every two seconds while rows wait. If it returns a cause, the execution stops. */
   checkStop?: () => Promise<Cause | undefined>;
   isolation?: Isolation;
 }
@@ -43,7 +42,7 @@ export interface Execution extends Ending {
   freshReplies: number;
 }
 
-/** Gives the listener every row's outcomes. Rejects only on a transient fault, after which the batch should run again. */
+/** Scores the rows and passes each to the listener. Rejects only on a transient fault, so the caller should retry. */
 export async function execute(
   runtime: Runtime,
   plan: Plan,

@@ -1,3 +1,4 @@
+/** Inference: fills in the prompt template and generates each row's responses before they are scored. */
 import { unpackCell } from "../dataset/rows/cell.ts";
 import { asTurns, columnAsText } from "../dataset/rows/column-text.ts";
 import type { Row } from "../dataset/rows/row.ts";
@@ -21,7 +22,7 @@ export interface Inference {
 const USAGE_COLUMNS = ["latency_in_seconds", "input_tokens", "output_tokens"];
 const TYPICAL_OUTPUT_TOKENS = 400;
 
-/** Undefined if the spec neither generates a response nor templates the prompt. */
+/** Returns undefined if the spec has neither a model nor a prompt template. */
 export function planInference(spec: InferenceSpec): Inference | undefined {
   const targets = inferenceTargets(spec);
   const template = spec.prompt_template;
@@ -84,7 +85,7 @@ function applyTemplate(template: string, row: Row): string {
 function requestFor(target: InferenceTarget, row: Row): ModelRequest {
   const template = target.prompt_template ?? (isCustom(target) ? "{prompt?}" : "{prompt}");
   const prompt = applyTemplate(template, row);
-  // What the template shows is not sent a second time.
+  // A column that the template includes is not sent a second time.
   const shown = new Set(variablesOf(template).map(({ name }) => name));
   const sends = (column: string): boolean => !shown.has(column) && row.has(column);
   const system =
@@ -101,7 +102,7 @@ function requestFor(target: InferenceTarget, row: Row): ModelRequest {
   };
 }
 
-/** A history that is plain text goes as one turn. Tool results go as the user's, with their role named. */
+/** The row's history as messages. Plain text is one user message. So is a tool result, prefixed with its role. */
 function earlierTurns(row: Row): ChatMessage[] {
   const turns = asTurns(unpackCell(row.get("history"), JSON.parse));
   return (turns ?? [{ role: "user", text: columnAsText(row, "history") }])
@@ -131,7 +132,7 @@ function record(target: InferenceTarget, reply: ModelReply | RowFailure, row: Ro
     reply.toolCalls.length > 0 ? { content: reply.text, tool_calls: reply.toolCalls } : reply.text,
   );
   const trajectory = `${prefix}predicted_trajectory`;
-  // The dataset's own would be scored as this agent's.
+  // Overwrite the dataset's trajectory even with null, or it would be scored as this agent's.
   if (reply.trajectory || (isCustom(target) && row.has(trajectory)))
     row.set(trajectory, reply.trajectory ?? null);
   row.set(`${prefix}latency_in_seconds`, reply.latencyMs / 1000);

@@ -34,7 +34,6 @@ export function isNotRun(outcome: Outcome): boolean {
   return outcome.status === "failed" && outcome.code === "not_run";
 }
 
-/** The same failure for each metric. */
 export function failedOnAll(metrics: MetricInfo[], failure: RowFailure): Outcome[] {
   const failed = failedWith(failure);
   return metrics.map(() => failed);

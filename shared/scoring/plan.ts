@@ -1,3 +1,4 @@
+/** A plan is a spec whose metrics have been created and are ready to score rows. */
 import type { Metric, MetricDefinition, MetricInfo } from "../metrics/metric.ts";
 import { builtInMetrics } from "../metrics/registry.ts";
 import { refuseMisspeltColumns } from "../spec/misspelt-columns.ts";
@@ -13,7 +14,6 @@ export interface PlannedMetric extends MetricInfo {
   metric: Metric;
 }
 
-/** A spec made ready to score rows. */
 export interface Plan {
   spec: Spec;
   metrics: PlannedMetric[];
@@ -40,7 +40,7 @@ export function planOf(spec: Spec, settings: Settings): Plan {
   return { spec, metrics, inference, kind: SLOWEST_FIRST.find((kind) => kinds.has(kind)) ?? "computed" };
 }
 
-/** The user's own metrics come first, so one keeps its meaning when a built-in of that name is added. */
+/** Custom metrics come first, so that adding a built-in metric of the same name does not replace one. */
 export function knownMetrics(settings: Settings): MetricDefinition[] {
   return [...settings.customMetrics, ...builtInMetrics];
 }

@@ -1,4 +1,4 @@
-/** Takes rows through a plan: inference first, then the metrics that wait, and last the computed ones. */
+/** Takes rows through a plan: inference first, then the asynchronous metrics, and last the computed ones. */
 import { Row } from "../dataset/rows/row.ts";
 import type { Outcome, Services } from "../metrics/metric.ts";
 import { Refusal, RowFailure } from "../util/errors.ts";
@@ -7,16 +7,16 @@ import type { Plan, PlannedMetric } from "./plan.ts";
 
 /** Scores row by row, so that a row which kills its thread can be told from the others. */
 export interface Isolation {
-  /** Rows that killed an earlier thread, by index, and how. They fail without being scored. */
+  /** The rows that crashed an earlier thread, by index, each with the reason. They fail without being scored. */
   poisonous: ReadonlyMap<number, string>;
-  /** Told the index of each row before it is scored, and -1 after the last. */
+  /** Called with the index of each row before it is scored, and with -1 after the last. */
   onRow(index: number): void;
 }
 
 export interface RowListener {
   /** Called for each row, in order, with one outcome for each of the plan's metrics. */
   add(row: Row, outcomes: Outcome[]): void;
-  /** Called as each row that had to wait is finished, in any order. */
+  /** Called whenever a row's asynchronous work is finished, in any order. */
   onProgress?: (() => void) | undefined;
 }
 
@@ -27,7 +27,7 @@ export interface Ending {
   computedRefusal?: Refusal;
 }
 
-/** Serves one execution. */
+/** Holds the state of one execution. */
 export class RowScorer {
   readonly ending: Ending = {};
   readonly #plan: Plan;
@@ -99,7 +99,9 @@ export class RowScorer {
     }
   }
 
-  /** Anything but a row's failure or a refusal is a transient fault of ours, and fails the whole execution. */
+  /**
+   * Turns a refusal into `not_run`. Rethrows any unexpected error, which counts as transient and fails the execution.
+   */
   #asRowFailure(error: unknown, signal?: AbortSignal): RowFailure {
     if (error instanceof RowFailure) return error;
     const cause: unknown = signal?.aborted ? signal.reason : error;

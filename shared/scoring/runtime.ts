@@ -14,11 +14,11 @@ export interface Profile {
   batchesInFlight: number;
   /** A delivery is cut off after ten minutes, as a Pub/Sub push is. */
   hasDeliveryDeadline: boolean;
-  /** Each row's scores are also kept in the store. Only Firestore has other programs that read them. */
+  /** Whether each row's scores are also written to the store. Other programs can query Firestore, but not SQLite. */
   storesScores: boolean;
   /** Under steady traffic, the least time between two writes of a monitor's document by one process. */
   monitorWritePause: number;
-  /** How long a monitor's spec file is used before it is looked at again. */
+  /** For how many milliseconds a monitor's spec is cached before its file is checked again. */
   monitorSpecMaxAge: number;
   /** The most requests that a batch of events waits for. */
   requestsPerEventBatch: number;
@@ -28,7 +28,7 @@ export interface Runtime extends Backend {
   settings: Settings;
   profile: Profile;
   state: ProcessState;
-  /** Takes batches of live events in place of the queue, where that dies with its process. Resolves once one is safe. */
+  /** Replaces the queue for batches of live events if the queue is not durable. Resolves once the batch is. */
   spoolEvents?: (batch: QueueMessage) => Promise<void>;
 }
 
@@ -40,7 +40,7 @@ export function createRuntime<Ports extends Backend>(
   return { ...backend, settings, profile, state: new ProcessState() };
 }
 
-/** Each write and message costs money here, so there are fewer and larger ones. */
+/** The profile in Google Cloud. Each write and message costs money, so it makes fewer and larger ones. */
 export function cloudProfile(env: Env): Profile {
   return {
     batchesInFlight: variable(env, "EVALWEIR_WINDOW"),
@@ -52,7 +52,7 @@ export function cloudProfile(env: Env): Profile {
   };
 }
 
-/** Looking at a file costs next to nothing here, and larger batches of events only make senders wait. */
+/** The profile on one machine. Checking a file is nearly free, and larger batches of events only make senders wait. */
 export function localProfile(home: string, threads: number): Profile {
   return {
     home,

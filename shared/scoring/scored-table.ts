@@ -1,3 +1,4 @@
+/** Turns a batch's outcomes into rows of `metrics_table` and their totals. */
 import { TableWriter } from "../dataset/jsonl/table-writer.ts";
 import type { Row } from "../dataset/rows/row.ts";
 import type { MetricInfo, Outcome } from "../metrics/metric.ts";
@@ -12,11 +13,10 @@ export interface ScoredPart {
   scores: Float64Array[];
 }
 
-/** Turns outcomes into table rows and their totals. */
 export class ScoredTable implements RowListener {
   readonly #writer: TableWriter;
   readonly #totals: TotalsBuilder;
-  /** For each metric, `,"NAME/`. */
+  /** For each metric, the JSON text that begins each of its columns: `,"NAME/`. */
   readonly #prefixes: string[];
 
   constructor(metrics: MetricInfo[], sliceBy: string[], inputBytes: number) {

@@ -1,3 +1,4 @@
+/** Adds up a batch's outcomes into totals that can be merged with those of other batches. */
 import type { Row } from "../dataset/rows/row.ts";
 import { badnessOf, type MetricInfo, type Outcome } from "../metrics/metric.ts";
 import { distributionOf, TallyBuilder } from "../stats/tally.ts";
@@ -30,7 +31,6 @@ class GroupBuilder {
   }
 }
 
-/** Adds up scored rows as they are written to a table. */
 export class TotalsBuilder {
   readonly #metrics: MetricInfo[];
   readonly #all: GroupBuilder;
@@ -49,7 +49,7 @@ export class TotalsBuilder {
     this.#worst = metrics.map(() => new TopK(NOTABLE.worst));
   }
 
-  /** `tableBytes` is the length of the table with this row in it. */
+  /** Adds a row. `tableBytes` is the length of the table once this row has been written. */
   add(row: Row, outcomes: Outcome[], tableBytes: number): void {
     const offset = this.#tableBytes;
     const length = tableBytes - offset;
@@ -76,7 +76,7 @@ export class TotalsBuilder {
       this.#failedRows++;
       this.#failed.offer(0, offset, length);
     }
-    // Multiples of the golden ratio spread evenly over any stretch of rows.
+    // Multiples of the golden ratio spread evenly, so any range of rows is sampled evenly.
     this.#sample.offer(Math.imul(row.index + 1, 0x9e3779b9) >>> 2, offset, length);
   }
 
@@ -104,7 +104,9 @@ export class TotalsBuilder {
   }
 }
 
-/** Values that look the same are one slice. Never throws: a row's failure must not cost its batch. */
+/**
+ * The slice that a row belongs to. Values that look alike share one. Never throws, so one row cannot fail its batch.
+ */
 export function sliceValueOf(row: Row, column: string): string {
   if (!row.has(column) || row.failureIn(column)) return "(none)";
   const value = row.get(column);

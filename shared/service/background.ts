@@ -1,5 +1,4 @@
-/** What bucket notifications and the scheduler do in the cloud, for `serve`: watches the inbox, and sweeps. */
-
+/** The background work of `serve`: watches the inbox and sweeps, as notifications and a scheduler do in the cloud. */
 import { mkdir } from "node:fs/promises";
 import { handleMonitorWake } from "../monitors/advance.ts";
 import { MONITOR_COLLECTIONS } from "../monitors/collections.ts";
@@ -33,7 +32,7 @@ export async function startBackground({ runtime, scorers }: LocalHost): Promise<
   }
   async function sweepLiveEvents(): Promise<void> {
     await spool.deleteExpired();
-    // Purging also empties the database's log, through which erased text has passed.
+    // Purging also truncates SQLite's write-ahead log, which may still hold erased text.
     if (await sweepMonitors(runtime, handleMonitorWake))
       await runtime.store.purge(MONITOR_COLLECTIONS.markers);
   }

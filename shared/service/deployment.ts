@@ -1,3 +1,4 @@
+/** Connects the command line to a deployment in a Google Cloud project. */
 import { isAbsolute } from "node:path";
 import { openGcpBackend } from "../backends/gcp/index.ts";
 import { openLocalBackend } from "../backends/local/index.ts";
@@ -12,7 +13,7 @@ import { localEnv } from "./local-host.ts";
 
 const SIGN_IN = "run `gcloud auth application-default login`";
 
-/** The names that infra/ gives. The functions' own variables override them. */
+/** Adds the resource names that `infra/` gives a project, unless the variables are set already. */
 export function deploymentEnv(project: string, env: Env): Env {
   return {
     ...env,
@@ -51,7 +52,7 @@ export async function useDeployment<T>(
   }
 }
 
-/** Without credentials, Google's clients retry for long or fail in the background. */
+/** Fails early if there are no credentials. Google's clients would retry for long, or fail in the background. */
 export async function requireCredentials(projectId: string): Promise<void> {
   const { GoogleAuth } = await import("google-auth-library");
   await new GoogleAuth({ projectId }).getClient().catch((cause: unknown) => {

@@ -1,3 +1,4 @@
+/** Turns an error into an HTTP response in the form of Google's APIs. */
 import type { Log } from "../ports/backend.ts";
 import { messageOf, Refusal } from "../util/errors.ts";
 
@@ -15,7 +16,7 @@ const STATUSES = new Map<string, Status>([
 ]);
 const RETRY_AFTER_SECONDS = "1";
 
-/** An error in the form of Google's APIs. Only a `Refusal` is meant for the caller; any other is logged. */
+/** Only a `Refusal` is shown to the caller. Any other error is logged, and answered with a 500. */
 export function errorResponse(error: unknown, log: Log): Response {
   if (!(error instanceof Refusal)) {
     log("ERROR", "request failed", { error: messageOf(error) });

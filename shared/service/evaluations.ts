@@ -1,5 +1,4 @@
-/** All that can be done with runs, on this machine or in a deployment. The CLI, the library and HTTP are built on it. */
-
+/** Everything that can be done with runs, locally or in a deployment. The CLI, the library and HTTP are built on it. */
 import { dirname, isAbsolute, resolve } from "node:path";
 import type { CompareOptions } from "../results/compare/compare.ts";
 import type { Comparison } from "../results/compare/comparison.ts";
@@ -25,10 +24,10 @@ import { deleteExpired } from "./expiry.ts";
 import { type HostOptions, LocalHost } from "./local-host.ts";
 import { waitForRun, type WaitOptions } from "./wait.ts";
 
-/** Who does the work. With neither, as behind HTTP, the caller is remote and can name no path of this machine. */
+/** Where the stages run. With neither, as behind HTTP, the caller is remote and may not name local paths. */
 export interface Target {
   host?: LocalHost;
-  /** The Google Cloud project whose functions do it. */
+  /** The Google Cloud project whose functions run them. */
   project?: string;
 }
 
@@ -56,7 +55,9 @@ export class Evaluations {
     return startForeground(this.runtime, command);
   }
 
-  /** Goes on with the run of an earlier, equal command if that was interrupted. A deployment reads `addresses`. */
+  /**
+   * Resumes the interrupted run of an equal command, or starts one. A deployment reads the dataset from `addresses`.
+   */
   resumeOrStart(command: RunCommand, addresses: string[] = []): Promise<Started> {
     if (this.project) return rejoinOrRequest(this.runtime, addresses, command);
     this.#warmUp(command);

@@ -1,3 +1,4 @@
+/** Makes live events durable on one machine, where the queue dies with its process. In the cloud, Pub/Sub does this. */
 import { setMaxListeners } from "node:events";
 import pLimit from "p-limit";
 import { type EventBatch, readEventBatch } from "../monitors/batch.ts";
@@ -12,20 +13,20 @@ import { messageOf, Refusal } from "../util/errors.ts";
 import { MEGABYTE } from "../util/limits.ts";
 
 const SPOOL = "monitors/spool/";
-/** For each monitor. */
+/** The limit for each monitor. */
 const MAX_BACKLOG_BYTES = 32 * MEGABYTE;
 const BATCHES_AT_ONCE = 128;
 const TRIES = 3;
 
 /**
- * What Pub/Sub does for live events, where the queue dies with the process. A batch is safe once it is
- * counted. One that must wait for a model is safe sooner, in a spool file, if its text may be stored.
+ * A batch is normally acknowledged only once it is committed. One that must wait for a model is acknowledged sooner,
+ * once it is in a spool file, provided that its text may be stored.
  */
 export class EventSpool {
   readonly #runtime: Runtime;
   readonly #work: Bucket;
   readonly #closing = new AbortController();
-  /** By monitor, so that one with a slow judge holds up no other. */
+  /** Each monitor has its own backlog, so that one with a slow judge holds up no other. */
   readonly #backlogs = new Map<string, { limit: ReturnType<typeof pLimit>; bytes: number }>();
   /** Spool files, and when their retention ends. */
   readonly #spooled = new Map<string, number>();
@@ -53,7 +54,7 @@ export class EventSpool {
     this.#takeSpooled(name, batch, message.data.length);
   }
 
-  /** Takes up what an earlier process acknowledged and did not finish. */
+  /** Resumes the batches that an earlier process acknowledged and did not finish. */
   async recover(): Promise<void> {
     for await (const { name, size } of this.#work.list(SPOOL)) {
       if (this.#spooled.has(name)) continue;
@@ -68,7 +69,7 @@ export class EventSpool {
     }
   }
 
-  /** Their batches go on waiting in memory. */
+  /** Deletes the spool files whose retention has passed. Their batches stay in memory, and are still scored. */
   async deleteExpired(): Promise<void> {
     for (const [name, expiresAt] of this.#spooled) {
       if (expiresAt <= this.#runtime.clock.now()) await this.#release(name);

@@ -1,12 +1,14 @@
+/** Deletes expired documents and work files on one machine, as TTL policies and lifecycle rules do in the cloud. */
 import { MODEL_COLLECTIONS } from "../models/store.ts";
 import { EXPIRING_MONITOR_COLLECTIONS } from "../monitors/collections.ts";
 import type { Backend } from "../ports/backend.ts";
 import { BATCHES, WORK_RETENTION } from "../runs/scorer/commit-batch.ts";
 import { HOUR } from "../util/clock.ts";
 
+/** The collection that holds the lock document. */
 const CHORES = "chores";
 
-/** What TTL policies and lifecycle rules do in the cloud. Of all who call it, one an hour does the work. */
+/** Does the work at most once an hour across all processes, by holding a lock document that expires. */
 export async function deleteExpired(backend: Backend): Promise<void> {
   const { store, clock } = backend;
   const now = clock.now();

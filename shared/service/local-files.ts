@@ -1,3 +1,4 @@
+/** Presents files, folders and streams of this machine as objects in a bucket. */
 import { randomUUID } from "node:crypto";
 import { stat } from "node:fs/promises";
 import { basename, dirname, resolve } from "node:path";
@@ -6,7 +7,6 @@ import type { Content, ObjectInfo } from "../ports/bucket.ts";
 import { shardsIn } from "../runs/triggers/shards.ts";
 import { Refusal } from "../util/errors.ts";
 
-/** Any file on this machine, as an object. */
 export async function localFile(backend: Backend, path: string): Promise<ObjectInfo> {
   const absolute = resolve(path);
   const file = await backend.bucket(dirname(absolute)).stat(basename(absolute));
@@ -23,7 +23,7 @@ export async function localDataset(backend: Backend, path: string): Promise<Obje
   return shards;
 }
 
-/** Keeps a stream or rows in memory as an object for as long as `use` lasts. */
+/** Writes a stream or rows to a temporary object, which exists for as long as `use` lasts. */
 export async function withTempFile<T>(
   backend: Backend,
   name: string,

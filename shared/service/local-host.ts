@@ -1,3 +1,4 @@
+/** The local host: runs every handler of the route table in this process, on the embedded backend. */
 import { EventEmitter } from "node:events";
 import { appendFileSync } from "node:fs";
 import { join, resolve } from "node:path";
@@ -14,8 +15,9 @@ import { type HostHooks, ROUTES } from "./routes.ts";
 import { LocalScorers, threadsOf } from "./threads/local-scorers.ts";
 
 export interface HostEvents {
-  /** A row that had to wait, as for a model, is finished. */
+  /** A row's asynchronous work, such as a model call, is finished. */
   row: [run: string];
+  /** The splitter or the aggregator has handled one of the run's messages. */
   moved: [run: string];
   /** One of the run's messages failed at every delivery. */
   fault: [run: string, error: unknown];
@@ -35,7 +37,6 @@ export interface HostOptions extends Pick<HostHooks, "writeExtraFiles"> {
   log?: Log;
 }
 
-/** Handles every topic of the route table in this process, on the embedded backend. */
 export class LocalHost {
   readonly runtime: Runtime;
   readonly events = new EventEmitter<HostEvents>();
@@ -64,7 +65,7 @@ export class LocalHost {
     }
   }
 
-  /** Unfinished runs can be resumed. */
+  /** Stops all work. Unfinished runs can be resumed by another process. */
   async close(): Promise<void> {
     this.#closing.abort(new Error("the service is closing"));
     this.#backend.queue.close();
@@ -79,12 +80,12 @@ export class LocalHost {
   async #onDeadLetter(topic: string, message: QueueMessage, error: unknown): Promise<void> {
     const { run = "" } = message.attributes;
     this.runtime.log("ERROR", "message failed", { topic, run, error: messageOf(error) });
-    // Someone who waits is told at once, and can resume; otherwise the run counts the try.
+    // A caller who waits for the run gets the error at once, and can resume. Otherwise the run counts a failed try.
     if (!this.events.emit("fault", run, error)) await wakeAfterDeadLetter(this.runtime.queue, message);
   }
 }
 
-/** Notifications are written as they are published: waiting in memory, a crash would lose them. */
+/** Appends notifications to a file as they are published, since a crash would lose any that waited in memory. */
 function withNotificationsFile(queue: Queue, path: string): Queue {
   return {
     id: queue.id,

@@ -20,7 +20,7 @@ export type Handler = (runtime: Runtime, message: QueueMessage) => Promise<void>
 /** By topic. */
 export type Handlers = Record<string, Handler>;
 
-/** What a host brings to the handlers. */
+/** The steps that a host supplies itself. */
 export interface HostHooks {
   /** Scores a run's batch on a thread of the host's choice. Default: the calling one. */
   scoreBatch?: (runtime: Runtime, job: BatchJob) => Promise<void>;

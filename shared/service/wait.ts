@@ -1,3 +1,4 @@
+/** Waits for a run to end, and reports its progress. */
 import type { EventEmitter } from "node:events";
 import { wake } from "../runs/queue-messages.ts";
 import type { Run } from "../runs/run.ts";
@@ -11,7 +12,7 @@ const TICKS_PER_WAKE = 8;
 
 export interface Progress {
   rows: number;
-  /** An estimate until the last batch has been cut; undefined before the first. */
+  /** An estimate until the last batch has been published; undefined before the first. */
   totalRows: number | undefined;
 }
 
@@ -27,7 +28,7 @@ function totalRowsOf({ frozen, cursor }: Run): number | undefined {
     : undefined;
 }
 
-/** Waits until a run is done, and carries it on if the process that was working on it has died. Without `events` it polls. */
+/** Also wakes the run now and then, which continues it if its process has died. Without `events`, it only polls. */
 export async function waitForRun(
   runtime: Runtime,
   events: EventEmitter<HostEvents> | undefined,

@@ -1,3 +1,4 @@
+/** The aggregations of Vertex AI's `evaluateDataset`, such as the average and percentiles. */
 import { mean, momentsOf, sampleStd } from "../stats/moments.ts";
 
 /** Each is given at least one score, in ascending order. Null where a figure is not defined. */

@@ -1,10 +1,11 @@
+/** Translates Vertex AI's `autoraterConfig` and `generationConfig` into the options of a judge. */
 import { judgeDefaults } from "../metrics/judge/defaults.ts";
 import { invalid, unimplemented } from "./errors.ts";
 import { enumName, type ProtoMessage } from "./proto-message.ts";
 
 const THINKING_LEVELS = ["LOW", "MEDIUM", "HIGH", "MINIMAL"];
 
-/** An `autoraterConfig` as the options of a judge metric. What it leaves out keeps our default. */
+/** What the config leaves out keeps evalweir's default. */
 export function judgeOptionsOf(config: ProtoMessage): { flip: unknown } & Record<string, unknown> {
   const {
     sampling_count,
@@ -25,14 +26,14 @@ export function judgeOptionsOf(config: ProtoMessage): { flip: unknown } & Record
   };
 }
 
-/** Google's models are called where the deployment calls them, whichever project the name mentions. */
+/** The model's id without its project and location. The deployment decides where Google's models are called. */
 function modelOf(name: string | undefined): string | undefined {
   return (
     name?.replace(/^(projects\/[^/]+\/locations\/[^/]+\/)?publishers\/google\/models\//, "") || undefined
   );
 }
 
-/** Not yet checked: a setting that we lack is refused with the rest of the options. */
+/** Returns the settings unvalidated. An unsupported one is refused later, with the rest of the options. */
 export function generationOf(config: ProtoMessage): Record<string, unknown> {
   const { thinking_config: _, candidate_count: candidates = 1, ...settings } = config.options();
   if (candidates !== 1) throw unimplemented(`${config.pathOf("candidateCount")} can only be 1`);

@@ -1,13 +1,14 @@
-/**
- * EvalTask retries 503 for two minutes, and the newer client retries 409, 429 and 500 as well. So a fault is a
- * 503 if asking again can help, and otherwise a status that no client retries.
- */
+/** The errors of the Vertex AI API, with statuses that its clients retry only where that can help. */
 import type { Failed } from "../metrics/metric.ts";
 import type { Log } from "../ports/backend.ts";
 import { errorResponse } from "../service/error-response.ts";
 import { Refusal } from "../util/errors.ts";
 import { isTransient } from "./results.ts";
 
+/**
+ * A transient fault, answered with 503. EvalTask retries 503 for two minutes, and the newer client retries 409, 429
+ * and 500 as well, so a permanent fault must have none of those.
+ */
 export class Unavailable extends Error {
   override readonly name = "Unavailable";
 }

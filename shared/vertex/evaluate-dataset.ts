@@ -1,3 +1,4 @@
+/** Vertex AI's `evaluateDataset`: starts an ordinary run, and returns it as an operation with the same id. */
 import { readableDataset, writableFolder } from "../runs/triggers/addresses.ts";
 import { MAX_SHARDS, startRun } from "../runs/triggers/start.ts";
 import { planOf } from "../scoring/plan.ts";
@@ -11,7 +12,6 @@ import { operationOf, operationsKey } from "./operations.ts";
 import type { VertexMetric } from "./output-files.ts";
 import { enumName, type ProtoMessage } from "./proto-message.ts";
 
-/** Starts an ordinary run, whose id is the operation's. */
 export async function evaluateDataset(
   runtime: Runtime,
   body: ProtoMessage,

@@ -1,3 +1,4 @@
+/** Vertex AI's `evaluateInstances`: scores the rows of one request and answers with their results. */
 import type { Row } from "../dataset/rows/row.ts";
 import type { Outcome } from "../metrics/metric.ts";
 import { type Billing, execute, type Limits } from "../scoring/execute.ts";
@@ -13,7 +14,7 @@ import { type MetricCells, metricResult, rpcStatusOf } from "./results.ts";
 import { evaluationRow } from "./rows.ts";
 import { withSession } from "./sessions.ts";
 
-/** They are scored in one go, while other requests wait. */
+/** The limit for one request. Its instances are scored without a pause, while other requests wait. */
 export const MAX_INSTANCES = 10_000;
 
 const NO_CALLS: Billing = {

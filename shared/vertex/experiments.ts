@@ -1,4 +1,4 @@
-/** As much of the ML Metadata API as experiments need. An experiment and each of its runs is a context. */
+/** The part of Vertex AI's ML Metadata API that experiments need. An experiment and each of its runs is a context. */
 import { type Replacement, updateDocument } from "../ports/store.ts";
 import { recordLoggedRun } from "../runs/triggers/logged-run.ts";
 import type { Runtime } from "../scoring/runtime.ts";

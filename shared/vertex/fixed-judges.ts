@@ -1,4 +1,4 @@
-/** The judges whose prompt Vertex keeps on the server. Those that we have no prebuilt metric for get criteria here. */
+/** The judges whose prompts Vertex AI keeps on its server, as prebuilt metrics or criteria of evalweir's own. */
 import { qualities, type Quality } from "../metrics/judge/qualities.ts";
 
 export interface FixedJudge extends Pick<

@@ -1,4 +1,4 @@
-/** The two calls that have a model write something. */
+/** Vertex AI's `generateInstanceRubrics` and `generateContent`, the two calls in which a model writes text. */
 import { Row } from "../dataset/rows/row.ts";
 import { readTurn } from "../messages/turns.ts";
 import { checklistForm, WRITING_TEMPLATE } from "../metrics/judge/checklist.ts";
@@ -39,7 +39,10 @@ export async function generateRubrics(runtime: Runtime, body: ProtoMessage): Pro
 
 let generations = 0;
 
-/** EvalTask sends a `GenerativeModel`'s prompts to our endpoint, and would score an error as the answer "Error". */
+/**
+ * Needed because EvalTask sends a `GenerativeModel`'s prompts to this endpoint. It would score an error as the answer
+ * "Error".
+ */
 export async function generateContent(runtime: Runtime, body: ProtoMessage, model: string): Promise<object> {
   const lacking = ["tools", "safetySettings", "cachedContent"].find((name) => body.list(name).length > 0);
   if (lacking)

@@ -1,4 +1,4 @@
-/** Vertex AI's REST API, as a translation onto our spec and pipeline. */
+/** The routes of Vertex AI's REST API, which is served by translating its requests into specs and runs. */
 import { type Context, Hono } from "hono";
 import pTimeout from "p-timeout";
 import type { Runtime } from "../scoring/runtime.ts";
@@ -19,7 +19,9 @@ const IS_LOCATION = new RegExp(`^${LOCATION}$`);
 const PATH = new RegExp(`^/(v1beta1|v1|ui)(?:/(${LOCATION}))?(.*)$`, "s");
 const STORE = "/metadataStores/default";
 
-/** The v1beta1 clients give up on a row after a minute. Told to retry, they find its calls under way or cached. */
+/**
+ * The v1beta1 clients give up on a row after a minute. A 503 before that makes them retry, and find the calls cached.
+ */
 const V1BETA1_DEADLINE = 55 * SECOND;
 
 interface Call {
@@ -96,7 +98,7 @@ function experimentRoutes(runtime: Runtime): Route[] {
       inStore("POST", `${context}:addContextChildren`),
       (call) => addChildren(runtime, nameOf(call), call.body),
     ],
-    // The SDK looks for these beside a run. None can be created here.
+    // The SDK lists a run's artifacts and executions. There are never any, since none can be created here.
     [inStore("GET", "/(?:artifacts|executions)"), () => ({})],
     [
       inStore("GET", "/(?:artifacts|executions)/([^/:]+)"),

@@ -1,4 +1,4 @@
-/** Each `<x>Input` of `evaluateInstances`: its metric, its rows and its result. */
+/** The table of the `<x>Input` fields of `evaluateInstances`: the metric, the row and the result of each. */
 import type { Row } from "../dataset/rows/row.ts";
 import type { MetricEntry } from "../spec/spec.ts";
 import { FIXED_JUDGES } from "./fixed-judges.ts";

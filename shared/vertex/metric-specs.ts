@@ -1,7 +1,4 @@
-/**
- * Vertex's metric specs as entries of our spec. A field that is not named here goes to the metric as an option,
- * so a misspelt one is refused and one of ours, such as `tokenizer`, works.
- */
+/** Translates Vertex AI's metric specs into entries of a spec. */
 import { variablesOf } from "../dataset/rows/template.ts";
 import type { MetricEntry } from "../spec/spec.ts";
 import { judgeOptionsOf } from "./autorater.ts";
@@ -9,9 +6,12 @@ import { invalid } from "./errors.ts";
 import type { FixedJudge } from "./fixed-judges.ts";
 import { enumName, type ProtoMessage } from "./proto-message.ts";
 
+/**
+ * Unknown fields become the metric's options, so a misspelt one is refused and one such as `tokenizer` works.
+ */
 export type Translate = (spec: ProtoMessage, autorater: ProtoMessage) => MetricEntry;
 
-/** By the type in lower case, as one client sends it. */
+/** By `rougeType` in lower case, which is how one client sends it. */
 const ROUGE_METRICS = new Map([
   ...[1, 2, 3, 4, 5, 6, 7, 8, 9].map((order) => [`rouge${order}`, `rouge_${order}`] as const),
   ["rougel", "rouge_l"],

@@ -1,4 +1,4 @@
-/** The `Metric` message, which `evaluateDataset` and the `metrics` form of `evaluateInstances` share. */
+/** Translates the `Metric` message, which `evaluateDataset` and the `metrics` form of `evaluateInstances` share. */
 import type { MetricEntry } from "../spec/spec.ts";
 import { invalid, unimplemented } from "./errors.ts";
 import { CORRECTNESS, qualityOf } from "./fixed-judges.ts";

@@ -1,4 +1,4 @@
-/** A run as a long-running operation. The Python client rejects unknown fields here, so there are none of ours. */
+/** Shows a run as a long-running operation. It adds no fields of its own, which the Python client would reject. */
 import pMap from "p-map";
 import type { Run } from "../runs/run.ts";
 import type { Runtime } from "../scoring/runtime.ts";
@@ -12,7 +12,7 @@ import { rpcStatusOf } from "./results.ts";
 const TYPE = "type.googleapis.com/google.cloud.aiplatform.v1beta1.";
 const MAX_PAGE = 100;
 
-/** What a location's runs are listed by. */
+/** The `origin.key` by which a location's runs are listed. */
 export function operationsKey(location: string): string {
   return `vertex ${location}`;
 }

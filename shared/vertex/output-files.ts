@@ -1,4 +1,4 @@
-/** The files that Vertex AI's `evaluateDataset` writes, from a run's result. */
+/** Writes the files of Vertex AI's `evaluateDataset` from a run's result. */
 import { RESULT_FILE } from "../results/files.ts";
 import { type FoundResult, ResultFolder } from "../results/folder.ts";
 import { tableLines } from "../results/rows.ts";
@@ -19,7 +19,7 @@ const RESULTS = {
 };
 
 export interface VertexMetric {
-  /** Ours. */
+  /** The metric's name in the result. */
   name: string;
   key: keyof typeof RESULTS;
   aggregations: Aggregation[];
@@ -44,7 +44,7 @@ export function outputDirectoryOf(run: Run): string {
   return `gs://${bucket}/${prefix}${run.id}`;
 }
 
-/** Writes them beside our result, and copies both to the caller's folder if that is another. */
+/** Writes the files beside the result, and copies them with it to the caller's folder if that is another. */
 export async function writeVertexOutput(runtime: Runtime, run: Run, result: FoundResult): Promise<void> {
   if (!run.totals) return;
   const { metrics, output } = vertexOriginOf(run)!;
@@ -72,7 +72,7 @@ export async function readAggregations(runtime: Runtime, run: Run): Promise<unkn
   return lines?.filter(Boolean).map((line): unknown => JSON.parse(line));
 }
 
-/** Also adds the row's scores to `scores`. */
+/** Turns a line of the table into one of `evaluation_results.jsonl`, and adds its scores to `scores`. */
 function evaluationOf(line: string, metrics: VertexMetric[], scores: number[][]): object {
   const cells = JSON.parse(line) as Record<string, unknown>;
   const columns = Object.keys(cells);

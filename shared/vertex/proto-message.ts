@@ -1,3 +1,4 @@
+/** Reads a request's JSON as Google's servers do: keys in camel or snake case, and null for an unset field. */
 import { isUtf8 } from "node:buffer";
 import { outline } from "../dataset/jsonl/outline.ts";
 import { messageOf } from "../util/errors.ts";
@@ -9,7 +10,7 @@ type Fields = Record<string, unknown>;
 
 const decoder = new TextDecoder();
 
-/** One object of a request, read as Google's servers read it: either case of a key, and null for unset. */
+/** One object of a request. */
 export class ProtoMessage {
   readonly fields: Fields;
   /** Its place in the request, for errors. */
@@ -59,7 +60,7 @@ export class ProtoMessage {
     return new ProtoMessage(this.get(name) ?? {}, this.pathOf(name));
   }
 
-  /** One value stands for a list of one. */
+  /** A repeated field. A single value counts as a list of one. */
   list(name: string): unknown[] {
     const value = this.get(name) ?? [];
     return Array.isArray(value) ? value : [value];
@@ -92,7 +93,7 @@ export class ProtoMessage {
 }
 
 export function readBody(bytes: ArrayBuffer): ProtoMessage {
-  // Read leniently, two different letters of another encoding would match as one replacement character.
+  // Decoding leniently would turn different letters into one replacement character, and they would then match.
   if (!isUtf8(bytes)) throw invalid("the body is not UTF-8");
   const text = decoder.decode(bytes);
   if (outline(text).depth > MAX_NESTING)

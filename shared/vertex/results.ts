@@ -1,4 +1,4 @@
-/** Outcomes in the form of Vertex AI's results, for its API and its output files alike. */
+/** Converts outcomes into the results of Vertex AI's API and of its output files. */
 import type { Cause } from "../util/errors.ts";
 import { GRPC } from "../util/grpc.ts";
 

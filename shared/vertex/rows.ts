@@ -1,4 +1,4 @@
-/** Vertex's instances, as rows with our column names. */
+/** Converts Vertex AI's instances into rows with evalweir's column names. */
 import { START } from "../dataset/jsonl/batches.ts";
 import { readRows } from "../dataset/jsonl/read-rows.ts";
 import { Row } from "../dataset/rows/row.ts";
@@ -15,7 +15,7 @@ const TEXT_COLUMNS = Object.entries({
   context: "context",
 });
 
-/** A judge must not rate the absence of one of these. */
+/** In these columns null stays missing and fails the row, so that a judge never rates an empty text in its place. */
 const JUDGED_COLUMNS = ["response", "baseline_model_response", "reference"];
 
 export function textRow(instance: ProtoMessage): Row {
@@ -76,7 +76,7 @@ export function promptCells(prompt: string | Turn[]): Record<string, unknown> {
 /** Reads the `contents` of a message. */
 export function turnsOf(holder: ProtoMessage): Turn[] {
   return holder.messages("contents").map((content) => {
-    // Reading on without it, a model would give a verdict on something that it never saw.
+    // Refuse files. If they were dropped, the judge would rate something that it never saw.
     const media = content.messages("parts").find((part) => part.has("fileData") || part.has("inlineData"));
     if (media) throw unimplemented(`${media.path} is a file; evalweir evaluates text only`);
     return readTurn(content.fields);

@@ -1,3 +1,4 @@
+/** Shares model sessions among concurrent requests of the Vertex AI API. */
 import { randomUUID } from "node:crypto";
 import { type OpenServices, openServices } from "../scoring/execute.ts";
 import type { Runtime } from "../scoring/runtime.ts";
@@ -7,7 +8,7 @@ import { messageOf, Refusal, RowFailure } from "../util/errors.ts";
 import { remembered } from "../util/process-state.ts";
 import { Unavailable } from "./errors.ts";
 
-/** Twenty clients at their default of 100 threads. */
+/** The most requests that may wait for a model: twenty clients at their default of 100 threads. */
 export const MAX_WAITING = 2000;
 
 /** Requests with the same key can share a session, since a refusal for one holds for all. */

@@ -1,5 +1,4 @@
 /** The pages' script and style sheet, as `npm run build` bundled them. */
-
 import { createRequire } from "node:module";
 
 /** What every page carries inside it, and the hashes by which its content security policy allows them. */

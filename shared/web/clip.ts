@@ -1,3 +1,4 @@
+/** Shortens long texts and JSON values for a report. */
 import { isObject, isRawJSON } from "../util/json.ts";
 
 /** A list or an object keeps one member for so many characters of the limit. */

@@ -1,3 +1,4 @@
+/** Renders a page as one self-contained HTML file. */
 import { loadBundle } from "./bundle.ts";
 import type { Page } from "./page.ts";
 
@@ -6,8 +7,8 @@ const ICON =
   "data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 16 16'%3E%3Cpath d='M1 2h5v4h4v4h5v4H1z' fill='%230d8b84'/%3E%3C/svg%3E";
 
 /**
- * One self-contained file. All that differs between pages is the JSON, which the script draws, so no user's
- * text is ever written as markup. A `served` page has the site's links, and may ask its server for news.
+ * Pages differ only in their JSON, which the script draws, so no user's text is ever written as markup. A `served`
+ * page has the site's links, and may fetch updates from its server.
  */
 export function renderPage(page: Page, { served = false } = {}): string {
   const { script, style, scriptHash, styleHash } = loadBundle();
@@ -41,7 +42,7 @@ ${DATA_TAG}${embed(page)}</script>
 `;
 }
 
-/** What a rendered page shows; undefined for any other file. */
+/** Extracts the data from a rendered page. Undefined for any other file. */
 export function pageIn(html: string): Page | undefined {
   const tag = html.indexOf(DATA_TAG);
   if (tag < 0) return undefined;
@@ -53,7 +54,7 @@ export function embeddedSize(value: unknown): number {
   return Buffer.byteLength(embed(value));
 }
 
-/** Without a `<`, no text can end the element that holds it. */
+/** JSON with `<` escaped, so that no text can close the script element. */
 function embed(value: unknown): string {
   return JSON.stringify(value).replaceAll("<", "\\u003c");
 }

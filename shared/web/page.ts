@@ -1,4 +1,4 @@
-/** What the server hands to the script in `browser/`. Plain JSON. */
+/** The data of each page: plain JSON that the server hands to the script in `browser/`. */
 import type { Direction } from "../metrics/metric.ts";
 import type { Comparison } from "../results/compare/comparison.ts";
 import type { RunStatus, Summary } from "../results/summary.ts";

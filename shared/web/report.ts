@@ -1,15 +1,16 @@
+/** Builds the data of a run's report, within a limit of size. */
 import { type Scores, slicesBySize, type Summary } from "../results/summary.ts";
 import { clip, clipText } from "./clip.ts";
 import { embeddedSize } from "./document.ts";
 import type { ReportPage, ReportRows, SliceTable } from "./page.ts";
 
-/** With the rows and the bundle this keeps a report under 5 MB. */
+/** The limit for the figures. With the rows and the bundle, it keeps a report under 5 MB. */
 const MAX_FIGURES_BYTES = 1_200_000;
 const MAX_SLICE_CELLS = 1500;
 const MAX_TEXT = 20_000;
 const SHORT_TEXT = 200;
 
-/** What is given up, in turn, while the figures are too large. */
+/** What is left out, in this order, until the figures fit. */
 const REDUCTIONS: [what: string, drop: (page: ReportPage) => Partial<ReportPage>][] = [
   ["the figures per class", (page) => withStatistics(page, { per_class: null, confusion: null })],
   ["the slices", () => ({ slices: [] })],
@@ -40,7 +41,7 @@ export function reportPage(
   return { ...page, rows };
 }
 
-/** The largest groups, with no more than the report shows of them. */
+/** A column's largest slices, with only the figures that the report shows. */
 function sliceTable(column: string, groups: Record<string, Scores> | null, metrics: string[]): SliceTable {
   if (!groups) return { column, values: null, groups: [] };
   const largest = slicesBySize(groups);

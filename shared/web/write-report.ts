@@ -1,3 +1,4 @@
+/** Writes a result's `report.html`, with as many of its rows as fit. */
 import pMap from "p-map";
 import { REPORT_FILE } from "../results/files.ts";
 import { type FoundResult, ResultFolder } from "../results/folder.ts";
@@ -10,7 +11,7 @@ import type { ReportRows } from "./page.ts";
 import { reportPage } from "./report.ts";
 
 const MAX_REPORT_BYTES = 5_000_000;
-/** Of a table that is too large to show whole, no more than this is read, however long its rows are. */
+/** The most that is read of a table that is too large to show whole, however long its rows are. */
 const MAX_READ_BYTES = 16_000_000;
 
 type ReadTable = (offset: number, length: number) => Promise<string>;
@@ -35,7 +36,7 @@ async function withRows(
   if (!totals?.rows) return render({ lines: [] });
   if (totals.tableBytes <= MAX_ROWS_BYTES) {
     const whole = render({ lines: (await read(0, totals.tableBytes)).slice(1).split(",\n") });
-    // Text grows when it is embedded.
+    // Escaping makes the text larger, so check the page itself.
     if (whole.length < MAX_REPORT_BYTES) return whole;
   }
   return render(await notableRows(totals.notable, read));
@@ -51,7 +52,7 @@ async function notableRows(notable: Totals["notable"], read: ReadTable): Promise
   return fitRows(picked);
 }
 
-/** The first of each kind, then the second of each, and so on. */
+/** Interleaves the failed, worst and sampled rows, so that cutting the list short keeps some of each kind. */
 function byImportance({ worst, failed, sample }: Totals["notable"]): RowPointer[] {
   const ranked = [failed, ...worst, sample]
     .flatMap((pointers) => pointers.map((pointer, rank) => ({ pointer, rank })))
@@ -59,9 +60,8 @@ function byImportance({ worst, failed, sample }: Totals["notable"]): RowPointer[
   return [...new Map(ranked.map(({ pointer }) => [pointer.offset, pointer])).values()];
 }
 
-/** In bytes. */
 const MAX_ROWS_BYTES = 3_500_000;
-/** Lengths to which texts are cut, tried in turn. */
+/** The lengths to which texts are clipped, tried in this order. */
 const TEXT_LIMITS = [20_000, 4000, 1000, 200];
 
 interface PickedRow {
@@ -93,7 +93,7 @@ function fitRows(picked: PickedRow[]): ReportRows {
   return { lines: inTableOrder(fitting), clippedAt };
 }
 
-/** Every column stays, so that no score is lost. */
+/** Clips a row's values but keeps all of its columns, so that no score is lost. */
 function clipRow(cells: Cells, limit: number): string {
   return JSON.stringify(
     Object.fromEntries(Object.entries(cells).map(([column, value]) => [column, clip(value, limit)])),

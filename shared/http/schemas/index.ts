@@ -1,3 +1,4 @@
+/** Builds the published JSON Schemas of the spec, the request, the notification and the result. */
 import { z } from "zod";
 import type { MetricDefinition } from "../../metrics/metric.ts";
 import { requestSchema } from "../../runs/triggers/request-body.ts";
@@ -5,7 +6,7 @@ import { specSchema } from "../../spec/spec.ts";
 import { notificationSchema } from "./notification.ts";
 import { summarySchema } from "./result.ts";
 
-/** The published JSON Schemas, by file name. The request's refers to the spec's, which must stand beside it. */
+/** The schemas by file name. The request's refers to the spec's, which must be in the same folder. */
 export function jsonSchemas(metrics: readonly MetricDefinition[]): Map<string, JsonSchema> {
   const request = toJsonSchema(requestSchema);
   const schemas: Record<string, JsonSchema> = {
@@ -33,7 +34,7 @@ function given(key: string): JsonSchema {
   return { required: [key], properties: { [key]: { not: { type: "null" } } } };
 }
 
-/** The spec's own schema leaves a metric's options to that metric. An editor needs them all in one place. */
+/** The spec's schema with every metric's options, for editors. At run time each metric checks its own options. */
 function specJsonSchema(metrics: readonly MetricDefinition[]): JsonSchema {
   const spec = toJsonSchema(specSchema);
   const { metrics: list, slice_by: columns } = spec.properties as Record<"metrics" | "slice_by", JsonSchema>;
@@ -77,7 +78,7 @@ function orCommaSeparated(list: JsonSchema): JsonSchema {
 
 type JsonSchema = z.core.JSONSchema.JSONSchema;
 
-/** Draft 7, which every editor reads. Says what is accepted, so keys that a later version adds stay valid. */
+/** Converts to draft 7, which every editor reads. It describes input, so keys that a later version adds stay valid. */
 function toJsonSchema(schema: z.ZodType): JsonSchema {
   const { $schema: _, ...converted } = z.toJSONSchema(schema, {
     target: "draft-7",

@@ -1,3 +1,4 @@
+/** The schema of the notifications about runs and alerts. */
 import { z } from "zod";
 import type { Alert } from "../../monitors/state.ts";
 import type { CloudEvent, RunEnd } from "../../runs/announce.ts";

@@ -1,3 +1,4 @@
+/** The schema of `summary.json` and `result.json`. */
 import { z } from "zod";
 import type { Usage } from "../../models/model.ts";
 import {
@@ -18,12 +19,12 @@ type ShapeOf<T> = {
   [Key in keyof Required<T>]: {} extends Pick<T, Key> ? z.ZodOptional<z.ZodType<T[Key]>> : z.ZodType<T[Key]>;
 };
 
-/** Describes a type that the code writes. A key that the type gains, loses or changes stops the build here. */
+/** A schema for the type `T`. If the type gains, loses or changes a key, the schema no longer compiles. */
 export function objectOf<T>(shape: ShapeOf<T>): z.ZodType<T> {
   return z.object(shape as z.ZodRawShape) as z.ZodType as z.ZodType<T>;
 }
 
-/** A metric may add statistics of its own; these are the ones that all have. */
+/** `T` without its index signature: the statistics that all metrics have, without those that some add. */
 type Named<T> = { [Key in keyof T as string extends Key ? never : Key]: T[Key] };
 
 const count = z.int().nonnegative();

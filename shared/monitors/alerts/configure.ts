@@ -1,3 +1,4 @@
+/** Brings a monitor's watchers in line with its spec file, and raises an alert if that file is broken. */
 import type { MetricInfo } from "../../metrics/metric.ts";
 import { findResult } from "../../runs/find-result.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
@@ -11,12 +12,14 @@ import { openAlert, resolveAlert } from "./open-and-resolve.ts";
 import { type Rule, rulesOf } from "./rules.ts";
 
 const SPEC_RULE = "spec";
-/** Editors and copy tools remove a file as they replace it, which must not cost a learned baseline. */
+/**
+ * How long the spec file may be missing. Editors remove a file to replace it, which must not lose a learned baseline.
+ */
 const REPLACED_WITHIN = 5 * SECOND;
 
 /**
- * Brings a monitor in line with its spec, in place. A rule that has not changed keeps what it has seen. The same
- * file can come to mean something else, through the deployment's judge or a custom metric's code.
+ * Changes the monitor in place. An unchanged rule keeps its state. Rules are compared even if the file is unchanged,
+ * because the default judge or a custom metric's code may have changed.
  */
 export async function configure(
   runtime: Runtime,

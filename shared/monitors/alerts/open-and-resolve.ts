@@ -1,3 +1,4 @@
+/** Opens, resolves and announces a monitor's alerts. `watchers.ts` decides when. */
 import { announce } from "../../runs/announce.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
 import { isoTime } from "../../util/clock.ts";

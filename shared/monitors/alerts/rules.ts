@@ -1,3 +1,4 @@
+/** Turns a spec's `monitor.alerts` into checked rules, with their defaults. */
 import { infoOf, type MetricInfo } from "../../metrics/metric.ts";
 import type { AlertRule } from "../../spec/monitor.ts";
 import type { Spec } from "../../spec/spec.ts";
@@ -16,10 +17,10 @@ type Condition =
   | { kind: "failures"; share: number }
   | { kind: "silence"; duration: string };
 
-/** The `key` changes with all that changes the meaning of a score, and so starts a new baseline. */
+/** `key` changes whenever the meaning of the rule's scores does, and a new key starts a new baseline. */
 export type Rule = Condition & { key: string };
 
-/** A metric that fails blinds its own alerts, so failures are watched whenever anything is. */
+/** Adds a rule for failures to any others, since a failing metric gives no scores and so could raise no alert. */
 export function rulesOf(spec: Spec, metrics: MetricInfo[]): Rule[] {
   const given: AlertRule[] = spec.monitor?.alerts ?? [
     ...metrics.filter(({ range }) => range).map(({ name }) => ({ metric: name })),

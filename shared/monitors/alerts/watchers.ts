@@ -1,4 +1,4 @@
-/** A watcher is an alert rule together with what it has seen. These functions change a monitor in place. */
+/** Decides when an alert opens or resolves, by feeding scores and the time to each watcher: a rule with its state. */
 import { badnessOf, type Direction } from "../../metrics/metric.ts";
 import { durationOf } from "../../spec/monitor.ts";
 import { observe } from "../../stats/drift.ts";
@@ -10,6 +10,7 @@ import { openAlert, resolveAlert } from "./open-and-resolve.ts";
 
 const EVIDENCE_KEPT = 10;
 
+/** Feeds a batch to the monitor's watchers. Like all functions here, it changes the monitor in place. */
 export function watchBatch(monitor: Monitor, batch: CommittedBatch, now: number): void {
   for (const watcher of monitor.watchers) {
     if (watcher.kind === "silence") continue;
@@ -20,12 +21,12 @@ export function watchBatch(monitor: Monitor, batch: CommittedBatch, now: number)
   }
 }
 
-/** What the passing of time decides. */
+/** Checks the rules that depend on the time: silence, and thresholds whose window has ended. */
 export function watchClock(monitor: Monitor, now: number): void {
   for (const watcher of monitor.watchers) {
     if (watcher.kind === "silence") watchSilence(monitor, watcher, now);
     if (watcher.kind !== "threshold") continue;
-    // A window that is sent after its end, as by an hourly export, must not be judged by its first batch.
+    // Wait until events stop coming. An hourly export sends a window after its end, in several batches.
     const quietSince = Math.max(watcher.until, watcher.lastAddedAt ?? 0);
     if (now >= quietSince + optionsOf(monitor.spec!).grace) checkThreshold(monitor, watcher, now);
   }
@@ -38,7 +39,7 @@ function watchSilence(monitor: Monitor, { key, duration }: RuleOf<"silence">, no
   openAlert(monitor, key, { kind: "silence", message, since: isoTime(since), event_ids: [] }, now);
 }
 
-/** None if the batch was scored under an earlier form of the metric. */
+/** The batch's scores for the rule's metric. Undefined if the metric had another signature when they were scored. */
 function scoresFor(
   { metric }: RuleOf<"drift" | "threshold">,
   batch: CommittedBatch,
@@ -85,7 +86,7 @@ function addToThreshold(
   now: number,
 ): void {
   const { window } = optionsOf(batch.spec);
-  // An event from a clock that runs ahead must not put off the verdict.
+  // Cap the window at the current one, so that a sender whose clock is ahead cannot delay the check.
   const end = Math.min(batch.windowStart, windowStart(now, window)) + window;
   if (end > watcher.until) checkThreshold(monitor, watcher, now);
   if (end <= watcher.judgedUntil) return;
@@ -100,7 +101,9 @@ function addToThreshold(
   });
 }
 
-/** A window with too few scores passes them on to the next. */
+/**
+ * Opens or resolves a threshold's alert. With too few scores it does nothing, and they count towards the next window.
+ */
 function checkThreshold(monitor: Monitor, watcher: ThresholdWatcher, now: number): void {
   const { key, metric, threshold, events, since, evidence } = watcher;
   if (events < watcher.minEvents) return;

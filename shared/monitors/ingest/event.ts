@@ -1,4 +1,4 @@
-/** From a line that an application sent to the event that is scored and stored. */
+/** Turns a row that an application sent into an event: gives it an id and a time, samples it and redacts it. */
 import { hash, randomUUID } from "node:crypto";
 import pTimeout from "p-timeout";
 import { failureLine } from "../../dataset/jsonl/lines.ts";
@@ -23,11 +23,11 @@ const ISO_TIME =
   /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?) ?(Z|UTC|[+-]\d\d(?::?\d\d)?)?)?$/i;
 
 export interface Event {
-  /** Names its marker. Follows from the id as it was sent, which `redact` may change. */
+  /** The id of its marker, which detects duplicates. It follows from the id as sent, since `redact` may change that. */
   key: string;
   id: string;
   hasOwnId: boolean;
-  /** A malformed event travels even if it is outside the sample, to be counted. */
+  /** False only of a malformed event, which is passed on to be counted even if it is outside the sample. */
   inSample: boolean;
   time: number;
   /** The row as a line of JSON, or a line that stands for its failure. */
@@ -40,15 +40,15 @@ export interface EventContext {
   options: Options;
   columns: ColumnMap | undefined;
   sliceBy: string[];
-  /** The responses that the spec has a model write. */
+  /** The response columns that the spec's model generates. */
   generated: string[];
   redact: Redact | undefined;
   now: number;
-  /** The same for a repeated request, where that can be told. Events without an id are named after it. */
+  /** An id for the request, from which events without an id get theirs. See `requestIdOf`. */
   requestId(): string;
 }
 
-/** Undefined if the event is sound and outside the sample. */
+/** Returns undefined if the event is valid and outside the sample. */
 export async function eventOf(row: Row, context: EventContext): Promise<Event | undefined> {
   const { monitor, options, redact, now } = context;
   const ownId = row.id();
@@ -56,7 +56,7 @@ export async function eventOf(row: Row, context: EventContext): Promise<Event | 
   const inSample = isInSample(row, key, context);
   const event = { key, id: `auto-${key}`, hasOwnId: ownId !== undefined, inSample, time: now };
   try {
-    // Until the hook has returned, not even the id is known to be fit for keeping.
+    // With a redact hook, even the id may be sensitive, so it is not kept until the hook has returned.
     if (!redact && ownId !== undefined) event.id = shortId(ownId);
     if (row.failure) throw unreadable(row.failure, row.line);
     event.time = timeOf(row, now);
@@ -78,7 +78,7 @@ export async function eventOf(row: Row, context: EventContext): Promise<Event | 
   }
 }
 
-/** As in a run. Otherwise the scores would be taken for those of the application's own answers. */
+/** Refuses an event whose response would be generated anew. Its scores would be mistaken for the application's own. */
 function refuseOverwriting(row: Row, generated: string[]): void {
   const clash = generated.find((column) => row.has(column));
   if (!clash) return;
@@ -88,17 +88,21 @@ function refuseOverwriting(row: Row, generated: string[]): void {
   );
 }
 
-/** A sent line can imitate a converter's report of a failure, whose code and message are then the sender's text. */
+/**
+ * Replaces a failure's code and message with fixed ones. A sender could imitate a failure line to get any text
+ * stored.
+ */
 function unreadable({ code }: RowFailure, line: number): RowFailure {
   const known = UNREADABLE.get(code);
   return new RowFailure(known ? code : "unreadable_line", `line ${line} ${known ?? "is not a JSON object"}`);
 }
 
+/** The same for a repeated request if that can be recognized: by its events' own ids, or by its message id. */
 export function requestIdOf(body: Uint8Array, rows: Row[], messageId: string | undefined): string {
   return rows.some((row) => row.id() !== undefined) ? hash("sha256", body) : (messageId ?? randomUUID());
 }
 
-/** What the hook throws may quote the text, so nothing of it is kept. */
+/** Applies the redact hook. Its error is dropped, because it may quote the text. */
 async function redacted(row: Row, redact: Redact, columns: ColumnMap | undefined): Promise<Row> {
   try {
     const result = redact(parseExact(row.origin!.json) as Cells);
@@ -150,7 +154,7 @@ function timeOf(row: Row, now: number): number {
   return time;
 }
 
-/** A time without a zone is UTC. A number's size tells seconds from milli-, micro- and nanoseconds. */
+/** Parses a timestamp. Without a zone it is UTC. A number's size tells seconds from milli-, micro- and nanoseconds. */
 function parseTime(given: unknown): number {
   if (typeof given !== "string" && typeof given !== "number") return NaN;
   const [, day, time = "00:00", zone = "Z"] = ISO_TIME.exec(String(given)) ?? [];

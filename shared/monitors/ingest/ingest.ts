@@ -1,3 +1,4 @@
+/** Takes live events from requests and messages, and sends them to the scorer in batches. */
 import pMap from "p-map";
 import type { Row } from "../../dataset/rows/row.ts";
 import type { QueueMessage } from "../../ports/queue.ts";
@@ -16,14 +17,14 @@ import { joinedLinesHint, monitorOfLogEntry, readEvents } from "./read-events.ts
 
 const MAX_LISTED = 100;
 const MAX_LINGER_MS = 200;
-/** A batch and its markers are one commit, and its scores one document. */
+/** Limits on a batch, which must fit one commit with its markers, and whose scores must fit one document. */
 const MAX_BATCH = { computed: 450, custom: 100, model: 50, neural: 32, scores: 8000, characters: MEGABYTE };
 
 export interface Receipt {
-  /** Malformed ones included: each will be counted once. */
+  /** Includes malformed events, each of which is counted once. */
   accepted: number;
   sampled_out: number;
-  /** The first of those that are counted as failed without being scored. */
+  /** The first of the events that count as failed without being scored. */
   malformed: { line: number; reason: string }[];
 }
 
@@ -33,7 +34,7 @@ interface AcceptedRequest {
   receivedAt: number;
 }
 
-/** What takes a monitor's events while its spec stays the same. */
+/** A monitor's cached spec and its open batch of requests. It is replaced when the spec changes. */
 interface Receiver {
   spec: Spec;
   generated: string[];
@@ -67,7 +68,7 @@ export async function ingest(
     requestId: (): string => (requestId ??= requestIdOf(body, rows, messageId)),
   };
   const take = (row: Row): Promise<Event | undefined> => eventOf(row, context);
-  // Only the hook waits for anything.
+  // Only the redact hook is asynchronous, so only it needs a limit on concurrency.
   const read = await (context.redact ? pMap(rows, take, { concurrency: 64 }) : Promise.all(rows.map(take)));
   const events = read.filter((event) => event !== undefined);
   const sampledOut = rows.length - events.length;
@@ -82,7 +83,9 @@ export async function ingest(
   return { accepted: events.length, sampled_out: sampledOut, malformed: malformed.slice(0, MAX_LISTED) };
 }
 
-/** For the topic. Delivering a refused message again would only hold up the other monitors' events. */
+/**
+ * Takes events from the topic. A refused message is logged and dropped: redelivering it would hold up other monitors.
+ */
 export async function ingestMessage(runtime: Runtime, { data, attributes, id }: QueueMessage): Promise<void> {
   const monitor = attributes.monitor ?? monitorOfLogEntry(data);
   try {
@@ -129,7 +132,7 @@ function newReceiver(runtime: Runtime, monitor: string, spec: Spec): Omit<Receiv
   };
 }
 
-/** The edit that broke the spec may have been meant to store less. */
+/** The last valid spec, changed to store no text. The edit that broke the file may have been meant to store less. */
 function keepingNoText(lastGood: Spec | undefined): Spec | undefined {
   return lastGood && { ...lastGood, monitor: { ...lastGood.monitor, store_text: false, keep_columns: [] } };
 }
@@ -173,6 +176,6 @@ async function send(
     for (const { time, failure: _, ...event } of events) batchFor(time, event.line.length).events.push(event);
     if (sampledOut > 0) batchFor(receivedAt, 0).sampledOut += sampledOut;
   }
-  // Those that cost little go one at a time, which keeps them in the order in which they came.
+  // Batches of computed metrics go one at a time, which keeps their events in order.
   await pMap(batches, (batch) => sendBatch(runtime, batch), { concurrency: kind === "computed" ? 1 : 16 });
 }

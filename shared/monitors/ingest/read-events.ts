@@ -1,4 +1,4 @@
-/** From a request's body to rows, in each of the forms that events are sent in. */
+/** Reads a request's body into rows: one object, a JSON array, JSONL, or Cloud Logging entries. */
 import { batchOfLines } from "../../dataset/jsonl/batches.ts";
 import { nullForNonFinite } from "../../dataset/jsonl/outline.ts";
 import { readRows } from "../../dataset/jsonl/read-rows.ts";
@@ -20,27 +20,27 @@ export function readEvents(body: Uint8Array, columns: ColumnMap | undefined): Ro
   return rows;
 }
 
-/** The end of a sentence, if the body looks like JSONL that has lost its line ends; otherwise empty. */
+/** A hint to append to an error if the body looks like JSONL that has lost its line ends; otherwise empty. */
 export function joinedLinesHint(body: Uint8Array, rows: Row[]): string {
   const isJoined = rows.length === 1 && rows[0]!.failure && Buffer.from(body).includes("}{");
   return isJoined ? "; give each event a line (curl's -d drops line ends, and --data-binary keeps them)" : "";
 }
 
-/** A log sink cannot set attributes, so an entry names its monitor itself. */
+/** The monitor that a log entry names in its labels or payload. A log sink cannot set message attributes. */
 export function monitorOfLogEntry(data: Uint8Array): string {
   const [entry] = readRows(batchOfLines(data));
   const holders = [entry?.cells.labels, entry?.cells.jsonPayload].filter(isObject);
   return holders.map(({ monitor }) => monitor).find((name) => typeof name === "string") ?? "";
 }
 
-/** The row that one line of JSON gives, in the place of `original`. */
+/** Reads one line of JSON as a row with the index and line number of `original`. */
 export function rowInPlaceOf(original: Row, json: string, columns: ColumnMap | undefined): Row {
   const line = Buffer.from(json.trim() || "null");
   const [row] = readRows(batchOfLines(line, original.index, original.line), columns);
   return row!;
 }
 
-/** As JSONL, unless its first line is no event and the whole is an array, or an object that spans lines. */
+/** Reads the body as JSONL. If its first line is no event, tries the whole body as one array or object. */
 function* readBody(body: Uint8Array, columns: ColumnMap | undefined): Iterable<Row> {
   const lines = readRows(batchOfLines(body), columns);
   const first = lines.next();

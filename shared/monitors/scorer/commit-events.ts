@@ -1,3 +1,4 @@
+/** Commits a scored batch of live events, with a marker for each event so that none is counted twice. */
 import type { Row } from "../../dataset/rows/row.ts";
 import { infoOf, type NotApplicable, type Outcome } from "../../metrics/metric.ts";
 import type { Usage } from "../../models/model.ts";
@@ -15,7 +16,7 @@ import { writePart } from "../windows/parts.ts";
 import { limitSize } from "../windows/window.ts";
 import { outcomeWithoutText, rowWithoutText, totalsWithoutText } from "../windows/without-text.ts";
 
-/** As long as Pub/Sub goes on delivering a message. */
+/** A marker lasts as long as Pub/Sub can redeliver a message. */
 const MARKER_LIFE = 7 * DAY;
 
 export const SKIPPED: NotApplicable = {
@@ -31,12 +32,12 @@ export interface ScoredEvent {
 
 export interface Scoring {
   scored: ScoredEvent[];
-  /** How many of the batch's events this settles, repeats included. */
+  /** How many of the batch's events this commit accounts for, duplicates included. */
   taken: number;
   usage: Usage;
 }
 
-/** Those without a marker, each once. Undefined if the batch itself has been counted. */
+/** The events that have no marker yet, without duplicates. Undefined if the batch itself has been committed. */
 export async function uncounted<T extends { key: string }>(
   store: Store,
   batch: EventBatch,
@@ -48,7 +49,9 @@ export async function uncounted<T extends { key: string }>(
   return ofBatch ? undefined : events.filter(({ key }, i) => !markers[i] && !seen.has(key) && seen.add(key));
 }
 
-/** Creates the markers and the batch's document in one write, so each event counts once. */
+/**
+ * Creates the markers and the batch's document in one write. If another batch has counted some, tries again without.
+ */
 export async function commitEvents(
   runtime: Runtime,
   plan: Plan,
@@ -131,7 +134,10 @@ async function writeRows(
   };
 }
 
-/** No row has the number 0, so every part starts with a comma, and any of them can follow any other. */
+/**
+ * The batch's rows of the table. Only row 0 is written without a leading comma, and no event has that number, so the
+ * parts can be joined in any order.
+ */
 function tableOf(plan: Plan, { spec }: EventBatch, scored: ScoredEvent[]): ScoredPart {
   const { storeText } = optionsOf(spec);
   const size = scored.reduce((sum, { event }) => sum + event.line.length, 0);

@@ -1,3 +1,4 @@
+/** The scorer for live events: executes one batch of a monitor and commits it. */
 import pMap from "p-map";
 import { batchOfLines } from "../../dataset/jsonl/batches.ts";
 import { readRows } from "../../dataset/jsonl/read-rows.ts";
@@ -17,14 +18,14 @@ import { planOfMonitor } from "../definition.ts";
 import { commitEvents, type ScoredEvent, SKIPPED, uncounted } from "./commit-events.ts";
 
 const BUDGET_CODES = ["budget_exhausted", "daily_budget_exhausted"];
-/** How far spending may run ahead of the clock. */
+/** How far spending may run ahead of an even spread over the day. */
 const BUDGET_LEAD = HOUR;
 const UNDELIVERABLE = new RowFailure("undeliverable", "every try to score it failed; see the logs");
 
 /** At the time limit, the events that are finished are committed and the rest are sent again. */
 export type EventLimits = Pick<Limits, "signal" | "timeLimit">;
 
-/** The scorer for live events. Counts those of the batch that are new, and wakes their monitor. */
+/** Scores and commits the events that have not been counted yet, and wakes their monitor. */
 export async function scoreEvents(
   runtime: Runtime,
   batch: EventBatch,
@@ -48,8 +49,8 @@ export async function scoreEvents(
 }
 
 /**
- * For a batch whose every delivery failed. One event may be to blame, so each is sent again alone. One that
- * was alone already counts as failed, and is not lost from sight.
+ * Handles a batch whose every delivery failed. One event may be to blame, so each is sent again alone. An event that
+ * was alone already is counted as failed.
  */
 export async function isolateEvents(
   runtime: Runtime,
@@ -122,7 +123,7 @@ function billingOf(runtime: Runtime, batch: EventBatch): Billing {
   };
 }
 
-/** A table's sample goes by row number, so each batch has numbers of its own. None is 0: see `tableOf`. */
+/** The events as rows. A report samples rows by number, so each batch starts at its own. None is 0: see `tableOf`. */
 function rowsOf(batch: EventBatch, events: BatchedEvent[]): Row[] {
   const first = 1 + Number.parseInt(batch.id.slice(0, 7), 16);
   const data = Buffer.from(events.map(({ line }) => line).join("\n"));

@@ -1,4 +1,4 @@
-/** Scored rows wait in the work bucket until their window is written. A part's name says when they arrived. */
+/** Parts hold scored rows in the work bucket until their window is written, and manifests list a window's parts. */
 import { randomBytes } from "node:crypto";
 import pMap from "p-map";
 import type { Backend } from "../../ports/backend.ts";
@@ -10,10 +10,11 @@ import type { EventBatch } from "../batch.ts";
 import { MONITOR_COLLECTIONS } from "../collections.ts";
 import { optionsOf } from "../options.ts";
 
+/** A part's name begins with the time when its rows arrived, in this many digits, so parts list in order of age. */
 const DIGITS = 14;
-/** The last five digits of the milliseconds name the file, so no folder grows for longer than 100 s. */
+/** These digits name the folder and the rest the file, so that a folder takes new parts for only 100 seconds. */
 const FOLDER_DIGITS = 9;
-/** A part may have been written under a newer spec than the sweep has read, which allows text again. */
+/** The grace before parts with text are erased. One may come from a newer spec, which allows text again. */
 const SPEC_LAG = MINUTE;
 
 const folderOf = (monitor: string, hasText: boolean): string =>
@@ -41,8 +42,8 @@ async function deleteParts(backend: Backend, names: Iterable<string> | AsyncIter
 }
 
 /**
- * By the monitor's present terms. Needs no document, so it also finds the parts that no window names: those
- * of tries that did not commit, and of rows that came after their window was erased.
+ * Deletes the parts that the current spec no longer keeps. It lists the bucket, so it also finds parts that are in no
+ * manifest: those of tries that did not commit, and of rows that came after their window was erased.
  */
 export async function deleteExpiredParts(backend: Backend, monitor: string, spec: Spec): Promise<void> {
   const { keepFor, storeText } = optionsOf(spec);
@@ -58,10 +59,9 @@ export async function deleteExpiredParts(backend: Backend, monitor: string, spec
   await deleteParts(backend, olderThan(keepFor, folderOf(monitor, false)));
 }
 
-/** A window may have more parts than a document can name, so each fold lists its own on a numbered page. */
-
 const QUERY_LIMIT = 400;
 
+/** The parts that one fold added to a window. A window may have more parts than its own document could list. */
 interface Manifest {
   number: number;
   parts: string[];
@@ -77,7 +77,7 @@ export function manifestWrite(window: string, number: number, parts: string[]): 
   };
 }
 
-/** Those that are left with a number below `end`, in order, some at a time. */
+/** The window's remaining manifests that are numbered below `end`, in order, one query's worth at a time. */
 export async function* manifestsOf(
   { store }: Runtime,
   window: string,
@@ -94,7 +94,7 @@ export async function* manifestsOf(
   } while (found.length === QUERY_LIMIT);
 }
 
-/** Deletes the pages below `end`, with their parts. */
+/** Deletes the manifests that are numbered below `end`, with their parts. */
 export async function deleteManifests(runtime: Runtime, window: string, end: number): Promise<void> {
   for await (const manifests of manifestsOf(runtime, window, end)) {
     await deleteParts(

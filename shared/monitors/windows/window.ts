@@ -1,3 +1,4 @@
+/** A window's stored document: the counts and totals of a monitor's events in one period of time. */
 import { badnessOf, type MetricInfo } from "../../metrics/metric.ts";
 import { addUsage, NO_USAGE, rounded } from "../../models/budget/usage.ts";
 import type { Usage } from "../../models/model.ts";
@@ -20,7 +21,7 @@ import { totalsWithoutText, withoutCategories } from "./without-text.ts";
 
 const WORST_KEPT = 5;
 const MAX_TOTALS_BYTES = 300_000;
-/** Longer than the longest retention, so the document outlives the text that it must erase. */
+/** How long the document is kept. It must outlast the longest retention, since erasing the text depends on it. */
 const HISTORY = 400 * DAY;
 
 export interface Example {
@@ -38,13 +39,13 @@ export interface Window {
   events: EventCounts;
   usage: Usage;
   totals?: Totals;
-  /** For each metric. */
+  /** For each metric, the events with the worst scores. */
   worst: Example[][];
-  /** How many pages of parts have been added. */
+  /** How many manifests have been added, and so the number of the next. */
   pages: number;
   /** When its oldest row was received. Undefined once the rows are erased. */
   heldSince?: number;
-  /** Its files do not show all that this document says. */
+  /** True while its result files are missing or out of date. */
   unwritten: boolean;
   writtenAt?: number;
 }
@@ -96,7 +97,7 @@ export function addBatch(window: Window, batch: CommittedBatch): void {
   });
 }
 
-/** Without its rows, and with only those figures that hold no text. */
+/** The window once its text is erased: no rows, and only the figures that hold no text. */
 export function erased(window: Window): Window {
   const totals = window.totals && totalsWithoutText(window.totals, window.spec);
   return { ...window, totals, heldSince: undefined, unwritten: totals !== undefined };
@@ -119,7 +120,7 @@ export function windowWrite(window: Window, ifVersion: string | null, now: numbe
   };
 }
 
-/** Totals that fit a document. The largest `slice_by` columns count as having too many values, until they do. */
+/** Shrinks totals until they fit a document, by dropping the largest `slice_by` columns and then the categories. */
 export function limitSize(totals: Totals): Totals {
   const sizeOf = (value: unknown): number => Buffer.byteLength(JSON.stringify(value));
   if (sizeOf(totals) <= MAX_TOTALS_BYTES) return totals;

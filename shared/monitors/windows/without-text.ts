@@ -1,4 +1,4 @@
-/** What is left of rows and figures under `store_text: false`, and of figures once the retention has passed. */
+/** Strips text from rows, outcomes and totals, for `store_text: false` and for when the retention has passed. */
 import { Row } from "../../dataset/rows/row.ts";
 import type { Outcome } from "../../metrics/metric.ts";
 import { sliceValueOf } from "../../scoring/totals-builder.ts";
@@ -10,7 +10,7 @@ import { optionsOf } from "../options.ts";
 
 const NOT_KEPT = "(text not kept)";
 
-/** The id, the `keep_columns`, and a stand-in for each other value that the spec slices by. */
+/** Keeps only the id, the `keep_columns`, and a hash of each other value that the spec slices by. */
 export function rowWithoutText(row: Row, id: string, spec: Spec): Row {
   const { keepColumns } = optionsOf(spec);
   const sliced = (spec.slice_by ?? []).filter((column) => !keepColumns.includes(column));
@@ -21,7 +21,7 @@ export function rowWithoutText(row: Row, id: string, spec: Spec): Row {
   return new Row({ id, ...Object.fromEntries(cells) }, row.index);
 }
 
-/** Explanations and reasons may quote the event. */
+/** Drops explanations and reasons, which may quote the event. */
 export function outcomeWithoutText(outcome: Outcome): Outcome {
   switch (outcome.status) {
     case "scored":
@@ -33,7 +33,7 @@ export function outcomeWithoutText(outcome: Outcome): Outcome {
   }
 }
 
-/** Can be applied twice. Categories go too: a classifier's label is its response. */
+/** Safe to apply twice. Drops the categories too, since a classifier's label is its response. */
 export function totalsWithoutText(totals: Totals, spec: Spec): Totals {
   const { keepColumns } = optionsOf(spec);
   const slices = totals.slices.map((groups, i) => {

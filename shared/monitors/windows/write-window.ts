@@ -1,4 +1,4 @@
-/** A window's files: `result.json`, `summary.json` and `report.html`, as a run has them. */
+/** Writes a window's `result.json`, `summary.json` and `report.html`, in the same form as a run's. */
 import { pMapIterable } from "p-map";
 import { ObjectNotFound, readBytes } from "../../ports/bucket.ts";
 import { type Stored, updateDocument } from "../../ports/store.ts";
@@ -18,10 +18,13 @@ interface WindowSummary extends Summary {
   window: Pick<Window, "monitor" | "events" | "pages"> & { start: string; end: string; erased: boolean };
 }
 
-/** Writes or revises the files. May run twice at once: whoever finds the window changed leaves it to be written again. */
+/**
+ * Writes or rewrites the files. Safe to run concurrently: if the window changes meanwhile, it stays marked unwritten.
+ */
 export async function writeWindow(runtime: Runtime, seen: Window): Promise<void> {
   const folder = folderOfWindow(runtime, seen);
-  // The file first, so that the document is at least as new. Listing also clears what a killed writer left.
+  // Look at the file before the document, so that the document is at least as new. Listing also removes the temporary
+  // files of a writer that was killed.
   const files = await Array.fromAsync(folder.bucket.list(folder.prefix));
   const ifGeneration = files.find(({ name }) => name === folder.prefix + RESULT_FILE)?.generation ?? null;
   const stored = await runtime.store.get<Window>(MONITOR_COLLECTIONS.windows, seen.id);
@@ -34,7 +37,7 @@ export async function writeWindow(runtime: Runtime, seen: Window): Promise<void>
   } catch (error) {
     if (!(error instanceof ObjectNotFound)) throw error;
     if (((await folder.stat(RESULT_FILE))?.generation ?? null) !== ifGeneration) return;
-    // The rows expired or were removed before they could be written. The figures still can be.
+    // The rows expired or were removed before they could be written. Erase the window, so that its figures still are.
     return eraseWindow(runtime, window);
   }
   await writeReport(folder, { ...(await folder.open())!, summary }, tableTotals(window));
@@ -47,14 +50,14 @@ export async function writeWindow(runtime: Runtime, seen: Window): Promise<void>
   }));
 }
 
-/** Leaves the files to be written again, without rows. */
+/** Deletes the window's parts, and marks its files to be written again without rows. */
 export async function eraseWindow(runtime: Runtime, { id, pages }: Window): Promise<void> {
   await deleteManifests(runtime, id, pages);
   const latest = await updateWindow(runtime, id, ({ data }) => erased(data));
   if (latest.pages > pages) await deleteManifests(runtime, id, latest.pages);
 }
 
-/** A window that still takes events changes every second, so `change` is applied until it holds. */
+/** Updates the document with optimistic concurrency. A window that still takes events changes every second. */
 async function updateWindow(
   { store, clock }: Runtime,
   id: string,
@@ -95,7 +98,10 @@ async function* partsFrom(
   if (next < end) throw new ObjectNotFound(`page ${next} of window ${id} is gone`);
 }
 
-/** The totals as they describe the written table, which lacks the first part's comma, or all rows. */
+/**
+ * The totals, with their byte offsets adjusted to the written table: that lacks the first comma or, once erased, all
+ * rows.
+ */
 function tableTotals({ totals, heldSince }: Window): Totals {
   const { notable, tableBytes } = totals!;
   if (heldSince === undefined) return { ...totals!, tableBytes: 0 };

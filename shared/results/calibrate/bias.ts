@@ -1,3 +1,4 @@
+/** Measures a judge's bias towards the first response and towards longer ones. */
 import { addPoint, type Joint, newJoint, pearson, pearsonInterval } from "../../stats/correlation.ts";
 import { type Interval, meanInterval } from "../../stats/interval.ts";
 import { mean, momentsOf, ROUNDING } from "../../stats/moments.ts";
@@ -17,7 +18,7 @@ export interface LengthBias {
   /** For pairs, how often the longer response wins, with a tie as half; else the correlation with length. */
   judge: number | null;
   labels: number | null;
-  /** The judge's liking for length beyond what the labels show: 0 is fair. */
+  /** How much more the judge favours length than the labels do. 0 is fair. */
   bias: number | null;
   ci95: Interval | null;
 }
@@ -25,11 +26,11 @@ export interface LengthBias {
 export interface Labelled {
   score: number;
   label: number;
-  /** The response's, in characters; for a pair, less the baseline's. */
+  /** The response's length in characters; for a pair, minus the baseline's. */
   length: number | undefined;
 }
 
-/** `leans` holds, for each row, the candidate's score when shown first less its score when shown second. */
+/** `orderEffects` holds, for each row, the candidate's score when shown first minus its score when shown second. */
 export function positionBias(orderEffects: number[]): PositionBias | null {
   if (orderEffects.length === 0) return null;
   const moments = momentsOf(Float64Array.from(orderEffects));
@@ -65,7 +66,7 @@ export function pointwiseLengthBias(all: Labelled[]): LengthBias | null {
     score - slope(scoreOnLabel) * label,
     length - slope(lengthOnLabel) * label,
   ]);
-  // Where the labels explain either side fully, what is left is rounding.
+  // If the labels explain scores or lengths fully, the residual is only rounding error.
   const isLeft =
     unexplained.x.m2 > ROUNDING * scoreOnLabel.y.m2 && unexplained.y.m2 > ROUNDING * lengthOnLabel.y.m2;
   return {

@@ -1,3 +1,4 @@
+/** Calibration: measures how well a judge's scores in a result agree with people's labels. */
 import type { Row } from "../../dataset/rows/row.ts";
 import { agreementOf, type Confusion } from "../../stats/agreement.ts";
 import { type CorrectedMean, correctedMean } from "../../stats/corrected-mean.ts";
@@ -55,7 +56,7 @@ export interface ClassAgreement {
   confusion: Confusion<string | number>;
 }
 
-/** Ratings come in steps of a half or more, and there are few of them. */
+/** Values count as classes if they are multiples of a half, and there are no more than this. */
 const MAX_CLASSES = 21;
 
 export async function calibrate(result: StoredResult, options: CalibrateOptions): Promise<Calibration> {
@@ -133,7 +134,9 @@ function lengthOf(row: Row, isPairwise: boolean): number | undefined {
   return own - other;
 }
 
-/** Labels of 0 and 1 are passes and fails, even where a wider scale holds those numbers too. */
+/**
+ * Whether the labels are on the metric's scale. Labels of only 0 and 1 mean pass and fail, even within a wider scale.
+ */
 function fitsScale({ min, max }: Moments, rows: Labelled[], [low, high]: Range): boolean {
   return min! >= low && max! <= high && !(arePassOrFail(rows) && high - low > 1);
 }

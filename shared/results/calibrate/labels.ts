@@ -1,3 +1,4 @@
+/** Reads people's labels from a column, in the forms that they type them. */
 import type { Row } from "../../dataset/rows/row.ts";
 import { Refusal } from "../../util/errors.ts";
 import { cellText } from "../compare/cell-text.ts";
@@ -23,7 +24,7 @@ export function labelOf(row: Row, column: string, isPairwise: boolean): number |
   const text = cellText(row, column).trim();
   const word = text.toUpperCase();
   if (BLANK.test(word)) return undefined;
-  // In a pair, 0, 1, A and B mean different sides to different people.
+  // For pairs, 0, 1, A and B are refused, because people disagree on which side they mean.
   const label = isPairwise
     ? PAIRWISE_WORDS.get(word)
     : NUMBER.test(word)

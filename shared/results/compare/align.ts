@@ -1,3 +1,4 @@
+/** Lines runs up for a comparison: finds the metrics that they share, and pairs their rows. */
 import type { Scale } from "../../stats/scale.ts";
 import { Refusal } from "../../util/errors.ts";
 import { rowCountOf, type StoredResult } from "../rows.ts";
@@ -18,7 +19,7 @@ export interface AlignOptions {
 export interface Aligned {
   rowKeys: RowKeys;
   tables: ScoreTable[];
-  /** Each candidate with the baseline. */
+  /** Each candidate's pairing with the baseline. */
   pairings: Pairing[];
 }
 
@@ -29,7 +30,7 @@ export interface PairedMetric {
   scores: Both<Float64Array>;
 }
 
-/** What a summary says of how a run scores. */
+/** The part of a summary that says how a run's metrics score. */
 export interface RunSignatures {
   run: { id: string };
   statistics: Record<string, { signature: string }>;

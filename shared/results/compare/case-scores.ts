@@ -1,3 +1,4 @@
+/** Averages a metric's scores by case, and collects the pairs that the statistics are computed from. */
 import { isNearlyEqual } from "../../stats/moments.ts";
 import { addPair, newPairs, type Pairs } from "../../stats/paired.ts";
 import type { Scale } from "../../stats/scale.ts";
@@ -24,14 +25,14 @@ export function scoresByCase(pairing: Pairing, side: 0 | 1, { scale, scores }: P
   return { sums, scored };
 }
 
-/** Puts a score that is best near a target above it, so that misses on both sides do not cancel in a mean. */
+/** Mirrors a score that is best near a target to above it, so that misses on both sides do not cancel in a mean. */
 export function mirrored(score: number, { better }: Scale): number {
   return typeof better === "object" ? better.near + Math.abs(score - better.near) : score;
 }
 
 /**
- * No repeat of a row belongs to one repeat in the other run, so a case counts by its two means, once for each
- * pair of rows. Returns the candidate's gain.
+ * Adds a case's two means `times` times, and returns the candidate's gain. Means are used because a repeat in one run
+ * has no particular partner in the other.
  */
 export function addCase(
   pairs: Pairs,

@@ -1,3 +1,4 @@
+/** Compares results with a baseline, metric by metric, over paired rows. */
 import type { Settings } from "../../spec/settings.ts";
 import { baselineChecks, refuseChangedMetrics, refuseUnusedMaxDrops } from "../gate/baseline-checks.ts";
 import { finishedChecks, gateOf } from "../gate/gate.ts";
@@ -77,7 +78,7 @@ function sharedMetrics(
   { metrics, judge, gate }: CompareOptions,
 ): SharedMetrics {
   const found = commonMetrics([baseline, candidate], metrics);
-  // The judge's verdict between these two runs replaces any that they have against other responses.
+  // The judge's verdict on these two runs replaces any stored metric of that name, which compared other responses.
   const common = found.common.filter((name) => name !== judge?.name);
   const notCompared = found.notCompared.filter(({ metric }) => metric !== judge?.name);
   if (common.length === 0 && !judge) throw noCommonMetric([baseline, candidate], notCompared);

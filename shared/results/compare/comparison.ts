@@ -1,9 +1,9 @@
+/** The types of a comparison: what `compare --json` prints, and what the comparison page shows. */
 import type { Direction } from "../../metrics/metric.ts";
 import type { Interval, Range } from "../../stats/interval.ts";
 import type { Difference } from "../../stats/verdict.ts";
 import type { GateResult, RunStatus } from "../summary.ts";
 
-/** What `compare --json` prints, and what the comparison page shows. */
 export interface Comparison {
   /** The baseline's run id. */
   baseline: string;

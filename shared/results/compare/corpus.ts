@@ -1,3 +1,4 @@
+/** Compares corpus scores, such as corpus BLEU, by a paired bootstrap. */
 import { Row } from "../../dataset/rows/row.ts";
 import type { ComputedMetric } from "../../metrics/metric.ts";
 import { planOf } from "../../scoring/plan.ts";
@@ -18,7 +19,9 @@ interface Counted {
   counts: number[];
 }
 
-/** A result does not store each row's n-gram counts, and counting costs as much as scoring did. */
+/**
+ * The limit on pairs whose n-grams are counted again. A result does not store the counts, and they are slow to make.
+ */
 const MAX_RECOUNTED_PAIRS = 10_000;
 
 /** The run's metrics that have a corpus score, where this process still scores as the run did. */
@@ -61,7 +64,8 @@ export class CorpusCounts {
   wants(side: 0 | 1, index: number): boolean {
     const { caseOf, sizes } = this.#pairing;
     const at = caseOf[side][index]!;
-    // The bootstrap deals groups into blocks by `randomAt(group)`; with those numbers, few blocks would fill.
+    // Sample with negative seeds. The bootstrap assigns blocks by `randomAt(group)`, so reusing those would fill few
+    // blocks.
     return randomAt(-1 - at) < this.#share && sizes[0][at]! > 0 && sizes[1][at]! > 0;
   }
 
@@ -94,7 +98,10 @@ export class CorpusCounts {
   }
 }
 
-/** The table does not say whether a row came from CSV, where a text can be a list; its stored score does. */
+/**
+ * A row's n-gram counts, from the reading that reproduces its stored score. In CSV a text can stand for a list, and
+ * the table does not say which format a row came from.
+ */
 function recount(metric: CorpusMetric, readings: Row[], stored: unknown): readonly number[] | undefined {
   if (typeof stored !== "number") return undefined;
   for (const row of readings) {

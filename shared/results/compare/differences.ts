@@ -1,3 +1,4 @@
+/** Computes how a candidate differs from the baseline on each metric, and finds the rows that changed most. */
 import type { Row } from "../../dataset/rows/row.ts";
 import type { Spec } from "../../spec/spec.ts";
 import { comparePairs } from "../../stats/paired.ts";
@@ -10,7 +11,7 @@ import type { ChangedRow, ChangedSide, MetricDifference } from "./comparison.ts"
 import type { CorpusCounts } from "./corpus.ts";
 import { type Both, both, type Pairing } from "./pairing.ts";
 
-/** How a candidate differs from the baseline, for each metric in which they have a scored pair. */
+/** Leaves out the metrics for which no pair has two scores. */
 export async function differencesOf(
   pairing: Pairing,
   pairedMetrics: PairedMetric[],
@@ -82,7 +83,7 @@ class Changes {
     if (gain !== 0) this.#tops[gain > 0 ? "better" : "worse"].offer(-Math.abs(gain), at, 1);
   }
 
-  /** The rows to show. Of repeats, those that lie furthest apart in the direction of the change. */
+  /** The pairs of rows to show. From a case with repeats, it picks the two that differ most in this direction. */
   rows(pairing: Pairing, { scale, scores }: PairedMetric, way: "worse" | "better"): Both<number>[] {
     const cases = this.#tops[way].finish().map(({ offset }) => offset);
     const isShown = new Uint8Array(pairing.cases);

@@ -1,3 +1,4 @@
+/** Has a pairwise judge choose between two runs' stored responses, pair by pair. */
 import type { Row } from "../../dataset/rows/row.ts";
 import { Refusal, unlessFailed } from "../../util/errors.ts";
 import { type Cells, parseVerbatim, stringifyExact } from "../../util/json.ts";
@@ -15,16 +16,15 @@ export interface Judge {
 
 export interface JudgedPairs {
   run: string;
-  /** The candidate has the judge's score, and the baseline the rest of 1. */
+  /** The candidate has the judge's score, and the baseline 1 minus that. */
   metric: PairedMetric;
   /** For a gate: the baseline wins wherever the candidate's row failed or is missing. */
   atWorst: PairedMetric;
 }
 
-/** The baseline's responses are held in memory. */
+/** A limit, because the baseline's responses are held in memory. */
 const MAX_JUDGED_PAIRS = 100_000;
 
-/** Has the judge choose between the two runs' stored responses, pair by pair. */
 export async function judgePairs(pairing: Pairing, judge: Judge): Promise<JudgedPairs> {
   if (pairing.paired > MAX_JUDGED_PAIRS) {
     throw new Refusal("too_many_rows", `a judge compares up to ${MAX_JUDGED_PAIRS} pairs; use a sample`);
@@ -71,7 +71,7 @@ export async function judgePairs(pairing: Pairing, judge: Judge): Promise<Judged
   };
 }
 
-/** The row under our column names, without its scores. One run's template must not tilt the judge. */
+/** The row that the judge sees: standard column names, no scores, and the prompt from before the run's template. */
 function inputsOf(row: Row, { summary }: StoredResult): Cells {
   const { spec } = summary.run;
   const names = Object.keys(summary.statistics);

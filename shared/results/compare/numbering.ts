@@ -1,4 +1,5 @@
-/** Numbers distinct keys from 0, in order of first sight. A `Map` of millions of floats would fill the heap. */
+/** A hash table that numbers distinct keys from 0. A `Map` of millions of floats would fill the heap. */
+
 export class Numbering {
   readonly #keys: Float64Array;
   /** An open-addressed table of numbers; -1 where it is free. */

@@ -1,3 +1,4 @@
+/** Pairs the rows of two runs by their keys. */
 import { count } from "../../util/number-text.ts";
 import { forEachRow } from "../rows.ts";
 import { Numbering } from "./numbering.ts";
@@ -7,8 +8,8 @@ import { FINGERPRINTED_COLUMNS, type ScoreTable } from "./score-table.ts";
 export type Both<T> = readonly [baseline: T, candidate: T];
 
 /**
- * Two runs' rows, sorted into cases. A case is mostly one row of each run; it has several where a run repeats
- * a row, and none of one run where it is unpaired.
+ * Two runs' rows, grouped into cases. A case usually has one row of each run. It has several if a run repeats the
+ * row, and none of one run if it is unpaired.
  */
 export interface Pairing {
   tables: Both<ScoreTable>;
@@ -55,8 +56,8 @@ function casesByKey(tables: Both<ScoreTable>): Cases {
 }
 
 /**
- * Rows that share a key but match the other run in all their inputs become a case of their own. The others
- * stay together as repeats if the key identifies a row, and otherwise go unpaired.
+ * Splits up rows that share a key. Those whose other inputs also match a row of the other run become their own case.
+ * The rest stay together as repeats if the key identifies a row, and otherwise stay unpaired.
  */
 async function splitByDetail(tables: Both<ScoreTable>, byKey: Cases, rowKeys: RowKeys): Promise<Cases> {
   const { caseOf, sizes } = byKey;
@@ -92,7 +93,7 @@ async function splitByDetail(tables: Both<ScoreTable>, byKey: Cases, rowKeys: Ro
 function groupsOf(baseline: ScoreTable, { cases, caseOf }: Cases): Int32Array {
   const known = new Numbering(caseOf[0].length);
   const groupOf = new Int32Array(cases);
-  // A case with no group is one by itself. Hashes are not negative.
+  // A case without a group gets a negative key of its own, which no hash can equal.
   caseOf[0].forEach((at, row) => (groupOf[at] = known.numberOf(baseline.groups?.[row] || -1 - at)));
   return groupOf;
 }
@@ -106,7 +107,7 @@ function withSizes(caseOf: Both<Int32Array>, cases: number): Cases {
   return { cases, caseOf, sizes };
 }
 
-/** Ids that merely count rows pair any two files; this says so if most pairs hold different texts. */
+/** Warns if most pairs hold different texts. Ids that only number the rows would pair any two datasets. */
 export function mismatchWarning(pairing: Pairing): string | undefined {
   const findings = FINGERPRINTED_COLUMNS.flatMap((column) => {
     const { checked, differing } = countMismatches(pairing, column);

@@ -1,10 +1,11 @@
+/** Ranks the compared runs on each metric. */
 import { comparePairs } from "../../stats/paired.ts";
 import { type Aligned, pairedMetricOf } from "./align.ts";
 import { scoredPairs } from "./case-scores.ts";
 import type { Candidate, ComparedMetric } from "./comparison.ts";
 import { pairRows } from "./pairing.ts";
 
-/** For each metric, the runs in order. A candidate stands against the baseline as its verdict says. */
+/** A candidate's place relative to the baseline follows its verdict, so that the two never disagree. */
 export async function rankRuns(
   { tables, rowKeys }: Aligned,
   candidates: Candidate[],

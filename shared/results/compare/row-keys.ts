@@ -1,3 +1,4 @@
+/** Chooses the columns that identify the same row in every run. */
 import type { Row } from "../../dataset/rows/row.ts";
 import { variablesOf } from "../../dataset/rows/template.ts";
 import type { Spec } from "../../spec/spec.ts";
@@ -5,7 +6,7 @@ import { Refusal } from "../../util/errors.ts";
 import { type StoredResult, tableRows } from "../rows.ts";
 import { cellText, hashOf, promptColumn } from "./cell-text.ts";
 
-/** How the same row is known in every run. */
+/** One way to identify a row. */
 export interface RowKeys {
   columns: string[];
   /** False if the columns hold only the expected answer, which different rows may well share. */
@@ -23,7 +24,10 @@ interface Sample {
 const SAMPLE_ROWS = 1000;
 const QUESTIONS = ["prompt", "source", "history"];
 const ANSWERS = ["reference", "reference_trajectory"];
-/** What a system produces, or what may hold that; and the columns of metrics, which have a slash. */
+/**
+ * Columns that are no inputs: what a system produces, logs that may hold that, and metrics' columns, with their
+ * slash.
+ */
 const OUTPUT =
   /^(baseline_)?((model_)?response|prediction|predicted_trajectory|latency_in_seconds|(in|out)put_tokens)$|^(messages|contents|request)$|\//i;
 const READ_BY_OUR_NAME = /^(id|custom_id|(original_)?prompt)$/i;
@@ -69,7 +73,7 @@ export async function rowKeyCandidates(results: StoredResult[], pairBy?: string[
     const id = cellText(row, "id");
     return id === "" ? byInputs.detailOf(row, spec) : hashOf(["id", id, ""]);
   };
-  // Ids may be a request's own, and new in every run.
+  // Fall back on the inputs, since ids may be request ids that are new in every run.
   return [{ ...by(["id"]), keyOf }, ...(byInputs.identifying ? [byInputs] : [])];
 }
 
@@ -84,7 +88,7 @@ function inputText(row: Row, column: string, spec: Spec): string {
   return cellText(row, column === "prompt" ? promptColumn(row, spec) : column);
 }
 
-/** The user's own columns, less measurements such as a cost, and labels of a whole run such as its model. */
+/** The other columns that may be inputs: not measurements such as a cost, nor a run's constants such as its model. */
 function otherInputs(samples: Sample[]): string[] {
   const responses = samples.map(({ spec }) => spec.columns?.response?.split(/[.[]/)[0]);
   const names = new Set(samples[0]!.rows.flatMap((row) => Object.keys(row.cells)));

@@ -1,3 +1,4 @@
+/** Reads a result into a few numbers for each row, so that large runs can be compared in memory. */
 import type { Row } from "../../dataset/rows/row.ts";
 import { Refusal } from "../../util/errors.ts";
 import { forEachRow, rowCountOf, type StoredResult } from "../rows.ts";
@@ -6,11 +7,10 @@ import type { RowKeys } from "./row-keys.ts";
 
 const MAX_COMPARED_ROWS = 10_000_000;
 
-/** What stands in a column of scores for a row that has none. */
+/** The values in a column of scores for rows that have none. */
 export const FAILED = NaN;
 export const NOT_APPLICABLE = Infinity;
 
-/** A result without its texts: a few numbers for each row. */
 export interface ScoreTable {
   result: StoredResult;
   keys: Float64Array;
@@ -55,7 +55,7 @@ export async function readScores(
   return { result, keys, details: new Float64Array(size), groups, scores, fingerprints };
 }
 
-/** What two runs of one dataset have in common. Not the prompt, which is often the very thing under test. */
+/** Columns that two runs of one dataset must share. The prompt is not one, since it is often what is being tested. */
 export const FINGERPRINTED_COLUMNS = ["reference", "source"];
 const WANTED_ROWS = 1000;
 const MAX_ROWS = 20_000;
@@ -67,7 +67,9 @@ export class Fingerprints {
   readonly #keysBelow: number;
   #room = 2 * MAX_ROWS;
 
-  /** A key is a hash of 53 bits, so the low ones are a random sample, and the same one in all these runs. */
+  /**
+   * Samples the rows with the lowest keys. Keys are 53-bit hashes, so the sample is random and the same in every run.
+   */
   constructor(results: StoredResult[]) {
     const sizes = results.map(rowCountOf);
     this.#keysBelow = 2 ** 53 * Math.min(WANTED_ROWS / Math.min(...sizes), MAX_ROWS / Math.max(...sizes));

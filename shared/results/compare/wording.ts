@@ -1,8 +1,8 @@
-/** What the terminal, the gate, the page and the Markdown export say alike about a difference. */
+/** The phrases about a difference that the terminal, the gate, the page and the Markdown export share. */
 import { count, signed } from "../../util/number-text.ts";
 import type { Candidate, MetricDifference, PairedFigures } from "./comparison.ts";
 
-/** People are shown only the interval that the verdict follows. */
+/** The name of the one interval that is shown, which is the one that the verdict follows. */
 export function intervalName(comparisons: number): string {
   return comparisons > 1 ? "adjusted 95% interval" : "95% interval";
 }
@@ -12,7 +12,9 @@ export function adjustmentNote(comparisons: number): string {
   return `Adjusted intervals are widened to allow for ${count(comparisons)} comparisons, and the verdicts follow them.`;
 }
 
-/** `same` follows no interval: the one that it has only allows for changes that the rows missed. */
+/**
+ * The interval as text. `same` shows none, since its interval only allows for changes that these rows did not reveal.
+ */
 export function intervalText({ adjusted, verdict }: Pick<PairedFigures, "adjusted" | "verdict">): string {
   if (verdict === "same") return "no row differs";
   return adjusted?.map(signed).join(" to ") ?? "too few independent pairs";
@@ -23,7 +25,10 @@ export function settleText(pairs: number): string {
   return `about ${count(Math.ceil(pairs / step) * step)} pairs would settle it`;
 }
 
-/** Those that are worse, then those that moved in most rows: an all-or-nothing score says least about a change. */
+/**
+ * Sorts the metrics: worse ones first, then by how many rows changed. An all-or-nothing score says least about a
+ * change.
+ */
 export function mostChangedFirst({ metrics }: Candidate): [string, MetricDifference][] {
   const isWorse = ({ verdict }: MetricDifference): number => Number(verdict === "worse");
   const moved = ({ wins, losses }: MetricDifference): number => wins + losses;

@@ -1,3 +1,4 @@
+/** Exports a result as JSONL that BigQuery can load, with its schema. */
 import type { StoredResult } from "../rows.ts";
 import { MemberReader, textOf } from "./members.ts";
 
@@ -15,7 +16,7 @@ const RUN_ID = "evalweir_run_id";
 /** BigQuery allows 300 characters, and a repeated name needs room for its number. */
 const MAX_NAME = 290;
 const MAX_DESCRIPTION = 250;
-/** Most scores: a quick way to what the general test finds too. */
+/** A fast path for most scores. The general test gives the same answer. */
 const PLAIN_FLOAT = /^0\.\d{1,17}$/;
 
 /** The rows and their schema. Reads the table twice, since a column's type depends on all its values. */
@@ -28,7 +29,7 @@ export async function bigquery(result: StoredResult): Promise<[rows: AsyncIterab
 /** One field for each column, of the narrowest type that holds all its values digit for digit. */
 async function fieldsOf(reader: MemberReader, metrics: string[]): Promise<Field[]> {
   const kinds: (Kind | undefined)[] = [];
-  // These come first and whatever the rows hold, so that the runs of one spec fit one table.
+  // The metrics' columns come first and have fixed types, so that all runs of one spec fit one table.
   for (const name of metrics) {
     kinds[reader.indexOf(`${name}/score`)] = "FLOAT";
     kinds[reader.indexOf(`${name}/status`)] = "STRING";
@@ -97,7 +98,7 @@ function widen(a: Kind | undefined, b: Kind | undefined): Kind | undefined {
   return other === "LONG" || other === "FLOAT" ? other : "STRING";
 }
 
-/** Names ignore case, and every prefix that BigQuery reserves starts with an underscore. */
+/** A valid, unused field name. BigQuery ignores case in names, and its reserved prefixes start with an underscore. */
 function freeName(column: string, taken: Set<string>): string {
   const stem = column
     .replace(/\W/gu, "_")

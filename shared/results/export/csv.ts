@@ -1,3 +1,4 @@
+/** Exports a result's table as CSV that is safe to open in a spreadsheet. */
 import Papa from "papaparse";
 import type { StoredResult } from "../rows.ts";
 import { MemberReader, textOf } from "./members.ts";

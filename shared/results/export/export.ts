@@ -1,3 +1,4 @@
+/** Exports a result in any of the formats. */
 import type { ExportFormat } from "../../spec/gate.ts";
 import { EXPORT_FILES } from "../files.ts";
 import { type StoredResult, tableLines } from "../rows.ts";
@@ -11,7 +12,7 @@ export interface ExportedFile {
   content: string | AsyncIterable<string>;
 }
 
-/** A result's files in one format, the main one first. A table is made as it is read. */
+/** Returns the format's files, the main one first. A table's content is streamed. */
 export async function exportFiles(result: StoredResult, format: ExportFormat): Promise<ExportedFile[]> {
   const contents =
     format === "bigquery" ? await bigquery(result) : [{ csv, jsonl, junit, markdown }[format](result)];

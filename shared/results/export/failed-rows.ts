@@ -1,8 +1,9 @@
+/** Finds a result's first failed rows, for the JUnit and Markdown exports. */
 import { cellText } from "../compare/cell-text.ts";
 import { type StoredResult, tableRows } from "../rows.ts";
 
 interface FailedRow {
-  /** Its id, else its place in the table. */
+  /** The row's id, or else its number in the table. */
   label: string;
   reasons: [metric: string, reason: string][];
 }

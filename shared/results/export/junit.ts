@@ -1,3 +1,4 @@
+/** Exports a result as JUnit XML. */
 import type { StoredResult } from "../rows.ts";
 import { isIncomplete, type Summary } from "../summary.ts";
 import { firstFailedRows } from "./failed-rows.ts";
@@ -11,7 +12,7 @@ interface TestCase {
 const SHOWN_ROWS = 100;
 const NOT_IN_XML = /[^\t\n\r\x20-\uD7FF\uE000-\uFFFD\u{10000}-\u{10FFFF}]/gu;
 
-/** It has a failure or an error exactly when `run` exits with a status other than 0. */
+/** The file has a failure or an error exactly when `run` exits with a status other than 0. */
 export async function* junit(result: StoredResult): AsyncGenerator<string> {
   const { summary } = result;
   const outcome = isIncomplete(summary) ? "error" : "skipped";

@@ -1,3 +1,4 @@
+/** Exports a result's summary as Markdown, for a pull request or a CI job's page. */
 import { count, decimal, decimalBeside, signed } from "../../util/number-text.ts";
 import { adjustmentNote, intervalName, intervalText } from "../compare/wording.ts";
 import { baselineTitle, comparisonsIn } from "../gate/gate.ts";
@@ -8,7 +9,6 @@ import { firstFailedRows } from "./failed-rows.ts";
 const SHOWN = 20;
 const ENDINGS: Partial<Record<RunStatus, string>> = { partial: "is partial", cancelled: "was cancelled" };
 
-/** A summary for a pull request or a CI job's page. */
 export async function* markdown(result: StoredResult): AsyncGenerator<string> {
   const { summary } = result;
   const { run, metadata, summary_metrics } = summary;
@@ -110,7 +110,10 @@ function table(heads: string[], rows: string[][]): string {
   return [heads, heads.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
 }
 
-/** Only in a code span does GitHub leave links, mentions and HTML alone. A bar would still end the cell. */
+/**
+ * Puts a user's text in a code span, the one place where GitHub ignores links, mentions and HTML. Escapes `|`, which
+ * would still end the cell.
+ */
 function code(text: string): string {
   const line = text
     .slice(0, 500)

@@ -1,8 +1,9 @@
+/** Splits the table's rows into their values as JSON text, so that exports keep every digit. */
 import { closingQuote } from "../../dataset/jsonl/outline.ts";
 import { Refusal } from "../../util/errors.ts";
 import { damaged, type StoredResult, tableLines } from "../rows.ts";
 
-/** A row's values by the place of their column, each as the JSON text that was written: no digit is lost. */
+/** A row's values by the index of their column, each as the JSON text that was written. */
 type Members = (string | undefined)[];
 
 /** BigQuery's limit; a spreadsheet's is a little higher. */
@@ -15,9 +16,9 @@ const CLOSE_BRACKET = 0x5d;
 const OPEN_BRACE = 0x7b;
 const CLOSE_BRACE = 0x7d;
 
-/** Cuts rows into their values. `JSON.parse` keeps digits only with a reviver, which is many times slower. */
+/** Scans the text itself, because `JSON.parse` keeps digits only with a reviver, which is many times slower. */
 export class MemberReader {
-  /** In order of first sight; any row may bring a new one. */
+  /** The columns in order of first appearance. Any row may add one. */
   readonly columns: string[] = [];
   readonly #result: StoredResult;
   readonly #indexes = new Map<string, number>();
@@ -26,7 +27,7 @@ export class MemberReader {
     this.#result = result;
   }
 
-  /** One pass over the table, a stretch at a time. */
+  /** One pass over the table, a chunk of rows at a time. */
   async *rows(): AsyncGenerator<Iterable<Members>> {
     for await (const lines of tableLines(this.#result)) yield lines.values().map((line) => this.#split(line));
   }
@@ -66,7 +67,7 @@ export function textOf(json: string): string {
   return json.includes("\\") ? (JSON.parse(json) as string).toWellFormed() : json.slice(1, -1);
 }
 
-/** The comma or brace that follows a member's value. */
+/** The index of the comma or brace that follows a member's value. */
 function valueEnd(line: string, start: number): number {
   let depth = 0;
   for (let at = start; at < line.length; at++) {

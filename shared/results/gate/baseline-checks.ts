@@ -1,3 +1,4 @@
+/** A gate's checks against its baseline: no metric is worse, and no drop beyond `max_drop` is possible. */
 import { comparePairs, newPairs, type PairedDifference } from "../../stats/paired.ts";
 import { worstScore } from "../../stats/scale.ts";
 import { Refusal } from "../../util/errors.ts";
@@ -26,11 +27,11 @@ export interface BaselineRules extends AlignOptions {
 
 export type Findings = Pick<GateResult, "checks" | "warning">;
 
-/** Of the baseline's rows to which a metric applies, the share that must be comparable. */
+/** The least share of the baseline's applicable rows that must be comparable. */
 const MIN_COVERAGE = 0.5;
 
 /**
- * The metrics that a spec's gate holds against its baseline. Needs only the candidate's signatures.
+ * The metrics that a spec's gate compares. It needs only signatures, so it can refuse before the candidate is scored.
  * Unless the rules list the metrics, both runs must have the `required` ones.
  */
 export function gatedMetrics(
@@ -45,7 +46,7 @@ export function gatedMetrics(
   return common;
 }
 
-/** A metric must not slip out of a gate because its options changed, or because a run lacks a `required` one. */
+/** Refuses if a metric would silently leave the gate, because its options changed or a run lacks a `required` one. */
 export function refuseChangedMetrics(notCompared: NotCompared[], required: string[]): void {
   const lost = notCompared.find(
     ({ metric, code }) => code === "different_signature" || required.includes(metric),
@@ -125,7 +126,10 @@ function noDrop({ possibleDrop, verdict }: PairedDifference, limit: number): Omi
   return { rule: "max_drop", passed, detail: finding + caveat };
 }
 
-/** Each row that the baseline scored and the candidate failed or lacks counts as the worst score. */
+/**
+ * Compares a metric, counting the worst score for each row that the baseline scored and the candidate failed or
+ * lacks.
+ */
 function compareAtWorst(
   pairing: Pairing,
   paired: PairedMetric,

@@ -1,3 +1,4 @@
+/** Combines a gate's checks into its verdict. */
 import type { GateCheck, GateResult, Summary } from "../summary.ts";
 
 export function gateOf(checks: GateCheck[], baseline?: Summary): GateResult {

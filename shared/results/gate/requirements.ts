@@ -1,3 +1,4 @@
+/** A gate's `require` checks: conditions on a run's own figures. */
 import type { PlannedMetric } from "../../scoring/plan.ts";
 import { conditionsOf } from "../../spec/gate.ts";
 import { isNearlyEqual } from "../../stats/moments.ts";
@@ -34,7 +35,7 @@ function fullKey(key: string): string {
   return key === "row_count" || key.includes("/") ? key : `${key}/mean`;
 }
 
-/** The ends of the range in which a figure would lie whatever the failed rows had scored; none if unknown. */
+/** The lowest and highest value that a figure could have, whatever the failed rows had scored. No `ends` if unknown. */
 function possibleValues(
   { summary_metrics, statistics }: Summary,
   key: string,

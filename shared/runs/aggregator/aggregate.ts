@@ -1,3 +1,4 @@
+/** The aggregator: writes a run's result, announces it, and marks the run done. */
 import pMap from "p-map";
 import { ObjectNotFound } from "../../ports/bucket.ts";
 import { RESULT_FILE } from "../../results/files.ts";
@@ -16,10 +17,10 @@ import { getRun, updateRun } from "../store.ts";
 import { summarize } from "../summary.ts";
 import { withGate } from "./gate.ts";
 
-/** Writes files that the run's caller expects beside its result, as Vertex AI's API does. May be repeated. */
+/** Writes further files beside a result, such as those of Vertex AI's API. Must be safe to repeat. */
 export type ExtraFilesWriter = (runtime: Runtime, run: Run, result: FoundResult) => Promise<void>;
 
-/** The aggregator. Each step can be repeated, and each finds what an earlier try has written. */
+/** Safe to repeat: each step keeps what an earlier try has written. */
 export async function aggregate(
   runtime: Runtime,
   id: string,
@@ -37,7 +38,7 @@ export async function aggregate(
 
   const { status, error, failed_rows: failedRows } = summary.run;
   const rows = summary.summary_metrics.row_count!;
-  // The written summary is what counts, should an overdue try have finished after the run was given up.
+  // Take the status from the written summary. A slow try may have written it after the run was declared stalled.
   await updateRun(runtime.store, id, (latest) =>
     latest.phase === "done"
       ? undefined
@@ -67,7 +68,7 @@ async function writeResult(runtime: Runtime, run: Run, writeExtraFiles?: ExtraFi
     );
   }
 
-  // Read back, so that every file agrees with the result that won.
+  // Read the result back: a concurrent try may have written it, and the other files must agree with it.
   const result = await folder.open();
   if (!result) throw new ObjectNotFound(`the result of run ${run.id} is gone`);
   const written = [
@@ -78,7 +79,7 @@ async function writeResult(runtime: Runtime, run: Run, writeExtraFiles?: ExtraFi
   for (const outcome of await Promise.allSettled(written)) {
     if (outcome.status === "fulfilled") continue;
     if (run.step!.failures < MAX_FAILURES) throw outcome.reason;
-    // In the last resort a run ends without a file that can never be written.
+    // After the last try, the run ends without this file.
     runtime.log("ERROR", "a result's file is missing", { run: run.id, error: messageOf(outcome.reason) });
   }
   await folder.writeSummary(result.summary, { ifGeneration: null });
@@ -91,7 +92,7 @@ async function writePiece(runtime: Runtime, run: Run, text: string): Promise<str
   return name;
 }
 
-/** Once the summary stands no aggregator needs the parts. The input stays if there is something to retry. */
+/** Deletes the run's work files, which no aggregator needs once the summary exists. Keeps the input for a retry. */
 async function removeWork(runtime: Runtime, run: Run, summary: Summary): Promise<void> {
   const work = runtime.bucket(runtime.buckets.work);
   const kept = summary.run.status === "succeeded" ? undefined : inputName(run.id);

@@ -1,3 +1,4 @@
+/** Copies a gate's baseline when a run starts, and checks the run against that copy when it ends. */
 import { ObjectNotFound } from "../../ports/bucket.ts";
 import { requireRows } from "../../results/compare/align.ts";
 import { ResultFolder } from "../../results/folder.ts";
@@ -27,14 +28,15 @@ export async function pinBaseline(runtime: Runtime, run: Run, plan: Plan): Promi
   const uploadedAt = isoTime(run.uploadedAt);
   const isCandidate = ({ run: other }: Summary): boolean =>
     other.uploaded_at === uploadedAt && String(other.dataset) === String(run.dataset);
-  // A retry from the command line is attended too, though its spec may have come from a bucket.
+  // Only the first attempt says if local paths are allowed: a retry from the command line may have a spec from a
+  // bucket.
   const local = (await requireRun(runtime.store, run.family)).origin.attended;
   const reference = run.spec.gate!.baseline!;
   const named = await findResult(runtime, reference, { local });
   const found = await findBaseline(runtime, reference, named, isCandidate);
   requireRows(found);
   const signatures = Object.fromEntries(plan.metrics.map((metric) => [metric.name, metric]));
-  // Metrics that follow from the columns must not leave the gate because an upload lost a column.
+  // With default metrics, require all of the baseline's. Otherwise a lost column would silently drop one from the gate.
   const required = run.spec.metrics?.length ? [] : Object.keys(found.summary.statistics);
   gatedMetrics([found.summary, { run, statistics: signatures }], rulesOf(run), required);
 
@@ -50,7 +52,7 @@ export async function checkAgainstPinned(
 ): Promise<Findings & { baseline: Summary }> {
   const work = runtime.bucket(runtime.buckets.work);
   const baseline = await new ResultFolder(work).open(pinnedName(run));
-  // Another aggregator has finished and cleared up; the next delivery finds its summary.
+  // Another aggregator has finished and deleted the copy. The next delivery finds its summary.
   if (!baseline) throw new ObjectNotFound(`the baseline of run ${run.id} is gone`);
   async function* table(): AsyncGenerator<Uint8Array> {
     for (const part of parts) yield* work.read(part);

@@ -1,3 +1,4 @@
+/** A run's gate: validated before scoring, and decided before the result is written. */
 import { finishedChecks, gateOf } from "../../results/gate/gate.ts";
 import { checkRequiredKeys, requirementChecks } from "../../results/gate/requirements.ts";
 import type { Summary } from "../../results/summary.ts";
@@ -16,7 +17,9 @@ export async function prepareGate(runtime: Runtime, run: Run, plan: Plan): Promi
   return { ...spec, gate: { ...spec.gate, baseline: await pinBaseline(runtime, run, plan) } };
 }
 
-/** `parts` are the objects in the work bucket that make up the table, in order. */
+/**
+ * Adds the gate's verdict to a summary. `parts` are the objects in the work bucket that make up the table, in order.
+ */
 export async function withGate(
   runtime: Runtime,
   run: Run,

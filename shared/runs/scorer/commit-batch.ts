@@ -1,3 +1,4 @@
+/** Commits a scored batch of a run: writes its rows as a part, and then the document that makes them count. */
 import { randomBytes } from "node:crypto";
 import type { RawBatch } from "../../dataset/jsonl/batches.ts";
 import { readRows } from "../../dataset/jsonl/read-rows.ts";
@@ -21,7 +22,7 @@ export interface BatchCommit {
   part: string;
 }
 
-/** Has its batch's id and is written with it, but apart, since the splitter reads that document often. */
+/** A batch's row scores. They have a document of their own, because the splitter reads the batch's document often. */
 export interface BatchScores {
   run: string;
   firstRow: number;
@@ -37,7 +38,7 @@ export function tableFor(run: Run, raw: RawBatch): ScoredTable {
   return new ScoredTable(run.frozen!.metrics, run.spec.slice_by ?? [], raw.data.length);
 }
 
-/** The document is create-only and names this attempt's own part, so each row counts once. */
+/** The document is create-only and names this try's own part, so each row counts once however often it is scored. */
 export async function commitBatch(
   runtime: Runtime,
   run: Run,

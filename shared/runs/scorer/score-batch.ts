@@ -14,7 +14,7 @@ import { BATCHES, batchId, commitBatch, commitNotRun, tableFor } from "./commit-
 
 export type ScoreOptions = Pick<Limits, "signal" | "isolation"> & Pick<RowListener, "onProgress">;
 
-/** Commits the batch, unless that has been done, and wakes its run either way. */
+/** Scores and commits the batch unless it is committed already, and wakes its run either way. */
 export async function scoreBatch(runtime: Runtime, job: BatchJob, options: ScoreOptions = {}): Promise<void> {
   const [stored, committed] = await Promise.all([
     getRun(runtime.store, job.run),
@@ -42,7 +42,7 @@ async function scoreAndCommit(
   { onProgress, ...options }: ScoreOptions,
 ): Promise<Feedback | undefined> {
   const plan = planOfRun(runtime, run);
-  // Another try finds a model's replies in the cache, but would begin the user's own metric anew.
+  // A retry finds model replies in the cache, but would repeat a custom metric's work, so avoid a deadline for those.
   const mayOverrun =
     !runtime.profile.hasDeliveryDeadline && plan.metrics.some(({ metric }) => metric.kind === "custom");
   const limits: Limits = {
@@ -71,7 +71,7 @@ async function scoreAndCommit(
     if (freshReplies === 0) runtime.log("WARNING", "batch out of time", { ...fields, detail });
     return { batch: job.batch, serial: job.serial, outcome: freshReplies > 0 ? "unfinished" : "failed" };
   }
-  // Before the commit, or the run could end without its cause.
+  // Record the cause before the commit, or the run could end without it.
   if (stop) await stopRun(runtime, run.id, stop);
   await commitBatch(runtime, run, job, table.finish());
   runtime.log("INFO", "batch committed", fields);

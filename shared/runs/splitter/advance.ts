@@ -1,3 +1,4 @@
+/** The splitter: the state machine that moves a run from phase to phase, and the one owner of its progress. */
 import { readUsage } from "../../models/budget/usage.ts";
 import { ObjectNotFound } from "../../ports/bucket.ts";
 import { coalesce } from "../../scoring/coalesce.ts";
@@ -11,15 +12,15 @@ import { refillBatches, type Transition } from "./batches-in-flight.ts";
 import { prepare } from "./prepare.ts";
 
 /**
- * The splitter, and the one owner of a run's progress. It may run any number of times, even at once: each move
- * is saved on the version it was computed from, and only the caller whose write holds carries it out.
+ * Safe to call any number of times, even concurrently. It uses optimistic concurrency: compute the next state,
+ * compare-and-set it, and publish only if that succeeded.
  */
 export async function advance(runtime: Runtime, { run: id, feedback }: Wake): Promise<void> {
   for (;;) {
     const stored = await getRun(runtime.store, id);
     const transition = stored && (await nextTransition(runtime, stored.data, feedback));
     if (!transition) return;
-    // Look again after every write: a wake that came just before it saw the old window.
+    // Loop after every write: a wake-up that came just before it saw the old batches in flight, and did nothing.
     if (await saveRun(runtime.store, transition.run, stored.version)) await transition.effect?.();
   }
 }
@@ -50,7 +51,7 @@ async function nextTransition(
         );
       });
     case "aggregating": {
-      // Once even a bare summary has failed, tries go on at the slow pace of overdue work.
+      // Once even a summary without a table has failed, ignore feedback, so that retries wait for the slower timeout.
       const step = redeliver(
         runtime,
         run.step!,
@@ -90,7 +91,7 @@ function claimPreparation(runtime: Runtime, run: Run, feedback?: Feedback): Tran
   return { run: { ...run, step }, effect };
 }
 
-/** This write fixes the final status, and all else that the result says. */
+/** Moves the run to `aggregating`. Saving this fixes its final status, usage and end time. */
 async function beginAggregation(runtime: Runtime, run: Run): Promise<Transition> {
   const next: Run = {
     ...run,
@@ -102,7 +103,7 @@ async function beginAggregation(runtime: Runtime, run: Run): Promise<Transition>
   return { run: next, effect: () => publishAggregation(runtime.queue, next) };
 }
 
-/** The run as one that ends with a cause and no table. */
+/** The run, changed to end with this cause and without rows. */
 function withoutTable(run: Run, stop: Cause): Run {
   return { ...run, stop, frozen: undefined, totals: undefined, flights: [], rows: 0, failedRows: 0 };
 }

@@ -1,3 +1,4 @@
+/** Manages a run's batches in flight: folds the committed ones, resends the lost ones and publishes new ones. */
 import type { RawBatch } from "../../dataset/jsonl/batches.ts";
 import type { Stored } from "../../ports/store.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
@@ -20,8 +21,8 @@ interface Outgoing {
 }
 
 /**
- * Folds the committed batches at the front of the window, cuts new ones behind it and resends the lost.
- * Does nothing until half the window is free, so that most wakes cost two reads.
+ * Folds in batch order, so that no digit depends on which scorer finished first. Does nothing until half of the
+ * batches in flight are committed, so that most wake-ups cost two reads.
  */
 export async function refillBatches(
   runtime: Runtime,
@@ -32,10 +33,10 @@ export async function refillBatches(
   const half = Math.min(Math.ceil(maxInFlight / 2), before.flights.length);
   const redeliveryOf = (inFlight: BatchInFlight): ReturnType<typeof redeliver> =>
     redeliver(runtime, inFlight, feedback?.batch === inFlight.batch ? feedback : undefined);
-  const commitsOf = (flights: BatchInFlight[]): Promise<(Stored<BatchCommit> | undefined)[]> =>
+  const commitsOf = (batches: BatchInFlight[]): Promise<(Stored<BatchCommit> | undefined)[]> =>
     runtime.store.getMany<BatchCommit>(
       BATCHES,
-      flights.map(({ batch }) => batchId(before.id, batch)),
+      batches.map(({ batch }) => batchId(before.id, batch)),
     );
   if (half > 0 && !before.flights.some(redeliveryOf) && !(await commitsOf([before.flights[half - 1]!]))[0])
     return;
@@ -44,26 +45,26 @@ export async function refillBatches(
   const gap = commits.indexOf(undefined);
   const ready = commits.slice(0, gap < 0 ? commits.length : gap).map((commit) => commit!.data);
   const outgoing: Outgoing[] = [];
-  const flights: BatchInFlight[] = [];
+  const pending: BatchInFlight[] = [];
   for (let i = ready.length; i < commits.length; i++) {
     const redelivery = commits[i] ? undefined : redeliveryOf(before.flights[i]!);
     const inFlight = { ...before.flights[i]!, ...redelivery };
-    flights.push(inFlight);
+    pending.push(inFlight);
     if (redelivery)
       outgoing.push({ inFlight, raw: (await readBatches(runtime, before, inFlight.from, 1))[0]! });
   }
   if (ready.length < half && outgoing.length === 0) return;
 
-  const run = { ...(await fold(runtime, before, ready)), flights };
-  if (flights.some(({ failures }) => failures >= MAX_FAILURES)) {
+  const run = { ...(await fold(runtime, before, ready)), flights: pending };
+  if (pending.some(({ failures }) => failures >= MAX_FAILURES)) {
     run.stop ??= {
       code: "stalled",
       message: `a batch made no progress in ${MAX_FAILURES} tries; see the scorer's log`,
     };
   }
-  for (const raw of await readBatches(runtime, run, run.cursor, maxInFlight - flights.length)) {
+  for (const raw of await readBatches(runtime, run, run.cursor, maxInFlight - pending.length)) {
     const inFlight = { ...newDelivery(runtime), batch: run.nextBatch++, from: raw.from };
-    flights.push(inFlight);
+    pending.push(inFlight);
     outgoing.push({ inFlight, raw });
     run.cursor = raw.to;
   }
@@ -86,7 +87,7 @@ async function fold(runtime: Runtime, run: Run, commits: BatchCommit[]): Promise
   };
 }
 
-/** A stopped run needs no scorer to end: the scorers may be why it stopped. */
+/** Publishes the batches. For a stopped run it commits them as `not_run` itself, since the scorers may be broken. */
 async function send(runtime: Runtime, run: Run, outgoing: Outgoing[]): Promise<void> {
   if (!run.stop) {
     await Promise.all(outgoing.map(({ inFlight, raw }) => publishBatch(runtime.queue, run, inFlight, raw)));

@@ -1,3 +1,4 @@
+/** A run's input: copies the dataset to the work bucket as JSONL, and reads batches from that copy. */
 import { isPlainJsonl, type Source, toJsonl } from "../../dataset/formats/convert.ts";
 import { type RawBatch, splitIntoBatches, type Position, START } from "../../dataset/jsonl/batches.ts";
 import { readRows } from "../../dataset/jsonl/read-rows.ts";
@@ -13,7 +14,7 @@ export function sourceOf(backend: Backend, { bucket, name, generation, size }: O
   return { name, size, read: (range) => backend.bucket(bucket).read(name, { ...range, generation }) };
 }
 
-/** Gives the run its own JSONL, which no overwrite can reach, and returns its size. */
+/** Makes the run's copy and returns its size. Overwriting the dataset afterwards does not affect the run. */
 export async function copyInput(backend: Backend, run: Run): Promise<number> {
   const work = backend.bucket(backend.buckets.work);
   const name = inputName(run.id);
@@ -30,7 +31,7 @@ export async function firstRowsOf(jsonl: AsyncIterable<Uint8Array>, spec: Spec):
   const rows: Row[] = [];
   for await (const raw of splitIntoBatches(jsonl, START, CHECKED)) {
     rows.push(...readRows(raw, spec.columns));
-    // A few huge rows say little about the rest.
+    // Read on while there are few rows: a few huge ones say little about the rest.
     if (rows.length >= 20) break;
   }
   return rows;

@@ -1,3 +1,4 @@
+/** Prepares a run: copies its input, checks the spec against it, and fixes the metrics and the batch size. */
 import type { Row } from "../../dataset/rows/row.ts";
 import { infoOf } from "../../metrics/metric.ts";
 import { estimate } from "../../models/budget/estimate.ts";
@@ -11,7 +12,7 @@ import { prepareGate } from "../aggregator/gate.ts";
 import { inputName, type Run, type RunSetup } from "../run.ts";
 import { copyInput, firstRowsOf } from "./input.ts";
 
-/** Owns the input, checks the spec against it and freezes what the scorers must agree on; or refuses. */
+/** Returns the changes to the run's document: its setup, or the cause for which it is refused. */
 export async function prepare(runtime: Runtime, run: Run): Promise<Partial<Run>> {
   try {
     const inputBytes = await copyInput(runtime, run);
@@ -35,7 +36,7 @@ export async function prepare(runtime: Runtime, run: Run): Promise<Partial<Run>>
   }
 }
 
-/** Holds each metric to what it finds now, such as a model's weights, so that its signature tells of a change. */
+/** Pins what each metric would use now, such as a model's weights, so that a later change shows in its signature. */
 async function pinned(runtime: Runtime, plan: Plan): Promise<Plan> {
   const { spec, metrics } = plan;
   if (!metrics.some(({ metric }) => "pin" in metric)) return plan;
@@ -53,7 +54,7 @@ const MAX_ROWS = { computed: 4000, custom: 200, model: 500, neural: 32 };
 const MODEL_BATCHES_IN_FLIGHT = 8;
 const SECONDS_IN_FLIGHT = 120;
 
-/** Batches that call a model share one rate, so few are in flight, and a full window is two minutes' work. */
+/** Batches that call a model share one rate limit. So few are in flight, and together they are two minutes' work. */
 function sizeBatches(
   { profile, settings }: Runtime,
   plan: Plan,

@@ -1,3 +1,4 @@
+/** A dry run: estimates a run's calls, cost and time. It needs no key and calls no model. */
 import { toJsonl } from "../../dataset/formats/convert.ts";
 import { splitIntoBatches, START } from "../../dataset/jsonl/batches.ts";
 import { readRows } from "../../dataset/jsonl/read-rows.ts";
@@ -14,7 +15,7 @@ import type { Spec } from "../../spec/spec.ts";
 import { unlessFailed } from "../../util/errors.ts";
 import { firstRowsOf, sourceOf } from "./input.ts";
 
-/** The first rows of each such stretch stand for all of it. */
+/** The dataset is read in chunks of this size, and each is estimated from its first rows. */
 const CHUNK = { bytes: 1 << 20, rows: 500 };
 const SAMPLED_ROWS = 50;
 const BYTES_PER_TOKEN = 4;
@@ -22,7 +23,7 @@ const BYTES_PER_TOKEN = 4;
 export interface Preview {
   rows: number;
   metrics: string[];
-  /** With an empty cache. */
+  /** Assumes an empty cache. */
   calls: number;
   usd: number;
   input_tokens: number;
@@ -35,7 +36,6 @@ export interface Preview {
   prompt: string | null;
 }
 
-/** What a run would do and cost. Needs no key, and calls no model. */
 export async function preview(runtime: Runtime, sources: ObjectInfo[], spec: Spec): Promise<Preview> {
   const jsonl = (): AsyncIterable<Uint8Array> =>
     toJsonl(
@@ -85,7 +85,7 @@ export async function preview(runtime: Runtime, sources: ObjectInfo[], spec: Spe
   };
 }
 
-/** The judges' calls, then the generations. Judges read what inference will write, so the row gets stand-ins. */
+/** A row's calls: the judges' first, then the generations. Judges read generated text, so the row gets placeholders. */
 function callsOf(plan: Plan, row: Row, placeholders: "short" | "padded"): PlannedCall[] {
   const generations = plannedCalls({ ...plan, metrics: [] }, row);
   const template = plan.spec.prompt_template;

@@ -1,4 +1,4 @@
-/** Whoever sends a request chooses its addresses, so they reach only what the deployment allows. */
+/** Resolves the `gs://` addresses in a request, and confines them to the buckets that the deployment allows. */
 import { sep } from "node:path";
 import type { ObjectInfo } from "../../ports/bucket.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
@@ -7,11 +7,11 @@ import { variable } from "../../util/variables.ts";
 import { shardsIn } from "./shards.ts";
 
 const ADDRESS = /^gs:\/\/([a-z\d](?:[\w.-]{0,220}[a-z\d])?)(?:\/([^\p{Cc}\p{Cs}\\]*))?$/iu;
-/** Cloud Storage allows 1,024, and an output needs room for its own name. */
+/** Cloud Storage allows a name 1,024 bytes, and an output needs room for its own file name. */
 const MAX_NAME_BYTES = 900;
 /** What the embedded backend keeps in its home beside the work folder. */
 const PRIVATE_IN_HOME = /^(models|notifications\.jsonl|store\.sqlite.*)$/;
-/** In the results bucket: the folders of monitors and of single runs, and `latest.json`. */
+/** What is reserved in the results bucket: the folders of monitors and of single runs, and `latest.json`. */
 const TAKEN_IN_RESULTS = /^monitors\/|(^|\/)([\da-f]{16}(-\d+)?|latest\.json)\//i;
 
 /** One file or, for an address that ends in `/`, the shards in that folder. */
@@ -31,7 +31,9 @@ export async function readableDataset(runtime: Runtime, uri: string): Promise<Ob
   throw new Refusal("not_found", `there is no file ${uri}${hint}`);
 }
 
-/** `prefix` is empty or ends in `/`. Write into a folder below it that is named for the run. */
+/**
+ * Checks an output address. `prefix` is empty or ends in `/`; write into a folder below it that is named for the run.
+ */
 export function writableFolder(runtime: Runtime, uri: string): { bucket: string; prefix: string } {
   const { bucket, name } = locate(runtime, uri);
   const prefix = isFolder(name) ? name : `${name}/`;

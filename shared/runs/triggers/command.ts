@@ -1,3 +1,4 @@
+/** Starts a run for the command line, or resumes the one that the same command left unfinished. */
 import { createHash } from "node:crypto";
 import type { ObjectInfo } from "../../ports/bucket.ts";
 import { checkBudget } from "../../scoring/check.ts";
@@ -21,13 +22,13 @@ export interface RunCommand {
 
 export interface Started {
   run: Run;
-  /** The run was begun by an earlier command. */
+  /** True if an earlier command started the run. */
   resumed: boolean;
 }
 
 /**
- * Picks up the newest run of the same content, spec and settings module if it was interrupted, or ran out of
- * budget or quota. A run that ended in any other way is never served in place of a new one.
+ * Resumes the newest run with the same content, spec and settings module if it was interrupted, or ran out of budget
+ * or quota. Otherwise it starts a new run, and never returns an old result.
  */
 export async function resumeOrStart(runtime: Runtime, command: RunCommand): Promise<Started> {
   const key = await keyOf(runtime, command);
@@ -43,7 +44,7 @@ async function resume(runtime: Runtime, last: Run, { spec, sources }: RunCommand
   if (!hasInput && last.phase !== "preparing") return undefined;
   if (last.phase === "done") {
     const hitLimit = last.stop !== undefined && finalStatusOf(last) === "partial";
-    // A later attempt that the key did not find has another spec.
+    // If there is a later attempt that the key did not find, it has another spec, and must not be continued.
     const continues = hitLimit && (await newestAttempt(runtime.store, last.id)).id === last.id;
     return continues
       ? retryRun(runtime, last.id, { spec, foreground: true, key: last.origin.key })
@@ -59,7 +60,7 @@ async function resume(runtime: Runtime, last: Run, { spec, sources }: RunCommand
   return run;
 }
 
-/** The given budget and rates, with the metrics and baseline that the run has settled on. */
+/** The command's spec, for its budget and rates, with the metrics and baseline that the run has already pinned. */
 function withNewLimits(settled: Spec, given: Spec): Spec {
   const metrics = settled.metrics?.map(({ rpm: _, ...entry }, i) => ({ ...entry, ...given.metrics?.[i] }));
   return { ...given, metrics, gate: settled.gate };

@@ -1,10 +1,10 @@
+/** Records an evaluation that Vertex AI's SDK carried out row by row, and of which it sends only the summary. */
 import type { Runtime } from "../../scoring/runtime.ts";
 import { folderOfRun, type Run } from "../run.ts";
 import { getRun, saveRun } from "../store.ts";
 import { summarize } from "../summary.ts";
 import { newRun } from "./start.ts";
 
-/** An evaluation that Vertex AI's SDK carried out row by row, and of which it tells only the summary. */
 export interface LoggedRun {
   id: string;
   experiment: string | undefined;
@@ -15,7 +15,7 @@ export interface LoggedRun {
   hasFailed: boolean;
 }
 
-/** Lists it among the runs, with a `summary.json` and no table. A run that is resumed replaces its record. */
+/** Stores it as a finished run with a `summary.json` and no table. Logging the same run again replaces it. */
 export async function recordLoggedRun(runtime: Runtime, logged: LoggedRun): Promise<void> {
   const { id, experiment, startedAt, parameters } = logged;
   // The SDK writes NaN as the text "NaN".

@@ -1,5 +1,4 @@
-/** Asks a deployment for a run as any other system would, so that its limits and settings apply. */
-
+/** Starts a run in a deployment by publishing a request, so that the deployment's limits and settings apply. */
 import { randomUUID } from "node:crypto";
 import type { Runtime } from "../../scoring/runtime.ts";
 import { TOPICS } from "../../scoring/topics.ts";
@@ -18,7 +17,7 @@ const RECENT_RUNS = 100;
 /** Allows for a cold start and a few deliveries that fail. */
 const START_TIMEOUT = 3 * MINUTE;
 
-/** The run that the deployment makes of a request. A refusal is one too. */
+/** Publishes the request and waits for its run to appear. A refused request appears too, as a failed run. */
 export async function requestRun(
   { queue, store, clock }: Runtime,
   body: { request_id: string; dataset: string[]; spec: Spec; cache?: boolean },

@@ -1,3 +1,4 @@
+/** The schema of a request for a run, and its parser. */
 import { z } from "zod";
 import { nullForNonFinite, outline } from "../../dataset/jsonl/outline.ts";
 import { Refusal } from "../../util/errors.ts";
@@ -12,7 +13,7 @@ import { MAX_SHARDS } from "./start.ts";
 const MAX_LABELS = 64;
 const MAX_TEXT_LENGTH = 256;
 
-/** A build's number is as good an id or label as a name. */
+/** A text, or an integer that is read as text, since people use a build's number as an id or a label. */
 function textOrInteger(minLength: number): z.ZodType<string> {
   const text = z.string().min(minLength).max(MAX_TEXT_LENGTH);
   return z.union(
@@ -57,12 +58,12 @@ export type Caller = Pick<Origin, "requestId" | "labels">;
 export interface RequestBody {
   caller: Caller;
   addresses: string[];
-  /** Their numbers print as they were written. */
+  /** Inline rows. Their numbers keep the digits that were sent. */
   rows: unknown[] | undefined;
-  /** Not yet checked. */
+  /** The spec as it was sent, not yet validated. */
   spec: unknown;
   useCache: boolean;
-  /** The same for bodies that differ only in white space and the order of keys. */
+  /** A hash that is the same for bodies that differ only in white space and the order of keys. */
   digest: string;
 }
 
@@ -80,7 +81,7 @@ export function readRequestBody(bytes: Uint8Array): RequestBody {
   return { ...body, digest: idOf(JSON.stringify(body, withSortedKeys)) };
 }
 
-/** As much as can be read of a malformed request, so that its sender can be told. */
+/** The id and labels that can be read from a malformed request, so that its sender can be notified. */
 export function callerOf(bytes: Uint8Array): Caller {
   try {
     const given = Object(parseBody(bytes).value) as { request_id?: unknown; labels?: unknown };
@@ -97,12 +98,12 @@ export function callerOf(bytes: Uint8Array): Caller {
   }
 }
 
-/** Takes `NaN` for a missing value, as a dataset's lines do. */
+/** Parses a body as JSON. `NaN` counts as a missing value, as it does in a dataset. */
 export function parseBody(bytes: Uint8Array): { value: unknown; text: string; plainNumbers: boolean } {
   try {
     const written = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
     const { depth, nonFinite, plainNumbers } = outline(written);
-    // A row stands two levels down.
+    // Inline rows are nested two levels deep already.
     if (depth > MAX_NESTING + 2) {
       throw new Refusal("bad_request", `request: a value is nested more than ${MAX_NESTING} levels deep`);
     }

@@ -1,4 +1,4 @@
-/** Runs that another system asks for, over HTTP or Pub/Sub. */
+/** Starts the runs that another system asks for, over HTTP or Pub/Sub. */
 import { randomUUID } from "node:crypto";
 import pMap from "p-map";
 import type { ObjectInfo } from "../../ports/bucket.ts";
@@ -22,13 +22,16 @@ import { overLimit, startRun } from "./start.ts";
 
 const FOLDER = "runs";
 const PARALLEL_LOOKUPS = 16;
-/** A cause may quote the request, and has to fit a document. */
+/** A refusal's message may quote the request, and has to fit a document. */
 const MAX_CAUSE_LENGTH = 4000;
 
 const runIdOf = (requestId: string): string => idOf("request", requestId);
 const refusalsKey = (requestId: string): string => idOf("refused", requestId);
 
-/** Throws a `Refusal`. That of a well-formed request is announced too, unless another run answers to its id. */
+/**
+ * Handles an HTTP request, or throws a `Refusal`. The refusal of a well-formed request is also recorded and
+ * announced, unless its `request_id` belongs to another run.
+ */
 export async function handleRequest(runtime: Runtime, bytes: Uint8Array): Promise<Run> {
   const body = readRequestBody(bytes);
   const delivery = randomUUID();
@@ -42,7 +45,7 @@ export async function handleRequest(runtime: Runtime, bytes: Uint8Array): Promis
   }
 }
 
-/** A message has no answer but its notification, so every refusal is announced. */
+/** Handles a Pub/Sub message. Its sender hears only notifications, so every refusal is recorded and announced. */
 export async function handleRequestMessage(runtime: Runtime, { data, id }: QueueMessage): Promise<void> {
   const delivery = id ?? randomUUID();
   try {
@@ -60,11 +63,13 @@ export async function runsOfRequest(store: Store, requestId: string, limit: numb
   return (await attemptsFrom(store, first.data)).toReversed().slice(0, limit);
 }
 
-/** `delivery` stands in for a missing `request_id`: a message that comes twice is one run, a body sent twice is two. */
+/**
+ * Without a `request_id`, `delivery` identifies the run: a redelivered message is one run, a body sent twice is two.
+ */
 async function findOrStart(runtime: Runtime, body: RequestBody, delivery: string): Promise<Run> {
   const { requestId } = body.caller;
   const id = requestId === undefined ? idOf("delivery", delivery, body.digest) : runIdOf(requestId);
-  // First, since the dataset of a repeated request may be gone by now.
+  // Look for the run first, since the dataset of a repeated request may be gone by now.
   const earlier = (await getRun(runtime.store, id))?.data;
   const run = earlier ?? (await start(runtime, id, body));
   if (run.origin.key !== body.digest) {
@@ -81,7 +86,7 @@ async function start(runtime: Runtime, id: string, body: RequestBody): Promise<R
   const find = (address: string): Promise<ObjectInfo[]> => readableDataset(runtime, address);
   const files = (await pMap(body.addresses, find, { concurrency: PARALLEL_LOOKUPS })).flat();
   const spec = body.spec === undefined ? await specFor(runtime, files[0]) : parseSpec(body.spec);
-  // What needs no rows is refused now, while the request_id is still free for the corrected request.
+  // Make the checks that need no rows now, while the request_id is still free for a corrected request.
   const excess = overLimit({ sources: files, spec });
   if (excess) throw excess;
   planOf(spec, runtime.settings);
@@ -103,7 +108,7 @@ async function specFor(runtime: Runtime, dataset: ObjectInfo | undefined): Promi
   return loadSpec(bucket, await findSpec(bucket, dataset.name));
 }
 
-/** Named for their body, so that two requests that race for one id cannot mix. They go with the run's work files. */
+/** Writes inline rows to a work file. It is named for the body, so two requests that race for one id cannot mix. */
 async function keepRows(
   runtime: Runtime,
   id: string,
@@ -114,11 +119,14 @@ async function keepRows(
   const name = `${workFolder(id)}${digest}.jsonl`;
   await work.write(name, rows.map((row) => `${JSON.stringify(row)}\n`).join(""), { ifGeneration: null });
   const kept = await work.stat(name);
-  // Gone only if a twin of this request has run to its end meanwhile.
+  // The file is gone only if a duplicate of this request has finished meanwhile.
   return kept ? [kept] : [];
 }
 
-/** For a caller who began to listen too late. A run that still lasts is woken, as its first wake may be lost. */
+/**
+ * Announces a finished run again, for a caller who subscribed late. Wakes an unfinished one, in case a wake-up was
+ * lost.
+ */
 async function announceAgain(runtime: Runtime, run: Run): Promise<void> {
   const summary = await summaryOf(runtime, run);
   await (isInProgress(summary.run.status)

@@ -1,3 +1,4 @@
+/** Retries a run: starts another attempt over the same input. */
 import type { Store } from "../../ports/store.ts";
 import type { RunStatus } from "../../results/summary.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
@@ -9,21 +10,21 @@ import { summaryOf } from "../summary.ts";
 import { startRun } from "./start.ts";
 
 export interface RetryOptions {
-  /** In place of the newest attempt's, as to raise its budget. */
+  /** Replaces the newest attempt's spec, for example to raise its budget. */
   spec?: Spec;
   /** This process waits for the attempt. */
   foreground?: boolean;
-  /** Of the command that may resume it. Default: the last attempt's, if no more than budget or rate has changed. */
+  /** The key of the command that may resume it. Default: the last attempt's, if only budgets or rates have changed. */
   key?: string;
 }
 
 /**
- * Starts another attempt over the same input, in which the cache makes the finished calls free. If the run has
- * been retried already, its newest attempt counts: that is returned while it lasts or if it succeeded.
+ * The cache makes the calls that succeeded free. If the run has been retried already, this acts on its newest
+ * attempt, and returns that attempt if it is unfinished or succeeded.
  */
 export async function retryRun(runtime: Runtime, id: string, options: RetryOptions = {}): Promise<Run> {
   const run = await newestAttempt(runtime.store, id);
-  // The summary tells of the end as soon as the notification does, which is before the run's document.
+  // Ask the summary, not the document: the end is announced before the document says so.
   const { status } = (await summaryOf(runtime, run)).run;
   if (run.id !== id && (isInProgress(status) || status === "succeeded")) return run;
   if (isInProgress(status)) throw new Refusal("conflict", `run ${id} has not ended yet`);

@@ -1,3 +1,4 @@
+/** Decides which files in a bucket or folder are dataset files. */
 import { posix } from "node:path";
 import type { Bucket, ObjectInfo } from "../../ports/bucket.ts";
 import { ALL_RESULT_FILES, RESULT_FILE, SUMMARY_FILE } from "../../results/files.ts";
@@ -5,12 +6,15 @@ import { isSpecName } from "../../spec/spec-file.ts";
 
 export const TRIGGER = "_SUCCESS";
 
-/** Any other file gets a result, if only one that says why it cannot be read. */
+/** False of specs, folders, and hidden or temporary files. Any other file gets a result, even if it cannot be read. */
 export function isData(name: string): boolean {
   return !isSpecName(name) && !name.endsWith("/") && !/(^|\/)(\.|_temporary\/)/.test(name);
 }
 
-/** Exporters mark their own files with `_`. Vertex AI's batch jobs repeat every row in a folder of progress. */
+/**
+ * Files in an export that are not shards: notes, markers that start with `_`, and the progress folder of Vertex AI's
+ * batch jobs, which repeats every row.
+ */
 const NO_SHARD = /(^|\/)(_|incremental_predictions\/|(readme|license)(\.\w+)?$)|\.(md|html|ya?ml|xml)$/i;
 
 /** The files of a sharded export, in the order of their numbers, without notes or an earlier result. */

@@ -1,3 +1,4 @@
+/** Creates a run's document and wakes the splitter. Every trigger ends here. */
 import { START } from "../../dataset/jsonl/batches.ts";
 import { NO_USAGE } from "../../models/budget/usage.ts";
 import type { ObjectInfo } from "../../ports/bucket.ts";
@@ -19,7 +20,7 @@ export interface RunRequest extends Partial<
   id: string;
   origin: Origin;
   sources: ObjectInfo[];
-  /** A refusal makes a run too, so that its cause becomes a result. */
+  /** The spec, or why it was refused. A refusal still makes a run, so that its cause appears as a result. */
   spec: Spec | Refusal;
 }
 
@@ -54,7 +55,7 @@ export function newRun(runtime: Runtime, request: RunRequest): Run {
   };
 }
 
-/** Creates the run unless its id exists, wakes it either way, and returns the one that stands. */
+/** Creates the run unless its id exists, wakes it either way, and returns the stored run. */
 export async function startRun(runtime: Runtime, request: RunRequest): Promise<Run> {
   const { id } = request;
   const run = newRun(runtime, request);
@@ -75,7 +76,7 @@ export function startForeground(
   return startRun(runtime, { ...request, id: randomId(), origin });
 }
 
-/** Both are kept in the run's document. */
+/** Refuses too many files or too large a spec, since both must fit the run's document. */
 export function overLimit({ sources, spec }: Pick<RunRequest, "sources" | "spec">): Refusal | undefined {
   if (sources.length > MAX_SHARDS) {
     return new Refusal(

@@ -1,3 +1,4 @@
+/** Starts runs for files that are dropped into the datasets bucket. */
 import { posix } from "node:path";
 import type { Bucket, ObjectInfo } from "../../ports/bucket.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
@@ -13,7 +14,7 @@ import { startRun } from "./start.ts";
 const SPEC_GRACE = 10 * MINUTE;
 const MONITORS = "monitors/";
 
-/** Starts what a new object in the datasets bucket asks for. Safe to repeat: a run's id is its object's. */
+/** Handles a new dataset or spec file. Safe to repeat, because a run's id follows from its object and generation. */
 export async function handleUpload(runtime: Runtime, name: string): Promise<void> {
   const datasets = runtime.bucket(runtime.buckets.datasets);
   if (name.startsWith(MONITORS) && isData(name)) {
@@ -51,7 +52,8 @@ async function startDropped(runtime: Runtime, datasets: Bucket, object: ObjectIn
     keepsLatest: true,
     specFile: specFile && { name: specFile.name, generation: specFile.generation },
   };
-  // An older spec applies only because a nearer one was removed, and that starts nothing.
+  // Start another attempt only for a spec that came just after the dataset. An older spec can newly apply only because
+  // a nearer one was removed.
   const isSameUpload =
     specFile !== undefined &&
     specFile.created >= object.created &&
@@ -63,7 +65,7 @@ async function startDropped(runtime: Runtime, datasets: Bucket, object: ObjectIn
   }
 }
 
-/** True if the run began before this spec arrived, and without one of that name or with one that was refused. */
+/** True if the run started before this spec arrived, and had either no spec of that name or one that was refused. */
 function missedSpec({ origin: { specFile }, stop, frozen }: Run, current: ObjectInfo): boolean {
   if (specFile?.name !== current.name) return true;
   return specFile.generation !== current.generation && stop !== undefined && frozen === undefined;

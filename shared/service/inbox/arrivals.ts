@@ -1,3 +1,4 @@
+/** Decides when a file in the inbox is complete: it has stopped changing, and nothing has it open for writing. */
 import { globSync } from "node:fs";
 import { basename, dirname, extname, join, sep } from "node:path";
 import { describeFile, type FileInfo } from "../../backends/local/files.ts";
@@ -6,7 +7,7 @@ import { SECOND } from "../../util/clock.ts";
 import { inspectWriters, type WriterState } from "./open-writers.ts";
 
 const QUIET_MS = 400;
-/** For a file whose writer may be pausing out of sight. */
+/** The wait for a file whose writer cannot be seen, and so may only be pausing. */
 const LONG_QUIET_MS = 6 * SECOND;
 
 interface Arrival {
@@ -17,7 +18,6 @@ interface Arrival {
   dueAt: number;
 }
 
-/** Decides when a file is whole: it has stopped changing, and nothing has it open for writing. */
 export class Arrivals {
   readonly #waiting = new Map<string, Arrival>();
   readonly #taken = new Map<string, string>();
@@ -26,19 +26,19 @@ export class Arrivals {
     if (!this.#waiting.has(path)) this.#waiting.set(path, { sightings: 0, wasWriterSeen: false, dueAt: 0 });
   }
 
-  /** Offers a file that was taken once more, no sooner than `dueAt`. */
+  /** Makes a file that was already taken pending again, no sooner than `dueAt`. */
   putBack(path: string, dueAt: number): void {
     this.#waiting.set(path, { generation: this.#taken.get(path), sightings: 0, wasWriterSeen: false, dueAt });
     this.#taken.delete(path);
   }
 
-  /** Offers every file that was taken from a folder once more, each as soon as it is whole. */
+  /** Makes every file that was taken from a folder pending again. */
   putBackAll(folder: string, except: (path: string) => boolean): void {
     for (const path of this.#taken.keys())
       if (path.startsWith(folder + sep) && !except(path)) this.putBack(path, 0);
   }
 
-  /** Yields each generation of a file once. */
+  /** Yields the files that are now complete, each generation once. */
   *takeWhole(now: () => number): Iterable<string> {
     let writerOf: ((path: string) => WriterState) | undefined;
     for (const [path, arrival] of this.#waiting) {
@@ -76,8 +76,8 @@ export class Arrivals {
 }
 
 /**
- * What a `_SUCCESS` stands for. A folder is copied in any order, so that may land long before the last shard,
- * and the watcher may be behind.
+ * The files that a `_SUCCESS` marker must wait for. A folder is copied in any order, so the marker may land long
+ * before the last shard, and the watcher may be behind.
  */
 function shardsOf(path: string): string[] {
   if (basename(path) !== TRIGGER) return [];

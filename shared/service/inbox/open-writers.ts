@@ -1,11 +1,9 @@
+/** Finds out which files some process has open for writing. */
 import { constants, lstatSync, readdirSync, readlinkSync, realpathSync, statSync } from "node:fs";
 
 export type WriterState = "writing" | "none" | "unknown";
 
-/**
- * Takes a snapshot of the files that are open for writing. Only Linux tells, and only about the
- * processes that this user may inspect.
- */
+/** Takes a snapshot from `/proc`. It works only on Linux, and only for the processes that this user may inspect. */
 export function inspectWriters(): (path: string) => WriterState {
   if (process.platform !== "linux") return () => "unknown";
   const written = new Set<string>();
@@ -27,7 +25,7 @@ export function inspectWriters(): (path: string) => WriterState {
     }) ?? "unknown";
 }
 
-/** Processes end, descriptors close and files go while we look. */
+/** Ignores errors, since processes, descriptors and files can disappear during the scan. */
 function attempt<T>(look: () => T): T | undefined {
   try {
     return look();

@@ -1,3 +1,4 @@
+/** Watches the inbox folder, and reports each file once it is completely written. */
 import { mkdir } from "node:fs/promises";
 import { dirname, relative, resolve, sep } from "node:path";
 import { isSpecName } from "../../spec/spec-file.ts";
@@ -12,9 +13,9 @@ const HIDDEN = /(^|\/)(\.|~\$)/;
 const PARTIAL = /(~|\.(tmp|temp|part|partial|filepart|crdownload|download|opdownload|gstmp|swp))$/i;
 
 /**
- * Calls `onFile` for each file that is there, arrives or changes, once it has been written whole.
- * A spec is not reported: the files below it are, again. Whoever listed them would find half-copied ones too.
- * Calls are made one at a time, and one that fails is made again later.
+ * Calls `onFile` for each file that exists, arrives or changes: one call at a time, and again later if it fails. When
+ * a spec arrives, the files below it are reported again in its place, since a handler that listed them itself would
+ * also find half-copied ones.
  */
 export async function watchFolder(
   folder: string,

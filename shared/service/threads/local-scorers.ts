@@ -1,3 +1,4 @@
+/** Decides on which thread of the local host a run's batch is scored. */
 import { availableParallelism } from "node:os";
 import type { BatchJob } from "../../runs/queue-messages.ts";
 import { batchId } from "../../runs/scorer/commit-batch.ts";
@@ -18,8 +19,8 @@ export function threadsOf(env: Env): number {
 }
 
 /**
- * Decides on which thread a batch is scored. Waiting for a model needs none of its own; the user's code gets one
- * that can be killed; computed metrics get all, the main one included unless it has requests to answer.
+ * Batches that wait for a model stay on the main thread. Custom metrics get a worker, which can be killed. Computed
+ * metrics use all threads, including the main one unless it serves requests.
  */
 export class LocalScorers {
   readonly #runtime: Runtime;
@@ -45,7 +46,7 @@ export class LocalScorers {
     this.#free = this.#free.filter((slot) => slot !== "main");
   }
 
-  /** A slow batch is sent again as overdue, which is needless while it is being scored here. */
+  /** Ignores a batch that is being scored here already. The splitter resends a slow one as overdue. */
   async score(job: BatchJob, options: ScoreOptions): Promise<void> {
     const id = batchId(job.run, job.batch);
     if (this.#inProgress.has(id)) return;

@@ -1,3 +1,4 @@
+/** Runs the scorer on worker threads, which can be killed, so that a row that hangs or crashes one fails alone. */
 import { createRequire } from "node:module";
 import { extname } from "node:path";
 import type { Tinypool } from "tinypool";
@@ -11,10 +12,9 @@ import type { WorkerResult, WorkerSetup, WorkerTask } from "./scorer-worker.ts";
 const WORKER = new URL(`./scorer-worker${extname(import.meta.filename)}`, import.meta.url).href;
 const HEAP_MB = 512;
 const NO_ROW = -1;
-/** Further tasks keep a thread busy while one waits for the disk, or the main thread is slow to send more. */
+/** More than one, to keep a thread busy while a task waits for the disk or the main thread is slow to send more. */
 export const TASKS_PER_THREAD = 3;
 
-/** Runs the scorer on worker threads, which can be killed: a row that hangs or exhausts one fails alone. */
 export class ScorerPool {
   readonly #setup: WorkerSetup;
   readonly #queue: Queue;

@@ -1,3 +1,4 @@
+/** The entry point of a worker thread: scores one batch for each task. */
 import { Console } from "node:console";
 import { workerData } from "node:worker_threads";
 import type { Backend } from "../../ports/backend.ts";
@@ -11,19 +12,21 @@ import type { Env } from "../../util/variables.ts";
 
 export interface WorkerSetup {
   env: Env;
-  /** Of the embedded backend; without one the worker uses Google Cloud. */
+  /** The home of the embedded backend. Without one, the worker uses Google Cloud. */
   home?: string;
 }
 
 export interface WorkerTask {
   job: BatchJob;
-  /** Shared with the parent: a count that rises while the worker is alive, and the row it is on. */
+  /**
+   * Memory shared with the parent: a counter that rises while the worker responds, and the index of its current row.
+   */
   heartbeat: Float64Array;
-  /** Rows that killed an earlier worker, and how. Given only to score row by row. */
+  /** The rows that crashed an earlier worker, each with the reason. If this is set, the batch is scored row by row. */
   poisonous?: Map<number, string>;
 }
 
-/** A task that rejects has killed its worker; an ordinary error travels in the result. */
+/** An ordinary error is returned in the result, so that a rejected task always means that its worker died. */
 export interface WorkerResult {
   published: [topic: string, QueueMessage][];
   error?: unknown;

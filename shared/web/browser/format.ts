@@ -1,3 +1,4 @@
+/** Formats numbers, times and values for the pages. */
 import type { Direction } from "../../metrics/metric.ts";
 import type { Interval } from "../../stats/interval.ts";
 import { duration as plainDuration } from "../../util/number-text.ts";

@@ -1,3 +1,5 @@
+/** The links between pages. They are relative, so that they work under any path prefix. */
+
 /** Every page lies directly below the site's root, so these hold under any path prefix. */
 export const isServed = "served" in document.documentElement.dataset;
 

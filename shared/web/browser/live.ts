@@ -1,3 +1,4 @@
+/** Keeps a served page up to date by polling, for as long as it can change and is in view. */
 import { useEffect, useState } from "preact/hooks";
 import type { Page, RunLine } from "../page.ts";
 import { isServed } from "./links.ts";
@@ -11,13 +12,12 @@ interface Live {
   stale: boolean;
 }
 
-/** Asks the server again for as long as the page can change, and is in view. */
 export function useLivePage(first: Page): Live {
   const [live, setLive] = useState<Live>({ page: first, stale: false });
   useEffect(() => {
     const wait = isServed ? waitOf(live.page) : undefined;
     if (wait === undefined) return undefined;
-    // A hidden tab draws no frames, and so asks nothing.
+    // A hidden tab gets no animation frames, and so does not poll.
     const timer = setTimeout(() => requestAnimationFrame(() => void refreshed(live).then(setLive)), wait);
     return () => clearTimeout(timer);
   }, [live]);

@@ -1,3 +1,4 @@
+/** The pages' entry point: reads the embedded JSON, and renders the page of its kind. */
 import { render, type VNode } from "preact";
 import type { Page } from "../page.ts";
 import { ComparisonView } from "./comparison/comparison.tsx";

@@ -1,3 +1,4 @@
+/** Sorts a distribution of scores into the bins of a histogram. */
 import type { Range } from "../../../stats/interval.ts";
 import type { Distribution } from "../../../stats/tally.ts";
 import { brief } from "../format.ts";

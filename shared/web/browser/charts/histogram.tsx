@@ -1,3 +1,4 @@
+/** A histogram of scores, with the mean and its interval on the axis. */
 import type { VNode } from "preact";
 import type { Interval, Range } from "../../../stats/interval.ts";
 import type { Distribution } from "../../../stats/tally.ts";
@@ -12,7 +13,6 @@ interface HistogramProps {
   ci95: Interval | null;
 }
 
-/** Rows by score, with the mean and its interval on the axis. */
 export function Histogram({ distribution, range, mean, ci95 }: HistogramProps): VNode {
   const { bins, span, discrete } = binsOf(distribution, range);
   const tallest = Math.max(...bins.map(({ rows }) => rows));

@@ -1,3 +1,4 @@
+/** Draws an estimate as a dot within its interval. The figures always stand beside it as text. */
 import type { VNode } from "preact";
 import type { Interval, Range } from "../../../stats/interval.ts";
 import { along } from "./scale.ts";
@@ -6,12 +7,11 @@ interface IntervalMarkProps {
   value: number | null;
   interval: Interval | null;
   range: Range;
-  /** A value to hold it against, drawn as a line. */
+  /** A value to compare it with, drawn as a line. */
   against?: number | null;
   tone?: string;
 }
 
-/** An estimate as a dot within its interval. The figures always stand beside it as text. */
 export function IntervalMark({ value, interval, range, against, tone = "" }: IntervalMarkProps): VNode {
   return (
     <svg class={`interval ${tone}`} aria-hidden="true">

@@ -1,10 +1,10 @@
+/** Draws wins, ties and losses as shares of one bar. */
 import type { VNode } from "preact";
 
 export type Outcomes = [wins: number, ties: number, losses: number];
 
 const TONES = ["good", "level", "bad"];
 
-/** Wins, ties and losses as shares of one bar. */
 export function OutcomeBar({ amounts, labels }: { amounts: Outcomes; labels: string[] }): VNode {
   const total = amounts[0] + amounts[1] + amounts[2];
   return (

@@ -1,3 +1,4 @@
+/** Maps values to positions in a chart, and chooses its ticks. */
 import type { Direction } from "../../../metrics/metric.ts";
 import type { Range } from "../../../stats/interval.ts";
 
@@ -6,7 +7,7 @@ export function shareOf(value: number, [low, high]: Range): number {
   return high > low ? Math.max(0, Math.min(1, (value - low) / (high - low))) : 0.5;
 }
 
-/** The same as a length in SVG or CSS, with which a chart fits any width. */
+/** Where a value lies in a range, as a percentage for SVG or CSS, so that a chart fits any width. */
 export const along = (value: number, range: Range): string => `${100 * shareOf(value, range)}%`;
 
 export function extentOf(values: (number | null | undefined)[]): Range {

@@ -1,3 +1,4 @@
+/** A chart of a metric's means over runs or windows. */
 import type { VNode } from "preact";
 import type { Range } from "../../../stats/interval.ts";
 import type { MetricEstimate } from "../../page.ts";
@@ -21,7 +22,7 @@ interface TrendProps {
   flags?: number[];
 }
 
-/** A metric's means in order. Only means of one signature are joined, since others do not compare. */
+/** Joins only means that have the same signature, since others cannot be compared. */
 export function Trend({ name, points, levels = [], flags = [] }: TrendProps): VNode {
   const known = points.flatMap(({ estimate, ...point }) =>
     estimate?.mean == null ? [] : { ...point, ...estimate, mean: estimate.mean },

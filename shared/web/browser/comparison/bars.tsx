@@ -1,3 +1,4 @@
+/** A bar chart of the compared runs' means, with their ranks. */
 import type { VNode } from "preact";
 import type { Comparison } from "../../../results/compare/comparison.ts";
 import { along, shareOf } from "../charts/scale.ts";

@@ -1,3 +1,4 @@
+/** The table of the rows that changed most between the baseline and a candidate. */
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { ChangedRow, Comparison } from "../../../results/compare/comparison.ts";

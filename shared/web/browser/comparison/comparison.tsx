@@ -1,3 +1,4 @@
+/** The comparison page. */
 import type { VNode } from "preact";
 import type { ComparisonPage } from "../../page.ts";
 import { Badge, GateBadge } from "../components/badge.tsx";

@@ -1,3 +1,4 @@
+/** Arranges a comparison's means and ranks by metric, for its charts. */
 import type { ComparedMetric, Comparison } from "../../../results/compare/comparison.ts";
 import type { Range } from "../../../stats/interval.ts";
 import type { Estimate } from "../../page.ts";
@@ -6,7 +7,7 @@ import { extentOf } from "../charts/scale.ts";
 export interface MetricMeans extends Pick<ComparedMetric, "better"> {
   name: string;
   range: Range;
-  /** Best first. Only the ranked runs: another's metric of this name measures something else. */
+  /** Best first. Unranked runs are left out, because their metric of this name measures something else. */
   runs: (Estimate & { index: number; rank: number; tied: boolean })[];
 }
 

@@ -1,3 +1,4 @@
+/** A radar chart of the compared runs' means. */
 import type { VNode } from "preact";
 import type { Comparison } from "../../../results/compare/comparison.ts";
 import { goodness } from "../charts/scale.ts";

@@ -1,3 +1,4 @@
+/** A compared run's name and colour. */
 import type { VNode } from "preact";
 import type { ComparedRun } from "../../../results/compare/comparison.ts";
 

@@ -1,3 +1,4 @@
+/** The table of one candidate's differences from the baseline, with a verdict for each metric. */
 import type { VNode } from "preact";
 import type { Comparison, MetricDifference, PairedFigures } from "../../../results/compare/comparison.ts";
 import { adjustmentNote, intervalName, intervalText, settleText } from "../../../results/compare/wording.ts";
@@ -18,7 +19,7 @@ interface Line extends PairedFigures {
 
 const TONES = { better: "good", worse: "bad", inconclusive: "level" };
 
-/** One candidate against the baseline; `index` is its place among the runs. */
+/** `index` is the candidate's index among the comparison's runs. */
 export function Verdicts({ comparison, index }: { comparison: Comparison; index: number }): VNode {
   const { runs, metrics, comparisons } = comparison;
   const { paired, unpaired, not_compared, warning, metrics: differences } = comparison.candidates[index - 1]!;

@@ -1,3 +1,4 @@
+/** Badges that show a status or a verdict in its colour. */
 import type { ComponentChildren, VNode } from "preact";
 
 const TONES: Record<string, string> = {
@@ -15,7 +16,6 @@ const TONES: Record<string, string> = {
   running: "busy",
 };
 
-/** A status or a verdict, in its colour. */
 export function Badge({ state, children }: { state: string; children?: ComponentChildren }): VNode {
   return <span class={`badge ${TONES[state] ?? ""}`}>{children ?? state}</span>;
 }

@@ -1,3 +1,4 @@
+/** A dialog that shows one item of a list. The arrow keys lead to its neighbours. */
 import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { count } from "../format.ts";
@@ -8,12 +9,11 @@ interface DialogProps {
   title: string;
   place: number;
   total: number;
-  /** To another place, or closed. */
+  /** Called with the index of the item to show, or with undefined to close. */
   onMove: (place: number | undefined) => void;
   children: ComponentChildren;
 }
 
-/** One item of a list; the arrow keys lead to its neighbours. */
 export function Dialog({ title, place, total, onMove, children }: DialogProps): VNode {
   const dialog = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => dialog.current!.showModal(), []);

@@ -1,3 +1,4 @@
+/** The section that lists a gate's checks. */
 import type { VNode } from "preact";
 import { adjustmentNote } from "../../../results/compare/wording.ts";
 import { baselineTitle, comparisonsIn } from "../../../results/gate/gate.ts";

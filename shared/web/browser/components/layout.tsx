@@ -1,3 +1,4 @@
+/** The frame of every page, and the sections, cards, tiles and notices within it. */
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect } from "preact/hooks";
 import { isServed } from "../links.ts";
@@ -72,7 +73,7 @@ export function Section({ title, note, tools, children }: SectionProps): VNode {
   );
 }
 
-/** In rows of about equal length, with at `most` so many in each. */
+/** Lays cards out in rows of about equal length, with no more than `most` in each. */
 export function Cards({ most, children }: { most: number; children: VNode[] }): VNode {
   const columns = Math.ceil(children.length / Math.ceil(children.length / most));
   return (

@@ -1,3 +1,4 @@
+/** The search box and the drop-down that filter a table. */
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { foldText } from "../../../util/normalize.ts";

@@ -1,3 +1,4 @@
+/** A sortable table that shows more rows on request, and can open each in a dialog. */
 import type { ComponentChildren, VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { count, NONE } from "../format.ts";

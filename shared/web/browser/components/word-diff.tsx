@@ -1,3 +1,4 @@
+/** Shows two texts side by side, and marks in each the words that the other lacks. */
 import { diffArrays } from "diff";
 import type { ComponentChildren, VNode } from "preact";
 import { Field } from "./dialog.tsx";
@@ -11,7 +12,6 @@ export interface Labelled {
   text: string;
 }
 
-/** Two texts side by side, each with the words marked that the other lacks. */
 export function WordDiff({ before, after }: { before: Labelled; after: Labelled }): VNode {
   const [oldWords, newWords] = [wordsOf(before.text), wordsOf(after.text)];
   const changes = diffArrays(oldWords.map(bare), newWords.map(bare), { timeout: TIME_LIMIT_MS });

@@ -1,8 +1,8 @@
+/** Table columns for the metrics' means in runs or in a monitor's windows. */
 import type { MetricEstimate } from "../../page.ts";
 import type { Column } from "../components/table.tsx";
 import { between, count, decimal, NONE } from "../format.ts";
 
-/** A run, or a window of a monitor. */
 interface Scored {
   metrics: MetricEstimate[];
 }

@@ -1,3 +1,4 @@
+/** An experiment's page: its runs, their trends and their signatures. */
 import type { VNode } from "preact";
 import type { ExperimentPage, ExperimentRun } from "../../page.ts";
 import { Trend } from "../charts/trend.tsx";

@@ -1,3 +1,4 @@
+/** The list of experiments. */
 import type { VNode } from "preact";
 import type { ExperimentsPage } from "../../page.ts";
 import { Layout } from "../components/layout.tsx";

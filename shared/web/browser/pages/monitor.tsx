@@ -1,3 +1,4 @@
+/** A monitor's page: its counts, alerts, trends and windows. */
 import type { VNode } from "preact";
 import type { MonitorPage } from "../../page.ts";
 import { Trend } from "../charts/trend.tsx";

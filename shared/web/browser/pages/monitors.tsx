@@ -1,3 +1,4 @@
+/** The list of monitors. */
 import type { VNode } from "preact";
 import type { MonitorLine, MonitorsPage } from "../../page.ts";
 import { Badge } from "../components/badge.tsx";

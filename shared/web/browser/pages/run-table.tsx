@@ -1,3 +1,4 @@
+/** A table of runs, in which some can be picked for a comparison. */
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { RunLine } from "../../page.ts";
@@ -12,7 +13,7 @@ interface RunTableProps<Run> {
   title: string;
   runs: Run[];
   older: string | undefined;
-  /** Stand behind the columns that every list of runs has. */
+  /** Further columns, after those that every list of runs has. */
   columns: Column<Run>[];
 }
 

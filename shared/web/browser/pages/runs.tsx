@@ -1,3 +1,4 @@
+/** The list of runs. */
 import type { VNode } from "preact";
 import type { RunsPage } from "../../page.ts";
 import { Layout } from "../components/layout.tsx";

@@ -1,3 +1,4 @@
+/** The report's section for a classification metric: its confusion matrix and figures by class. */
 import type { VNode } from "preact";
 import type { MetricStatistics } from "../../../results/summary.ts";
 import { Section } from "../components/layout.tsx";

@@ -1,3 +1,4 @@
+/** The report's table of failures by code. */
 import type { VNode } from "preact";
 import { failuresByCode, type Summary } from "../../../results/summary.ts";
 import { Section } from "../components/layout.tsx";

@@ -1,3 +1,4 @@
+/** The report's cards, one for each metric. */
 import type { VNode } from "preact";
 import type { ReportPage } from "../../page.ts";
 import { Histogram } from "../charts/histogram.tsx";

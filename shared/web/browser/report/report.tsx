@@ -1,3 +1,4 @@
+/** A run's report. */
 import type { VNode } from "preact";
 import type { Usage } from "../../../models/model.ts";
 import { dollars } from "../../../util/number-text.ts";

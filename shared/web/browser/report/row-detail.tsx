@@ -1,3 +1,4 @@
+/** One row of a report in full: its texts, scores and explanations. */
 import type { VNode } from "preact";
 import { columnsOf } from "../../../results/rows.ts";
 import type { DescribedStatistics } from "../../../results/summary.ts";
@@ -61,7 +62,7 @@ export function RowDetail({ summary, row }: Pick<ReportPage, "summary"> & { row:
   );
 }
 
-/** Tinted by how good it is on the metric's scale. */
+/** A score, tinted by how good it is on the metric's scale. */
 export function Score({
   score,
   status,

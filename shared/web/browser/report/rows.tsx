@@ -1,3 +1,4 @@
+/** The report's table of rows, with its search and filters. */
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { columnsOf } from "../../../results/rows.ts";
@@ -87,7 +88,7 @@ function tableColumns({ statistics }: Props["summary"], rows: TableRow[]): Colum
   ];
 }
 
-/** Only those that some row passes. */
+/** The filters to offer: only those that some row passes. */
 function filtersOf(
   { statistics, run }: Props["summary"],
   rows: TableRow[],

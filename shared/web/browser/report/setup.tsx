@@ -1,3 +1,4 @@
+/** The report's last section: the metrics' signatures, the spec and the run's record. */
 import type { VNode } from "preact";
 import type { ReportPage } from "../../page.ts";
 import { Section } from "../components/layout.tsx";

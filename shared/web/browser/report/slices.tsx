@@ -1,3 +1,4 @@
+/** The report's table of means for each value of a `slice_by` column. */
 import type { VNode } from "preact";
 import type { Range } from "../../../stats/interval.ts";
 import type { Estimate, ReportPage, SliceTable } from "../../page.ts";

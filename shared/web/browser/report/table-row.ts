@@ -1,3 +1,4 @@
+/** Reads a line of `metrics_table` as the metrics did: through the spec's `columns`, chat logs included. */
 import type { ColumnMap, Row } from "../../../dataset/rows/row.ts";
 import { storedRow } from "../../../results/rows.ts";
 import { unlessFailed } from "../../../util/errors.ts";
@@ -13,7 +14,6 @@ export interface RowOutcome {
   details: [string, unknown][];
 }
 
-/** A line of `metrics_table`, read as the metrics read it: through the spec's `columns`, chat logs included. */
 export class TableRow {
   readonly label: string;
   readonly #json: string;

@@ -1,24 +1,20 @@
 /** `evalweir compare`: compares runs with a baseline, and can gate on the outcome. */
 import { basename, dirname, resolve } from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
+import type { AlignOptions } from "../../shared/results/compare/align.ts";
 import { Evaluations } from "../../shared/service/evaluations.ts";
 import { splitAtCommas } from "../../shared/spec/comma-list.ts";
 import { Refusal } from "../../shared/util/errors.ts";
 import { withEvaluations } from "../options/global.ts";
-import { collect } from "../options/spec.ts";
+import { collect, type SpecOptions } from "../options/spec.ts";
 import { EXIT } from "../output/exit-status.ts";
 import { localPath } from "../output/out-folder.ts";
 import { print, printJson, printMessage } from "../output/terminal.ts";
 
-interface Options {
-  metrics?: string[];
-  pairBy?: string[];
-  groupBy?: string;
+interface Options extends AlignOptions, Pick<SpecOptions, "spec" | "set"> {
   gate?: boolean;
   maxDrop?: Record<string, number>;
   judge?: string;
-  spec?: string;
-  set?: string[];
   html?: string;
   json?: boolean;
 }

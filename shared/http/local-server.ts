@@ -9,12 +9,10 @@ import { messageOf, Refusal } from "../util/errors.ts";
 import { createApp } from "./app.ts";
 import { requireLoopback } from "./guards.ts";
 
-export interface LocalServer {
-  url: string;
-  close(): Promise<void>;
-}
-
-export async function startServer(host: LocalHost, port: number): Promise<LocalServer> {
+export async function startServer(
+  host: LocalHost,
+  port: number,
+): Promise<{ url: string; close(): Promise<void> }> {
   const listener = getRequestListener(createApp(host.runtime, requireLoopback).fetch);
   const server = createServer((request, response) => void listener(request, response));
   await once(server.listen(port, "127.0.0.1"), "listening").catch((error: unknown) => {

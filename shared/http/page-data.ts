@@ -1,6 +1,6 @@
 /** Gathers the data that each web page shows. */
 import pMap from "p-map";
-import { listMonitors, monitorView } from "../monitors/view.ts";
+import { monitorView } from "../monitors/view.ts";
 import { REPORT_FILE } from "../results/files.ts";
 import type { Figures } from "../results/summary.ts";
 import { folderOfRun, progressOf, type Run, statusOf } from "../runs/run.ts";
@@ -15,7 +15,6 @@ import type {
   ExperimentsPage,
   MetricEstimate,
   MonitorPage,
-  MonitorsPage,
   Page,
   RunLine,
   RunsPage,
@@ -96,10 +95,6 @@ function lineOf(run: Run): RunLine {
     failedRows,
     startedAt,
   };
-}
-
-export async function monitorsPage(runtime: Runtime): Promise<MonitorsPage> {
-  return { kind: "monitors", monitors: await listMonitors(runtime) };
 }
 
 export async function monitorPage(runtime: Runtime, name: string): Promise<MonitorPage> {

@@ -1,18 +1,12 @@
 /** The routes of the web pages. */
 import { type Context, Hono } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
+import { listMonitors } from "../monitors/view.ts";
 import { errorResponse } from "../service/error-response.ts";
 import { Evaluations } from "../service/evaluations.ts";
 import { renderPage } from "../web/document.ts";
 import type { Page } from "../web/page.ts";
-import {
-  experimentPage,
-  experimentsPage,
-  monitorPage,
-  monitorsPage,
-  runPage,
-  runsPage,
-} from "./page-data.ts";
+import { experimentPage, experimentsPage, monitorPage, runPage, runsPage } from "./page-data.ts";
 
 const HEADERS = {
   "cache-control": "no-store",
@@ -35,7 +29,7 @@ export function pageRoutes(evaluations: Evaluations): Hono {
       kind: "comparison",
       comparison: await evaluations.compare(request.queries("run") ?? []),
     }),
-    "/monitors": () => monitorsPage(runtime),
+    "/monitors": async () => ({ kind: "monitors", monitors: await listMonitors(runtime) }),
     "/monitor": (request) => monitorPage(runtime, request.query("name") ?? ""),
   };
   const app = new Hono();

@@ -1,6 +1,9 @@
-/** The library's classes for judge metrics. */
+/** The library's classes for judge metrics, and the prebuilt ones under the names of Vertex AI's SDK. */
 import type { JudgeOptions } from "../metrics/judge/judge.ts";
+import { qualities } from "../metrics/judge/qualities.ts";
 import type { Direction } from "../metrics/metric.ts";
+import { Refusal } from "../util/errors.ts";
+import { didYouMean } from "../util/validate.ts";
 import { BuiltInMetric } from "./metrics.ts";
 import type { ModelFunction } from "./options.ts";
 import type { CamelCased } from "./spelling.ts";
@@ -55,4 +58,47 @@ function entryOf(
   const [prebuilt] = [...PREBUILT_TEMPLATES].find(([, text]) => text === template) ?? [];
   const isSame = prebuilt?.startsWith("pairwise_") === (kind === "pairwise") && !hasOwnScale;
   return isSame ? [prebuilt, { name, ...options }] : [kind, { name, template, ...options }];
+}
+
+export type ExampleName =
+  | "COHERENCE"
+  | "FLUENCY"
+  | "SAFETY"
+  | "GROUNDEDNESS"
+  | "INSTRUCTION_FOLLOWING"
+  | "VERBOSITY"
+  | "TEXT_QUALITY"
+  | "SUMMARIZATION_QUALITY"
+  | "QUESTION_ANSWERING_QUALITY"
+  | "MULTI_TURN_CHAT_QUALITY"
+  | "MULTI_TURN_SAFETY";
+
+/** The prebuilt judge metrics, and their prompts as a start for your own. */
+export const MetricPromptTemplateExamples = {
+  Pointwise: examplesOf(PointwiseMetric, ""),
+  Pairwise: examplesOf(PairwiseMetric, "pairwise_"),
+  getPromptTemplate,
+  listExampleMetricNames,
+};
+
+function listExampleMetricNames(): string[] {
+  return [...PREBUILT_TEMPLATES.keys()];
+}
+
+function getPromptTemplate(name: string): string {
+  const template = PREBUILT_TEMPLATES.get(name);
+  if (template !== undefined) return template;
+  const hint = didYouMean(name, listExampleMetricNames());
+  throw new Refusal("bad_spec", `there is no prebuilt metric ${JSON.stringify(name)}${hint}`);
+}
+
+function examplesOf<Metric>(
+  Kind: new (options: JudgeMetricOptions) => Metric,
+  prefix: string,
+): Record<ExampleName, Metric> {
+  const examples = qualities.map(({ name }) => [
+    name.toUpperCase(),
+    new Kind({ metric: prefix + name, metricPromptTemplate: getPromptTemplate(prefix + name) }),
+  ]);
+  return Object.fromEntries(examples) as Record<ExampleName, Metric>;
 }

@@ -7,7 +7,7 @@ import { workspace } from "../support/workspace.ts";
 import { column, HOSTILE, PHONE, scrollsSideways, section, visit } from "./chromium.ts";
 import { site } from "./site.ts";
 
-const renderComparison = (comparison: Comparison) => renderPage({ kind: "comparison", comparison });
+const renderComparison = (comparison: any) => renderPage({ kind: "comparison", comparison });
 
 const ROWS = sentencePairs(60);
 const HALVED = ROWS.map((row) => ({ ...row, response: row.response.slice(0, row.response.length / 2) }));

@@ -103,6 +103,7 @@ async function documentOf(
     if (failure) codes.push([failure.code, 1]);
     return event.inSample && !outcomes.includes(SKIPPED) ? Number(status === "failed") : null;
   });
+  const table = scored.length > 0 ? tableOf(plan, batch, scored) : undefined;
   const scoreOf = (outcome: Outcome): number | null => (outcome.status === "scored" ? outcome.score : null);
   return {
     monitor,
@@ -116,21 +117,10 @@ async function documentOf(
     ids: scored.map(({ event }) => event.id),
     scores: plan.metrics.map((_, i) => scored.map(({ outcomes }) => scoreOf(outcomes[i]!))),
     failed,
-    rows: scored.length > 0 ? await writeRows(runtime, plan, batch, scored) : undefined,
-  };
-}
-
-async function writeRows(
-  runtime: Runtime,
-  plan: Plan,
-  batch: EventBatch,
-  scored: ScoredEvent[],
-): Promise<CommittedBatch["rows"]> {
-  const { storeText } = optionsOf(batch.spec);
-  const { bytes, totals } = tableOf(plan, batch, scored);
-  return {
-    totals: limitSize(storeText ? totals : totalsWithoutText(totals, batch.spec)),
-    part: await writePart(runtime, batch, bytes),
+    rows: table && {
+      totals: limitSize(optionsOf(spec).storeText ? table.totals : totalsWithoutText(table.totals, spec)),
+      part: await writePart(runtime, batch, table.bytes),
+    },
   };
 }
 

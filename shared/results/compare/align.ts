@@ -36,11 +36,10 @@ export interface RunSignatures {
   statistics: Record<string, { signature: string }>;
 }
 
+export type SharedMetrics = { common: string[]; notCompared: NotCompared[] };
+
 /** The metrics that two runs score in the same way, and why the others cannot be compared. */
-export function commonMetrics(
-  summaries: Both<RunSignatures>,
-  only?: string[],
-): { common: string[]; notCompared: NotCompared[] } {
+export function commonMetrics(summaries: Both<RunSignatures>, only?: string[]): SharedMetrics {
   const names = new Set(only ?? summaries.flatMap(({ statistics }) => Object.keys(statistics)));
   const notCompared = [...names].flatMap((metric): NotCompared[] => {
     const lacking = summaries.find(({ statistics }) => !Object.hasOwn(statistics, metric));

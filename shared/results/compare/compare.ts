@@ -8,9 +8,10 @@ import {
   align,
   type AlignOptions,
   commonMetrics,
-  pairedMetricOf,
   noCommonMetric,
+  pairedMetricOf,
   requireRows,
+  type SharedMetrics,
 } from "./align.ts";
 import type { Candidate, ComparedMetric, ComparedRun, Comparison, NotCompared } from "./comparison.ts";
 import { CorpusCounts, corpusMetrics } from "./corpus.ts";
@@ -23,11 +24,6 @@ export interface CompareOptions extends AlignOptions {
   /** Also decides whether each candidate may ship. */
   gate?: { maxDrop?: Record<string, number> };
   judge?: Judge;
-}
-
-interface SharedMetrics {
-  common: string[];
-  notCompared: NotCompared[];
 }
 
 /** Compares each later result with the first. */

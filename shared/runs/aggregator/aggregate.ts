@@ -63,9 +63,11 @@ async function writeResult(runtime: Runtime, run: Run, writeExtraFiles?: ExtraFi
       summarize(runtime, { ...run, phase: "done" }, totals),
       names,
     );
-    await folder.compose(summary, { bucket: runtime.buckets.work, names }, (text) =>
-      writePiece(runtime, run, text),
-    );
+    await folder.compose(summary, { bucket: runtime.buckets.work, names }, async (text) => {
+      const name = `${workFolder(run.id)}${idOf(text)}.piece`;
+      await runtime.bucket(runtime.buckets.work).write(name, text, { ifGeneration: null });
+      return name;
+    });
   }
 
   // Read the result back: a concurrent try may have written it, and the other files must agree with it.
@@ -84,12 +86,6 @@ async function writeResult(runtime: Runtime, run: Run, writeExtraFiles?: ExtraFi
   }
   await folder.writeSummary(result.summary, { ifGeneration: null });
   return result.summary;
-}
-
-async function writePiece(runtime: Runtime, run: Run, text: string): Promise<string> {
-  const name = `${workFolder(run.id)}${idOf(text)}.piece`;
-  await runtime.bucket(runtime.buckets.work).write(name, text, { ifGeneration: null });
-  return name;
 }
 
 /** Deletes the run's work files, which no aggregator needs once the summary exists. Keeps the input for a retry. */

@@ -7,6 +7,7 @@ import type { Runtime } from "../../scoring/runtime.ts";
 import { type ScoredPart, ScoredTable } from "../../scoring/scored-table.ts";
 import { DAY } from "../../util/clock.ts";
 import type { Cause } from "../../util/errors.ts";
+import type { BatchJob } from "../queue-messages.ts";
 import { type Run, type StoredTotals, storeTotals, workFolder } from "../run.ts";
 
 export const BATCHES = "batches";
@@ -30,6 +31,8 @@ export interface BatchScores {
   scores: Record<string, string>;
 }
 
+type NumberedBatch = Pick<BatchJob, "batch" | "raw">;
+
 const padded = (batch: number): string => String(batch).padStart(8, "0");
 export const batchId = (run: string, batch: number): string => `${run}-${padded(batch)}`;
 const partsFolder = (run: string): string => `${workFolder(run)}parts/`;
@@ -42,7 +45,7 @@ export function tableFor(run: Run, raw: RawBatch): ScoredTable {
 export async function commitBatch(
   runtime: Runtime,
   run: Run,
-  { batch, raw }: { batch: number; raw: RawBatch },
+  { batch, raw }: NumberedBatch,
   scored: ScoredPart,
 ): Promise<void> {
   const part = `${partsFolder(run.id)}${padded(batch)}-${randomBytes(6).toString("hex")}`;
@@ -69,12 +72,7 @@ function scoresOf(run: Run, raw: RawBatch, { scores }: ScoredPart): BatchScores 
 }
 
 /** Commits a batch of a stopped run with every row failed as `not_run`. */
-export function commitNotRun(
-  runtime: Runtime,
-  run: Run,
-  job: { batch: number; raw: RawBatch },
-  cause: Cause,
-): Promise<void> {
+export function commitNotRun(runtime: Runtime, run: Run, job: NumberedBatch, cause: Cause): Promise<void> {
   const table = tableFor(run, job.raw);
   const outcomes = failedOnAll(run.frozen!.metrics, notRun(cause));
   for (const row of readRows(job.raw, run.spec.columns)) table.add(row, outcomes);

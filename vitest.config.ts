@@ -12,7 +12,7 @@ export default defineConfig({
         test: {
           name: "local",
           include: ["test/**/*.test.ts"],
-          exclude: ["test/cloud/**", "test/browser/**"],
+          exclude: ["test/cloud/**", "test/web/browser/**"],
           env,
           testTimeout: 60_000,
           hookTimeout: 60_000,
@@ -21,7 +21,7 @@ export default defineConfig({
       {
         test: {
           name: "browser",
-          include: ["test/browser/**/*.test.ts"],
+          include: ["test/web/browser/**/*.test.ts"],
           env,
           fileParallelism: false,
           expect: { poll: { timeout: 20_000 } },

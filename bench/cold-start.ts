@@ -1,14 +1,14 @@
 /**
- * From process start to the first answer, for each function and for an empty one: `node bench/cold-start.ts`.
+ * From process start to the first answer, for each function and for an empty one: `node bench/cold-start.ts [OTHER_BUILD]`.
  * Each is sent a message that makes it read Firestore and nothing else, as the empty one does.
  */
 import { mkdirSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { TOPICS } from "../shared/scoring/topics.ts";
 import { Instance } from "../test/cloud/instance.ts";
-import { BUILT_FUNCTIONS, deploy } from "./functions.ts";
-import { CACHE } from "./inputs.ts";
-import { inTurns, MACHINE } from "./measure.ts";
+import { deploy } from "./support/functions.ts";
+import { CACHE } from "./support/inputs.ts";
+import { inTurns, MACHINE, ROOT } from "./support/measure.ts";
 
 const PATHS = {
   splitter: TOPICS.wakes,
@@ -30,8 +30,9 @@ await using cloud = await deploy(1);
 for (const instance of cloud.instances) await instance.kill();
 mkdirSync(CACHE, { recursive: true });
 
+let sources = 0;
 function coldStart(name: string, path: string, code: string) {
-  const source = join(CACHE, `${name}.mjs`);
+  const source = join(CACHE, `function-${sources++}.mjs`);
   writeFileSync(source, `${CLIENTS}\n${code}`);
   const body = JSON.stringify({
     message: { attributes: { run: "none", batch: "0", monitor: "none" }, data: btoa("{}") },
@@ -49,11 +50,16 @@ function coldStart(name: string, path: string, code: string) {
   };
 }
 
-const built = `import ${JSON.stringify(BUILT_FUNCTIONS)};`;
+const [other] = process.argv.slice(2);
+const entryOf = (build: string) => `import ${JSON.stringify(resolve(build, "dist/functions.js"))};`;
+const functions = Object.entries(PATHS).flatMap(([name, path]) => [
+  [name, coldStart(name, path, entryOf(ROOT))],
+  ...(other ? [[`${name}, other build`, coldStart(name, path, entryOf(other))]] : []),
+]);
 const timings = await inTurns(
   {
     empty: coldStart("empty", "", EMPTY),
-    ...Object.fromEntries(Object.entries(PATHS).map(([name, path]) => [name, coldStart(name, path, built)])),
+    ...Object.fromEntries(functions),
   },
   { rounds: 11 },
 );

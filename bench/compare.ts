@@ -6,7 +6,7 @@ import { createReadStream, createWriteStream, readFileSync, rmSync, statSync } f
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { EXPORT_FORMATS } from "../shared/spec/gate.ts";
-import { EVALWEIR, inScratch, MACHINE, timeProcess } from "./measure.ts";
+import { checkGoal, EVALWEIR, inScratch, MACHINE, timeProcess } from "./support/measure.ts";
 
 const GOAL = { seconds: 10, megabytes: 500 };
 const SMALL_HEAP = { rows: 1_500_000, heapMegabytes: 192, resultMegabytes: 600 };
@@ -92,5 +92,5 @@ await inScratch(async (folder) => {
   assert(statSync(join(runs[0]!, "report.html")).size < 5e6, "the report is over 5 MB");
   if (isSmallHeap)
     assert(megabytes > SMALL_HEAP.resultMegabytes, "the result is too small to prove anything");
-  else process.exitCode = compared.every(({ met }) => met) ? 0 : 1;
+  else checkGoal(compared.every(({ met }) => met));
 });

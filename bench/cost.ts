@@ -12,7 +12,8 @@ import { TOPICS } from "../shared/scoring/topics.ts";
 import { settingsOf } from "../shared/spec/settings.ts";
 import { ProcessState } from "../shared/util/process-state.ts";
 import { createMemoryBackend } from "../test/fakes/memory-backend.ts";
-import { inputFile } from "./inputs.ts";
+import { inputFile } from "./support/inputs.ts";
+import { sized } from "./support/measure.ts";
 
 const ROWS = 1_000_000;
 const ROW_BYTES = 300;
@@ -101,7 +102,10 @@ const runtime: Runtime = {
 };
 
 const inbox = backend.bucket("inbox");
-await inbox.write("a.jsonl", createReadStream(await inputFile(process.argv[2]!, "sentences", ROWS)));
+await inbox.write(
+  "a.jsonl",
+  createReadStream(await inputFile(process.argv[2]!, "sentences", sized(ROWS, 5000))),
+);
 const scale = (ROWS * ROW_BYTES) / (await inbox.stat("a.jsonl"))!.size;
 const handlers = { ...splitter, ...scorer, ...aggregator };
 waiting.push([

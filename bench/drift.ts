@@ -3,11 +3,12 @@ import { isOpen, LEARNING_EVENTS, newDetector, type BoundedScale } from "../shar
 import { mean, momentsOf, sampleStd } from "../shared/stats/moments.ts";
 import { passRate, ratings, seeded, share, skewed, type Scores } from "../test/stats/simulation.ts";
 import { feed, median } from "../test/stats/streams.ts";
+import { checkGoal, sized } from "./support/measure.ts";
 
 type Bounded = Scores & BoundedScale;
 
 const random = seeded(1);
-const STREAMS = 200;
+const STREAMS = sized(200, 1);
 const EVENTS = 100_000;
 const WINDOW = 200;
 /** The rest of a stream after a change in the middle; also the length of the outage. */
@@ -22,8 +23,7 @@ const failing = (rate: number): Bounded => ({
 });
 
 function goal(met: boolean, value: number): number | string {
-  if (!met) process.exitCode = 1;
-  return met ? value : `${value} MISSED`;
+  return checkGoal(met) ? value : `${value} MISSED`;
 }
 
 const sampleOf = (scores: Scores, length: number) =>

@@ -1,5 +1,5 @@
 /** The fault simulation at length: `node bench/faults.ts [SCHEDULES]`. */
-import { simulate } from "../test/faults/simulation.ts";
+import { simulate } from "../test/runs/faults/simulation.ts";
 
 const schedules = Number(process.argv[2] ?? 10_000);
 const counts: Record<string, number> = {};

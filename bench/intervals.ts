@@ -13,6 +13,7 @@ import {
   UNBOUNDED,
   type Scores,
 } from "../test/stats/simulation.ts";
+import { checkGoal, sized } from "./support/measure.ts";
 
 const random = seeded(1);
 const SIZES = [30, 200, 2000];
@@ -30,11 +31,11 @@ const FALLS: [Scores, Scores][] = [
 ];
 
 const percent = (value: number): string => `${(100 * value).toFixed(1)}%`;
-const trialsAt = (rows: number): number => (rows > 200 ? 4000 : 10_000);
+const trials = (count: number): number => sized(count, 2);
+const trialsAt = (rows: number): number => trials(rows > 200 ? 4000 : 10_000);
 
 function goal(met: boolean, text: string): string {
-  if (!met) process.exitCode = 1;
-  return met ? text : `${text} MISSED`;
+  return checkGoal(met) ? text : `${text} MISSED`;
 }
 
 const coverage = (value: number): string => goal(value >= 0.93, percent(value));
@@ -79,7 +80,7 @@ table(
     [1, 10]
       .map((metrics) => {
         const worse = (): boolean => twoRuns(scores, scores, rows, random, metrics).verdict === "worse";
-        const failures = share(rows > 200 ? 500 : 2000, () => share(metrics, worse) > 0);
+        const failures = share(trials(rows > 200 ? 500 : 2000), () => share(metrics, worse) > 0);
         return goal(failures <= 0.05, percent(failures));
       })
       .join("; "),
@@ -92,7 +93,7 @@ table(
   ([from, to], rows) =>
     [1, 10]
       .map((metrics) => {
-        const runs = Array.from({ length: 2000 }, () => twoRuns(from, to, rows, random, metrics));
+        const runs = Array.from({ length: trials(2000) }, () => twoRuns(from, to, rows, random, metrics));
         const paired = runs.filter((run) => run.verdict === "worse").length / runs.length;
         const unpaired = runs.filter((run) => run.unpairedWorse).length / runs.length;
         return `${percent(paired)} (${percent(unpaired)})`;
@@ -105,7 +106,7 @@ table(
   ["grouped", "ungrouped"] as const,
   String,
   (method, groups) => {
-    const covered = share(4000, () => groupedRuns(groups, random)[method]);
+    const covered = share(trials(4000), () => groupedRuns(groups, random)[method]);
     return method === "grouped" ? coverage(covered) : percent(covered);
   },
   [5, 10, 30, 200],
@@ -117,7 +118,7 @@ table(
   String,
   (_, rows) => {
     const verdicts = Array.from(
-      { length: rows > 200 ? 400 : 2000 },
+      { length: trials(rows > 200 ? 400 : 2000) },
       () => equalCorpora(rows, random).verdict,
     );
     const shareOf = (verdict: string): number =>
@@ -133,7 +134,7 @@ table(
   ),
   ({ truth, leniency }) => `${truth.name}, judge waves through ${percent(leniency)}`,
   ({ truth, leniency }, labels) => {
-    const result = correctedCoverage(truth, leniency, labels, 3000, random);
+    const result = correctedCoverage(truth, leniency, labels, trials(3000), random);
     return `${coverage(result.coverage)}, ${result.width.toFixed(2)}x`;
   },
   [10, 30, 100, 300],

@@ -3,13 +3,14 @@
  * Installs the peers into .cache/ on first use.
  */
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
-import { startServe } from "../test/sdks/harness.ts";
-import { inputFile, type Kind } from "./inputs.ts";
-import { EVALWEIR, inScratch, inTurns, MACHINE, ROOT, timeProcess } from "./measure.ts";
+import { runPython } from "../test/reference/vertex-sdks/clients.ts";
+import { install, pythonWith } from "../test/support/python.ts";
+import { startServe } from "../test/support/serve.ts";
+import { inputFile, type Kind } from "./support/inputs.ts";
+import { EVALWEIR, inScratch, inTurns, MACHINE, ROOT, sized, timeProcess } from "./support/measure.ts";
 
 const METRICS = "exact_match,bleu,rouge_1,rouge_2,rouge_l,rouge_l_sum";
 /** Those of bench/peers/vertex.py, as a spec has them. */
@@ -30,14 +31,10 @@ const INPUTS: Record<string, [Kind, rows: number]> = {
 const REFERENCE = "sacrebleu and rouge-score";
 const PROMPTFOO = { version: "0.126.0", folder: join(ROOT, ".cache/promptfoo") };
 const PEERS = join(ROOT, "bench/peers");
-const VENV = join(ROOT, ".cache/peers");
+const PYTHON = pythonWith(join(PEERS, "requirements.txt"));
 const CORES = String(availableParallelism());
 
 const [data, ...chosen] = process.argv.slice(2) as [string, ...string[]];
-const install = (program: string, ...args: string[]) =>
-  execFileSync(program, args, { stdio: ["ignore", 2, 2] });
-if (!existsSync(VENV)) install("python3", "-m", "venv", VENV);
-install(join(VENV, "bin/pip"), "install", "--quiet", "-r", join(PEERS, "requirements.txt"));
 
 type Attempt = () => Promise<{ seconds: number; stdout: string }>;
 
@@ -49,7 +46,7 @@ const ours = (input: string, env?: Record<string, string>) =>
   timed((home) => [...EVALWEIR, "run", input, "--metrics", METRICS, "--home", home, "--json"], env);
 
 function python(input: string, peer: string, processes: string, flags: string[] = []) {
-  const program = [join(VENV, "bin/python"), join(PEERS, "score.py")];
+  const program = [PYTHON, join(PEERS, "score.py")];
   return timed((scratch) => [...program, peer, processes, input, join(scratch, "out"), ...flags]);
 }
 
@@ -84,7 +81,7 @@ function promptfoo(input: string) {
 /** `evaluate()` alone, without Python's start, and with `serve` on this machine in place of Google's service. */
 async function evalTask(input: string) {
   await using serve = await startServe();
-  const { seconds, summary } = await serve.python("bench/peers/vertex.py", input);
+  const { seconds, summary } = await runPython(serve, join(PEERS, "vertex.py"), input);
   const { summary_metrics } = await serve.run(input, { metrics: EVAL_TASK_METRICS });
   for (const [key, value] of Object.entries<number>(summary))
     assert.ok(Math.abs(value - summary_metrics[key]) < 1e-6, `${key} differs`);
@@ -93,7 +90,6 @@ async function evalTask(input: string) {
 
 /** These are too slow for a large input. */
 function slowPeers(input: string) {
-  install(join(ROOT, "scripts/check-vertex-sdks.sh"), "--install");
   return {
     "promptfoo, three of the metrics": promptfoo(input),
     "Vertex AI's EvalTask, five of the metrics": () => evalTask(input),
@@ -101,7 +97,8 @@ function slowPeers(input: string) {
 }
 
 async function compareOn(name: string) {
-  const [kind, rows] = INPUTS[name]!;
+  const [kind, fullRows] = INPUTS[name]!;
+  const rows = sized(fullRows, 20);
   const input = await inputFile(data, kind, rows);
   const flags = kind === "chinese" ? ["unspaced"] : [];
   const timings = await inTurns(

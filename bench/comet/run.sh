@@ -8,15 +8,22 @@ cd "$(dirname "$0")/../.."
 export PATH=$PWD/node_modules/.bin:$PATH
 models=$PWD/.cache/neural/models
 work=$PWD/.cache/neural/large
+names=(comet-large comet-large-int8)
 python=("$models/.python/bin/python" -W ignore)
 
-# Preparing any model installs the Python packages.
-[ -d "$models/all-MiniLM-L6-v2" ] || node cli/bin.ts prepare all-MiniLM-L6-v2 --to "$models"
-[ -f "$work/comet/checkpoints/model.ckpt" ] || PYTHONPATH=scripts/check-neural "${python[@]}" -c \
-  'import sys, checkpoints; checkpoints.build_comet(sys.argv[1], "FacebookAI/xlm-roberta-large", True)' "$work/comet"
-for model in comet-large comet-large-int8; do
+if [ -n "${BENCH_SMOKE:-}" ]; then
+  # The reference check `neural` has made these.
+  work=$PWD/.cache/neural/tiny
+  names=(comet-tiny)
+else
+  # Preparing any model installs the Python packages.
+  [ -d "$models/all-MiniLM-L6-v2" ] || node cli/bin.ts prepare all-MiniLM-L6-v2 --to "$models"
+  [ -f "$work/comet/checkpoints/model.ckpt" ] || PYTHONPATH=test/reference/neural "${python[@]}" -c \
+    'import sys, checkpoints; checkpoints.build_comet(sys.argv[1], "FacebookAI/xlm-roberta-large", True)' "$work/comet"
+fi
+for model in "${names[@]}"; do
   [ -d "$models/$model" ] || node cli/bin.ts prepare "$model" --from "$work/comet" --to "$models"
 done
 
 "${python[@]}" bench/comet/peer.py "$work/comet" "$data/mt-en-de.jsonl" "$count" "$work/peer.json"
-node bench/comet/ours.ts "$models" "$work/peer.json" comet-large comet-large-int8
+node bench/comet/ours.ts "$models" "$work/peer.json" "${names[@]}"

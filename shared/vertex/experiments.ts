@@ -9,7 +9,7 @@ import { idOf } from "../util/hash.ts";
 import { invalid, unimplemented } from "./errors.ts";
 import { ProtoMessage } from "./proto-message.ts";
 
-const CONTEXTS = "vertex-contexts";
+export const CONTEXTS = "vertex-contexts";
 const PAGE = 100;
 const TEXT_FIELDS = ["displayName", "description", "schemaTitle", "schemaVersion"];
 

@@ -8,9 +8,9 @@ import { openGcpBackend } from "../../shared/backends/gcp/index.ts";
 import { readBytes } from "../../shared/ports/bucket.ts";
 import type { QueueMessage } from "../../shared/ports/queue.ts";
 import type { Clock } from "../../shared/util/clock.ts";
-import { bucketContract, patternedBytes, readText } from "../contract/bucket.ts";
-import { queueContract } from "../contract/queue.ts";
-import { storeContract } from "../contract/store.ts";
+import { bucketContract, patternedBytes, readText } from "../ports/bucket-contract.ts";
+import { queueContract } from "../ports/queue-contract.ts";
+import { storeContract } from "../ports/store-contract.ts";
 import { UPLOADS_TOPIC } from "./emulators.ts";
 
 const projectId = process.env.GOOGLE_CLOUD_PROJECT;

@@ -15,12 +15,13 @@ import { type RunFilter, RUNS } from "../../shared/runs/store.ts";
 import { TOPICS } from "../../shared/scoring/topics.ts";
 import { deploymentEnv } from "../../shared/service/deployment.ts";
 import { DAY, SECOND } from "../../shared/util/clock.ts";
+import { VARIABLE_NAMES } from "../../shared/util/variables.ts";
+import { CONTEXTS } from "../../shared/vertex/experiments.ts";
 import { read, ROOT, wiring } from "./wiring.ts";
 
 const textOf = (pattern: string) => globSync(pattern, { cwd: ROOT }).map(read).join("\n");
 const captures = (text: string, pattern: RegExp) => [...text.matchAll(pattern)].map((match) => match[1]!);
 const terraform = textOf("infra/*.tf");
-const code = textOf("{functions,shared}/**/*.ts");
 
 test("the topics are the code's", () => {
   expect(new Set(Object.keys(wiring.topics))).toEqual(new Set(Object.values(TOPICS)));
@@ -38,20 +39,13 @@ test("the entry points are the code's, and each is pushed the topics that it han
   }
 });
 
+// grants.test.ts shows that the handlers write to no other collection.
 test("the collections and their TTL policies are the code's", () => {
   const expiring = [BATCHES, SCORES, ...Object.values(MODEL_COLLECTIONS), ...EXPIRING_MONITOR_COLLECTIONS];
-  const lasting = [
-    RUNS,
-    ...Object.values(MONITOR_COLLECTIONS),
-    ...captures(code, /const CONTEXTS = "(.+)"/g),
-  ];
+  const lasting = [RUNS, ...Object.values(MONITOR_COLLECTIONS), CONTEXTS];
   const created = Object.keys(wiring.collections);
   expect(new Set(created)).toEqual(new Set([...expiring, ...lasting]));
   expect(new Set(created.filter((name) => wiring.collections[name]!.expires))).toEqual(new Set(expiring));
-  // A new name here is a collection that the two lists above lack. The chores are the embedded backend's.
-  expect(new Set(captures(code, /collection: ([A-Z_]+)\b/g))).toEqual(
-    new Set(["BATCHES", "SCORES", "MODEL_COLLECTIONS", "RUNS", "MONITOR_COLLECTIONS", "CONTEXTS", "CHORES"]),
-  );
 });
 
 test("the indexes are the code's", () => {
@@ -74,7 +68,7 @@ test("the code reads every variable that Terraform sets, and needs no other", ()
   expect(new Set(set)).toEqual(
     new Set(captures(read("infra/functions.tf"), /"((?:EVALWEIR|GOOGLE)_\w+)",/g)),
   );
-  for (const name of set) expect(code).toMatch(new RegExp(`[."]${name}\\b`));
+  for (const name of set) expect(VARIABLE_NAMES).toContain(name);
   expect(openGcpBackend(Object.fromEntries(set.map((name) => [name, name]))).buckets.work).toBe(
     "EVALWEIR_WORK_BUCKET",
   );

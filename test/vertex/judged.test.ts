@@ -3,7 +3,7 @@ import { MODEL_COLLECTIONS } from "../../shared/models/store.ts";
 import { FIXED_JUDGES } from "../../shared/vertex/fixed-judges.ts";
 import { MAX_WAITING } from "../../shared/vertex/sessions.ts";
 import { type ModelServerOptions, startModelServer } from "../fakes/model-server.ts";
-import { hashingJudge } from "../sdks/judge.ts";
+import { hashingJudge } from "../fakes/hashing-judge.ts";
 import { LOCATION, vertex } from "./client.ts";
 
 async function judged(options: ModelServerOptions = {}, env = {}) {

@@ -7,7 +7,7 @@ import { expect, it, onTestFinished } from "vitest";
 import { StorageBucket } from "../../../shared/backends/gcp/storage-bucket.ts";
 import { StorageClient } from "../../../shared/backends/gcp/storage-client.ts";
 import { ObjectNotFound } from "../../../shared/ports/bucket.ts";
-import { listNames, readText } from "../../contract/bucket.ts";
+import { listNames, readText } from "../../ports/bucket-contract.ts";
 
 type Reply = (response: ServerResponse) => void;
 

@@ -2,7 +2,7 @@ import { chmodSync, readdirSync, symlinkSync, utimesSync, writeFileSync } from "
 import { join } from "node:path";
 import { expect, it, vi } from "vitest";
 import { ObjectNotFound, readBytes } from "../../../shared/ports/bucket.ts";
-import { listNames, patternedBytes, readText, streamOf } from "../../contract/bucket.ts";
+import { listNames, patternedBytes, readText, streamOf } from "../../ports/bucket-contract.ts";
 import { temporaryBackend, temporaryFolder } from "./temporary-home.ts";
 
 const invalidPath = expect.objectContaining({ code: "invalid_path" });

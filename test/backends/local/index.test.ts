@@ -6,7 +6,7 @@ import { promisify } from "node:util";
 import { Worker } from "node:worker_threads";
 import { expect, it, onTestFinished } from "vitest";
 import { openLocalBackend } from "../../../shared/backends/local/index.ts";
-import { listNames, readText } from "../../contract/bucket.ts";
+import { listNames, readText } from "../../ports/bucket-contract.ts";
 import { temporaryBackend, temporaryFolder } from "./temporary-home.ts";
 
 const CONTENDER = join(import.meta.dirname, "contender.ts");

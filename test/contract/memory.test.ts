@@ -1,6 +1,0 @@
-import { createMemoryBackend, MemoryStore } from "../fakes/memory-backend.ts";
-import { bucketContract } from "./bucket.ts";
-import { storeContract } from "./store.ts";
-
-bucketContract(createMemoryBackend);
-storeContract((clock) => new MemoryStore(clock));

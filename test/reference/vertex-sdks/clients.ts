@@ -1,0 +1,30 @@
+/** Google's own Vertex AI clients, installed into `.cache/`, and how a program that uses them is run against `serve`. */
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { install, pythonWith } from "../../support/python.ts";
+import type { Serve } from "../../support/serve.ts";
+
+const NODE_VERSION = "6.11.0";
+const NODE_FOLDER = join(import.meta.dirname, `../../../.cache/aiplatform-${NODE_VERSION}`);
+
+/** A program's path is absolute, or within this folder. */
+const pathOf = (program: string) => resolve(import.meta.dirname, program);
+
+export function runPython(serve: Serve, program: string, dataset: string) {
+  const env = { PYTHONPATH: import.meta.dirname, LITELLM_LOCAL_MODEL_COST_MAP: "True" };
+  return serve.json(pythonWith(pathOf("requirements.txt")), [pathOf(program), serve.url, dataset], env);
+}
+
+export function runNode(serve: Serve, program: string, dataset: string) {
+  // npm writes the lock file last.
+  if (!existsSync(join(NODE_FOLDER, "package-lock.json"))) {
+    const flags = ["--prefix", NODE_FOLDER, "--ignore-scripts", "--no-audit", "--no-fund"];
+    install("npm", "install", ...flags, `@google-cloud/aiplatform@${NODE_VERSION}`);
+  }
+  const env = { NODE_PATH: join(NODE_FOLDER, "node_modules") };
+  return serve.json(process.execPath, [pathOf(program), serve.url, dataset], env);
+}
+
+export function runShell(serve: Serve, program: string) {
+  return serve.json("bash", [pathOf(program), serve.url]);
+}

@@ -1,0 +1,43 @@
+import { expect, test } from "vitest";
+import { BATCHES } from "../../../shared/runs/scorer/commit-batch.ts";
+import { RUNS } from "../../../shared/runs/store.ts";
+import { simulate } from "./simulation.ts";
+import type { World } from "./world.ts";
+
+const SCHEDULES = 300;
+
+async function simulateAll(sabotage?: (world: World) => void) {
+  const outcomes = [];
+  for (let seed = 1; seed <= SCHEDULES; seed++) {
+    outcomes.push(
+      await simulate(seed, sabotage).catch((cause) => {
+        throw new Error(`seed ${seed}: ${cause.message}`, { cause });
+      }),
+    );
+  }
+  return outcomes;
+}
+
+test("under any schedule of faults a run ends, is announced, and counts each row once", async () => {
+  const outcomes = await simulateAll();
+  expect(new Set(outcomes.map(({ ending }) => ending))).toEqual(
+    new Set(["succeeded", "stalled", "cancelled"]),
+  );
+  for (const fault of Object.keys(outcomes[0]!.faultCounts)) {
+    expect(
+      outcomes.some(({ faultCounts }: any) => faultCounts[fault] > 0),
+      fault,
+    ).toBe(true);
+  }
+}, 180_000);
+
+test.each([BATCHES, RUNS])("it catches commits to %s that ignore their condition", async (broken) => {
+  const sabotage = ({ backend: { store } }: World) => {
+    const commit = store.commit.bind(store);
+    store.commit = (writes) =>
+      commit(
+        writes.map((write) => (write.collection === broken ? { ...write, ifVersion: undefined } : write)),
+      );
+  };
+  await expect(simulateAll(sabotage)).rejects.toThrow(/^seed \d+/);
+});

@@ -1,0 +1,42 @@
+/** Python environments for the reference checks and the benchmarks' peers, kept in `.cache/`. */
+import { execFileSync } from "node:child_process";
+import { hash } from "node:crypto";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+
+const CACHE = join(import.meta.dirname, "../../.cache/python");
+/** uv installs a hundred packages in seconds, where pip takes minutes. */
+const UV_VERSION = "0.14.0";
+
+/** Runs a program with its output on standard error. */
+export function install(program: string, ...args: string[]) {
+  execFileSync(program, args, { stdio: ["ignore", 2, 2] });
+}
+
+/** The path of an interpreter that has these requirements. They are installed on first use. */
+export function pythonWith(requirements: string) {
+  const folder = join(CACHE, hash("sha256", readFileSync(requirements)).slice(0, 12));
+  const done = join(folder, "installed");
+  if (!existsSync(done)) {
+    install(uv(), "venv", "--quiet", "--clear", "--python", "python3", folder);
+    install(uv(), "pip", "install", "--quiet", "--python", folder, "--requirement", requirements);
+    writeFileSync(done, "");
+  }
+  return join(folder, "bin/python");
+}
+
+function uv() {
+  const folder = join(CACHE, `uv-${UV_VERSION}`);
+  const program = join(folder, "bin/uv");
+  if (!existsSync(program)) {
+    install("python3", "-m", "venv", folder);
+    install(
+      join(folder, "bin/pip"),
+      "install",
+      "--quiet",
+      "--disable-pip-version-check",
+      `uv==${UV_VERSION}`,
+    );
+  }
+  return program;
+}

@@ -1,0 +1,119 @@
+import { pathToFileURL } from "node:url";
+import { expect, test } from "vitest";
+import { compareRuns } from "../../../shared/runs/compare.ts";
+import { renderPage } from "../../../shared/web/document.ts";
+import { sentencePairs } from "../../support/rows.ts";
+import { workspace } from "../../support/workspace.ts";
+import { column, HOSTILE, PHONE, scrollsSideways, section, visit } from "./chromium.ts";
+import { site } from "./site.ts";
+
+const renderComparison = (comparison: any) => renderPage({ kind: "comparison", comparison });
+
+const ROWS = sentencePairs(60);
+const HALVED = ROWS.map((row) => ({ ...row, response: row.response.slice(0, row.response.length / 2) }));
+const metrics = ["chrf", "rouge_1", "rouge_l"];
+
+test("runs picked from an experiment are compared with the first, and ranked with ties", async () => {
+  const { root, evaluate } = await site();
+  for (const [run, rows] of Object.entries({ old: ROWS, twin: ROWS, halved: HALVED }))
+    await evaluate(rows, { experiment: "e", run, metrics });
+  const page = await visit(`${root}/experiment?name=e`, { within: root });
+  for (const run of ["old", "halved", "twin"]) await page.getByLabel(`Compare ${run}`).check();
+  await page.getByRole("button", { name: "Compare" }).click();
+
+  await page.getByRole("heading", { name: "2 runs against old" }).waitFor();
+  expect(await column(section(page, "halved"), 1)).toEqual(["chrf", "chrf, corpus", "rouge_1", "rouge_l"]);
+  expect(await column(section(page, "halved"), 2)).toEqual(Array(4).fill("worse"));
+  expect(await column(section(page, "twin"), 2)).toEqual(Array(4).fill("same"));
+  const bars = page.getByRole("figure", { name: "Bar chart" }).getByRole("group", { name: "rouge_1" });
+  expect(await bars.locator(".rank, .run-name").allTextContents()).toEqual([
+    "=1",
+    "old",
+    "=1",
+    "twin",
+    "3",
+    "halved",
+  ]);
+
+  const shapes = await page.getByRole("figure", { name: "Radar chart" }).locator("polygon").all();
+  const [old, halved, twin] = await Promise.all(shapes.map((shape) => shape.boundingBox()));
+  expect(twin).toEqual(old);
+  expect(halved!.height).toBeLessThan(old!.height);
+});
+
+test("runs with no ranked metric, as when only a judge compares them, get no empty charts", async () => {
+  const { runtime, evaluate } = await site();
+  const comparison = await compareRuns(runtime, [
+    await evaluate(ROWS, { metrics }),
+    await evaluate(HALVED, { metrics }),
+  ]);
+  for (const metric of Object.values(comparison.metrics)) metric.ranking = [];
+  const { path, write } = workspace();
+  const page = await visit(pathToFileURL(path(write("judged.html", renderComparison(comparison)))).href);
+  await section(page, "Verdicts").waitFor();
+  expect(await section(page, "Means and ranking").count()).toBe(0);
+});
+
+test("the file shows the gate, what was left out, and the rows that changed, with HTML as text", async () => {
+  const { runtime, evaluate } = await site();
+  const rows = [{ ...ROWS[0]!, id: HOSTILE, prompt: HOSTILE }, ...ROWS.slice(1)];
+  const changed = [
+    { ...rows[0]!, response: HOSTILE },
+    { ...rows[1]!, response: rows[1]!.reference },
+    ...rows.slice(2, -1),
+  ];
+  const ids = [
+    await evaluate(rows, { run: HOSTILE, metrics: ["rouge_1", "bleu"] }),
+    await evaluate(changed, { run: "new", metrics: ["rouge_1", { metric: "bleu", tokenizer: "char" }] }),
+  ];
+  const comparison = await compareRuns(runtime, ids);
+  const gate = {
+    passed: false,
+    checks: [{ metric: "rouge_1", rule: "max_drop" as const, passed: false, detail: HOSTILE }],
+  };
+  comparison.candidates[0]!.gate = gate;
+  const { path, write } = workspace();
+  const file = path(write("comparison.html", renderComparison({ ...comparison, gate })));
+  const page = await visit(pathToFileURL(file).href, PHONE);
+
+  expect(await page.locator(".title").textContent()).toBe(`new against ${HOSTILE}gate failed`);
+  expect(await column(section(page, "Gate for new"), 4)).toEqual([HOSTILE]);
+  expect(await page.getByRole("status").allTextContents()).toEqual([
+    expect.stringContaining(`1 row only in ${HOSTILE}, 0 only in new`),
+    expect.stringContaining("bleu is not compared"),
+  ]);
+  expect(await page.getByRole("figure").evaluateAll((all) => all.map((one) => one.ariaLabel))).toEqual([
+    "Bar chart",
+  ]);
+  expect(await scrollsSideways(page)).toBe(false);
+
+  const changes = section(page, "Rows that changed most");
+  const shown = expect.poll(() => column(changes, 1));
+  await shown.toEqual([HOSTILE, "1"]);
+  await changes.getByRole("button", { name: "Change" }).dblclick();
+  await shown.toEqual(["1", HOSTILE]);
+  await changes.getByRole("searchbox").fill("marquee");
+  await shown.toEqual([HOSTILE]);
+  await changes.locator("tbody button").click();
+  await page.getByRole("dialog").waitFor();
+  expect(await page.locator(".prose").allTextContents()).toEqual([
+    HOSTILE,
+    rows[0]!.reference,
+    rows[0]!.response,
+    HOSTILE,
+  ]);
+});
+
+test("the table has the gate's figures, and says when the references differ", async () => {
+  const { runtime, evaluate } = await site();
+  const strangers = HALVED.map((row) => ({ ...row, reference: `${row.reference} too` }));
+  const ids = [await evaluate(ROWS, { metrics }), await evaluate(strangers, { metrics })];
+  const comparison = await compareRuns(runtime, ids, { gate: {} });
+  const { path, write } = workspace();
+  const page = await visit(pathToFileURL(path(write("other.html", renderComparison(comparison)))).href);
+  const { detail } = comparison.candidates[0]!.gate!.checks[0]!;
+  const [, interval] = /adjusted 95% interval (.+)\)/.exec(detail)!;
+  const verdicts = await section(page, "Verdicts").textContent();
+  expect(verdicts).toContain(interval!.replaceAll("-", "−"));
+  expect(verdicts).toContain("the reference differs");
+});

@@ -1,0 +1,63 @@
+/**
+ * Runs every benchmark once at a tiny size, to show that it still works: `node bench/smoke.ts DATA_FOLDER [FILE…]`.
+ * It needs a build, the emulators, and the small models that the reference check `neural` prepares.
+ */
+import { globSync } from "node:fs";
+import { join, resolve } from "node:path";
+import pMap from "p-map";
+import { startEmulators } from "../test/cloud/emulators.ts";
+import { ROOT, timeProcess } from "./support/measure.ts";
+
+const [folder, ...chosen] = process.argv.slice(2);
+if (!folder) throw new Error("Usage: node bench/smoke.ts DATA_FOLDER [FILE…]");
+const data = resolve(folder);
+
+/** Each benchmark's arguments. A size that is no argument shrinks through `sized`. */
+const BENCHMARKS: Record<string, string[]> = {
+  "peers.ts": [data, "small"],
+  "interfaces.ts": [data],
+  "comet/run.sh": [data, "4"],
+  "builds.ts": [data, ROOT],
+  "cold-start.ts": [],
+  "compare.ts": [data, "100"],
+  "cost.ts": [data],
+  "drift.ts": [],
+  "emulators.ts": [data],
+  "faults.ts": ["2"],
+  "intervals.ts": [],
+  "monitor.ts": ["--rate", "200", "--seconds", "1"],
+  "quota.ts": ["--minutes", "0.01"],
+  "scale.ts": [data],
+  "vertex.ts": [data],
+};
+
+const files = globSync(["*.ts", "*/run.sh"], { cwd: import.meta.dirname, exclude: ["smoke.ts"] });
+const unlisted = [...files, ...chosen].filter((file) => !BENCHMARKS[file]);
+if (unlisted.length > 0) throw new Error(`BENCHMARKS in bench/smoke.ts lacks ${unlisted.join(", ")}.`);
+
+const emulators = await startEmulators();
+const hosts = Object.entries(emulators.env).filter(([name]) => name.endsWith("_EMULATOR_HOST"));
+const env = {
+  ...Object.fromEntries(hosts),
+  BENCH_SMOKE: "1",
+  EVALWEIR_MODELS: join(ROOT, ".cache/neural/models"),
+};
+
+async function passes(file: string) {
+  const interpreter = file.endsWith(".sh") ? "bash" : process.execPath;
+  try {
+    const command = [interpreter, join(import.meta.dirname, file), ...BENCHMARKS[file]!];
+    const { seconds } = await timeProcess(command, env);
+    console.log(`ran in ${seconds.toFixed(0)} s: ${file}`);
+    return true;
+  } catch (error) {
+    console.log(`FAILED: ${(error as Error).message}`);
+    return false;
+  }
+}
+
+const outcomes = await pMap(chosen.length > 0 ? chosen : Object.keys(BENCHMARKS), passes, { concurrency: 2 });
+await emulators.stop();
+const failed = outcomes.filter((passed) => !passed).length;
+console.log(`benchmarks: ${outcomes.length - failed} passed, ${failed} failed`);
+process.exitCode = failed > 0 ? 1 : 0;

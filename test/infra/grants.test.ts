@@ -174,6 +174,8 @@ test("every query that filters and orders has its index, and every document that
 });
 
 test("without models, a monitor's neural events are counted as failed", async () => {
+  // The scorer loads this lazily, and the simulated clock would reach the deadline while it is read from disk.
+  await import("../../shared/metrics/neural/prepared-model.ts");
   await drop("monitors/neural/evalweir.yaml", "metrics: [comet]");
   await send(TOPICS.events, { ...ROWS[0], source: "Ebbe" }, { monitor: "neural" });
   const view = await call("GET", "/v1/monitors/neural");

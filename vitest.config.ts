@@ -12,7 +12,7 @@ export default defineConfig({
         test: {
           name: "local",
           include: ["test/**/*.test.ts"],
-          exclude: ["test/cloud/**", "test/web/browser/**"],
+          exclude: ["test/cloud/**", "test/upgrade/**", "test/web/browser/**"],
           env,
           testTimeout: 60_000,
           hookTimeout: 60_000,
@@ -27,6 +27,16 @@ export default defineConfig({
           expect: { poll: { timeout: 20_000 } },
           testTimeout: 60_000,
           hookTimeout: 60_000,
+        },
+      },
+      {
+        test: {
+          name: "upgrade",
+          include: ["test/upgrade/**/*.test.ts"],
+          globalSetup: ["test/upgrade/release.ts"],
+          env,
+          testTimeout: 120_000,
+          hookTimeout: 300_000,
         },
       },
       {

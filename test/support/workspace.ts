@@ -13,7 +13,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished, vi } from "vitest";
 
-const BIN = join(import.meta.dirname, "../../dist/cli.js");
+const ROOT = join(import.meta.dirname, "../..");
 
 export const jsonl = (rows: unknown[]) => rows.map((row) => `${JSON.stringify(row)}\n`).join("");
 
@@ -22,10 +22,13 @@ const inherited = Object.fromEntries(
   Object.entries(process.env).filter(([name]) => !/^(EVALWEIR|GOOGLE|GEMINI|OPENAI)_/.test(name)),
 );
 
-/** A user's folder for one test, in which the real command line runs. */
-export function workspace(env: Record<string, string> = {}) {
+/** Registers what is to be done at the end, last first. */
+export type CleanUp = (action: () => void | Promise<void>) => void;
+
+/** A user's folder, in which the real command line runs. By default it lasts for one test. */
+export function workspace(env: Record<string, string> = {}, cleanUp: CleanUp = onTestFinished) {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "evalweir-")));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
+  cleanUp(() => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
   const path = (name: string) => join(folder, name);
   const read = (name: string) => readFileSync(path(name), "utf8");
 
@@ -37,9 +40,9 @@ export function workspace(env: Record<string, string> = {}) {
 
   function start(
     args: string[],
-    options: { env?: Record<string, string>; input?: string | Uint8Array } = {},
+    options: { env?: Record<string, string>; input?: string | Uint8Array; build?: string } = {},
   ) {
-    const child = spawn(process.execPath, [BIN, ...args], {
+    const child = spawn(process.execPath, [join(options.build ?? ROOT, "dist/cli.js"), ...args], {
       cwd: folder,
       env: { ...inherited, ...env, ...options.env },
     });
@@ -48,7 +51,7 @@ export function workspace(env: Record<string, string> = {}) {
     child.stderr.setEncoding("utf8").on("data", (text) => (output.stderr += text));
     child.stdin.end(options.input);
     const ended = once(child, "close").then(([status]) => ({ status: status as number | null, ...output }));
-    onTestFinished(async () => {
+    cleanUp(async () => {
       child.kill("SIGKILL");
       await ended;
     });
@@ -66,8 +69,8 @@ export function workspace(env: Record<string, string> = {}) {
     return { ...ended, summary, text, result: JSON.parse(text) };
   }
 
-  async function serve(args: string[] = []) {
-    const server = start(["serve", "--port", "0", ...args]);
+  async function serve(args: string[] = [], options?: Parameters<typeof start>[1]) {
+    const server = start(["serve", "--port", "0", ...args], options);
     const url = await eventually(() => /^http\S+/.exec(server.output.stdout)?.[0]);
     return { ...server, url };
   }

@@ -106,7 +106,8 @@ describe.each(["gemini-3.5-flash-lite", "openai:judge"])("with %s as the judge",
       return { asked: asked.sort((a, b) => a - b), scores: column(result, "pointwise/score") };
     }
     const { scores } = await judgeWith({});
-    expect(await judgeWith({})).toEqual({ asked: [], scores });
+    // One call shows that the same model still answers.
+    expect(await judgeWith({})).toEqual({ asked: [0], scores });
     expect((await judgeWith({ top: "Cordial." })).asked).toEqual([0, 1, 2]);
     expect((await judgeWith({ judgeModel: `${model}-next` })).asked).toEqual([0, 1, 2]);
     const dataset = rows.with(1, { ...rows[1]!, history: [{ role: "user", content: "Hi." }] });

@@ -3,6 +3,7 @@ import type { Write } from "../ports/store.ts";
 import { Batcher } from "../util/batcher.ts";
 import { DAY } from "../util/clock.ts";
 import { RowFailure } from "../util/errors.ts";
+import { currentVersions } from "./current-version.ts";
 import type { SessionOptions } from "./settings.ts";
 import { MODEL_COLLECTIONS } from "./store.ts";
 
@@ -10,8 +11,12 @@ const DEFAULT_TTL_MS = 30 * DAY;
 /** A larger reply does not fit in a document; it is used, but not kept. */
 const MAX_REPLY_BYTES = 850_000;
 
+type Versioned = { modelVersion: string };
+
 export interface Entry<Reply, Value> {
   key: string;
+  /** For a reply that runs share, its model's id. It is reused only while the same version answers to that. */
+  sharedModel: string | undefined;
   /** Throws a `RowFailure` for an unusable reply. */
   parse(reply: Reply): Value;
   fetch(): Promise<{ reply: Reply; value: Value }>;
@@ -46,7 +51,7 @@ export class ReplyCache {
     });
   }
 
-  async get<Reply, Value>(entry: Entry<Reply, Value>): Promise<Value> {
+  async get<Reply extends Versioned, Value>(entry: Entry<Reply, Value>): Promise<Value> {
     // A session that writes to the cache must not rely on the call of one that does not.
     const slot = `${entry.key} ${this.#options.cache.write}`;
     for (let other; (other = this.#inFlight.get(slot));) {
@@ -59,12 +64,20 @@ export class ReplyCache {
     return (await own).value;
   }
 
-  async #readOrFetch<Reply, Value>(entry: Entry<Reply, Value>): Promise<{ reply: Reply; value: Value }> {
-    const stored = await this.#read.add(entry.key);
-    const reused = stored === undefined ? undefined : reuse(entry, stored as Reply);
+  async #readOrFetch<Reply extends Versioned, Value>(
+    entry: Entry<Reply, Value>,
+  ): Promise<{ reply: Reply; value: Value }> {
+    const stored = (await this.#read.add(entry.key)) as Reply | undefined;
+    const versions =
+      entry.sharedModel === undefined ? undefined : currentVersions(this.#options, entry.sharedModel);
+    const fetch = (): ReturnType<typeof entry.fetch> => entry.fetch();
+    // The probe is the entry's own request, which the server is known to accept.
+    const probed = stored && (await versions?.probe(fetch));
+    const isCurrent = stored && (versions?.has(stored.modelVersion) ?? true);
+    const reused = isCurrent ? reuse(entry, stored) : undefined;
     if (reused) return reused;
 
-    const fetched = await entry.fetch();
+    const fetched = probed ?? (await (versions?.observe(fetch) ?? fetch()));
     const { cache, clock } = this.#options;
     const bytes = Buffer.byteLength(JSON.stringify(fetched.reply));
     if (cache.write && bytes <= MAX_REPLY_BYTES) {

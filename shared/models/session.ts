@@ -74,6 +74,7 @@ export class ModelSession implements Models {
       };
       return {
         key: digest(connection.id, scope, options.cache, content),
+        sharedModel: scope === null ? connection.id : undefined,
         parse: options.parse,
         fetch: () => this.#generate(connection, request, options),
       };
@@ -83,6 +84,7 @@ export class ModelSession implements Models {
   embed(model: string, text: string, options: { rpm?: Rpm } = {}): Promise<Float32Array> {
     return this.#get(model, options.rpm, (connection) => ({
       key: digest(connection.id, this.#scope(false), "embedding", text),
+      sharedModel: this.#scope(false) === null ? connection.id : undefined,
       parse: vectorOf,
       async fetch() {
         const reply = await connection.embed(text);

@@ -106,12 +106,16 @@ describe.each([
     ).toEqual([2, 7]);
   });
 
-  test("a repeated run is free, 1% of changed rows costs 1%, and --no-cache asks again", async () => {
+  test("a repeated run makes one call, 1% of changed rows costs 1%, and --no-cache asks again", async () => {
     const { run, write } = await setUp(rows(100), {});
     const [first, second] = [await run(), await run()];
-    expect([first.calls.length, second.calls.length]).toEqual([100, 0]);
+    expect([first.calls.length, second.calls.length]).toEqual([100, 1]);
     expect(second.summary.run.id).not.toBe(first.summary.run.id);
-    expect(second.summary.run.usage).toMatchObject({ calls: 0, cached: 100, usd: 0 });
+    expect(second.summary.run.usage).toMatchObject({
+      calls: 1,
+      cached: 100,
+      usd: expect.closeTo(first.summary.run.usage.usd / 100, 4),
+    });
     expect(comparable(second.result)).toEqual(comparable(first.result));
 
     write("a.jsonl", jsonl(rows(100).map((row) => (row.id === 57 ? { ...row, response: "Changed." } : row))));
@@ -181,8 +185,8 @@ describe.each([
       "tool_parameter_kv_match/mean": 1,
       "pairwise_instruction_following/candidate_model_win_rate": 1,
     });
-    // Only the generations are paid for again.
-    expect(dropped.run.usage).toMatchObject({ calls: 6, cached: 6 });
+    // Only the generations are paid for again, and one call for the judge's version.
+    expect(dropped.run.usage).toMatchObject({ calls: 7, cached: 6 });
     expect(tableOf(dropped)[2]).toMatchObject({
       response: { tool_calls: [call(2)] },
       baseline_model_response: "Ask later.",

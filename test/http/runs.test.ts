@@ -299,10 +299,10 @@ test("`cache: false` asks the judge again", async () => {
   await using judge = await startModelServer();
   const { evaluate, runtime } = api({ settings: settingsOf(judge.env) });
   Object.assign(runtime, createMemoryBackend({ queue: runtime.queue, clock: systemClock }));
-  const rows = [{ prompt: "Which?", response: "This." }];
+  const rows = ["This.", "That."].map((response) => ({ prompt: "Which?", response }));
   const spec = { metrics: ["fluency"], judge: { samples: 1 } };
   const calls = [];
   for (const cache of [undefined, true, false])
     calls.push((await evaluate({ rows, spec, cache })).run.usage.calls);
-  expect(calls).toEqual([1, 0, 1]);
+  expect(calls).toEqual([2, 1, 2]);
 });

@@ -8,7 +8,7 @@ test("a session without calls does not touch the store", async () => {
   await expect(open({ store: {} as any }).close()).resolves.toBeUndefined();
 });
 
-test("a repeated run makes no calls and one lookup; a changed row makes one call", async () => {
+test("a repeated run makes one call and one lookup; a changed row makes one more call", async () => {
   const { server, store, open } = await setUp({ reply: echo });
   await askAll(open(), rows(100));
   const getMany = vi.fn(store.getMany.bind(store));
@@ -19,15 +19,48 @@ test("a repeated run makes no calls and one lookup; a changed row makes one call
   });
 
   expect(await askAll(again, rows(100))).toEqual(rows(100));
-  expect([server.calls.length, getMany.mock.calls.length, again.freshReplies]).toEqual([100, 1, 0]);
+  const lookups = getMany.mock.calls.filter(([collection]) => collection === MODEL_COLLECTIONS.cache);
+  expect([server.calls.length, lookups.length, again.freshReplies]).toEqual([101, 1, 0]);
 
   await askAll(again, [...rows(99), "changed"]);
   await again.close();
   expect(await readUsage(store, "again")).toMatchObject({
-    calls: 1,
+    calls: 2,
     cached: 199,
     model_versions: { [GEMINI]: [`${GEMINI}-001`] },
   });
+});
+
+test("another model behind the name answers every row, and none twice", async () => {
+  let modelVersion = "old";
+  const { server, open } = await setUp({ reply: () => ({ text: modelVersion, modelVersion }) });
+  await askAll(open(), rows(20));
+  modelVersion = "new";
+  const again = open({ account: "again" });
+  expect(new Set(await askAll(again, rows(20)))).toEqual(new Set(["new"]));
+  expect(server.calls).toHaveLength(40);
+  expect(again.usage).toMatchObject({ calls: 20, cached: 0, model_versions: { [GEMINI]: ["new"] } });
+});
+
+test("a run's batches ask once which model answers, within the budget, and keep the cached replies", async () => {
+  let count = 0;
+  const { server, open } = await setUp({ reply: () => String(++count) });
+  const first = await askAll(open(), rows(10));
+  const batches = await Promise.all(
+    [rows(10).slice(0, 5), rows(10).slice(5)].map((texts) => askAll(open({ account: "again" }), texts)),
+  );
+  expect([batches.flat(), server.calls.length]).toEqual([first, 11]);
+  const poor = open({ account: "poor", budget: { usd: 0, maxCalls: 0 } });
+  expect(new Set(await askAll(poor, rows(10)))).toEqual(new Set(["Refusal budget_exhausted"]));
+});
+
+test("if asking for the version fails, only that row fails, and the next asks", async () => {
+  let rejects = 0;
+  const { server, open } = await setUp({ reply: ({ prompt }) => (rejects-- > 0 ? "junk" : prompt) });
+  await askAll(open(), rows(10));
+  rejects = 3;
+  const replies = await askAll(open({ account: "again" }), rows(10));
+  expect([replies, server.calls.length]).toEqual([rows(10).with(0, "RowFailure unreadable"), 14]);
 });
 
 test.each([

@@ -134,6 +134,11 @@ describe("under serve", () => {
   });
 
   test("the dropped file is not run again, and is the baseline of the next upload", async () => {
+    // Files are taken in order, so after this one `serve` has looked at the one that was there.
+    home.write(".evalweir/inbox/later.jsonl", jsonl([{ response: "a", reference: "a" }]));
+    await home.awaitJson(".evalweir/results/later.jsonl/latest.json");
+    expect(JSON.parse(home.read(LATEST))).toMatchObject(home.latest);
+
     const { metrics } = home.latest.run.spec;
     const rows = home.read(`.evalweir/${DROPPED}`).trim().split("\n");
     const spec = { metrics, gate: { baseline: "team/dropped.jsonl/latest.json" } };

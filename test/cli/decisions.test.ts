@@ -146,7 +146,8 @@ test("--judge chooses between the stored responses, and pays once", async () => 
     { wins: 0, ties: 20, losses: 20, difference: -0.5, verdict: "worse" },
   ]);
   expect((await cli([...args, "--gate", "--metrics", "pairwise_question_answering_quality"])).status).toBe(1);
-  expect(server.calls).toHaveLength(40);
+  // The second command makes one call, to check the judge's version.
+  expect(server.calls).toHaveLength(41);
   expect(server.calls.some(({ prompt }) => prompt.includes("TILTED"))).toBe(false);
 });
 

@@ -63,10 +63,11 @@ describe.each(FINISHED_FILES)("the finished run of %s", (file) => {
       expect(today["summary.md"].replaceAll("\\", "")).toContain(metric);
   });
 
-  test("is repeated with the same result and no call to the judge, and compares as equal", async () => {
+  test("is repeated from the cache with the same result, and compares as equal", async () => {
     const released = home.finished[file]!;
     const today = await home.paying(() => home.evaluate([file]));
-    expect(today.prompts, "calls whose replies were in the cache").toEqual([]);
+    const versionChecks = "fluency" in released.summary.statistics ? 1 : 0;
+    expect(today.prompts, "calls, of which one checks a judge's version").toHaveLength(versionChecks);
     expect(today.summary.run.id).not.toBe(released.summary.run.id);
     expect(comparable(today.result)).toMatchObject(nearly(comparable(released.result)));
     expect(today.status, "exit status").toBe(released.status);

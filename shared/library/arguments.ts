@@ -93,6 +93,6 @@ function asCustomModel(model: ModelFunction): CustomModel {
     // Fail the row. Given an empty prompt, the function would return an answer that looks real.
     if (row.prompt == null)
       throw new Error("the row has no prompt; map a column to it, or give a promptTemplate");
-    return model(context.messages.at(-1)!.text, { row, ...context });
+    return model(context.messages.findLast(({ role }) => role === "user")!.text, { row, ...context });
   };
 }

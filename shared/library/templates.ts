@@ -31,8 +31,8 @@ export class PairwiseMetricPromptTemplate extends PromptTemplate {
 }
 
 export const PREBUILT_TEMPLATES: ReadonlyMap<string, string> = new Map(
-  qualities.flatMap(({ name, criteria, input_variables, rating_rubric }) => [
-    [name, pointwiseTemplate({ criteria, input_variables, rating_rubric })],
-    [`pairwise_${name}`, pairwiseTemplate({ criteria, input_variables })],
+  qualities.flatMap(({ name, criteria, input_variables, show_steps, rating_rubric }) => [
+    [name, pointwiseTemplate({ criteria, input_variables, show_steps, rating_rubric })],
+    [`pairwise_${name}`, pairwiseTemplate({ criteria, input_variables, show_steps })],
   ]),
 );

@@ -1,63 +1,66 @@
-/** Reads a tool call in any provider's format, for chat logs and for the tool metrics. */
-import { type Cells, isObject, parseExact, parseOrUndefined } from "../util/json.ts";
+/** Reads a tool call's input, and matches results with their calls. */
+import { isObject, parseExact, parseOrUndefined } from "../util/json.ts";
+import { MAX_NESTING } from "../util/limits.ts";
+import type { Message, ToolCall, ToolResult } from "./message.ts";
 
-/** A call in Vertex's shape. It is as the model wrote it, so the name or the arguments may be unusable. */
-export interface Call {
-  name: unknown;
-  arguments: unknown;
-  /** Set where the tool takes any value, such as plain text, and was given no object. */
-  freeform?: true;
+/**
+ * The arguments as a value with sorted keys, or undefined if they are malformed or nested too deep. A null argument
+ * is an absent one: strict schemas make a model write it, and Parquet fills each call with the other calls' keys.
+ */
+export function inputOf({ arguments: given, freeform }: ToolCall): unknown {
+  // Some servers send an empty string for no arguments.
+  const input =
+    given === "" ? {} : typeof given === "string" ? (parseOrUndefined(given, parseExact) ?? given) : given;
+  return freeform || isObject(input) ? withoutNulls(input, 1) : undefined;
 }
 
-export const UNREADABLE_CALL: Call = { name: undefined, arguments: undefined };
-
-/** The calls that a message lists; undefined if it has no list, or one that cannot be read. */
-export function listedCalls(message: Cells): Call[] | undefined {
-  const listed = listIn(message);
-  const list = decoded(listed);
-  if (!Array.isArray(list)) return undefined;
-  const isGemini = listed !== message.tool_calls && listed !== message.toolCalls;
-  return list.map((item) => callOf(isGemini ? { functionCall: item } : item) ?? UNREADABLE_CALL);
-}
-
-/** The raw value of a message's list of calls, under whichever key its provider uses. */
-export function listIn(message: Cells): unknown {
-  return message.tool_calls ?? message.toolCalls ?? message.functionCalls ?? message.function_calls;
-}
-
-/** Reads a message part, a Responses item or a trajectory step as a call; undefined if it is something else. */
-export function callOf(value: unknown): Call | undefined {
-  if (!isObject(value)) return undefined;
-
-  const wrapped = value.functionCall ?? value.function_call;
-  // Gemini leaves out the `args` of a call that has none.
-  if (isObject(wrapped)) return { name: wrapped.name, arguments: wrapped.args ?? wrapped.arguments ?? {} };
-  if (isObject(value.function)) return { name: value.function.name, arguments: value.function.arguments };
-
-  const toolName = value.tool_name ?? value.toolName;
-  if (toolName != null) {
-    const input = value.tool_input ?? value.toolInput;
-    // An input under an unknown key must not count as no input, which would make all such calls equal.
-    const isMisplaced = input == null && Object.values(value).some(isObject);
-    return isMisplaced ? { name: toolName, arguments: undefined } : withAnyInput(toolName, input);
+function withoutNulls(value: unknown, depth: number): unknown {
+  if (typeof value !== "object" || value === null) return value ?? null;
+  if (depth === MAX_NESTING) return undefined;
+  if (Array.isArray(value)) {
+    const items = value.map((item) => withoutNulls(item, depth + 1));
+    return items.includes(undefined) ? undefined : items;
   }
-  if (value.type === "tool_use" || value.type === "custom_tool_call")
-    return withAnyInput(value.name, value.input);
-  if (isObject(value.custom)) return withAnyInput(value.custom.name, value.custom.input);
-
-  // A chat message may have a `name` too: its author's.
-  if (value.role != null || value.content != null || value.name == null) return undefined;
-  const given = value.arguments ?? value.args;
-  return value.freeform === true ? withAnyInput(value.name, given) : { name: value.name, arguments: given };
+  const members: [string, unknown][] = [];
+  for (const key of Object.keys(value).sort()) {
+    const item = withoutNulls((value as Record<string, unknown>)[key], depth + 1);
+    if (item === undefined) return undefined;
+    if (item !== null) members.push([key, item]);
+  }
+  return Object.fromEntries(members);
 }
 
-function withAnyInput(name: unknown, input: unknown): Call {
-  return input == null || isObject(input)
-    ? { name, arguments: input ?? {} }
-    : { name, arguments: input, freeform: true };
+/**
+ * Each call's result. A result answers an open call of the assistant's latest message: the one with its id, else
+ * with its name, else the first. Ids alone would not do, since logs repeat them, and ADK's do not match.
+ */
+export function pairResults(messages: readonly Message[]): Map<ToolCall, ToolResult> {
+  const pairs = new Map<ToolCall, ToolResult>();
+  let calls: ToolCall[] = [];
+  let results: ToolResult[] = [];
+  const settle = (): void => {
+    for (const keyOf of PAIR_KEYS) {
+      const open = Map.groupBy(calls.filter((call) => !pairs.has(call)).reverse(), keyOf);
+      results = results.filter((result) => {
+        const call = keyOf(result) === undefined ? undefined : open.get(keyOf(result))?.pop();
+        return !(call && pairs.set(call, result));
+      });
+    }
+    [calls, results] = [[], []];
+  };
+  for (const { role, parts } of messages) {
+    if (role !== "tool" && calls.length + results.length > 0) settle();
+    for (const part of parts) {
+      if (part.type === "tool_call") calls.push(part);
+      if (part.type === "tool_result") results.push(part);
+    }
+  }
+  settle();
+  return pairs;
 }
 
-/** Parses JSON that is held in a string, as in CSV cells and OpenAI's arguments. Undefined if it is not JSON. */
-export function decoded(value: unknown): unknown {
-  return typeof value === "string" ? parseOrUndefined(value, parseExact) : value;
-}
+const PAIR_KEYS: ((part: ToolCall | ToolResult) => string | undefined)[] = [
+  ({ id }) => id,
+  ({ name }) => name,
+  () => "",
+];

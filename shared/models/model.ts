@@ -19,10 +19,15 @@ export type GenerationSettings = z.output<typeof generationSettings>;
 /** The most calls a minute to a model, or `auto` to find its quota by trying. */
 export const rpmOption = z.union([z.number().positive(), z.literal("auto")]).optional();
 
-export interface ChatMessage {
-  role: "user" | "assistant";
-  text: string;
-}
+/** A turn of a request, as providers and the user's model functions get it. Its JSON is part of the cache key. */
+export type ChatMessage =
+  | {
+      role: "user" | "assistant";
+      text: string;
+      /** The arguments are JSON text, unless the tool takes plain text. Each call's result follows as a `tool` turn. */
+      toolCalls?: { id: string; name: string; arguments: string }[];
+    }
+  | { role: "tool"; text: string; toolCallId: string; name: string; isError: boolean };
 
 export interface ToolCall {
   name: string;
@@ -48,6 +53,8 @@ export interface ModelReply {
   toolCalls: ToolCall[];
   /** The steps of an agent; only a `custom:` model has them. */
   trajectory?: unknown[];
+  /** What such a model reports for the row's columns, such as the `context` that it retrieved. */
+  columns?: Record<string, unknown>;
   modelVersion: string;
   /** Absent unless the server reported them. */
   inputTokens?: number;

@@ -72,7 +72,10 @@ function readable(rows: Row[]): Row[] {
 function checkColumns({ spec, metrics, inference }: Plan, rows: Row[]): void {
   const generated = inference?.generates ?? [];
   const present = (column: string): boolean => rows.some((row) => row.has(column));
-  const clash = generated.find((column) => column.endsWith("response") && present(column));
+  // A log that cannot be read fails its own row, and may well have no response.
+  const answered = (column: string): boolean =>
+    rows.some((row) => row.has(column) && row.failureIn(column)?.code !== "unknown_shape");
+  const clash = generated.find((column) => column.endsWith("response") && answered(column));
   if (clash) {
     throw new Refusal(
       "bad_spec",

@@ -1,13 +1,19 @@
 /** Inference: fills in the prompt template and generates each row's responses before they are scored. */
 import { unpackCell } from "../dataset/rows/cell.ts";
-import { asTurns, columnAsText } from "../dataset/rows/column-text.ts";
+import { columnAsText } from "../dataset/rows/column-text.ts";
 import type { Row } from "../dataset/rows/row.ts";
 import { fillTemplate, readTemplate, requiredVariablesOf, variablesOf } from "../dataset/rows/template.ts";
+import { type Message, textMessage } from "../messages/message.ts";
+import { readMessages } from "../messages/read.ts";
+import { splitThinking } from "../messages/thinking.ts";
+import { instructionOf, noAnswer } from "../messages/turn.ts";
 import type { Services } from "../metrics/metric.ts";
 import { plainRow } from "../metrics/plain-row.ts";
-import type { ChatMessage, ModelReply, ModelRequest, PlannedCall } from "../models/model.ts";
+import { chatMessagesOf } from "../models/chat-messages.ts";
+import type { ModelReply, ModelRequest, PlannedCall } from "../models/model.ts";
 import { type InferenceSpec, isCustom, type InferenceTarget, inferenceTargets } from "../spec/inference.ts";
 import { orFailure, RowFailure, unlessFailed } from "../util/errors.ts";
+import { parseExact } from "../util/json.ts";
 
 export interface Inference {
   /** The columns that every row must have. */
@@ -59,7 +65,8 @@ export function planInference(spec: InferenceSpec): Inference | undefined {
       ]);
       if (prompt !== undefined) {
         if (row.has("prompt") && !row.has("original_prompt")) {
-          row.set("original_prompt", row.failureIn("prompt") ?? row.get("prompt"));
+          // A prompt that is a conversation is kept whole, since the history is read from it.
+          row.set("original_prompt", row.failureIn("prompt") ?? row.chat.cell("prompt") ?? row.get("prompt"));
         }
         row.set("prompt", prompt);
       }
@@ -74,7 +81,7 @@ function inputsOf(target: InferenceTarget): string[] {
 }
 
 function columnsOf(target: InferenceTarget): string[] {
-  const others = [...(isCustom(target) ? ["predicted_trajectory"] : []), ...USAGE_COLUMNS];
+  const others = [...(isCustom(target) ? ["predicted_trajectory", "context"] : []), ...USAGE_COLUMNS];
   return [target.column, ...others.map((name) => target.prefix + name)];
 }
 
@@ -87,13 +94,20 @@ function requestFor(target: InferenceTarget, row: Row): ModelRequest {
   const prompt = applyTemplate(template, row);
   // A column that the template includes is not sent a second time.
   const shown = new Set(variablesOf(template).map(({ name }) => name));
-  const sends = (column: string): boolean => !shown.has(column) && row.has(column);
-  const system =
-    target.system_instruction ?? (sends("system_instruction") ? row.text("system_instruction") : "");
+  const sends = (column: string): boolean => !shown.has(column) && !shown.has("conversation");
+  const history = sends("history") && row.has("history") ? earlierTurns(row) : [];
+  const ownSystem = (): string[] => [
+    sends("system_instruction") && row.has("system_instruction") ? row.text("system_instruction") : "",
+    instructionOf(history.filter(({ role }) => role === "system")),
+  ];
+  const system = target.system_instruction ?? [...new Set(ownSystem())].filter(Boolean).join("\n\n");
+  // The model goes on from the results that the log already has.
+  const steps = (sends("steps") && row.chat.turn?.steps) || [];
+  const turns = [...history, textMessage("user", prompt), ...(steps.at(-1)?.role === "tool" ? steps : [])];
   return {
     model: target.model,
     system: system || undefined,
-    messages: [...(sends("history") ? earlierTurns(row) : []), { role: "user", text: prompt }],
+    messages: chatMessagesOf(turns),
     generation: target.generation,
     tools: target.tools?.length ? target.tools : undefined,
     row: isCustom(target)
@@ -102,29 +116,35 @@ function requestFor(target: InferenceTarget, row: Row): ModelRequest {
   };
 }
 
-/** The row's history as messages. Plain text is one user message. So is a tool result, prefixed with its role. */
-function earlierTurns(row: Row): ChatMessage[] {
-  const turns = asTurns(unpackCell(row.get("history"), JSON.parse));
-  return (turns ?? [{ role: "user", text: columnAsText(row, "history") }])
-    .filter(({ text }) => text.trim() !== "")
-    .map(({ role, text }) =>
-      role === "user" || role === "assistant" ? { role, text } : { role: "user", text: `${role}: ${text}` },
-    );
+/** A history that is plain text, or a list of texts, is one message of the user's. */
+function earlierTurns(row: Row): Message[] {
+  const messages = row.messages("history");
+  if (messages) return messages;
+  const value = unpackCell(row.exact("history"), parseExact);
+  const isText = [value].flat().every((item) => typeof item !== "object");
+  return isText ? [textMessage("user", columnAsText(row, "history"))] : readMessages(value, "user");
 }
 
-function generate(target: InferenceTarget, row: Row, { models }: Services): Promise<ModelReply> {
-  return models.ask(requestFor(target, row), {
-    parse: (reply) => reply,
+async function generate(target: InferenceTarget, row: Row, { models }: Services): Promise<ModelReply> {
+  const reply = await models.ask(requestFor(target, row), {
+    parse: (whole) => whole,
     cache: { row: row.index, column: target.column },
     rpm: target.rpm,
   });
+  // Checked here and not in `parse`, which would ask again and so make the model look better than it is.
+  const { thinking, answer } = splitThinking(reply.text);
+  const mayBeEmpty = isCustom(target) && thinking === undefined;
+  if (answer.trim() === "" && reply.toolCalls.length === 0 && !mayBeEmpty)
+    throw noAnswer("it is empty, or holds only thinking");
+  return { ...reply, text: answer };
 }
 
 function record(target: InferenceTarget, reply: ModelReply | RowFailure, row: Row): void {
   const { column, prefix } = target;
   if (reply instanceof RowFailure) {
     const failure = new RowFailure(reply.code, `generating ${column}: ${reply.message}`, { cause: reply });
-    for (const name of columnsOf(target)) row.set(name, failure);
+    // The dataset's context is an input too, and stays in the table.
+    for (const name of columnsOf(target)) if (name !== "context" || !row.has(name)) row.set(name, failure);
     return;
   }
   row.set(
@@ -138,4 +158,6 @@ function record(target: InferenceTarget, reply: ModelReply | RowFailure, row: Ro
   row.set(`${prefix}latency_in_seconds`, reply.latencyMs / 1000);
   row.set(`${prefix}input_tokens`, reply.inputTokens ?? null);
   row.set(`${prefix}output_tokens`, reply.outputTokens ?? null);
+  for (const [name, value] of Object.entries(reply.columns ?? {}))
+    if (value !== undefined) row.set(prefix + name, value);
 }

@@ -17,9 +17,14 @@ function parseNumbersWith(text: string, read: (digits: string, value: number) =>
   );
 }
 
+/** False if `JSON.parse` is sure to keep every digit of the text's integers. */
+export function hasLongNumber(text: string): boolean {
+  return /\d{16}/.test(text);
+}
+
 /** Like `JSON.parse`, but an integer beyond 2^53 becomes a bigint. */
 export function parseExact(text: string): unknown {
-  if (!/\d{16}/.test(text)) return JSON.parse(text);
+  if (!hasLongNumber(text)) return JSON.parse(text);
   return parseNumbersWith(text, (digits, value) =>
     // Making a bigint takes more than linear time, and no id has a thousand digits.
     !Number.isSafeInteger(value) && /^-?\d{16,1000}$/.test(digits) ? BigInt(digits) : value,

@@ -1,9 +1,10 @@
 /** Vertex AI's `generateInstanceRubrics` and `generateContent`, the two calls in which a model writes text. */
 import { Row } from "../dataset/rows/row.ts";
-import { readTurn } from "../messages/turns.ts";
+import { instructionOf, noAnswer } from "../messages/turn.ts";
 import { checklistForm, WRITING_TEMPLATE } from "../metrics/judge/checklist.ts";
 import { judgeOptions, Question } from "../metrics/judge/judge.ts";
-import { type ChatMessage, generationSettings } from "../models/model.ts";
+import { chatMessagesOf } from "../models/chat-messages.ts";
+import { generationSettings } from "../models/model.ts";
 import { failedWith } from "../scoring/outcomes.ts";
 import type { Runtime } from "../scoring/runtime.ts";
 import { RowFailure } from "../util/errors.ts";
@@ -12,7 +13,7 @@ import { generationOf, judgeOptionsOf } from "./autorater.ts";
 import { errorOf, invalid, unimplemented } from "./errors.ts";
 import type { ProtoMessage } from "./proto-message.ts";
 import { rubricOf } from "./results.ts";
-import { promptCells, turnsOf } from "./rows.ts";
+import { contentsOf, promptCells, turnsOf } from "./rows.ts";
 import { withSession } from "./sessions.ts";
 
 /** Writes the checklist that the `rubric` metric would write for this prompt, unless a template is given. */
@@ -47,15 +48,12 @@ export async function generateContent(runtime: Runtime, body: ProtoMessage, mode
   const lacking = ["tools", "safetySettings", "cachedContent"].find((name) => body.list(name).length > 0);
   if (lacking)
     throw unimplemented(`${lacking} is not offered; give EvalTask a function that calls the model`);
-  const messages = turnsOf(body).map(({ role, content }): ChatMessage => ({
-    role: role === "assistant" ? role : "user",
-    text: content,
-  }));
+  const messages = chatMessagesOf(turnsOf(body));
   if (messages.length === 0) throw invalid("contents is required");
   const request = {
     model,
     messages,
-    system: readTurn(body.get("systemInstruction")).content || undefined,
+    system: instructionOf(contentsOf(body.messages("systemInstruction"))) || undefined,
     generation: validate(
       generationSettings,
       generationOf(body.message("generationConfig")),
@@ -66,6 +64,7 @@ export async function generateContent(runtime: Runtime, body: ProtoMessage, mode
   const reply = await withSession(runtime, { model, isJudge: false }, ({ models }) =>
     models.ask(request, { parse: (whole) => whole, cache }),
   ).catch(refuse);
+  if (reply.text.trim() === "") refuse(noAnswer("it is empty, or holds only thinking"));
   return {
     candidates: [{ content: { role: "model", parts: [{ text: reply.text }] }, finishReason: "STOP" }],
     usageMetadata: { promptTokenCount: reply.inputTokens, candidatesTokenCount: reply.outputTokens },

@@ -2,7 +2,11 @@
 import { START } from "../dataset/jsonl/batches.ts";
 import { readRows } from "../dataset/jsonl/read-rows.ts";
 import { Row } from "../dataset/rows/row.ts";
-import { readTurn, type Turn } from "../messages/turns.ts";
+import { hasPart, type Message, textOf } from "../messages/message.ts";
+import { readMessages } from "../messages/read.ts";
+import { transcript } from "../messages/transcript.ts";
+import { answerOf } from "../messages/turn.ts";
+import { RowFailure } from "../util/errors.ts";
 import { invalid, unimplemented } from "./errors.ts";
 import { dropOutsideStrings, type ProtoMessage } from "./proto-message.ts";
 
@@ -68,18 +72,35 @@ export function evaluationRow(instance: ProtoMessage): Row {
 }
 
 /** The last turn is the prompt, and those before it are the history. */
-export function promptCells(prompt: string | Turn[]): Record<string, unknown> {
+export function promptCells(prompt: string | Message[]): Record<string, unknown> {
   if (typeof prompt === "string") return { prompt };
-  return { prompt: cellOf(prompt.slice(-1)), ...(prompt.length > 1 && { history: prompt.slice(0, -1) }) };
+  return {
+    prompt: cellOf(prompt.slice(-1)),
+    ...(prompt.length > 1 && { history: transcript(prompt.slice(0, -1)) }),
+  };
 }
 
 /** Reads the `contents` of a message. */
-export function turnsOf(holder: ProtoMessage): Turn[] {
-  return holder.messages("contents").map((content) => {
-    // Refuse files. If they were dropped, the judge would rate something that it never saw.
-    const media = content.messages("parts").find((part) => part.has("fileData") || part.has("inlineData"));
-    if (media) throw unimplemented(`${media.path} is a file; evalweir evaluates text only`);
-    return readTurn(content.fields);
+export function turnsOf(holder: ProtoMessage): Message[] {
+  return contentsOf(holder.messages("contents"));
+}
+
+export function contentsOf(contents: ProtoMessage[]): Message[] {
+  return contents.flatMap((content) => {
+    try {
+      const messages = readMessages(
+        { role: content.text("role") || "user", parts: content.list("parts") },
+        "user",
+      );
+      // Refuse files. If they were dropped, the judge would rate something that it never saw.
+      transcript(messages);
+      return messages;
+    } catch (error) {
+      if (!(error instanceof RowFailure)) throw error;
+      const media = content.messages("parts").find((part) => part.has("fileData") || part.has("inlineData"));
+      if (media) throw unimplemented(`${media.path} is a file; evalweir evaluates text only`);
+      throw invalid(`${content.path}: ${error.message}`);
+    }
   });
 }
 
@@ -87,8 +108,8 @@ function dataCell(data: ProtoMessage): unknown {
   return data.text("text") ?? cellOf(turnsOf(data.message("contents")));
 }
 
-function cellOf(turns: Turn[]): unknown {
-  if (turns.length > 1) return turns;
-  const [turn] = turns;
-  return turn?.tool_calls ? { content: turn.content, tool_calls: turn.tool_calls } : turn?.content;
+function cellOf(turns: Message[]): unknown {
+  const [turn, more] = turns;
+  if (more || turn?.role === "tool") return transcript(turns);
+  return turn && (hasPart(turn, "tool_call") ? answerOf(turn) : textOf(turn.parts));
 }

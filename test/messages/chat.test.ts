@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { asTurns } from "../../shared/dataset/rows/column-text.ts";
+import { columnAsText } from "../../shared/dataset/rows/column-text.ts";
 import { Row } from "../../shared/dataset/rows/row.ts";
-import { readTurn } from "../../shared/messages/turns.ts";
+import { readMessages } from "../../shared/messages/read.ts";
 import { failureOf, rowOf } from "../dataset/helpers.ts";
 
 const said = (role: string, content: unknown) => ({ role, content });
@@ -132,7 +132,9 @@ test("a part with a name is no call", () => {
     { type: "file", name: "tides.pdf" },
     { type: "text", text: "Tide?" },
   ];
-  expect(readTurn(said("user", parts))).toEqual({ role: "user", content: "Tide?", hasMedia: true });
+  expect(readMessages(said("user", parts), "user")).toEqual([
+    { role: "user", parts: [{ type: "media" }, parts[1]] },
+  ]);
 });
 
 test.each([
@@ -146,5 +148,5 @@ test.each([
   const later = row([shown, said("assistant", "A weir."), said("user", "Why?"), said("assistant", "Water.")]);
   expect(later.failureIn("history")?.code).toBe("not_text");
   expect([later.text("prompt"), later.text("response")]).toEqual(["Why?", "Water."]);
-  expect(() => asTurns([shown])).toThrow("only text");
+  expect(() => columnAsText(new Row({ log: [shown] }), "log")).toThrow("only text");
 });

@@ -1,38 +1,61 @@
 /** Renders a column's value as text for a prompt. */
-import { mediaFailureIn, readTurn } from "../../messages/turns.ts";
+import { inputOf } from "../../messages/calls.ts";
+import { holdsMedia } from "../../messages/media.ts";
+import { callsIn, type Message, notText, textOf } from "../../messages/message.ts";
+import { roleOf } from "../../messages/readers/chat.ts";
+import { transcript } from "../../messages/transcript.ts";
 import { isObject, parseExact, stringifyExact } from "../../util/json.ts";
 import { unpackCell } from "./cell.ts";
+import { CONTENT_COLUMNS } from "./chat.ts";
 import type { Row } from "./row.ts";
 
 /** In a CSV file, these columns are parsed if they look like lists. Any other cell is shown as it was written. */
 const LIST_COLUMNS = new Set(["history", "context"]);
 
-/** Text stays as it is; turns and passages are laid out without JSON's escapes; all else is JSON. */
+/** Text stays as it is; messages and passages are laid out without JSON's escapes; all else is JSON. */
 export function columnAsText(row: Row, column: string): string {
   const cell = row.exact(column);
   const value = row.origin?.textCells && LIST_COLUMNS.has(column) ? unpackCell(cell, parseExact) : cell;
+  if (typeof value === "object") {
+    // A trajectory that is taken from a log is only its calls.
+    const read = (): Message[] | undefined =>
+      column === "predicted_trajectory" ? row.chat.ownMessages(column) : row.messages(column);
+    const text = dialogue(value) ?? messagesAsText(column, read());
+    if (text !== undefined) return text;
+  }
+  if (holdsMedia(value)) throw notText(column);
   if (typeof value !== "object") return row.text(column);
-  if (Array.isArray(value) && value.every((item) => typeof item === "string")) return numbered(value);
-  const lines = asTurns(value)?.map(({ role, text }) => `${role}: ${text}`);
-  return lines?.join("\n\n") ?? stringifyExact(value);
+  const isTexts = Array.isArray(value) && value.every((item) => typeof item === "string");
+  return isTexts ? numbered(value) : stringifyExact(value);
 }
 
 export function numbered(texts: readonly string[]): string {
   return texts.map((text, place) => `[${place + 1}] ${text}`).join("\n\n");
 }
 
-/** The value as a conversation, if it is a list of messages. */
-export function asTurns(value: unknown): { role: string; text: string }[] | undefined {
-  if (!Array.isArray(value) || !value.every(isMessage)) return undefined;
-  const turns = value.map(readTurn);
-  const failure = mediaFailureIn(turns);
-  if (failure) throw failure;
-  return turns.map(({ role, content, tool_calls }) => ({
-    role,
-    text: tool_calls ? `${content}\n${stringifyExact({ tool_calls })}`.trimStart() : content,
+function messagesAsText(column: string, messages: Message[] | undefined): string | undefined {
+  if (!messages || !CONTENT_COLUMNS.has(column)) return messages && transcript(messages);
+  // An answer that is no text is tool calls, which are shown in Vertex AI's shape.
+  const answer = messages.slice(-1);
+  const calls = callsIn(answer).map((call) => ({
+    name: call.name,
+    arguments: inputOf(call) ?? call.arguments,
   }));
+  return stringifyExact({ content: textOf(answer[0]!.parts), tool_calls: calls });
 }
 
-function isMessage(item: unknown): boolean {
-  return isObject(item) && "role" in item && ("content" in item || "parts" in item || "tool_calls" in item);
+/** Plain turns whose speakers have names of their own, such as `customer`. A judge can read these as they are. */
+function dialogue(value: unknown): string | undefined {
+  if (!Array.isArray(value) || !value.every(isPlainTurn) || value.every(({ role }) => roleOf(role)))
+    return undefined;
+  return value.map(({ role, content }) => `${roleOf(role) ?? role.toLowerCase()}: ${content}`).join("\n\n");
+}
+
+function isPlainTurn(item: unknown): item is { role: string; content: string } {
+  return (
+    isObject(item) &&
+    typeof item.role === "string" &&
+    typeof item.content === "string" &&
+    item.tool_calls == null
+  );
 }

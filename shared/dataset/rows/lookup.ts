@@ -1,7 +1,4 @@
-/** Finds a column in a row's cells: by name, alias or mapped path, or inside a logged conversation. */
-import { CHAT_COLUMNS, chatColumn, loggedResponse } from "../../messages/chat.ts";
-import { unwrapReply } from "../../messages/reply.ts";
-import { readTurn } from "../../messages/turns.ts";
+/** Finds a column in a row's cells: by name, alias or mapped path. */
 import { RowFailure } from "../../util/errors.ts";
 import { type Cells, isObject } from "../../util/json.ts";
 import { foldText } from "../../util/normalize.ts";
@@ -38,30 +35,11 @@ export function mappedName(column: string, columns: ColumnMap | undefined): stri
   return columns !== undefined && Object.hasOwn(columns, column) ? columns[column] : undefined;
 }
 
-/** A column's value: undefined if it is absent, or a `RowFailure` if it is ambiguous or unusable. */
+/** A column's value: undefined if it is absent, or a `RowFailure` if it is ambiguous. */
 export function lookUp(cells: Cells, column: string, columns: ColumnMap | undefined, parse: Parse): unknown {
-  const cell = (name: string): unknown => {
-    const mapped = mappedName(name, columns);
-    const alias = mapped === undefined ? ALIASES.get(name) : undefined;
-    return atPath(cells, mapped ?? name, parse) ?? (alias && member(cells, alias));
-  };
-  const read = (name: string): unknown => {
-    const found = cell(name);
-    return found instanceof RowFailure ? undefined : unpackCell(found, parse);
-  };
-
-  let value = cell(column);
-  if (value instanceof RowFailure) return value;
-  if (column === "response" && !isPlainAnswer(value, cells)) value = loggedResponse(value, read);
-  if (column === "baseline_model_response") value = unwrapReply(value);
-  if (column === "system_instruction" && isObject(value)) value = readTurn(value).content;
-  if (value !== undefined || !CHAT_COLUMNS.has(column)) return value;
-  return mappedName(column, columns) === undefined ? chatColumn(column, read) : undefined;
-}
-
-/** True if a response can be used as it is. Beside a `request` it may be a whole API reply, and if empty, an error. */
-export function isPlainAnswer(value: unknown, cells: Cells): boolean {
-  return typeof value === "string" && value !== "" && cells.request === undefined;
+  const mapped = mappedName(column, columns);
+  const alias = mapped === undefined ? ALIASES.get(column) : undefined;
+  return atPath(cells, mapped ?? column, parse) ?? (alias && member(cells, alias));
 }
 
 /** Follows `a.b`, `a[0].b` or `a.0.b`. At each level a key that holds the dots itself wins. */

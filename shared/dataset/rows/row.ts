@@ -1,8 +1,11 @@
 /** One row of a dataset, read by evalweir's column names whatever the file calls them. */
+import type { Message } from "../../messages/message.ts";
 import { RowFailure } from "../../util/errors.ts";
-import { type Cells, parseAsWritten, parseExact } from "../../util/json.ts";
+import { type Cells, hasLongNumber, parseAsWritten, parseExact } from "../../util/json.ts";
+import { remembered } from "../../util/process-state.ts";
 import { holdsList, type Parse, unpackCell } from "./cell.ts";
-import { type ColumnMap, isPlainAnswer, lookUp, mappedName } from "./lookup.ts";
+import { Chat, CONTENT_COLUMNS, isPlainText } from "./chat.ts";
+import { type ColumnMap, lookUp, mappedName } from "./lookup.ts";
 
 export type { ColumnMap };
 
@@ -33,7 +36,9 @@ export class Row {
   readonly #columns: ColumnMap | undefined;
   #added: Map<string, unknown> | undefined;
   #found: Map<string, unknown> | undefined;
-  #reparsed: { parse: Parse; cells: Cells } | undefined;
+  /** The row as each parser reads it. */
+  #chats: Map<Parse, Chat> | undefined;
+  #hasLongNumbers: boolean | undefined;
 
   constructor(cells: Cells, index = 0, columns?: ColumnMap, origin?: RowOrigin) {
     this.cells = cells;
@@ -55,6 +60,24 @@ export class Row {
   /** The columns given to `set`. */
   get added(): ReadonlyMap<string, unknown> | undefined {
     return this.#added;
+  }
+
+  /** The row's log and its cells of messages, with every digit of their numbers. */
+  get chat(): Chat {
+    return this.#chatBy(this.#exactParser());
+  }
+
+  isMapped(column: string): boolean {
+    return mappedName(column, this.#columns) !== undefined;
+  }
+
+  /**
+   * The messages that a column holds or is taken from; `conversation` gives the whole log, with the response.
+   * Undefined if the column is absent or holds something else. Fails the row if they cannot be read.
+   */
+  messages(column: string): Message[] | undefined {
+    if (this.#added?.has(column)) return undefined;
+    return this.chat.messages(column);
   }
 
   /** Whether the column is present, even if reading it would fail the row. Never throws. */
@@ -84,7 +107,7 @@ export class Row {
 
   /** Like `require`, with each integer beyond 2^53 as a bigint. */
   exact(column: string): unknown {
-    return this.#reread(column, this.require(column), parseExact);
+    return this.#reread(column, this.require(column), this.#exactParser());
   }
 
   /** The column as text. Numbers and booleans read as they were written; other values fail the row. */
@@ -118,18 +141,53 @@ export class Row {
   /** Adds a column, which the table shows too. A `RowFailure` as the value fails whatever reads it. */
   set(column: string, value: unknown): void {
     (this.#added ??= new Map()).set(column, value);
+    // The steps and the conversation depend on what is generated.
+    this.#found = undefined;
+    this.#chats = undefined;
   }
 
   #find(column: string): unknown {
     if (this.#added?.has(column)) return this.#added.get(column) ?? undefined;
     const cell = this.#cell(column);
-    if (column === "response" ? isPlainAnswer(cell, this.cells) : typeof cell === "string") return cell;
-    if (Array.isArray(cell) || (typeof cell === "number" && !Number.isNaN(cell))) return cell;
+    if (typeof cell === "string" && isPlainText(column, cell, this.cells, this.origin?.textCells))
+      return cell;
+    if (Array.isArray(cell) ? !CONTENT_COLUMNS.has(column) : typeof cell === "number" && !Number.isNaN(cell))
+      return cell;
 
     this.#found ??= new Map();
-    if (!this.#found.has(column))
-      this.#found.set(column, lookUp(this.cells, column, this.#columns, JSON.parse));
+    if (!this.#found.has(column)) this.#found.set(column, this.#valueBy(JSON.parse, column));
     return this.#found.get(column);
+  }
+
+  /** The column's value or its failure. */
+  #valueBy(parse: Parse, column: string): unknown {
+    try {
+      return this.#chatBy(parse).value(column);
+    } catch (error) {
+      if (error instanceof RowFailure) return error;
+      throw error;
+    }
+  }
+
+  #chatBy(parse: Parse): Chat {
+    return remembered((this.#chats ??= new Map()), parse, () => {
+      const { origin } = this;
+      const cells =
+        parse !== JSON.parse && origin?.plainNumbers === false ? (parse(origin.json) as Cells) : this.cells;
+      return new Chat({
+        cell: (column) => lookUp(cells, column, this.#columns, parse),
+        generated: (column) => this.#added?.get(column) ?? undefined,
+        isMapped: (column) => this.isMapped(column),
+        textCells: origin?.textCells ?? false,
+        parse,
+      });
+    });
+  }
+
+  /** The plain parser is exact too, unless the line has a number of 16 digits. It saves reading the row twice. */
+  #exactParser(): Parse {
+    this.#hasLongNumbers ??= !this.origin || hasLongNumber(this.origin.json);
+    return this.#hasLongNumbers ? parseExact : JSON.parse;
   }
 
   /** True for OpenAI's batch output, whose `id` is new in every job. The caller's own id is in `custom_id`. */
@@ -153,14 +211,10 @@ export class Row {
 
   /** Looks the column up again with a parser that keeps digits, unless no digits can have been lost. */
   #reread(column: string, value: unknown, parse: Parse): unknown {
-    if (typeof value === "string" || this.#added?.has(column)) return value;
-    const { origin } = this;
-    if (origin?.plainNumbers !== false) {
-      // A value that is not a cell itself may come from JSON that a cell holds as text.
-      return value === this.#cell(column) ? value : lookUp(this.cells, column, this.#columns, parse);
-    }
-    if (this.#reparsed?.parse !== parse) this.#reparsed = { parse, cells: parse(origin.json) as Cells };
-    return lookUp(this.#reparsed.cells, column, this.#columns, parse);
+    if (typeof value === "string" || parse === JSON.parse || this.#added?.has(column)) return value;
+    // A value that is not a cell itself may come from JSON that a cell holds as text.
+    if (this.origin?.plainNumbers !== false && value === this.#cell(column)) return value;
+    return this.#chatBy(parse).value(column);
   }
 
   /** Reads a CSV cell such as `["a", "b"]` as two texts, unless it is a reference and the responses are lists too. */

@@ -1,4 +1,6 @@
 /** Prompt templates, whose `{variables}` are filled from a row's columns. */
+import { embedsMedia } from "../../messages/media.ts";
+import { notText } from "../../messages/message.ts";
 import { RowFailure } from "../../util/errors.ts";
 import { columnAsText } from "./column-text.ts";
 import type { Row } from "./row.ts";
@@ -34,6 +36,7 @@ export function requiredVariablesOf(template: string): string[] {
 
 /** The values of all variables. Fails the row if braces name one of its columns but are not a valid variable. */
 export function readTemplate(row: Row, template: string): Map<string, string> {
+  if (embedsMedia(template)) throw notText("the template");
   const column = lookalikesOf(template).find((name) => row.has(name));
   if (column === undefined) return readVariables(row, variablesOf(template));
   throw new RowFailure(

@@ -4,6 +4,7 @@ import { unpackCell } from "../../dataset/rows/cell.ts";
 import type { Row } from "../../dataset/rows/row.ts";
 import { RowFailure } from "../../util/errors.ts";
 import { askForJson, objectSchema, readJson, type ReplyForm, unreadable } from "./reply.ts";
+import { STEPS_SECTION } from "./row-values.ts";
 
 const MAX_ITEMS = 100;
 
@@ -52,7 +53,7 @@ An item passes only if the response itself meets it in full: meeting a part, or 
 # Prompt
 {prompt?}
 
-# Response
+${STEPS_SECTION}# Response
 {response}
 
 # Checklist

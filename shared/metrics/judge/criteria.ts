@@ -1,6 +1,7 @@
 /** Builds a judge's prompt template from criteria, a rating rubric and other parts. */
 import { z } from "zod";
 import { Refusal } from "../../util/errors.ts";
+import { STEPS_SECTION } from "./row-values.ts";
 
 const texts = z.record(z.string(), z.string());
 
@@ -12,6 +13,12 @@ export const templateFields = z.object({
     .array(z.string().regex(/^[_a-zA-Z]\w*\??$/, "Use letters, digits and _; `columns` maps other names."))
     .optional()
     .describe("The columns shown beside the response. One that ends in ? is shown where a row has it."),
+  show_steps: z
+    .boolean()
+    .optional()
+    .describe(
+      "Shows the turn's tool calls and results, where a row has any. Default: if the prompt or context is shown.",
+    ),
   instruction: z.string().optional().describe("Replaces the opening paragraph."),
   metric_definition: z.string().optional().describe("What the metric stands for."),
   evaluation_steps: texts.optional().describe("Replaces the steps that the judge is told to take."),
@@ -102,9 +109,16 @@ function layOut(
     ["Rating rubric", listed(rubric.toSorted(([a], [b]) => Number(b) - Number(a) || 0))],
     ["Steps", listed(Object.entries(fields.evaluation_steps ?? defaults.evaluation_steps ?? {}))],
     ["Examples", fields.few_shot_examples?.join("\n\n")],
-    ...[...inputs, ...responses].map(([heading, variable]) => [heading, `{${variable}}`]),
+    ...inputs.map(([heading, variable]) => [heading, `{${variable}}`]),
   ];
-  return sections.flatMap(([heading, body]) => (body ? `# ${heading}\n${body}` : [])).join("\n\n");
+  const shown = (names: RegExp): boolean => fields.input_variables?.some((name) => names.test(name)) ?? false;
+  const hasSteps =
+    (fields.show_steps ?? shown(/^(prompt|context)\??$/)) && !shown(/^(steps|conversation)\??$/);
+  return [
+    ...sections.map(([heading, body]) => (body ? `# ${heading}\n${body}\n\n` : "")),
+    hasSteps ? STEPS_SECTION : "",
+    responses.map(([heading, variable]) => `# ${heading}\n{${variable}}`).join("\n\n"),
+  ].join("");
 }
 
 function listed(entries: [string, string][]): string {

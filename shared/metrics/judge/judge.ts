@@ -1,12 +1,7 @@
 /** What all judge metrics share: their options, and building and sending a prompt for a row. */
 import { z } from "zod";
 import type { Row } from "../../dataset/rows/row.ts";
-import {
-  readTemplate,
-  readVariables,
-  requiredVariablesOf,
-  variablesOf,
-} from "../../dataset/rows/template.ts";
+import { requiredVariablesOf, variablesOf } from "../../dataset/rows/template.ts";
 import { generationSettings, type PlannedCall } from "../../models/model.ts";
 import { finishAll, unlessFailed } from "../../util/errors.ts";
 import { idOf } from "../../util/hash.ts";
@@ -14,6 +9,7 @@ import type { AsyncMetric, MetricContext, Services } from "../metric.ts";
 import { judgeDefaults } from "./defaults.ts";
 import { fenceNotice, fillFenced, type Tags } from "./fence.ts";
 import { rawForm, type ReplyForm } from "./reply.ts";
+import { judgedValue, judgedValues, STEPS_SECTION } from "./row-values.ts";
 
 /** The options that every judge metric has. */
 export const judgeOptions = judgeDefaults.extend({
@@ -59,18 +55,20 @@ export class Question<Reply> {
   get hash(): string {
     const { system_instruction, generation = {} } = this.#judge;
     const settings = Object.entries(generation).toSorted(([a], [b]) => (a < b ? -1 : 1));
-    return idOf(this.#template, fenceNotice(""), this.#form.instruction, system_instruction, settings);
+    // Rows without steps never show that section, and their scores stay comparable with those from before it.
+    const template = this.#template.replace(STEPS_SECTION, "");
+    return idOf(template, fenceNotice(""), this.#form.instruction, system_instruction, settings);
   }
 
   valuesOf(row: Row): Map<string, string> {
-    return readTemplate(row, this.#template);
+    return judgedValues(row, this.#template);
   }
 
   /** The values for planning, with placeholders for columns that inference has not filled yet. */
   expectedValuesOf(row: Row): Map<string, string> {
     return new Map(
       variablesOf(this.#template).flatMap((variable): [string, string][] => [
-        ...(unlessFailed(() => readVariables(row, [variable])) ?? [
+        ...(unlessFailed(() => judgedValue(row, this.#template, variable)) ?? [
           [variable.name, `(the row's ${variable.name})`],
         ]),
       ]),

@@ -22,12 +22,12 @@ function asPointwise({ name, description, ...definition }: Quality): MetricDefin
   });
 }
 
-function asPairwise({ name, description, criteria, input_variables }: Quality): MetricDefinition {
+function asPairwise({ name, description, criteria, input_variables, show_steps }: Quality): MetricDefinition {
   return defineMetric({
     name: `pairwise_${name}`,
     description: `A judge compares the response with the baseline's: ${description}.`,
     options: pairwiseOptions,
     create: (options, context) =>
-      pairwise.create(pairwise.options.parse({ criteria, input_variables, ...options }), context),
+      pairwise.create(pairwise.options.parse({ criteria, input_variables, show_steps, ...options }), context),
   });
 }

@@ -6,6 +6,8 @@ export interface Quality {
   name: string;
   description: string;
   input_variables: string[];
+  /** False for a quality of the wording alone, on which tool calls and results have no bearing. */
+  show_steps?: false;
   criteria: Record<string, string>;
   /** Used by the pointwise metric only. */
   rating_rubric: Record<string, string>;
@@ -28,6 +30,7 @@ export const qualities: readonly Quality[] = [
     name: "coherence",
     description: "whether the ideas hang together in an order that a reader can follow",
     input_variables: ["prompt"],
+    show_steps: false,
     criteria: {
       Coherence:
         "Each part of the response follows from what came before and serves one line of thought. It does not " +
@@ -45,6 +48,7 @@ export const qualities: readonly Quality[] = [
     name: "fluency",
     description: "whether the language is correct and natural to read",
     input_variables: ["prompt"],
+    show_steps: false,
     criteria: {
       Fluency:
         "Grammar, spelling, punctuation and wording are those of a skilled writer of the response's language, " +
@@ -104,6 +108,7 @@ export const qualities: readonly Quality[] = [
     name: "verbosity",
     description: "length against need",
     input_variables: ["system_instruction?", "history?", "prompt"],
+    show_steps: false,
     better: { near: 0 },
     criteria: {
       "Fitting length":

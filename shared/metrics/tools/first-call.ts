@@ -9,7 +9,7 @@ import {
   type NotApplicable,
 } from "../metric.ts";
 import { canonical } from "./canonical.ts";
-import { callsOf, expectedCallsOf, type ToolCall } from "./read-calls.ts";
+import { ARGUMENT_RULES, callsOf, expectedCallsOf, type ComparableCall } from "./read-calls.ts";
 
 const NO_CALL_EXPECTED: NotApplicable = { status: "not_applicable", reason: "the reference calls no tool" };
 
@@ -58,16 +58,19 @@ function parameterShare(
   options: z.output<typeof shareOptions>,
   agree: (made: unknown, expected: unknown) => boolean,
 ): ComputedMetric {
-  return firstCallMetric(options, ({ parameters: made }, { parameters: expected }) => {
-    const keys = Object.keys(expected);
-    if (keys.length === 0) return Object.keys(made).length === 0 ? 1 : 0;
-    const matched = keys.filter((key) => Object.hasOwn(made, key) && agree(made[key], expected[key]));
-    const share = matched.length / keys.length;
-    return options.round ? Number(share.toFixed(2)) : share;
-  });
+  return firstCallMetric(
+    { ...options, ...ARGUMENT_RULES },
+    ({ parameters: made }, { parameters: expected }) => {
+      const keys = Object.keys(expected);
+      if (keys.length === 0) return Object.keys(made).length === 0 ? 1 : 0;
+      const matched = keys.filter((key) => Object.hasOwn(made, key) && agree(made[key], expected[key]));
+      const share = matched.length / keys.length;
+      return options.round ? Number(share.toFixed(2)) : share;
+    },
+  );
 }
 
-type Comparison = (made: ToolCall, expected: ToolCall) => number;
+type Comparison = (made: ComparableCall, expected: ComparableCall) => number;
 
 function firstCallMetric(signature: Record<string, unknown>, compare: Comparison): ComputedMetric {
   return {
@@ -86,7 +89,7 @@ function compareFirstCalls(row: Row, compare: Comparison): MetricResult {
   return made ? compare(made, expected) : 0;
 }
 
-function firstValidCall(row: Row): ToolCall | undefined {
+function firstValidCall(row: Row): ComparableCall | undefined {
   const call = callsOf(row, "response")?.[0];
   return call?.identity === undefined ? undefined : call;
 }

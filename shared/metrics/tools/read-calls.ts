@@ -1,101 +1,109 @@
-/** Reads the tool calls in a row's column, from any supported format. */
+/** Reads the tool calls in a row's column, and makes them comparable. */
 import { unpackCell } from "../../dataset/rows/cell.ts";
 import type { Row } from "../../dataset/rows/row.ts";
-import { type Call, callOf, decoded, listedCalls, listIn } from "../../messages/calls.ts";
-import { RowFailure } from "../../util/errors.ts";
-import { type Cells, isObject, parseExact } from "../../util/json.ts";
+import { inputOf } from "../../messages/calls.ts";
+import { callsIn, type Message, type ToolCall } from "../../messages/message.ts";
+import { readMessages } from "../../messages/read.ts";
+import { unknownShape } from "../../messages/readers/reader.ts";
+import { markedCalls } from "../../messages/text-calls.ts";
+import { splitThinking } from "../../messages/thinking.ts";
+import { RowFailure, unlessFailed } from "../../util/errors.ts";
+import { isObject, parseExact, parseOrUndefined, stringifyExact } from "../../util/json.ts";
 import { canonical } from "./canonical.ts";
 
-export interface ToolCall {
+export interface ComparableCall {
   name: string | undefined;
   parameters: Readonly<Record<string, unknown>>;
   /** The same for calls with equal names and inputs. Undefined for a broken call, which equals no other. */
   identity: string | undefined;
 }
 
-const BROKEN: ToolCall = { name: undefined, parameters: {}, identity: undefined };
-/** How deep to search for calls. No API's reply nests them nearly this deep. */
-const MAX_WRAPPERS = 16;
+/** Part of the signature of every metric that compares arguments. */
+export const ARGUMENT_RULES = { null_arguments: "absent" };
 
-/** The calls in a cell, in order; undefined if it is neither calls nor a message that could hold some. */
-export function readCalls(cell: unknown): ToolCall[] | undefined {
-  return callsIn(decoded(cell), 0);
+/** A key by which JSON in an unknown shape may be a call or a message, and not the model's answer in place of one. */
+const TELLING_KEY = /"(?:\w*(?:tool|func|call|action|arg|param|input)\w*|role|type|\w*kind)"\s*:/i;
+
+/**
+ * The calls in a cell, in order. Undefined for what a model says in place of a call, such as prose or broken JSON.
+ * Any other value that no reader knows fails the row.
+ */
+export function readCalls(cell: unknown): ComparableCall[] | undefined {
+  if (typeof cell === "string") return callsInText(splitThinking(cell).answer);
+  if (typeof cell !== "object") return undefined;
+  const text = Array.isArray(cell) ? cell.find((item) => typeof item !== "object") : undefined;
+  // In a log this would be a message, but here it may as well be a tool's name.
+  if (text !== undefined) throw unknownShape("a tool call", text);
+  return callsOfMessages(readMessages(cell, "assistant"));
 }
 
 /** Whether a reference cell holds well-formed calls, or says outright that none is expected. */
 export function looksLikeToolCalls(value: unknown): boolean {
   const cell = unpackCell(value, parseExact);
-  const calls = callsIn(cell, 0);
+  const calls = unlessFailed(() => readCalls(cell));
   if (calls === undefined) return false;
-  if (calls.length === 0) return isObject(cell) && listIn(cell) != null;
+  if (calls.length === 0) return isObject(cell) && (cell.tool_calls ?? cell.toolCalls) != null;
   return calls.every((call) => call.identity !== undefined);
 }
 
-function callsIn(value: unknown, depth: number): ToolCall[] | undefined {
-  if (depth > MAX_WRAPPERS) return undefined;
-  if (Array.isArray(value)) return value.flatMap((item) => callsIn(item, depth + 1) ?? BROKEN);
-  if (!isObject(value)) return undefined;
-  if (isToolResult(value)) return [];
-
-  const listed = listIn(value);
-  if (listed != null && listed !== "") {
-    const calls = listedCalls(value);
-    if (calls?.length !== 0) return calls?.map(comparable);
-  }
-
-  const call = callOf(value);
-  if (call !== undefined) return [comparable(call)];
-
-  // Choices and candidates are alternatives, not steps, so only the first is the answer.
-  const alternatives = value.choices ?? value.candidates;
-  if (Array.isArray(alternatives)) return callsIn(alternatives.slice(0, 1), depth + 1);
-
-  const inner = value.message ?? value.messages ?? value.parts ?? value.output ?? value.content;
-  if (Array.isArray(inner)) return inner.flatMap((part) => callsIn(part, depth + 1) ?? []);
-  return callsIn(inner, depth + 1) ?? (listed != null || isMessage(value) ? [] : undefined);
+function callsInText(text: string): ComparableCall[] | undefined {
+  const value = parseOrUndefined(text, parseExact);
+  if (typeof value === "object" && value !== null)
+    return TELLING_KEY.test(text) ? readCalls(value) : unlessFailed(() => readCalls(value));
+  const marked = markedCalls(text);
+  return marked.length > 0 ? marked.map(comparable) : undefined;
 }
 
-/** A tool's result is never searched for calls, even if it looks like one. */
-function isToolResult({ role, type }: Cells): boolean {
-  return (
-    role === "tool" || role === "function" || (typeof type === "string" && /_(output|result)$/.test(type))
-  );
+function callsOfMessages(messages: readonly Message[]): ComparableCall[] {
+  return messages.flatMap((message) => {
+    if (message.role !== "assistant") return [];
+    const calls = callsIn([message]);
+    if (calls.length > 0) return calls.map(comparable);
+    // A server that does not parse an open model's calls leaves them in its text.
+    const text = message.parts.map((part) => (part.type === "text" ? part.text : "")).join("");
+    if (!/^\s*[[{]/.test(text) || text.includes("[TOOL_CALLS]")) return markedCalls(text).map(comparable);
+    return unlessFailed(() => callsInText(text))?.filter(({ identity }) => identity !== undefined) ?? [];
+  });
 }
 
-/** True for a message, which may validly hold no calls. `{}` counts, since Vertex writes an empty trajectory so. */
-function isMessage(value: Cells): boolean {
-  if (typeof value.type === "string" && /^reasoning$|_call$/.test(value.type)) return true;
-  const marks = ["role", "content", "text", "functionResponse", "function_response"];
-  return marks.some((key) => key in value) || Object.keys(value).length === 0;
-}
-
-/** A function's arguments must be an object. Some servers send an empty string for none. */
-function comparable({ name, arguments: given, freeform }: Call): ToolCall {
-  if (typeof name !== "string" || name === "") return BROKEN;
-  const input = given === "" ? {} : (decoded(given) ?? given);
+function comparable(call: ToolCall): ComparableCall {
+  const { name } = call;
+  const input = name === undefined ? undefined : inputOf(call);
   return {
     name,
     parameters: isObject(input) ? input : {},
-    identity: freeform || isObject(input) ? canonical([name, input]) : undefined,
+    identity: input === undefined ? undefined : canonical([name, input]),
   };
 }
 
 // The latest row's calls, by column. All metrics score one row before the next, so one row is enough to cache.
-const lastRead = new Map<string, { row: Row; calls: ToolCall[] | undefined }>();
+const lastRead = new Map<string, { row: Row; calls: ComparableCall[] | undefined }>();
 
-/** The calls that a column holds; undefined if it is unreadable. */
-export function callsOf(row: Row, column: string): readonly ToolCall[] | undefined {
+/** The calls that a column holds; undefined if it is prose or broken JSON. */
+export function callsOf(row: Row, column: string): readonly ComparableCall[] | undefined {
   const last = lastRead.get(column);
   if (last?.row === row) return last.calls;
-  const cell = row.exact(column);
-  // Python's notation is accepted only in CSV, where pandas writes it. Anywhere else it is the model's mistake.
-  const calls = readCalls(row.origin?.textCells ? unpackCell(cell, parseExact) : cell);
+  const messages = row.messages(column);
+  const calls = messages ? callsOfMessages(messages) : callsInCell(row, column);
   lastRead.set(column, { row, calls });
   return calls;
 }
 
+function callsInCell(row: Row, column: string): ComparableCall[] | undefined {
+  const cell = row.exact(column);
+  // Python's notation is accepted only in CSV, where pandas writes it. Anywhere else it is the model's mistake.
+  const value = row.origin?.textCells ? unpackCell(cell, parseExact) : cell;
+  const calls = unlessFailed(() => readCalls(value));
+  if (calls) return calls;
+  // Such JSON is a reference that holds no calls or, in a CSV cell, what the model wrote.
+  const mayBeOther = column.startsWith("reference") || (column === "response" && cell !== value);
+  return mayBeOther && typeof value === "object" && !TELLING_KEY.test(stringifyExact(value))
+    ? undefined
+    : readCalls(value);
+}
+
 /** The reference's calls. Unreadable ones are the dataset's mistake, so they fail the row instead of scoring 0. */
-export function expectedCallsOf(row: Row, column: string): readonly ToolCall[] {
+export function expectedCallsOf(row: Row, column: string): readonly ComparableCall[] {
   const calls = callsOf(row, column);
   if (calls === undefined) {
     throw new RowFailure(

@@ -1,9 +1,9 @@
 /** The trajectory metrics, which compare all of an agent's tool calls with the reference's. */
 import { z } from "zod";
 import { type ComputedMetric, defineMetric, type MetricDefinition } from "../metric.ts";
-import { callsOf, expectedCallsOf, type ToolCall } from "./read-calls.ts";
+import { ARGUMENT_RULES, callsOf, expectedCallsOf, type ComparableCall } from "./read-calls.ts";
 
-type Calls = readonly ToolCall[];
+type Calls = readonly ComparableCall[];
 
 const PREDICTED = "predicted_trajectory";
 const REFERENCE = "reference_trajectory";
@@ -82,7 +82,7 @@ function trajectoryMetric(
     kind: "computed",
     inputs: [PREDICTED, REFERENCE],
     range: [0, 1],
-    signature,
+    signature: { ...signature, ...ARGUMENT_RULES },
     score(row): number {
       const made = callsOf(row, PREDICTED);
       const expected = expectedCallsOf(row, REFERENCE);

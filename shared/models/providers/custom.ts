@@ -1,13 +1,21 @@
 /** The provider for `custom:` models, which are the user's own functions. */
 import { z } from "zod";
 import { messageOf, Refusal, RowFailure } from "../../util/errors.ts";
+import { readReply } from "../chat-messages.ts";
 import type { ModelRequest } from "../model.ts";
 import type { Completion, CustomModel, Provider } from "./provider.ts";
+
+const tokenCount = z.int().nonnegative().nullish();
 
 const customReply = z.object({
   response: z.string(),
   trajectory: z.array(z.unknown()).optional(),
-  tool_calls: z.array(z.object({ name: z.string(), arguments: z.unknown().default({}) })).default([]),
+  tool_calls: z.array(z.unknown()).default([]),
+  context: z.unknown().optional(),
+  input_tokens: tokenCount,
+  output_tokens: tokenCount,
+  inputTokens: tokenCount,
+  outputTokens: tokenCount,
 });
 
 export const custom: Provider = (sources, { name, id }) => {
@@ -38,8 +46,19 @@ async function complete(
     if (typeof result === "string") return { text: result, toolCalls: [] };
     // Through JSON, so that a fresh reply equals a cached one.
     const { data } = customReply.safeParse(JSON.parse(JSON.stringify(result ?? null)));
-    if (!data) throw new Error("the function must return text, or { response, trajectory?, tool_calls? }");
-    return { text: data.response, toolCalls: data.tool_calls, trajectory: data.trajectory };
+    if (!data) {
+      throw new Error(
+        "the function must return text, or { response, trajectory?, tool_calls?, context?, input_tokens?, output_tokens? }",
+      );
+    }
+    const called = readReply({ tool_calls: data.tool_calls });
+    if (called instanceof RowFailure) return called;
+    const columns = {
+      context: data.context,
+      input_tokens: data.input_tokens ?? data.inputTokens,
+      output_tokens: data.output_tokens ?? data.outputTokens,
+    };
+    return { text: data.response, toolCalls: called.toolCalls, trajectory: data.trajectory, columns };
   } catch (error) {
     return new RowFailure("model_error", messageOf(error), { cause: error });
   }

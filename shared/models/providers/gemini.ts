@@ -6,7 +6,9 @@ import type {
   ThinkingLevel,
 } from "@google/genai";
 import { messageOf, Refusal, RowFailure } from "../../util/errors.ts";
+import { readReply } from "../chat-messages.ts";
 import type { ModelRequest } from "../model.ts";
+import { geminiContents } from "./gemini-contents.ts";
 import { fetchOrThrow, HttpError } from "./http-error.ts";
 import {
   atTokenLimit,
@@ -83,10 +85,7 @@ function quietly<T>(create: () => T): T {
 function clientOf(ai: GoogleGenAI, model: string, rethrow: (error: unknown) => never): Client {
   return {
     async generate(request, abortSignal) {
-      const contents = request.messages.map(({ role, text }) => ({
-        role: role === "assistant" ? "model" : "user",
-        parts: [{ text }],
-      }));
+      const contents = geminiContents(request.messages);
       const response = await ai.models
         .generateContent({ model, contents, config: { ...configOf(request), abortSignal } })
         .catch(rethrow);
@@ -149,13 +148,7 @@ function completionOf(response: GenerateContentResponse): Completion | RowFailur
   if (reason === "MAX_TOKENS" || reason === "CONTINUATION") return atTokenLimit();
   if (BLOCKED.test(reason)) return new RowFailure("blocked", `the reply was blocked (${reason})`);
   if (reason !== "STOP") return new RowFailure("unfinished", `the model gave up (${reason})`);
-  const parts = candidate?.content?.parts ?? [];
-  return {
-    text: parts.map((part) => (part.thought ? "" : (part.text ?? ""))).join(""),
-    toolCalls: parts.flatMap(({ functionCall: call }) =>
-      call ? [{ name: call.name ?? "", arguments: call.args ?? {} }] : [],
-    ),
-  };
+  return readReply(candidate?.content ?? {});
 }
 
 /**

@@ -1,9 +1,10 @@
 /** The provider for OpenAI and compatible servers. */
 import type { OpenAI } from "openai";
 import { Refusal, RowFailure } from "../../util/errors.ts";
-import { parseOrUndefined } from "../../util/json.ts";
-import type { ModelRequest, ToolCall } from "../model.ts";
+import { readReply } from "../chat-messages.ts";
+import type { ModelRequest } from "../model.ts";
 import { HttpError } from "./http-error.ts";
+import { openaiMessage } from "./openai-messages.ts";
 import {
   atTokenLimit,
   type Client,
@@ -124,7 +125,7 @@ function bodyOf(
     model,
     messages: [
       ...(system ? [{ role: "system" as const, content: system }] : []),
-      ...messages.map(({ role, text }) => ({ role, content: text })),
+      ...messages.map(openaiMessage),
     ],
     response_format:
       responseSchema && dialect.structuredOutput
@@ -144,21 +145,5 @@ function completionOf({ message, finish_reason }: OpenAI.ChatCompletion.Choice):
     return new RowFailure("blocked", message.refusal || "the reply was blocked (content_filter)");
   }
   if (!FINISHED.test(reason)) return new RowFailure("unfinished", `the model gave up (${reason})`);
-  const text = message.content ?? "";
-  if (typeof text !== "string") return new RowFailure("server_error", "the reply's content is not text");
-  return {
-    text,
-    toolCalls: (message.tool_calls ?? []).flatMap((call) =>
-      "function" in call ? [toolCallOf(call.function)] : [],
-    ),
-  };
-}
-
-/**
- * Arguments stay text if they are malformed or parsing would round a long integer. The tool metrics read both
- * forms.
- */
-function toolCallOf({ name, arguments: text }: { name: string; arguments: string }): ToolCall {
-  const parsed = /\d{16}/.test(text) ? undefined : parseOrUndefined(text || "{}");
-  return { name, arguments: parsed ?? text };
+  return readReply(message);
 }

@@ -3,7 +3,17 @@ import { Refusal, RowFailure } from "../../util/errors.ts";
 import type { Tokens } from "../budget/prices.ts";
 import type { ChatMessage, ModelReply, ModelRequest, ToolCall } from "../model.ts";
 
-type CustomReply = string | { response: string; trajectory?: unknown[]; tool_calls?: ToolCall[] };
+type CustomReply =
+  | string
+  | {
+      response: string;
+      trajectory?: unknown[];
+      tool_calls?: ToolCall[];
+      /** What the function retrieved, which judges are shown in place of the dataset's `context`. */
+      context?: unknown;
+      input_tokens?: number;
+      output_tokens?: number;
+    };
 
 /** The user's own function in place of a model, such as a call to their agent. If it throws, the row fails. */
 export type CustomModel = (
@@ -25,7 +35,7 @@ export interface Answer<T> {
   version?: string;
 }
 
-export type Completion = Pick<ModelReply, "text" | "toolCalls" | "trajectory">;
+export type Completion = Pick<ModelReply, "text" | "toolCalls" | "trajectory" | "columns">;
 
 /** Each method sends one request, without retries, and throws an `HttpError` for any status but success. */
 export interface Client {

@@ -70,7 +70,8 @@ describe("the prompt", () => {
     expect(metric.template).toBe(
       "# Task\nJudge the tone.\n\n# Definition\nTone is how it sounds.\n\n# Criteria\nwarmth: Wants to help.\n\n" +
         "# Rating rubric\n1: Warm.\n0: Neutral.\n-1: Cold.\n\n# Steps\nfirst: Listen.\n\n" +
-        "# Examples\n'Go away' is -1.\n\n# Prompt\n{prompt}\n\n# Response\n{response}",
+        "# Examples\n'Go away' is -1.\n\n# Prompt\n{prompt}\n\n" +
+        "# Tool calls and results before the response\n{steps?}\n\n# Response\n{response}",
     );
     expect(metric).toMatchObject({ inputs: ["prompt", "response"], range: [-1, 1] });
   });

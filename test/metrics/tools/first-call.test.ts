@@ -55,7 +55,8 @@ test.each([
   ["[1,2]", "[2,1]", 0],
   ["[]", "{}", 0],
   ['["a,b"]', '["a","b"]', 0],
-  ['{"a":null}', "{}", 0],
+  ['{"a":null}', "{}", 1],
+  ["[null]", "[]", 0],
   ['{"__proto__":1}', '{"__proto__":2}', 0],
   ["9007199254740993", "9007199254740992", 0],
   ["[9007199254740993]", "[9007199254740993]", 1],
@@ -77,7 +78,10 @@ test.each([
   ["no arguments", { tool_calls: [{ name: "book" }] }],
   ["cut-off arguments", call('{"a":')],
   ["a list as arguments", call([1])],
-  ["a broken call before a right one", { tool_calls: [null, { name: "book", arguments: { a: 1 } }] }],
+  [
+    "a broken call before a right one",
+    { tool_calls: [{ name: "book" }, { name: "book", arguments: { a: 1 } }] },
+  ],
   ["bottomless arguments", call(`{"a":${"[".repeat(50_000)}${"]".repeat(50_000)}}`)],
 ])("a response with %s scores 0", (_, response) => {
   expect(scores(response, call({ a: 1 }))).toEqual([0, 0, 0, 0]);
@@ -110,5 +114,5 @@ test("parameters are the reference's, whatever the tool's name", () => {
   expect(scores(call({ a: 1, b: 2 }, "other"), call({ a: 1 }))).toEqual([1, 0, 1, 1]);
   expect(scores(call({}), call({}))).toEqual([1, 1, 1, 1]);
   expect(scores(call({ a: 1 }), call({}))).toEqual([1, 1, 0, 0]);
-  expect(scores(call({}), call({ constructor: null }))).toEqual([1, 1, 0, 0]);
+  expect(scores(call({}), call({ constructor: 0 }))).toEqual([1, 1, 0, 0]);
 });

@@ -73,12 +73,42 @@ test.each<unknown>([
   expect(readCalls(cell)).toEqual(readCalls({ name, arguments: {} }));
 });
 
-test.each<unknown>([
-  { tool_name: name, parameters: args },
-  { type: "function", tool: name },
-])("%j is broken, and not passed over", (step) =>
-  expect(readCalls([step])).toMatchObject([{ identity: undefined }]),
+test.each<unknown>(
+  [
+    [{ tool_name: name, payload: args }],
+    [{ name, payload: args }],
+    [{ function: { name, payload: args } }],
+    [{ functionCall: { name, payload: args } }],
+    [{ type: "invoke", name, input: args }],
+    [name],
+    [null],
+    { tool_calls: ["open", { name, arguments: args }] },
+    { tool_calls: "open_gate(3)" },
+    { role: "assistant", content: "", tool_requests: [{ name, args }] },
+    { role: "assistant", content: null, moves: [{ name, args }] },
+    { city: "Lyon" },
+    JSON.stringify({ action: name, with: args }),
+    "<tool_call><function=open_gate></function></tool_call>",
+  ].map((cell) => [cell]),
+)("%j is not passed off as no call, or as one without arguments", (cell) =>
+  expect(() => readCalls(cell)).toThrow(expect.objectContaining({ code: "unknown_shape" })),
 );
+
+test.each(["Opening.", '{"name": "open_gate", "argu', '{"city": "Lyon"}', "[1, 2]"])(
+  "%j is what the model said in place of a call",
+  (said) => expect(readCalls(said)).toBeUndefined(),
+);
+
+test.each([
+  `<think>{"name": "drain", "arguments": {}}</think>{"name": "${name}", "arguments": ${text}}`,
+  `One moment.\n<tool_call>\n{"name": "${name}", "arguments": ${text}}\n</tool_call>`,
+  `[TOOL_CALLS][{"name": "${name}", "arguments": ${text}}]`,
+  `<|python_tag|>{"name": "${name}", "parameters": ${text}}<|eom_id|>`,
+  `<|channel|>analysis<|message|>Hm.<|end|><|start|>assistant<|channel|>commentary to=functions.${name} <|constrain|>json<|message|>${text}<|call|>`,
+])("the text %j is a call, by itself and in a message", (content) => {
+  expect(readCalls(content)).toEqual(readCalls(vertex));
+  expect(readCalls({ role: "assistant", content })).toEqual(readCalls(vertex));
+});
 
 test.each<[unknown]>([
   ["Paris"],
@@ -134,7 +164,7 @@ test("Python's notation is read in a CSV cell only", () => {
 
 test.each<[string, object, number]>([
   ["no arguments", { tool_calls: [{ function: { name } }] }, 0],
-  ["something else before it", { tool_calls: ["open", { name, arguments: args }] }, 0],
+  ["a broken one before it", { tool_calls: [{ name }, { name, arguments: args }] }, 0],
   ["its list as text", { tool_calls: JSON.stringify(vertex.tool_calls) }, 1],
   ["a step's keys", { tool_calls: [{ tool_name: name, tool_input: args }] }, 1],
   ["text as its input", { tool_calls: [{ type: "custom", custom: { name, input: "gate 3" } }] }, 1],

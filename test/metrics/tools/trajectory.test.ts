@@ -8,7 +8,7 @@ const METRICS = ["exact_match", "in_order_match", "any_order_match", "precision"
 const steps = (letters: string) =>
   letters
     .split("")
-    .map((letter) => (letter === "!" ? null : { tool_name: "go", tool_input: { to: letter } }));
+    .map((letter) => (letter === "!" ? { name: "stop" } : { tool_name: "go", tool_input: { to: letter } }));
 const cells = (made: string, expected: string) => ({
   predicted_trajectory: steps(made),
   reference_trajectory: steps(expected),

@@ -1,0 +1,89 @@
+/** Finds the logged conversation among a row's cells, and the error of a logged call. */
+import type { Message } from "../../messages/message.ts";
+import { holdsMessages, holdsParts, readMessages } from "../../messages/read.ts";
+import { listOf, loggedError } from "../../messages/readers/reader.ts";
+import { lastTurnOf, type Turn } from "../../messages/turn.ts";
+import { RowFailure } from "../../util/errors.ts";
+import { type Cells, isObject } from "../../util/json.ts";
+
+/** Reads a column of the row, and parses it if it is a list or an object written as text. */
+type ReadColumn = (column: string) => unknown;
+
+export interface Log {
+  messages: Message[];
+  turn: Turn;
+}
+
+/** `otherwise` is asked for the messages if no column holds a log. */
+export function logOf(read: ReadColumn, otherwise: () => Message[] | undefined): Log | undefined {
+  const request = ownRequest(read) ?? requestIn(read("request")) ?? requestIn(read("body"));
+  const messages = request ? readMessages(request, "user") : otherwise();
+  return messages && { messages, turn: lastTurnOf(messages) };
+}
+
+export function isLoggedCall(read: ReadColumn): boolean {
+  return requestIn(read("request")) !== undefined;
+}
+
+/** Batch jobs leave a failed call's reply empty, beside an error. */
+export function refuseLoggedError(reply: unknown, read: ReadColumn): void {
+  const hasError = isObject(reply) && isObject(reply.error);
+  if (!hasError && !isEmpty(reply)) return;
+  const status = hasError ? undefined : read("status");
+  const error = hasError ? reply.error : read("error");
+  if (isEmpty(error) && isEmpty(status)) return;
+  const isCall = isLoggedCall(read);
+  if (!isCall && (read("custom_id") ?? read("key")) === undefined) return;
+  // In Vertex AI's batch output a non-empty `status` is an error. In other files it may be an unrelated column.
+  const cause = error || (isCall || isObject(status) ? status : undefined);
+  if (!isEmpty(cause)) throw loggedError(cause);
+}
+
+function isEmpty(value: unknown): boolean {
+  return (
+    value == null || value === "" || (isObject(value) && Object.values(value).every((item) => item == null))
+  );
+}
+
+/** The request that the row's own columns make up. */
+function ownRequest(read: ReadColumn): Cells | undefined {
+  let messages = read("messages");
+  if (typeof messages === "string" && /^\s*[[{]/.test(messages))
+    throw new RowFailure("unknown_shape", "messages is text that cannot be read as JSON");
+  if (typeof messages !== "object") {
+    messages = read("contents");
+    // Many datasets have a column of this name that is no log.
+    if (!Array.isArray(messages) && !isObject(messages)) return undefined;
+    const isContent = (item: unknown): boolean =>
+      typeof item === "string" || (isObject(item) && item.parts != null);
+    if (!listOf(messages).some(isContent) && !holdsMessages(messages) && !holdsParts(messages))
+      return undefined;
+  }
+  const system = read("systemInstruction") ?? read("system_instruction") ?? read("system_instructions");
+  // Anthropic's and Bedrock's is text or a list.
+  const other = system === undefined ? read("system") : undefined;
+  return {
+    messages,
+    system: (typeof other === "string" || Array.isArray(other) ? other : system) || undefined,
+  };
+}
+
+function requestIn(request: unknown): Cells | undefined {
+  if (!isObject(request)) return undefined;
+  if (isObject(request.body)) return requestIn(request.body);
+  const messages =
+    request.messages ?? request.contents ?? (request.model == null ? undefined : request.input);
+  const isBarePrompt = typeof messages === "string" && request.model != null;
+  if (messages == null || (typeof messages !== "object" && !isBarePrompt)) return undefined;
+  const { system, systemInstruction, system_instruction, system_instructions, instructions, config } =
+    request;
+  return {
+    messages,
+    system,
+    systemInstruction,
+    system_instruction,
+    system_instructions,
+    instructions,
+    config,
+  };
+}

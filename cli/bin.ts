@@ -3,8 +3,8 @@
 import module from "node:module";
 
 // Checked before the imports, which would fail obscurely on an old Node.
-if (Number.parseInt(process.versions.node, 10) < 24) {
-  console.error(`evalweir needs Node 24 or newer, and this is Node ${process.versions.node}.`);
+if (Number.parseInt(process.versions.node, 10) < 26) {
+  console.error(`evalweir needs Node 26 or newer, and this is Node ${process.versions.node}.`);
   process.exit(2);
 }
 module.enableCompileCache();

@@ -54,7 +54,7 @@ resource "google_cloudfunctions2_function" "this" {
   name     = "evalweir-${each.key}"
 
   build_config {
-    runtime           = "nodejs24"
+    runtime           = "nodejs26"
     entry_point       = each.value.entry_point
     service_account   = google_service_account.build.id
     docker_repository = google_artifact_registry_repository.images.id

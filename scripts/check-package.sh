@@ -65,11 +65,11 @@ TS
 check_old_node() {
   local output
   if output=$("$scratch/old/node_modules/.bin/node" "$@" 2>&1); then fail "an old Node ran $*"; fi
-  [[ $output == *"needs Node 24 or newer, and this is Node 20."* ]] || fail "an old Node got: $output"
+  [[ $output == *"needs Node 26 or newer, and this is Node 24."* ]] || fail "an old Node got: $output"
 }
 
 check_install() {
-  new_project "$1" "$2" @types/node@24
+  new_project "$1" "$2" @types/node@26
   check_contents
   check_command
   check_library
@@ -81,7 +81,7 @@ check_install() {
 git clone --quiet "$checkout" "$scratch/source"
 ln -s "$checkout/node_modules" "$scratch/source/node_modules"
 (cd "$scratch/source" && npm pack --pack-destination "$scratch" >&2)
-new_project old node@20
+new_project old node@24
 
 check_install tarball "$scratch"/evalweir-*.tgz
 check_install git "git+file://$scratch/source"

@@ -60,7 +60,6 @@ echo "Building, with the settings module: ${settings:-none}" >&2
 rm -rf dist
 npm ci --include=dev --no-fund --no-audit
 if [[ -f "$config/package-lock.json" ]]; then npm ci --prefix "$config" --no-fund --no-audit; fi
-export PATH="$root/node_modules/.bin:$PATH" # for Node 24
 node scripts/build-artifact.ts "$work/artifact.zip" ${settings:+"$settings"}
 
 gcloud services enable {cloudresourcemanager,serviceusage,storage}.googleapis.com --project "$project"

@@ -2,8 +2,8 @@
  * An application that reports its traffic to the monitor `support-bot`. Halfway through, a bad release
  * begins to cut some answers short, and the monitor raises an alert.
  *
- *   npx node examples/monitoring/app.ts http://127.0.0.1:8080    to `evalweir serve`
- *   npx node examples/monitoring/app.ts                          to Pub/Sub, in GOOGLE_CLOUD_PROJECT
+ *   node examples/monitoring/app.ts http://127.0.0.1:8080    to `evalweir serve`
+ *   node examples/monitoring/app.ts                          to Pub/Sub, in GOOGLE_CLOUD_PROJECT
  */
 import { randomUUID } from "node:crypto";
 import { setTimeout } from "node:timers/promises";

@@ -65,11 +65,11 @@ run "functions" {
   assert {
     condition = alltrue([
       for name, function in google_cloudfunctions2_function.this :
-      function.build_config[0].runtime == "nodejs24" && function.build_config[0].entry_point == name
+      function.build_config[0].runtime == "nodejs26" && function.build_config[0].entry_point == name
       && function.service_config[0].timeout_seconds == 600 && function.service_config[0].min_instance_count == 0
       && function.service_config[0].max_instance_count > 0
     ])
-    error_message = "Each function runs its own entry point on Node 24, from no instance up to a limit."
+    error_message = "Each function runs its own entry point on Node 26, from no instance up to a limit."
   }
 
   assert {

@@ -1,5 +1,5 @@
 /** Fails with a clear message on an old Node. The library imports this first. */
 
-if (Number.parseInt(process.versions.node, 10) < 24) {
-  throw new Error(`evalweir needs Node 24 or newer, and this is Node ${process.versions.node}.`);
+if (Number.parseInt(process.versions.node, 10) < 26) {
+  throw new Error(`evalweir needs Node 26 or newer, and this is Node ${process.versions.node}.`);
 }

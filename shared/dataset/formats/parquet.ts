@@ -112,9 +112,12 @@ const parsers = {
 /** The repair that a column needs, if any. For a decimal, it edits the schema so that the library leaves it raw. */
 function repairFor(element: SchemaElement): Repair | undefined {
   if (element.type === "FLOAT") return (value) => shortestFloat(value as number);
-  if (element.converted_type !== "DECIMAL" || element.type === "BYTE_ARRAY") return undefined;
+  const logical = element.logical_type?.type === "DECIMAL" ? element.logical_type : undefined;
+  if ((!logical && element.converted_type !== "DECIMAL") || element.type === "BYTE_ARRAY") return undefined;
+  const scale = element.scale ?? logical?.scale ?? 0;
   delete element.converted_type;
-  return (value) => decimal(value as number | bigint | Uint8Array, element.scale ?? 0);
+  delete element.logical_type;
+  return (value) => decimal(value as number | bigint | Uint8Array, scale);
 }
 
 /** The shortest decimal for a 32-bit float: 0.1, not 0.10000000149011612. */

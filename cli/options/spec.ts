@@ -66,9 +66,15 @@ export async function revise(spec: Spec, { set = [], metrics, experiment, run }:
   return parseSpec(revised, "the command line");
 }
 
-/** Parses a `--set` value as YAML. Templates, names and conditions stay text: YAML would misread `1.10` or `>= 0.3`. */
+/** Keys whose value is text, which YAML would often misread: `Q: {question}`, `1.10`, `[*].cases`. */
+const TEXT_KEY = /(template|instruction|pattern)$|^(run|experiment|rows|columns\..+)$/;
+/** A text that is written as YAML on purpose: wholly in quotes, or as a block. Or else `null`, which unsets a key. */
+const YAML_TEXT = /^(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*'|[|>][-+]?\r?\n.*|null)$/s;
+
+/** Parses a `--set` value as YAML, except where that would silently change an unquoted text. */
 async function valueOf(path: string, text: string): Promise<unknown> {
-  if (/(template|instruction|pattern)$|^(run|experiment)$/.test(path) || conditionsOf(text)) return text;
+  const hasComment = /^(?![\s"'[{]).*(?:^|\s)#/.test(text);
+  if (!YAML_TEXT.test(text.trim()) && (TEXT_KEY.test(path) || hasComment || conditionsOf(text))) return text;
   // The keys that the value would have in a file, where neither a metric's name nor an index is one.
   const keys = path
     .replace(/^metrics\.[^.]+/, "metrics")
@@ -85,6 +91,7 @@ function assign(target: Mapping, [step = "", ...rest]: string[], value: unknown)
   if (key === "__proto__" || (entries && !Object.hasOwn(entries, key))) {
     throw new Refusal("bad_spec", `--set: the spec has nothing called "${step}"`);
   }
+  if (rest.length === 0 && value === null && !entries) return void Reflect.deleteProperty(target, key);
   if (rest.length === 0) return void (target[key] = value);
   if (!Object.hasOwn(target, key) || typeof target[key] !== "object") target[key] = {};
   assign(target[key] as Mapping, rest, value);

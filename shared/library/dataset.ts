@@ -5,14 +5,14 @@ import type { Backend } from "../ports/backend.ts";
 import type { ObjectInfo } from "../ports/bucket.ts";
 import { localDataset, withTempFile } from "../service/local-files.ts";
 import { messageOf, Refusal } from "../util/errors.ts";
-import { isObject, stringifyExact } from "../util/json.ts";
+import { type Cells, isObject, stringifyExact } from "../util/json.ts";
 
 type Path = string | URL;
 type Rows = Iterable<object> | AsyncIterable<object>;
 type Columns = Record<string, ArrayLike<unknown>>;
 
-/** Rows, an object of columns, or the files or folders that make one dataset. */
-export type Dataset = Rows | Columns | Path | readonly Path[];
+/** Rows, an object of columns, a document whose list the option `rows` names, or files and folders. */
+export type Dataset = Rows | Columns | Cells | Path | readonly Path[];
 
 const CHUNK_LENGTH = 1 << 18;
 const EXPECTED = "`dataset` must be rows, an object of columns, a path or a list of paths";
@@ -24,14 +24,14 @@ const spent = new WeakSet<object>();
 export async function withSources<T>(
   backend: Backend,
   dataset: Dataset,
-  signal: AbortSignal | undefined,
+  { signal, rows }: { signal: AbortSignal | undefined; rows: string | undefined },
   use: (sources: ObjectInfo[], names?: string[]) => Promise<T>,
 ): Promise<T> {
   const paths: unknown[] = Array.isArray(dataset) ? dataset : [dataset];
   if (paths.length > 0 && paths.every(isPath)) {
     return use((await Promise.all(paths.map((path) => localDataset(backend, localPath(path))))).flat());
   }
-  const jsonl = jsonlOf(rowsOf(dataset), signal);
+  const jsonl = jsonlOf(rowsOf(dataset, rows !== undefined), signal);
   return withTempFile(backend, "rows.jsonl", jsonl, (file) => use([file], ["rows in memory"]));
 }
 
@@ -49,10 +49,12 @@ function localPath(path: Path): string {
   );
 }
 
-function rowsOf(dataset: unknown): Rows {
+function rowsOf(dataset: unknown, isDocument: boolean): Rows {
   if (typeof dataset !== "object" || dataset === null) throw new Refusal("usage", EXPECTED);
   if (dataset instanceof Promise) throw new Refusal("usage", `${EXPECTED}; await it first`);
-  if (!(Symbol.iterator in dataset || Symbol.asyncIterator in dataset)) return transpose(dataset as Columns);
+  if (!(Symbol.iterator in dataset || Symbol.asyncIterator in dataset)) {
+    return isDocument ? [dataset] : transpose(dataset as Columns);
+  }
   if (spent.has(dataset)) {
     throw new Refusal("usage", "an iterator or a stream can be evaluated only once; pass an array or a file");
   }

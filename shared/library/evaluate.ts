@@ -14,13 +14,18 @@ export async function evaluate(options: EvalTaskOptions): Promise<EvalResult> {
   signal?.throwIfAborted();
   const { spec, settings } = toSpecAndSettings(given);
   return useLocal(settings, async (evaluations) => {
-    const run = await withSources(evaluations.runtime, dataset, signal, async (sources, names) => {
-      const { id } = await evaluations.start({ sources, spec, useCache: cache, dataset: names });
-      return waitOrCancel(evaluations, id, {
-        signal,
-        onProgress: (progress) => onProgress?.({ runId: id, ...progress }),
-      });
-    });
+    const run = await withSources(
+      evaluations.runtime,
+      dataset,
+      { signal, rows: spec.rows },
+      async (sources, names) => {
+        const { id } = await evaluations.start({ sources, spec, useCache: cache, dataset: names });
+        return waitOrCancel(evaluations, id, {
+          signal,
+          onProgress: (progress) => onProgress?.({ runId: id, ...progress }),
+        });
+      },
+    );
     const summary = await evaluations.summary(run);
     if (run.stop && evaluatedNothing(summary)) throw new Refusal(run.stop.code, run.stop.message);
     return resultOf(summary);

@@ -1,10 +1,12 @@
-/** Finds likely typos in column names, in the spec and in the dataset. */
-import { distance } from "fastest-levenshtein";
+/** Finds likely typos in the keys of a spec's `columns`. */
+import { aliasesOf } from "../dataset/rows/aliases.ts";
 import { STANDARD_COLUMNS } from "../dataset/rows/lookup.ts";
+import { columnsLine } from "../dataset/rows/path.ts";
 import { variablesOf } from "../dataset/rows/template.ts";
 import type { Metric } from "../metrics/metric.ts";
 import { Refusal } from "../util/errors.ts";
 import { isCustom, inferenceTargets } from "./inference.ts";
+import { isTypoOf } from "./likely-columns.ts";
 import type { Spec } from "./spec.ts";
 
 const OUR_COLUMNS = [...STANDARD_COLUMNS, "id", "messages", "rubrics"];
@@ -16,24 +18,19 @@ export function refuseMisspeltColumns(spec: Spec, metrics: Metric[]): void {
   const mapped = Object.keys(spec.columns ?? {});
   const read = new Set([...OUR_COLUMNS, ...columnsNamedIn(spec, metrics)]);
   for (const name of mapped.filter((name) => !read.has(name))) {
-    const typed = name === "prediction" ? "response" : name.toLowerCase();
-    const meant = OUR_COLUMNS.find((ours) => isTypoOf(typed, ours));
-    if (meant && !mapped.includes(meant)) {
-      throw new Refusal("bad_spec", `columns: nothing reads "${name}" (did you mean "${meant}"?)`);
-    }
+    const meant = OUR_COLUMNS.find((ours) => isTypoOf(name.toLowerCase(), ours) || isAliasOf(name, ours));
+    if (!meant || mapped.includes(meant)) continue;
+    const path = spec.columns![name]!;
+    const hint = STANDARD_COLUMNS.includes(path)
+      ? `; it may be the wrong way round: write ${columnsLine([[path, name]])}`
+      : ` (did you mean "${meant}"?)`;
+    throw new Refusal("bad_spec", `columns: nothing reads "${name}"${hint}`);
   }
 }
 
-/** A hint for a dataset that has the columns `theirs` but lacks `ours`, if a likely mistake explains that. */
-export function suggestColumnFix(ours: string, theirs: string[], { columns = {} }: Spec): string | undefined {
-  const reversed = theirs.find((name) => columns[name] === ours);
-  if (reversed) return `\`columns\` is the wrong way round: write \`columns: { ${ours}: ${reversed} }\``;
-  const near = theirs.find((name) => name !== ours && isTypoOf(name.toLowerCase(), ours));
-  return near && `if "${near}" is meant, rename it or write \`columns: { ${ours}: ${near} }\``;
-}
-
-function isTypoOf(typed: string, ours: string): boolean {
-  return distance(typed, ours) <= Math.min(2, ours.length / 4);
+/** Plain words are left alone, since they may be the variables of a template that this run does not use. */
+function isAliasOf(name: string, ours: string): boolean {
+  return aliasesOf(ours).includes(name) && !["input", "question", "answer"].includes(name);
 }
 
 function columnsNamedIn(spec: Spec, metrics: Metric[]): string[] {

@@ -38,6 +38,7 @@ const metricEntry = z.preprocess(
 export const specSchema = z.strictObject({
   experiment: label.optional(),
   run: label.optional(),
+  rows: z.string().min(1).optional(),
   columns: z.record(z.string(), z.string().min(1)).optional(),
   slice_by: commaList(z.string().min(1), MAX_SLICE_COLUMNS).optional(),
   trigger: z.literal("_SUCCESS").optional(),

@@ -2,9 +2,8 @@
 import { MEGABYTE } from "../../util/limits.ts";
 import { contentStart, fileLine, LINE_FEED } from "../jsonl/lines.ts";
 import { ReadAhead } from "../jsonl/read-ahead.ts";
-import type { ColumnMap } from "../rows/lookup.ts";
 import { formatOf, JSONL } from "./index.ts";
-import { readRange, type Source, unreadable } from "./source.ts";
+import { type Reading, readRange, type Source, unreadable } from "./source.ts";
 import { checkUnpackedSize, isGzip, unpack } from "./unpack.ts";
 
 export type { Source };
@@ -13,19 +12,19 @@ export type { Source };
 const HEAD_BYTES = MEGABYTE / 4;
 
 /** True if the source can be copied as it is, with no need of `toJsonl`. */
-export async function isPlainJsonl(source: Source): Promise<boolean> {
+export async function isPlainJsonl(source: Source, reading: Reading = {}): Promise<boolean> {
   const head = await readRange(source, 0, Math.min(source.size, HEAD_BYTES));
   const text = head.toString("latin1", contentStart(head, 0, 0));
-  return !isGzip(head) && formatOf(source.name, text) === JSONL;
+  return !isGzip(head) && formatOf(source.name, text, reading) === JSONL;
 }
 
 /** The sources' rows, one after another, as JSONL. Throws a `Refusal` for a file that cannot be read. */
-export async function* toJsonl(sources: Source[], columns?: ColumnMap): AsyncGenerator<Uint8Array> {
+export async function* toJsonl(sources: Source[], reading: Reading = {}): AsyncGenerator<Uint8Array> {
   for (const source of sources) {
     if (sources.length > 1) yield fileLine(source.name);
     let lastByte: number | undefined = LINE_FEED;
     let size = 0;
-    for await (const chunk of convert(source, columns)) {
+    for await (const chunk of convert(source, reading)) {
       if (chunk.length === 0) continue;
       checkUnpackedSize(source, source.size, (size += chunk.length));
       lastByte = chunk.at(-1);
@@ -35,19 +34,14 @@ export async function* toJsonl(sources: Source[], columns?: ColumnMap): AsyncGen
   }
 }
 
-async function* convert(source: Source, columns: ColumnMap | undefined): AsyncGenerator<Uint8Array> {
+async function* convert(source: Source, { rows, columns }: Reading): AsyncGenerator<Uint8Array> {
   const content = new ReadAhead(unpack(source));
   try {
     const head = (await content.peek(HEAD_BYTES)).toString("latin1");
     if (head === "") return;
-    const format = formatOf(source.name, head);
-    if (!format) {
-      throw unreadable(
-        source,
-        "this is not UTF-8 text, Parquet or gzip; unpack an archive, and save a workbook as CSV UTF-8",
-      );
-    }
-    yield* (await format.load()).convert({ source, head, columns, chunks: content.rest() });
+    const format = formatOf(source.name, head, { rows });
+    if (typeof format === "string") throw unreadable(source, format);
+    yield* (await format.load()).convert({ source, head, rows, columns, chunks: content.rest() });
   } finally {
     await content.close();
   }

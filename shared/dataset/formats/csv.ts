@@ -6,7 +6,7 @@ import { START } from "../jsonl/batches.ts";
 import { failureLine, LIST_ANSWERS_MARK, TEXT_CELLS_MARK } from "../jsonl/lines.ts";
 import { readRows } from "../jsonl/read-rows.ts";
 import { holdsList } from "../rows/cell.ts";
-import { numberedHeader } from "../rows/lookup.ts";
+import { numberedHeader } from "../rows/path.ts";
 import { type Dialect, dialectOf, isBlank } from "./csv-dialect.ts";
 import { type CsvRecord, RecordSplitter } from "./csv-records.ts";
 import { type Input, type Source, unreadable } from "./source.ts";

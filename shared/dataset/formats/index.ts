@@ -1,6 +1,7 @@
 /** The table of dataset formats, and the detection of a file's format. */
-import { wrappedListAt } from "./json-wrapper.ts";
-import type { Input } from "./source.ts";
+import { survey } from "./json-lists.ts";
+import { otherFileProblem } from "./other-files.ts";
+import type { Input, Reading } from "./source.ts";
 
 /** Writes JSONL. Where it can, it pads with blank lines so that each row keeps its line number. */
 type Convert = (input: Input) => AsyncIterable<Uint8Array>;
@@ -16,11 +17,13 @@ const NOT_ONE_ROW_A_LINE = [
   // A list, unless it fills one line and more JSON follows: that is a bad first line of JSONL.
   /\[(?![^\n]*\][ \t\r]*\n\s*[[{])\s*(?:[{\]]|$)/,
   // An object that is spread over lines.
-  /\{(?:[ \t\r]*\n|[^\n]*\n[ \t]+")/,
+  /\{(?:[ \t\r]*\n|[^\n]*(?:[[{][ \t\r]*\n|,[ \t\r]*\n"|\n[ \t]+"|\n[ \t]*,))/,
   // An object followed by a comma, or by a carriage return alone.
   /\{[^\n]*\}[ \t]*(?:,[ \t\r]*\n|\r+[{ ])/,
 ];
 const JSON_START = new RegExp(`^\\s*(?:${NOT_ONE_ROW_A_LINE.map((start) => start.source).join("|")})`);
+
+const PYTHON_START = /^\s*(?:\[\s*)?\{\s*'[^'\n]*'\s*:(?![^]*\n\{")/;
 
 export const JSONL: Format = {
   extensions: ["jsonl", "ndjson", "jsonlines"],
@@ -42,13 +45,21 @@ function formatByName(name: string): Format | undefined {
   return FORMATS.find((format) => format.extensions.includes(extension));
 }
 
-/** The content takes precedence over the name. Undefined for a binary file in no known format. */
-export function formatOf(name: string, head: string): Format | undefined {
-  const known = FORMATS.find((format) => format.starts?.test(head));
+/** The content takes precedence over the name. For a file in no format of ours, it says what is wrong. */
+export function formatOf(name: string, head: string, { rows }: Reading): Format | string {
+  if (PYTHON_START.test(head)) return "this is Python's notation, not JSON; write it with json.dumps";
+  const format = FORMATS.find(({ starts }) => starts?.test(head)) ?? guessFormat(name, head);
+  if (format !== JSONL) return format;
   // A file that is named as JSON Lines may have a single row, or a very long first one.
-  if (known === JSONL && formatByName(name) !== JSONL && wrappedListAt(head) !== undefined)
-    return JSON_DOCUMENT;
-  if (known) return known;
-  if (head.slice(0, 64).includes("\0")) return undefined;
+  const holdsRows = rows !== undefined || (formatByName(name) !== JSONL && survey(head).obvious.length > 0);
+  return holdsRows ? JSON_DOCUMENT : JSONL;
+}
+
+function guessFormat(name: string, head: string): Format | string {
+  const problem = otherFileProblem(name, head);
+  if (problem) return problem;
+  if (head.slice(0, 64).includes("\0")) {
+    return "this is not UTF-8 text, Parquet or gzip; unpack an archive, and save a workbook as CSV UTF-8";
+  }
   return formatByName(name) ?? (/^\s*\{/.test(head) ? JSONL : CSV);
 }

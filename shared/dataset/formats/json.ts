@@ -1,8 +1,8 @@
 /** Converts a JSON document to JSONL. */
-import { MEGABYTE } from "../../util/limits.ts";
+import { MAX_NESTING, MEGABYTE } from "../../util/limits.ts";
 import { isSpace, LINE_FEED } from "../jsonl/lines.ts";
-import { wrappedListAt } from "./json-wrapper.ts";
-import { type Input, type Source, unreadable } from "./source.ts";
+import { ListFinder, rowsLine, survey } from "./json-lists.ts";
+import { type Input, unreadable } from "./source.ts";
 
 const SPACE = 0x20;
 const QUOTE = 0x22;
@@ -14,21 +14,27 @@ const OPEN_OBJECT = 0x7b;
 const CLOSE_OBJECT = 0x7d;
 const VALUE_START = /[[{"\d\-tfnNI]/;
 
-/** Reads an array, bare or wrapped in an object, or a series of objects, with any line layout. */
-export async function* convert({ source, chunks, head }: Input): AsyncGenerator<Uint8Array> {
-  const splitter = new ItemSplitter(source, head.slice(0, wrappedListAt(head) ?? 0));
-  for await (const chunk of chunks) yield splitter.push(chunk);
+/** Reads an array, a series of objects, or the lists that `rows` names in either, with any line layout. */
+export async function* convert(input: Input): AsyncGenerator<Uint8Array> {
+  const splitter = new ItemSplitter(input);
+  for await (const chunk of input.chunks) yield splitter.push(chunk);
   splitter.finish();
+}
+
+function obviousList({ source, head }: Input): string | undefined {
+  // A bare list holds the rows itself, and may be long.
+  const obvious = /^\s*\{/.test(head) ? survey(head).obvious : [];
+  if (obvious.length < 2) return obvious[0];
+  throw unreadable(source, `several lists could hold the rows; write ${obvious.map(rowsLine).join(" or ")}`);
 }
 
 /** Puts each item on a line of its own, without parsing or buffering it. The row reader validates it later. */
 class ItemSplitter {
-  readonly #source: Source;
-  readonly #isWrapped: boolean;
-  #unskipped: number;
-  /** How many bytes of the output are rows. Set once a wrapped list has closed, to drop the rest of the wrapper. */
-  #rowsLength: number | undefined;
-  #line: number;
+  readonly #input: Input;
+  /** Set if the rows are inside documents. */
+  readonly #finder: ListFinder | undefined;
+  #documents = 0;
+  #line = 1;
   #outputLine = 1;
   /** Where the current item began; 0 between items. */
   #itemLine = 0;
@@ -39,12 +45,10 @@ class ItemSplitter {
   #output = Buffer.alloc(0);
   #length = 0;
 
-  /** `opening` is the text before the list in an object that wraps it, and is passed over. */
-  constructor(source: Source, opening: string) {
-    this.#source = source;
-    this.#isWrapped = opening !== "";
-    this.#unskipped = opening.length;
-    this.#line = opening.split("\n").length;
+  constructor(input: Input) {
+    const path = input.rows ?? obviousList(input);
+    this.#input = input;
+    this.#finder = path === undefined ? undefined : new ListFinder(path);
   }
 
   push(chunk: Uint8Array): Uint8Array {
@@ -52,15 +56,13 @@ class ItemSplitter {
     this.#outputLine = Math.max(this.#outputLine, this.#line - MEGABYTE);
     this.#output = Buffer.allocUnsafe(2 * chunk.length + Math.max(this.#line - this.#outputLine, 0) + 1);
     this.#length = 0;
-    if (this.#rowsLength !== undefined) this.#rowsLength = 0;
-    const skipped = Math.min(this.#unskipped, chunk.length);
-    this.#unskipped -= skipped;
-    for (let at = skipped; at < chunk.length;) {
+    for (let at = 0; at < chunk.length;) {
       if (this.#inString) at = this.#copyString(chunk, at);
       else if (this.#itemLine) this.#withinItem(chunk[at++]!);
+      else if (this.#finder && !this.#inList) this.#outsideLists(this.#finder, chunk[at++]!);
       else this.#betweenItems(chunk[at++]!);
     }
-    return this.#output.subarray(0, this.#rowsLength ?? this.#length);
+    return this.#output.subarray(0, this.#length);
   }
 
   finish(): void {
@@ -71,15 +73,13 @@ class ItemSplitter {
       );
     }
     if (this.#inList) this.#refuse("the list has no closing ]; the file may be cut short, so copy it again");
+    if (this.#finder?.depth)
+      this.#refuse("the document never ends; the file may be cut short, so copy it again");
   }
 
   #betweenItems(byte: number): void {
     if (byte === LINE_FEED) this.#line++;
     else if (byte === COMMA || isSpace(byte)) return;
-    else if (this.#rowsLength !== undefined)
-      this.#refuse(
-        "more follows the object that holds the rows; if each line is a row, name the file .jsonl",
-      );
     else if (byte === OPEN_LIST && !this.#inList) this.#inList = true;
     else if (byte === CLOSE_LIST && this.#inList) this.#endList();
     else this.#startItem(byte);
@@ -87,10 +87,36 @@ class ItemSplitter {
 
   #endList(): void {
     this.#inList = false;
-    if (!this.#isWrapped) return;
-    this.#rowsLength = this.#length;
-    this.#itemLine = this.#line;
-    this.#depth = 1;
+    this.#finder?.read("]");
+  }
+
+  #outsideLists(finder: ListFinder, byte: number): void {
+    if (byte === LINE_FEED) this.#line++;
+    if (finder.depth === 0) {
+      if (byte === LINE_FEED || byte === COMMA || isSpace(byte)) return;
+      this.#startDocument(byte);
+    }
+    const event = finder.read(String.fromCharCode(byte));
+    if (finder.depth > MAX_NESTING) this.#refuse(`a value is nested more than ${MAX_NESTING} levels deep`);
+    this.#inList = event === "rows";
+    if (event !== "missing") return;
+    const { rows, head } = this.#input;
+    const others = survey(head).lists.filter((path) => path !== rows);
+    const fix = others.length > 0 ? `write ${others.slice(0, 3).map(rowsLine).join(" or ")}, or ` : "";
+    this.#refuse(
+      `${rowsLine(rows!)} names no list in the object that ends here; ${fix}leave \`rows\` out if each object is a row`,
+    );
+  }
+
+  #startDocument(byte: number): void {
+    if (this.#documents++ > 0 && this.#input.rows === undefined) {
+      this.#refuse(
+        "more follows the object that holds the rows; if each line is a row, name the file .jsonl",
+      );
+    }
+    if (byte !== OPEN_OBJECT && byte !== OPEN_LIST) {
+      this.#refuse("a document should start here with {; remove any comment or stray text");
+    }
   }
 
   #startItem(byte: number): void {
@@ -149,6 +175,6 @@ class ItemSplitter {
   }
 
   #refuse(problem: string, line = this.#line): never {
-    throw unreadable(this.#source, problem, line);
+    throw unreadable(this.#input.source, problem, line);
   }
 }

@@ -18,10 +18,15 @@ export function unreadable(source: Source, problem: string, line?: number): Refu
   return new Refusal("unreadable_dataset", `${source.name}${line ? `, line ${line}` : ""}: ${problem}`);
 }
 
-export interface Input {
+/** The keys of a spec that say how its files are read. */
+export interface Reading {
+  rows?: string | undefined;
+  columns?: ColumnMap | undefined;
+}
+
+export interface Input extends Reading {
   source: Source;
   /** The decompressed content. `head` is its start, decoded as one character for each byte. */
   chunks: AsyncIterable<Uint8Array>;
   head: string;
-  columns: ColumnMap | undefined;
 }

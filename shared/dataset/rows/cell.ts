@@ -4,7 +4,11 @@ import { outline } from "../jsonl/outline.ts";
 
 export type Parse = (text: string) => unknown;
 
-const PYTHON_TOKEN = /(['"])((?:\\.|(?!\1)[^\\])*)(?:\1|$)(\s+(?=['"]))?|True|False|None|nan/gs;
+/** A text, a constant, the end of a list or object, or a part of NumPy's `array(…, dtype=object)` or `np.str_(…)`. */
+const PYTHON_TOKEN =
+  /(?:(['"])((?:\\.|(?!\1)[^\\])*)(?:\1|$)|(True|False|None|nan)|([\]}])|\b(?:array|np\.\w+)\(|(?:,\s*dtype=[^()]{1,20})?\))(\s+(?=[[{'"]|None|array\())?/gs;
+/** An item of a list as SQL engines print it, quoted only where it must be. */
+const SQL_ITEM = /\s*(?!\s)(?:(['"])((?:\\.|(?!\1)[^\\])*)\1|([^,[\]{}]+))(?:,|$)/gsy;
 const PYTHON_ESCAPE = /\\(x\p{AHex}{2}|u\p{AHex}{4}|U\p{AHex}{8}|.)/gsu;
 const PYTHON_WORDS: Record<string, string> = { True: "true", False: "false", None: "null", nan: "null" };
 const PYTHON_CONTROLS: Record<string, string> = { n: "\n", r: "\r", t: "\t" };
@@ -23,16 +27,35 @@ export function unpackCell(value: unknown, parse: Parse): unknown {
   return value;
 }
 
+/**
+ * Like `unpackCell`, for a cell that is known to hold a list. So it also reads DuckDB's and Spark's `[a, b]` and
+ * PostgreSQL's `{a,b}`, which could otherwise be plain text.
+ */
+export function unpackList(value: unknown, parse: Parse): unknown {
+  const unpacked = unpackCell(value, parse);
+  const body = typeof unpacked === "string" && /^(?:\[.*\]|\{.*\})$/s.exec(unpacked.trim())?.[0].slice(1, -1);
+  if (!body) return unpacked;
+  const items = [...body.matchAll(SQL_ITEM)];
+  if (items.reduce((length, [item]) => length + item.length, 0) < body.length) return value;
+  return items.map(([, , quoted, bare = ""]) => {
+    if (quoted !== undefined) return quoted.replace(/\\(.)/gs, "$1");
+    return bare.trim() === "NULL" ? null : bare.trim();
+  });
+}
+
 /** Whether a text contains a list of strings, or an empty list. */
 export function holdsList(value: unknown): boolean {
   return typeof value === "string" && /\[\s*["'\]]/.test(value);
 }
 
 function pythonToJson(literal: string): string {
-  return literal.replace(PYTHON_TOKEN, (word, _quote, body?: string, gap?: string) => {
-    if (body === undefined) return PYTHON_WORDS[word] ?? word;
+  return literal.replace(PYTHON_TOKEN, (_token, _quote, body?: string, word = "", end = "", gap?: string) => {
+    const json =
+      body === undefined
+        ? (PYTHON_WORDS[word] ?? end)
+        : JSON.stringify(body.replace(PYTHON_ESCAPE, unescape));
     // NumPy prints an array with no commas between its items.
-    return JSON.stringify(body.replace(PYTHON_ESCAPE, unescape)) + (gap ? "," : "");
+    return gap ? `${json},` : json;
   });
 }
 

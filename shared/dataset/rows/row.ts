@@ -3,9 +3,11 @@ import type { Message } from "../../messages/message.ts";
 import { RowFailure } from "../../util/errors.ts";
 import { type Cells, hasLongNumber, parseAsWritten, parseExact } from "../../util/json.ts";
 import { remembered } from "../../util/process-state.ts";
+import { isOverruled } from "./aliases.ts";
 import { holdsList, type Parse, unpackCell } from "./cell.ts";
 import { Chat, CONTENT_COLUMNS, isPlainText } from "./chat.ts";
-import { type ColumnMap, lookUp, mappedName } from "./lookup.ts";
+import { type ColumnMap, lookUp, mappedName, pathOf } from "./lookup.ts";
+import { columnsLine } from "./path.ts";
 
 export type { ColumnMap };
 
@@ -85,6 +87,11 @@ export class Row {
     return this.#find(column) !== undefined;
   }
 
+  /** The file's name or path for the column. */
+  pathOf(column: string): string {
+    return pathOf(this.cells, column, this.#columns);
+  }
+
   /** The failure that `get` would throw, if any. A missing column gives undefined. */
   failureIn(column: string): RowFailure | undefined {
     const value = this.#find(column);
@@ -112,7 +119,10 @@ export class Row {
 
   /** The column as text. Numbers and booleans read as they were written; other values fail the row. */
   text(column: string): string {
-    return asText(this.#reread(column, this.require(column), parseAsWritten), column);
+    const value = this.#reread(column, this.require(column), parseAsWritten);
+    if (!Array.isArray(value) || typeof value[0] !== "string") return asText(value, column);
+    const fix = columnsLine([[column, `${this.pathOf(column)}[0]`]]);
+    throw new RowFailure("wrong_type", `${column} is a list, not text; for its first item, write ${fix}`);
   }
 
   /** A column that holds one text or a list of them, as a list of at least one. Null members are left out. */
@@ -198,7 +208,8 @@ export class Row {
   }
 
   #cell(column: string): unknown {
-    return this.cells[mappedName(column, this.#columns) ?? column];
+    const mapped = mappedName(column, this.#columns);
+    return mapped === undefined && isOverruled(this.cells, column) ? undefined : this.cells[mapped ?? column];
   }
 
   #missing(column: string): RowFailure {

@@ -90,7 +90,9 @@ function inputText(row: Row, column: string, spec: Spec): string {
 
 /** The other columns that may be inputs: not measurements such as a cost, nor a run's constants such as its model. */
 function otherInputs(samples: Sample[]): string[] {
-  const responses = samples.map(({ spec }) => spec.columns?.response?.split(/[.[]/)[0]);
+  const responses = samples.flatMap(({ rows }) =>
+    [...new Set(rows.map((row) => row.pathOf("response")))].map((path) => path.split(/[.[]/)[0]),
+  );
   const names = new Set(samples[0]!.rows.flatMap((row) => Object.keys(row.cells)));
   return [...names].filter((name) => {
     if (OUTPUT.test(name) || READ_BY_OUR_NAME.test(name) || responses.includes(name)) return false;

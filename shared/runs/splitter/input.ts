@@ -9,6 +9,8 @@ import type { Spec } from "../../spec/spec.ts";
 import { inputName, type Run } from "../run.ts";
 
 const CHECKED = { bytes: 1 << 20, rows: 1000 };
+/** Little enough to read well within a delivery's deadline. */
+const SEARCHED_BYTES = 256 << 20;
 
 export function sourceOf(backend: Backend, { bucket, name, generation, size }: ObjectInfo): Source {
   return { name, size, read: (range) => backend.bucket(bucket).read(name, { ...range, generation }) };
@@ -21,9 +23,16 @@ export async function copyInput(backend: Backend, run: Run): Promise<number> {
   const earlier = await work.stat(name);
   if (earlier) return earlier.size;
   const sources = run.sources.map((source) => sourceOf(backend, source));
-  if (sources.length === 1 && (await isPlainJsonl(sources[0]!))) await work.copy(run.sources[0]!, name);
-  else await work.write(name, toJsonl(sources, run.spec.columns), { ifGeneration: null });
+  const isReady =
+    sources.length === 1 && (isRetriedInput(backend, run) || (await isPlainJsonl(sources[0]!, run.spec)));
+  if (isReady) await work.copy(run.sources[0]!, name);
+  else await work.write(name, toJsonl(sources, run.spec), { ifGeneration: null });
   return (await work.stat(name))?.size ?? 0;
+}
+
+/** True if the run reads an earlier attempt's copy, which is converted already. */
+function isRetriedInput({ buckets }: Backend, { sources: [source] }: Run): boolean {
+  return source?.bucket === buckets.work && source.name.endsWith("/input.jsonl");
 }
 
 /** The rows that a spec is checked against. */
@@ -35,6 +44,14 @@ export async function firstRowsOf(jsonl: AsyncIterable<Uint8Array>, spec: Spec):
     if (rows.length >= 20) break;
   }
   return rows;
+}
+
+/** The rows in which a rare column is looked for, a batch at a time. */
+export async function* searchedRowsOf(jsonl: AsyncIterable<Uint8Array>, spec: Spec): AsyncGenerator<Row[]> {
+  for await (const raw of splitIntoBatches(jsonl, START, CHECKED)) {
+    yield [...readRows(raw, spec.columns)];
+    if (raw.to.offset > SEARCHED_BYTES) return;
+  }
 }
 
 /** Up to `count` batches from a position on. */

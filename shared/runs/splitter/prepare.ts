@@ -1,8 +1,10 @@
 /** Prepares a run: copies its input, checks the spec against it, and fixes the metrics and the batch size. */
+import { isDeepStrictEqual } from "node:util";
 import type { Row } from "../../dataset/rows/row.ts";
 import { infoOf } from "../../metrics/metric.ts";
 import { estimate } from "../../models/budget/estimate.ts";
 import { ObjectNotFound } from "../../ports/bucket.ts";
+import { checkMappings } from "../../scoring/check-columns.ts";
 import { checkRunnable, planFor, plannedCalls } from "../../scoring/check.ts";
 import { type Plan, planOf } from "../../scoring/plan.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
@@ -10,14 +12,20 @@ import { causeOf, Refusal } from "../../util/errors.ts";
 import { variable } from "../../util/variables.ts";
 import { prepareGate } from "../aggregator/gate.ts";
 import { inputName, type Run, type RunSetup } from "../run.ts";
-import { copyInput, firstRowsOf } from "./input.ts";
+import { getRun } from "../store.ts";
+import { copyInput, firstRowsOf, searchedRowsOf } from "./input.ts";
 
 /** Returns the changes to the run's document: its setup, or the cause for which it is refused. */
 export async function prepare(runtime: Runtime, run: Run): Promise<Partial<Run>> {
   try {
     const inputBytes = await copyInput(runtime, run);
-    const rows = await firstRowsOf(runtime.bucket(runtime.buckets.work).read(inputName(run.id)), run.spec);
+    const jsonl = (): AsyncIterable<Uint8Array> =>
+      runtime.bucket(runtime.buckets.work).read(inputName(run.id));
+    const rows = await firstRowsOf(jsonl(), run.spec);
     const checked = planFor(runtime, run.spec, rows);
+    if (!(await hasAcceptedMappings(runtime, run))) {
+      await checkMappings(checked, rows, () => searchedRowsOf(jsonl(), run.spec));
+    }
     await checkRunnable(runtime, checked, rows);
     const plan = await pinned(runtime, checked);
     const setup = {
@@ -34,6 +42,12 @@ export async function prepare(runtime: Runtime, run: Run): Promise<Partial<Run>>
       stop: { code: "superseded", message: "the dataset was replaced or removed before it could be read" },
     };
   }
+}
+
+/** True of a retry with the mappings of a first attempt that went ahead. */
+async function hasAcceptedMappings({ store }: Runtime, { attempt, family, spec }: Run): Promise<boolean> {
+  const first = attempt > 1 ? (await getRun(store, family))?.data : undefined;
+  return first?.frozen !== undefined && isDeepStrictEqual(first.spec.columns, spec.columns);
 }
 
 /** Pins what each metric would use now, such as a model's weights, so that a later change shows in its signature. */

@@ -8,12 +8,13 @@ import { estimate } from "../../models/budget/estimate.ts";
 import type { PlannedCall } from "../../models/model.ts";
 import type { ObjectInfo } from "../../ports/bucket.ts";
 import { checkRequiredKeys } from "../../results/gate/requirements.ts";
+import { checkMappings } from "../../scoring/check-columns.ts";
 import { budgetOf, checkBudget, planFor, plannedCalls } from "../../scoring/check.ts";
 import type { Plan } from "../../scoring/plan.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
 import type { Spec } from "../../spec/spec.ts";
 import { unlessFailed } from "../../util/errors.ts";
-import { firstRowsOf, sourceOf } from "./input.ts";
+import { firstRowsOf, searchedRowsOf, sourceOf } from "./input.ts";
 
 /** The dataset is read in chunks of this size, and each is estimated from its first rows. */
 const CHUNK = { bytes: 1 << 20, rows: 500 };
@@ -40,10 +41,11 @@ export async function preview(runtime: Runtime, sources: ObjectInfo[], spec: Spe
   const jsonl = (): AsyncIterable<Uint8Array> =>
     toJsonl(
       sources.map((source) => sourceOf(runtime, source)),
-      spec.columns,
+      spec,
     );
   const firstRows = await firstRowsOf(jsonl(), spec);
   const plan = planFor(runtime, spec, firstRows);
+  await checkMappings(plan, firstRows, () => searchedRowsOf(jsonl(), spec));
   checkBudget(spec, runtime.settings);
   checkRequiredKeys(Object.keys(spec.gate?.require ?? {}), plan.metrics);
   const total = { rows: 0, calls: 0, usd: 0, inputTokens: 0, outputTokens: 0, seconds: 0 };

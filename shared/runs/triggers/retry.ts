@@ -1,4 +1,6 @@
 /** Retries a run: starts another attempt over the same input. */
+import { isDeepStrictEqual } from "node:util";
+import type { ObjectInfo } from "../../ports/bucket.ts";
 import type { Store } from "../../ports/store.ts";
 import type { RunStatus } from "../../results/summary.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
@@ -44,9 +46,17 @@ export async function retryRun(runtime: Runtime, id: string, options: RetryOptio
     id: nextId(run),
     attempt: run.attempt + 1,
     origin: { ...run.origin, attended: foreground, key },
-    sources: [input],
+    sources: await sourcesFor(runtime.store, run, spec, input),
     spec,
   });
+}
+
+/** The last attempt's copy of the input, unless that was converted under another `rows` or `columns`. */
+async function sourcesFor(store: Store, run: Run, spec: Spec, input: ObjectInfo): Promise<ObjectInfo[]> {
+  if (spec.rows === run.spec.rows && isDeepStrictEqual(spec.columns, run.spec.columns)) return [input];
+  const { sources } = await requireRun(store, run.family);
+  const wasCopied = sources.length === 1 && sources[0]!.size === input.size;
+  return wasCopied && spec.rows === undefined ? [input] : sources;
 }
 
 export const isInProgress = (status: RunStatus): boolean => status === "queued" || status === "running";

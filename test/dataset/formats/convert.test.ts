@@ -90,6 +90,36 @@ test("a wrapped list may be long, but nothing may follow its object", async () =
   await expect(cellsOf("a.json", `${text}\n${text}`)).rejects.toThrow(/line 2: .*name the file .jsonl/);
 });
 
+const inside = async (content: string, path?: string, name = "a.json") =>
+  (await rowsIn(toJsonl([file(name, content, 7)], { rows: path }))).map((row) => row.cells);
+
+test.each([
+  ["cases", { note: '"cases":[', other: { cases: [{}] }, cases: rows, after: [[]] }],
+  ["cases[*]", { cases: rows }],
+  ["a.größe", { a: { größe: rows } }],
+  ["a.b", { "a.b": rows }],
+  ["sets[1].cases", { sets: [{ cases: [{}] }, { cases: rows }] }],
+  ["sets[*].cases", { sets: [{ cases: [rows[0]] }, { cases: [] }, { cases: [rows[1]] }] }],
+  ["[*].cases", rows.map((row) => ({ cases: [row] }))],
+  ["data", { examples: [{}], data: rows }],
+])("`rows: %s` finds the rows in any layout", async (path, document) => {
+  for (const indent of [0, 2])
+    expect(await inside(JSON.stringify(document, null, indent), path)).toEqual(rows);
+  const line = JSON.stringify(document);
+  expect(await inside(`${line}\n${line}\n`, path, "a.jsonl")).toEqual([...rows, ...rows]);
+});
+
+test.each([
+  ["case", '{"cases":[{}]}', /`rows: case` names no list.*`rows: cases`/],
+  ["cases", '{"cases":[{}]}\n{"cases":null}', /line 2: `rows: cases` names no list/],
+  ["sets[*].cases", '{"sets":[{"cases":[{}]},\n{"tests":[{}]}]}', /line 2: .*names no list/],
+  ["cases", '{"cases":[{}],"more":', /never ends/],
+  ["cases", `{"a":${"[".repeat(200)}`, /nested more than 100/],
+  [undefined, '{"examples":[{}],"data":[{}]}', /write `rows: examples` or `rows: data`/],
+])("`rows: %s` refuses %s", async (path, content, message) => {
+  await expect(inside(content, path)).rejects.toThrow(message);
+});
+
 test("any JSON array keeps its rows, however it is laid out and chunked", async () => {
   const objects = fc.array(fc.dictionary(fc.string(), fc.jsonValue({ maxDepth: 2 })), { maxLength: 4 });
   const property = fc.asyncProperty(objects, fc.nat(2), fc.nat(300), async (items, indent, shift) => {
@@ -124,6 +154,19 @@ test.each([
   ["a.jsonl.gz", gzipSync(jsonl).subarray(0, -5), /gzip data is damaged or cut short/],
   ["a.csv", utf16(csv).subarray(0, -1), /UTF-16 text is damaged/],
   ["a.xlsx", "PK\x03\x04\x14\0\0\0", /save a workbook as CSV/],
+  ["a.yaml", "tests: []", /this is YAML/],
+  ["stdin", "# Cases\n- response: a\n  reference: b\n", /this is YAML/],
+  ["a.jsonl", "metrics:\n  - bleu\n", /this is YAML.*--spec/],
+  ...["a.csv", "a.jsonl", "a.parquet"].map(
+    (name) =>
+      [
+        name,
+        "version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n",
+        /Git LFS pointer.*git lfs pull/,
+      ] as const,
+  ),
+  ["a.csv", "\n<!DOCTYPE html>\n<html>", /web page/],
+  ["a.json", "[{'response': 'a'}]", /Python's notation/],
   ["a.parquet", "PAR1\x15\x04 cut short", /not a whole Parquet file/],
 ])("refuses %s, case %#", async (name, content, message) => {
   await expect(cellsOf(name, content)).rejects.toMatchObject({

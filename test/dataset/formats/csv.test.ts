@@ -99,7 +99,7 @@ test("where the answers are lists, one member of the reference is not a right an
       { header: true },
     );
     const columns = { response: "out" };
-    return (await rowsIn(toJsonl([file("a.csv", content)], columns), columns))[0]!.texts("reference");
+    return (await rowsIn(toJsonl([file("a.csv", content)], { columns }), columns))[0]!.texts("reference");
   };
   expect(await referencesOf("a", list, '["b"]')).toEqual([list]);
   expect(await referencesOf("a", "b", list)).toEqual(["a", "b"]);

@@ -20,6 +20,52 @@ test.each([
   expect(new Row(cells, 0, path ? { response: path } : undefined).text("response")).toBe("x");
 });
 
+test.each([
+  ["chunks[*].text", { chunks: [{ text: "a" }, { image: 1 }, { text: "b" }] }, ["a", "b"]],
+  ["chunks.*.text", { chunks: '[{"text": "a"}]' }, ["a"]],
+  ["docs[*].lines", { docs: [{ lines: ["a"] }, { lines: ["b", "c"] }] }, ["a", "b", "c"]],
+  ["docs[*].parts[*].text", { docs: [{ parts: [{ text: "a" }] }, { parts: [{ text: "b" }] }] }, ["a", "b"]],
+  [
+    "pairs[*][0]",
+    {
+      pairs: [
+        ["a", 1],
+        ["b", 2],
+      ],
+    },
+    ["a", "b"],
+  ],
+  ["pairs[*][*]", { pairs: [["a"], ["b", null]] }, ["a", "b"]],
+  [
+    "names[*]",
+    { names: String.raw`[Lyon, 'Paris, France', 'it\'s', NULL]` },
+    ["Lyon", "Paris, France", "it's"],
+  ],
+  ["names[*]", { names: '{Lyon,"New York"}' }, ["Lyon", "New York"]],
+  ["chunks[*].text", { chunks: [] }, []],
+  ["chunks[*].txt", { chunks: [{ text: "a" }] }, undefined],
+  ["chunks[*].text", { chunks: { text: "a" } }, undefined],
+  ["names[*]", { names: "[a] or [b]" }, undefined],
+])("%s in %j is %j", (context, cells, expected) => {
+  expect(new Row(cells, 0, { context }).get("context")).toEqual(expected);
+});
+
+test("a list in place of a text names its first item", () => {
+  expect(failureOf(() => new Row({ resps: ["Lyon"] }, 0, { response: "resps" }).text("response"))).toMatch(
+    /^wrong_type: .*`columns: { response: "resps\[0\]" }`/,
+  );
+});
+
+test("a conversation is read as NumPy prints it", () => {
+  const messages = `[{'role': 'user', 'content': array([{'type': 'text', 'text': 'Where? } {)'}], dtype=object)}
+ {'role': 'assistant', 'content': np.str_('Lyon'), 'tool_calls': array([],
+       dtype=object)}   ]`;
+  expect(["prompt", "response"].map((column) => new Row({ messages }).text(column))).toEqual([
+    "Where? } {)",
+    "Lyon",
+  ]);
+});
+
 test("a mapped column never falls back on another", () => {
   const row = new Row({ response: "a", prediction: "b" }, 0, { response: "answer" });
   expect(failureOf(() => row.text("response"))).toBe("missing_column: response (mapped to answer)");

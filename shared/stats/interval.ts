@@ -55,7 +55,7 @@ export function intervalAround(
   ];
 }
 
-/** Loaded on first use: it is large, and a scorer needs no interval. The package ships no types. */
+/** Loaded on first use: it is large, and a scorer needs no interval. */
 let jStat: { studentt: { inv(p: number, degrees: number): number } } | undefined;
 
 export function criticalValue(confidence: number, degrees: number): number {

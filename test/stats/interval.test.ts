@@ -14,6 +14,10 @@ test.each([
   expect(criticalValue(confidence, degrees)).toBeCloseTo(expected, 6);
 });
 
+test("the t quantile with two degrees is its closed form, to twelve places", () => {
+  expect(criticalValue(0.95, 2)).toBeCloseTo(0.95 * Math.sqrt(2 / (1 - 0.95 ** 2)), 12);
+});
+
 test("is SciPy's t interval on many mid-scale rows", () => {
   const scores = rows(1000, (i) => ((i * 37) % 101) / 100);
   expect(meanInterval(scores, [0, 1])).toEqual([expect.closeTo(0.481984, 4), expect.closeTo(0.518216, 4)]);

@@ -31,11 +31,19 @@ afterAll(() => cleanUps.disposeAsync());
 
 const resultIn = (folder: string) => JSON.parse(readFileSync(join(folder, "result.json"), "utf8"));
 
-/** Matches numbers to nine places. A figure's last digits depend on the size of the batches. */
-const nearly = (expected: object) =>
-  JSON.parse(JSON.stringify(expected), (_, value) =>
-    typeof value === "number" && !Number.isInteger(value) ? expect.closeTo(value, 9) : value,
+/**
+ * Matches numbers to nine places, since a figure's last digits depend on the size of the batches.
+ * An interval's ends match to seven: the release's t quantile was right to eight digits only.
+ */
+function nearly(expected: any, places = 9): any {
+  if (typeof expected === "number")
+    return Number.isInteger(expected) ? expected : expect.closeTo(expected, places);
+  if (typeof expected !== "object" || expected === null) return expected;
+  if (Array.isArray(expected)) return expected.map((item) => nearly(item, places));
+  return Object.fromEntries(
+    Object.entries(expected).map(([key, value]) => [key, nearly(value, key === "ci95" ? 7 : places)]),
   );
+}
 
 test("every run is listed as it was", async () => {
   // Those in `finished` and `interrupted`, and the blocked, the dropped and the requested one.
@@ -158,7 +166,7 @@ describe("under serve", () => {
   test("the monitor has its counts, windows and baseline", async () => {
     const { view } = home.monitor;
     expect(view.baselines).toMatchObject([{ metric: "exact_match", source: "learned", value: 0.9 }]);
-    expect(await monitorAt(url).view()).toMatchObject(view);
+    expect(await monitorAt(url).view()).toMatchObject(nearly(view));
     expect(await page("/monitor?name=bot")).toMatchObject({ events: view.events, windows: [{}, {}] });
     const { stdout } = await home.cli(["export", view.windows[1].output, "--format", "jsonl"]);
     expect(stdout.trim().split("\n")).toHaveLength(2201);

@@ -22,16 +22,24 @@ const NO_SUCH_MODEL = {
   words: /model_not_found|invalid model|unexpected model name/i,
 };
 const FILTERED = /content_filter|content_policy|invalid_prompt/i;
+/** OpenRouter answers 403 for one input that its moderation or a guardrail stopped. */
+const FLAGGED = /flagged|moderation|guardrail/i;
 const EXHAUSTED_QUOTA = /insufficient_quota|"quotaId":\s*"[^"]*PerDay/;
 const REQUEST_TOO_LARGE = /request too large/i;
 const CANNOT_CONNECT =
   /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UNREACH|CONNECT_TIMEOUT|CERT|SSL|TLS|SIGNATURE|bad port/;
+const PROXY_REFUSED = /^Proxy (response|Authentication)/;
+/** Besides 5xx. Gemini answers 499 when it cancels a call under load. */
+const TRANSIENT_STATUSES = [408, 409, 499];
 
-/** True for a 429 that goes away with waiting, as opposed to a spent quota or a request that is too large. */
+/**
+ * True for a 429 that goes away with waiting, as opposed to a spent quota or a request that is too large. A 402 that
+ * names a time to wait counts too: OpenRouter sends it while calls in flight hold the account's credit.
+ */
 export function isRateLimit(error: unknown): error is HttpError {
   return (
     error instanceof HttpError &&
-    error.status === 429 &&
+    (error.status === 429 || (error.status === 402 && error.retryAfterMs(0) !== undefined)) &&
     !EXHAUSTED_QUOTA.test(error.body) &&
     !REQUEST_TOO_LARGE.test(error.body)
   );
@@ -46,16 +54,15 @@ export function quotaExhausted(model: Model, error: HttpError): Refusal {
 
 /** For any error but a rate limit. `hasAnswered` says whether this model has answered an earlier call. */
 export function classifyError(model: Model, error: unknown, hasAnswered: boolean): ClassifiedError {
-  if (error instanceof Refusal) return { error, attempts: 1 };
+  if (error instanceof Refusal || error instanceof RowFailure) return { error, attempts: 1 };
   if (error instanceof HttpError) {
-    const isTransient = error.status >= 500 || error.status === 408 || error.status === 409;
-    if (isTransient)
-      return { error: new RowFailure("server_error", safeExcerpt(model, error.message)), attempts: 5 };
+    if (error.status >= 500 || TRANSIENT_STATUSES.includes(error.status))
+      return { error: new RowFailure("server_error", withAdvice(model, error)), attempts: 5 };
     return { error: rejectionOf(model, error, hasAnswered), attempts: 1 };
   }
   const cause = rootCause(error);
   const detail = safeExcerpt(model, messageOf(cause) || String(cause.code));
-  if (model.server && CANNOT_CONNECT.test(cause.code ?? detail)) {
+  if (model.server && (CANNOT_CONNECT.test(cause.code ?? detail) || PROXY_REFUSED.test(detail))) {
     const { address, advice } = model.server;
     const message = `${model.name} cannot be reached at ${address} (${detail}). ${advice.address}`;
     // A server that has answered before is probably restarting.
@@ -71,11 +78,11 @@ function rejectionOf(model: Model, error: HttpError, hasAnswered: boolean): RowF
   // Once the model has answered, its name and key are known to be good, so only an error code stops the run.
   const says = ({ code, words }: typeof BAD_KEY): boolean =>
     code.test(body) || (!hasAnswered && words.test(body));
-  if (FILTERED.test(body)) return new RowFailure("blocked", detail);
+  if (FILTERED.test(body) || (status === 403 && FLAGGED.test(body))) return new RowFailure("blocked", detail);
   if (status === 404 || status === 405 || says(NO_SUCH_MODEL)) {
     return new Refusal(
       "unknown_model",
-      `${prefixHint(model.name)}${address} does not serve ${model.name} (${detail}). Check the name and the address.`,
+      `${prefixHint(model.name)}${address} does not serve ${model.name} (${detail}). Check the name. ${advice?.address}`,
     );
   }
   if (status === 401 || status === 403 || says(BAD_KEY)) {
@@ -87,7 +94,12 @@ function rejectionOf(model: Model, error: HttpError, hasAnswered: boolean): RowF
     );
   }
   if (status === 402 || EXHAUSTED_QUOTA.test(body)) return quotaExhausted(model, error);
-  return new RowFailure("bad_request", detail);
+  return new RowFailure("bad_request", withAdvice(model, error));
+}
+
+function withAdvice(model: Model, { message, body }: HttpError): string {
+  const advice = model.server?.advice.forError?.(body);
+  return safeExcerpt(model, message) + (advice ? ` (${advice})` : "");
 }
 
 function rootCause(error: unknown): Partial<NodeJS.ErrnoException> {

@@ -40,5 +40,5 @@ export function openConnection(
   );
 
   let client: Promise<Client> | undefined;
-  return { model, id, limiter, client: () => (client ??= model.connect()) };
+  return { model, id, limiter, client: () => (client ??= model.connect(state)) };
 }

@@ -3,7 +3,8 @@ import { Batcher } from "../util/batcher.ts";
 import { RowFailure } from "../util/errors.ts";
 import { guessTokens } from "./budget/prices.ts";
 import type { ModelConnection } from "./connection.ts";
-import type { RetryingCaller } from "./retry-and-backoff.ts";
+import { PROBE_TEXT, RejectionWatch } from "./rejections.ts";
+import type { Answered, RetryingCaller } from "./retry-and-backoff.ts";
 
 /** An embedding as it is cached. Base64 takes a quarter of the space of decimals. */
 export interface Embedding {
@@ -22,23 +23,28 @@ export function shareOfRequest(text: string): number {
 }
 
 export function createEmbedder(caller: RetryingCaller, connection: ModelConnection): Embedder {
+  const rejections = new RejectionWatch(connection.model.name);
+  const call = (texts: string[], isUrgent?: boolean): Promise<Answered<(number[] | RowFailure)[]>> =>
+    caller.call({
+      connection,
+      size: { input: guessTokens(texts.join("")), maxOutput: 0 },
+      isUrgent,
+      send: (client, signal) => client.embed(texts, signal),
+    });
+
   async function embedAll(texts: string[]): Promise<(Embedding | RowFailure)[]> {
     try {
-      const { value: vectors, version } = await caller.call({
-        connection,
-        size: { input: guessTokens(texts.join("")), maxOutput: 0 },
-        send: (client, signal) => client.embed(texts, signal),
-      });
+      const { value: vectors, version } = await rejections.watch(call(texts), () => call([PROBE_TEXT], true));
       if (vectors.length !== texts.length) {
         throw new RowFailure(
           "server_error",
           `${vectors.length} embeddings came back for ${texts.length} texts`,
         );
       }
-      return vectors.map((vector) => encode(vector, version));
+      return vectors.map((vector) => (vector instanceof RowFailure ? vector : encode(vector, version)));
     } catch (error) {
       if (!(error instanceof RowFailure)) throw error;
-      if (texts.length === 1 || !["bad_request", "blocked"].includes(error.code))
+      if (texts.length === 1 || !["bad_request", "blocked", "input_too_long"].includes(error.code))
         return texts.map(() => error);
       // Halving finds the text that the server rejects, so that it fails alone.
       const half = texts.length >> 1;

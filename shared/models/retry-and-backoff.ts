@@ -14,6 +14,8 @@ import type { SessionOptions } from "./settings.ts";
 export interface Call<T> {
   connection: ModelConnection;
   size: CallSize;
+  /** Goes ahead of the calls that are waiting. */
+  isUrgent?: boolean;
   send(client: Client, signal: AbortSignal): Promise<Answer<T>>;
 }
 
@@ -98,10 +100,10 @@ export class RetryingCaller {
   }
 
   /** Waits for the rate limiter and then the budget, in that order so that queued calls reserve no money. */
-  async #admit({ connection, size }: Call<unknown>): Promise<Admission> {
+  async #admit({ connection, size, isUrgent }: Call<unknown>): Promise<Admission> {
     const { clock } = this.#options;
     for (;;) {
-      const permit = await connection.limiter.acquire(this.#halt);
+      const permit = await connection.limiter.acquire(this.#halt, isUrgent);
       const admittedAt = clock.now();
       const settle = await this.#budget.reserve(connection.model.name, size).catch((error: unknown) => {
         permit.abandoned();

@@ -8,9 +8,13 @@ import { guessTokens } from "./budget/prices.ts";
 import { UsageMeter } from "./budget/usage.ts";
 import { type Entry, ReplyCache } from "./cache.ts";
 import { type ModelConnection, openConnection } from "./connection.ts";
+import { inputWasCut, promptOf, seemsCut } from "./cut-input.ts";
 import { createEmbedder, type Embedder, vectorOf } from "./embeddings.ts";
+import { checkExtraKeys } from "./generation.ts";
 import type { AskOptions, ModelReply, ModelRequest, Models, Rpm, Usage } from "./model.ts";
-import { RetryingCaller } from "./retry-and-backoff.ts";
+import type { Completion } from "./providers/provider.ts";
+import { PROBE_TEXT, RejectionWatch, SettingsRejected } from "./rejections.ts";
+import { type Answered, RetryingCaller } from "./retry-and-backoff.ts";
 import type { SessionOptions } from "./settings.ts";
 import { digest } from "./store.ts";
 
@@ -28,6 +32,7 @@ export class ModelSession implements Models {
   readonly #caller: RetryingCaller;
   readonly #cache: ReplyCache;
   readonly #connections = new Map<string, Connection>();
+  readonly #rejections = new Map<string, RejectionWatch>();
   readonly #pending = new Set<Promise<unknown>>();
   readonly #onAbort = (): void => this.#halt.abort(this.#options.signal.reason);
   #ticker: NodeJS.Timeout | undefined;
@@ -58,7 +63,8 @@ export class ModelSession implements Models {
     return this.#meter.usage;
   }
 
-  ask<T>(request: ModelRequest, options: AskOptions<T>): Promise<T> {
+  async ask<T>(request: ModelRequest, options: AskOptions<T>): Promise<T> {
+    checkExtraKeys(request.generation, this.#options.settings.extraBodyKeys);
     return this.#get(request.model, options.rpm, (connection) => {
       const { system, messages, responseSchema, generation, tools, row } = request;
       const isCustom = !connection.model.server;
@@ -75,7 +81,12 @@ export class ModelSession implements Models {
       return {
         key: digest(connection.id, scope, options.cache, content),
         sharedModel: scope === null ? connection.id : undefined,
-        parse: options.parse,
+        parse(reply: ModelReply) {
+          // The cache may hold the reply to a prompt that was cut, from before that failed a row.
+          const prompt = promptOf(request);
+          if (seemsCut(prompt, reply.inputTokens)) throw inputWasCut(prompt, reply.inputTokens!);
+          return options.parse(reply);
+        },
         fetch: () => this.#generate(connection, request, options),
       };
     });
@@ -117,7 +128,11 @@ export class ModelSession implements Models {
     try {
       return await result;
     } catch (error) {
-      if (!(error instanceof RowFailure)) this.#halt.abort(error);
+      const concernsOthers = !(
+        error instanceof RowFailure ||
+        (this.#options.isShared && error instanceof SettingsRejected)
+      );
+      if (concernsOthers) this.#halt.abort(error);
       throw error;
     } finally {
       this.#pending.delete(result);
@@ -136,17 +151,22 @@ export class ModelSession implements Models {
     request: ModelRequest,
     { parse, cache }: AskOptions<T>,
   ): Promise<{ reply: ModelReply; value: T }> {
-    const { system, messages, responseSchema, tools, generation = {} } = request;
-    const input = guessTokens(JSON.stringify([system, messages, responseSchema, tools]));
-    const size = { input, maxOutput: generation.max_output_tokens };
+    const { model, responseSchema, tools, generation } = request;
+    const settings = { model, responseSchema, tools, generation };
+    const rejections = remembered(
+      this.#rejections,
+      JSON.stringify(settings),
+      () => new RejectionWatch(model),
+    );
+    const probe = (): Promise<unknown> =>
+      this.#call(connection, { ...settings, messages: [{ role: "user", text: PROBE_TEXT }] }, true);
     for (let attempt = 1; ; attempt++) {
       let reply: ModelReply | undefined;
       try {
-        const { value, tokens, version, latencyMs } = await this.#caller.call({
-          connection,
-          size,
-          send: (client, signal) => client.generate(request, signal),
-        });
+        const { value, tokens, version, latencyMs } = await rejections.watch(
+          this.#call(connection, request),
+          probe,
+        );
         reply = {
           ...value,
           modelVersion: version,
@@ -162,6 +182,21 @@ export class ModelSession implements Models {
         if (attempt >= (reply ? PARSE_ATTEMPTS : mayEndBetter ? 2 : 1)) throw error;
       }
     }
+  }
+
+  #call(
+    connection: ModelConnection,
+    request: ModelRequest,
+    isUrgent?: boolean,
+  ): Promise<Answered<Completion>> {
+    const { system, messages, responseSchema, tools, generation = {} } = request;
+    const input = guessTokens(JSON.stringify([system, messages, responseSchema, tools]));
+    return this.#caller.call({
+      connection,
+      size: { input, maxOutput: generation.max_output_tokens },
+      isUrgent,
+      send: (client, signal) => client.generate(request, signal),
+    });
   }
 
   /**

@@ -4,6 +4,7 @@ import { type Clock, SECOND } from "../util/clock.ts";
 import { ProcessState } from "../util/process-state.ts";
 import { type Env, variable } from "../util/variables.ts";
 import { LIST_PRICES, type Price } from "./budget/prices.ts";
+import { SAFE_EXTRA_KEYS } from "./generation.ts";
 import { resolveModel } from "./providers/index.ts";
 import type { CustomModel, Sources } from "./providers/provider.ts";
 
@@ -23,6 +24,8 @@ export interface ModelSettings extends Sources {
   quotaWaitMs: number;
   /** The most calls that one process has in flight to one model. */
   maxConcurrency: number;
+  /** The keys that a spec may put in `generation.extra_body`. */
+  extraBodyKeys: string[];
 }
 
 export function readModelSettings(environment: Env, custom: Record<string, CustomModel> = {}): ModelSettings {
@@ -40,6 +43,7 @@ export function readModelSettings(environment: Env, custom: Record<string, Custo
     timeoutMs: Math.ceil(variable(env, "EVALWEIR_CALL_TIMEOUT_SECONDS") * SECOND),
     quotaWaitMs: variable(env, "EVALWEIR_QUOTA_WAIT_SECONDS") * SECOND,
     maxConcurrency: variable(env, "EVALWEIR_MAX_CONCURRENCY"),
+    extraBodyKeys: [...SAFE_EXTRA_KEYS, ...variable(env, "EVALWEIR_EXTRA_BODY_KEYS")],
   };
 }
 
@@ -64,5 +68,7 @@ export interface SessionOptions {
   cache: { read: boolean; write: boolean; ttlMs?: number };
   /** False if nobody will ask the store for the account's usage. */
   savesUsage?: boolean;
+  /** True if unrelated requests use the session, so that the rejected settings of one must not stop it. */
+  isShared?: boolean;
   signal: AbortSignal;
 }

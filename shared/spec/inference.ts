@@ -1,7 +1,8 @@
 /** The spec's keys for inference, and the responses that they ask to be generated. */
 import { z } from "zod";
 import type { ColumnMap } from "../dataset/rows/lookup.ts";
-import { generationSettings, rpmOption } from "../models/model.ts";
+import { generationSettings } from "../models/generation.ts";
+import { rpmOption } from "../models/model.ts";
 import { Refusal } from "../util/errors.ts";
 
 const tool = z.strictObject({

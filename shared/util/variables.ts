@@ -13,10 +13,11 @@ const count = z
     error: ({ input }) => `expected a whole number above 0, not ${JSON.stringify(input)}`,
   })
   .transform(Number);
-const buckets = z
+const list = z
   .string()
-  .transform((list) => list.split(/[\s,]+/).map((entry) => entry.replace(/^gs:\/\/|\/$/g, "")))
+  .transform((entries) => entries.split(/[\s,]+/))
   .default([]);
+const buckets = list.transform((entries) => entries.map((entry) => entry.replace(/^gs:\/\/|\/$/g, "")));
 const dollars = z.number().nonnegative();
 const prices = z
   .string()
@@ -52,6 +53,7 @@ const VARIABLES = {
   EVALWEIR_CALL_TIMEOUT_SECONDS: number.positive().max(300).default(120),
   EVALWEIR_QUOTA_WAIT_SECONDS: number.positive().default(180),
   EVALWEIR_MAX_CONCURRENCY: number.int().positive().default(512),
+  EVALWEIR_EXTRA_BODY_KEYS: list,
 
   // A deployment.
   GOOGLE_CLOUD_PROJECT: text,

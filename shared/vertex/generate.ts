@@ -4,7 +4,7 @@ import { instructionOf, noAnswer } from "../messages/turn.ts";
 import { checklistForm, WRITING_TEMPLATE } from "../metrics/judge/checklist.ts";
 import { judgeOptions, Question } from "../metrics/judge/judge.ts";
 import { chatMessagesOf } from "../models/chat-messages.ts";
-import { generationSettings } from "../models/model.ts";
+import { generationSettings } from "../models/generation.ts";
 import { failedWith } from "../scoring/outcomes.ts";
 import type { Runtime } from "../scoring/runtime.ts";
 import { RowFailure } from "../util/errors.ts";

@@ -71,7 +71,7 @@ function evaluationRoutes(evaluations: Evaluations): Route[] {
     [/^POST (?:\/?:|\/)generateInstanceRubrics$/, ({ body }) => generateRubrics(runtime, body)],
     [
       /^POST \/publishers\/google\/models\/([^/]+):generateContent$/,
-      ({ body, id }) => generateContent(runtime, body, id),
+      ({ body, id }) => generateContent(runtime, body, decodeModel(id)),
     ],
     [/^GET \/operations$/, (call) => listOperations(evaluations, call.location, call.query())],
     [/^GET \/operations\/([^/:]+)$/, ({ id }) => getOperation(evaluations, id)],
@@ -112,6 +112,15 @@ function experimentRoutes(runtime: Runtime): Route[] {
         ),
     ],
   ];
+}
+
+/** The SDK encodes the colon in a name such as `openai:small`. */
+function decodeModel(id: string): string {
+  try {
+    return decodeURIComponent(id);
+  } catch {
+    throw invalid("the model's name is not valid percent-encoding");
+  }
 }
 
 function locationIn(body: ProtoMessage): string {

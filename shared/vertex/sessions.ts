@@ -52,7 +52,7 @@ export async function withSession<T>(
     return await work(shared.services);
   } catch (error) {
     if (error instanceof RowFailure) throw error;
-    // Any other error has halted the session.
+    // Any other error may have halted the session.
     stopSharing();
     throw explain(runtime, error);
   } finally {
@@ -71,6 +71,7 @@ function open(runtime: Runtime, account: string, isJudge: boolean): OpenServices
     // The deployment's daily budget is the limit, and it applies to every session.
     budget: { usd: Infinity, maxCalls: DEFAULT_MAX_CALLS },
     cache: { read: true, write: isJudge },
+    isShared: true,
   };
   return openServices(runtime, billing, new AbortController().signal);
 }

@@ -1,54 +1,23 @@
 import { createHash } from "node:crypto";
 import { once } from "node:events";
-import { createServer, type IncomingHttpHeaders, type ServerResponse } from "node:http";
+import { createServer, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
+import { pipeline } from "node:stream";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { FakeAnswer, FakeRequest } from "./model-call.ts";
 import { createQuota, type QuotaOptions } from "./quota.ts";
+import { QUIRKS, tokensIn } from "./server-quirks.ts";
 
-export interface FakeRequest {
-  api: "gemini" | "vertex" | "openai";
-  kind: "generate" | "embed";
-  model: string;
-  system?: string;
-  messages: { role: string; text: string }[];
-  /** The text of all messages. */
-  prompt: string;
-  /** What is to be embedded. */
-  texts: string[];
-  responseSchema?: any;
-  body: any;
-  headers: IncomingHttpHeaders;
-  path: string;
-  at: number;
-  /** Set once the call is answered. */
-  status?: number;
-}
-
-export interface FakeAnswer {
-  text?: string;
-  toolCalls?: { name: string; arguments: unknown }[];
-  /** No candidate from Gemini; HTTP 400 from OpenAI's content filter. */
-  blocked?: boolean;
-  /** Ends with the token limit as its reason. */
-  truncated?: boolean;
-  /** Sends the headers and then nothing. */
-  hang?: boolean;
-  /** Drops the connection. */
-  reset?: boolean;
-  /** An HTTP error, with `text` as its message. */
-  status?: number;
-  retryAfterSeconds?: number;
-  /** Sent in place of the usual body. */
-  body?: unknown;
-  latencyMs?: number;
-  tokens?: { input: number; output: number };
-  modelVersion?: string;
-}
+export type { FakeAnswer, FakeRequest };
 
 export interface ModelServerOptions {
   /** A string is the reply's text. Requests for embeddings come here too, so that they can fail. */
   reply?: (request: FakeRequest) => string | FakeAnswer | Promise<string | FakeAnswer>;
+  /** The real server whose quirks it has. */
+  like?: keyof typeof QUIRKS;
+  /** Default: 127.0.0.1. */
+  host?: string;
   /** Default: a bag of words, so that texts with words in common are close. */
   embed?: (text: string) => number[];
   latencyMs?: number;
@@ -76,7 +45,8 @@ export async function startModelServer(options: ModelServerOptions = {}) {
     if (waitMs)
       return { status: 429, text: "Too many requests.", retryAfterSeconds: Math.ceil(waitMs / 1000) };
     const given = await reply(request);
-    const answer = typeof given === "string" ? { text: given } : given;
+    const plain = typeof given === "string" ? { text: given } : given;
+    const answer = options.like ? QUIRKS[options.like](request, plain) : plain;
     const latencyMs = answer.latencyMs ?? options.latencyMs;
     if (latencyMs) await sleep(latencyMs, undefined, { ref: false });
     return answer;
@@ -90,6 +60,7 @@ export async function startModelServer(options: ModelServerOptions = {}) {
     }
     response.writeHead(request.status, { "content-type": "application/json" });
     if (answer.hang) return response.flushHeaders();
+    if (answer.endless) return pipeline(endlessSpaces, response, () => {});
     response.end(JSON.stringify(answer.body ?? bodyOf(request, answer, embed)));
   }
 
@@ -103,8 +74,9 @@ export async function startModelServer(options: ModelServerOptions = {}) {
       })
       .catch((error) => response.writeHead(500).end(String(error)));
   });
-  await once(server.listen({ port: 0, host: "127.0.0.1", backlog: 2048 }), "listening");
-  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const { host = "127.0.0.1" } = options;
+  await once(server.listen({ port: 0, host, backlog: 2048 }), "listening");
+  const url = `http://${host}:${(server.address() as AddressInfo).port}`;
   const key = options.key ?? "test-key";
 
   async function close() {
@@ -122,11 +94,20 @@ export async function startModelServer(options: ModelServerOptions = {}) {
       GOOGLE_GEMINI_BASE_URL: url,
       GOOGLE_VERTEX_BASE_URL: url,
       OPENAI_API_KEY: key,
-      OPENAI_BASE_URL: `${url}/v1`,
+      OPENAI_BASE_URL: `${url}${options.like === "azure" ? "/openai" : ""}/v1`,
     },
     close,
     [Symbol.asyncDispose]: close,
   };
+}
+
+function* endlessSpaces() {
+  for (const chunk = Buffer.alloc(65_536, " "); ;) yield chunk;
+}
+
+function kindOf(path: string): FakeRequest["kind"] {
+  if (path.endsWith(":countTokens")) return "count";
+  return /(generateContent|chat\/completions)$/.test(path) ? "generate" : "embed";
 }
 
 function readRequest(path: string, body: any): Omit<FakeRequest, "body" | "headers" | "at"> {
@@ -140,7 +121,7 @@ function readRequest(path: string, body: any): Omit<FakeRequest, "body" | "heade
     path,
     messages,
     prompt: messages.map(({ text }) => text).join("\n"),
-    kind: /(generateContent|chat\/completions)$/.test(path) ? ("generate" as const) : ("embed" as const),
+    kind: kindOf(path),
   };
   if (!google) {
     return {
@@ -166,11 +147,12 @@ function readRequest(path: string, body: any): Omit<FakeRequest, "body" | "heade
 
 function bodyOf(request: FakeRequest, answer: FakeAnswer, embed: (text: string) => number[]) {
   if (request.status !== 200) return errorBody(request, answer);
+  if (request.kind === "count") return { totalTokens: tokensIn(request.prompt) };
   if (request.kind === "embed") return embeddingsBody(request, request.texts.map(embed));
   const { text = "", toolCalls = [], modelVersion = `${request.model}-001` } = answer;
   const { input, output } = answer.tokens ?? {
-    input: Math.ceil(request.prompt.length / 4),
-    output: Math.ceil(text.length / 4),
+    input: tokensIn(request.prompt),
+    output: tokensIn(text),
   };
   if (request.api === "openai") {
     const tool_calls = toolCalls.map((call, index) => ({
@@ -182,6 +164,7 @@ function bodyOf(request: FakeRequest, answer: FakeAnswer, embed: (text: string) 
     const finish_reason = answer.truncated ? "length" : toolCalls.length > 0 ? "tool_calls" : "stop";
     return {
       model: modelVersion,
+      system_fingerprint: answer.fingerprint,
       choices: [{ index: 0, message, finish_reason }],
       usage: { prompt_tokens: input, completion_tokens: output },
     };
@@ -219,7 +202,7 @@ function errorBody({ api, status }: FakeRequest, { text: message = "Failed.", ..
 
 function embeddingsBody({ api, path, model, texts }: FakeRequest, vectors: number[][]) {
   if (api === "openai") {
-    const usage = { prompt_tokens: Math.ceil(texts.join("").length / 4) };
+    const usage = { prompt_tokens: tokensIn(texts.join("")) };
     return { model, usage, data: vectors.map((embedding, index) => ({ index, embedding })) };
   }
   if (path.endsWith(":predict"))

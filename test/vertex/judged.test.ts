@@ -178,6 +178,28 @@ test("generated rubrics are those that the rubric metric uses", async () => {
   expect(calls.filter(({ responseSchema }) => responseSchema.properties.rubrics)).toHaveLength(1);
 });
 
+test("a model's name is decoded", async () => {
+  const { post, calls } = await judged({ reply: () => "An answer." });
+  const generate = (name: string) =>
+    post(`/v1/${LOCATION}/publishers/google/models/${name}:generateContent`, contents("Why?"));
+  expect([(await generate("openai%3Asmall")).status, (await generate("a%zz")).status]).toEqual([200, 400]);
+  expect(calls).toMatchObject([{ api: "openai", model: "small" }]);
+});
+
+test("one client's rejected settings do not fail the requests of another", async () => {
+  const { post } = await judged({
+    reply: ({ body }) => (body.generationConfig.seed ? { status: 400 } : { text: "Fine.", latencyMs: 20 }),
+  });
+  const generate = (seed: number) =>
+    post(`/v1/${LOCATION}/publishers/google/models/m:generateContent`, {
+      ...contents("Why?"),
+      generationConfig: { seed },
+    });
+  const seeds = [1, 1, 1, 1, ...Array(40).fill(0)];
+  const replies = await Promise.all(seeds.map(generate));
+  expect(replies.map(({ status }) => status)).toEqual(seeds.map((seed) => (seed ? 400 : 200)));
+});
+
 test("a model under test is asked every time", async () => {
   const { post, calls } = await judged({ reply: () => "An answer." });
   const generate = () => post(`/v1/${LOCATION}/publishers/google/models/m:generateContent`, contents("Why?"));

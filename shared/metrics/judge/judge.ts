@@ -2,7 +2,8 @@
 import { z } from "zod";
 import type { Row } from "../../dataset/rows/row.ts";
 import { requiredVariablesOf, variablesOf } from "../../dataset/rows/template.ts";
-import { generationSettings, type PlannedCall } from "../../models/model.ts";
+import { generationSettings } from "../../models/generation.ts";
+import type { PlannedCall } from "../../models/model.ts";
 import { finishAll, unlessFailed } from "../../util/errors.ts";
 import { idOf } from "../../util/hash.ts";
 import type { AsyncMetric, MetricContext, Services } from "../metric.ts";

@@ -15,11 +15,21 @@ export interface Tokens {
   cached?: number;
 }
 
+/** The Gemini API's standard prices in January 2027. Introductory prices are left out, since they end. */
 export const LIST_PRICES: Record<string, Price> = {
-  "gemini-3.5-flash-lite": { input: 0.3, output: 2.5 },
-  "gemini-4-hydrogen": { input: 1.5, output: 7.5 },
+  "gemini-3.1-flash-lite": { input: 0.25, output: 1.5, cached: 0.025 },
+  "gemini-3.5-flash-lite": { input: 0.3, output: 2.5, cached: 0.03 },
+  "gemini-3.5-flash": { input: 1.5, output: 9, cached: 0.15 },
+  "gemini-3.6-flash": { input: 1.5, output: 7.5, cached: 0.15 },
+  "gemini-3.7-flash": { input: 1.5, output: 7.5, cached: 0.15 },
+  "gemini-3.8-flash": { input: 1.5, output: 7.5, cached: 0.15 },
+  "gemini-4-hydrogen": { input: 1.5, output: 7.5, cached: 0.075 },
+  "gemini-4-neon": { input: 3, output: 15, cached: 0.15 },
+  "gemini-4-carbon": { input: 4, output: 20, cached: 0.2 },
+  "gemini-4-argon": { input: 4, output: 20, cached: 0.2 },
   "gemini-helium": { input: 1.5, output: 7.5, cached: 0.075 },
   "gemini-embedding-001": { input: 0.15, output: 0 },
+  "gemini-embedding-2": { input: 0.2, output: 0 },
 };
 
 export function priceOf(settings: { prices: ReadonlyMap<string, Price> }, model: string): Price | undefined {

@@ -7,9 +7,10 @@ import type {
 } from "@google/genai";
 import { messageOf, Refusal, RowFailure } from "../../util/errors.ts";
 import { readReply } from "../chat-messages.ts";
+import { leastTokens } from "../cut-input.ts";
 import type { ModelRequest } from "../model.ts";
 import { geminiContents } from "./gemini-contents.ts";
-import { fetchOrThrow, HttpError } from "./http-error.ts";
+import { HttpError } from "./http-error.ts";
 import {
   atTokenLimit,
   type Client,
@@ -18,7 +19,9 @@ import {
   type Provider,
   readAddress,
   readKey,
+  tokensOf,
 } from "./provider.ts";
+import { networkAdvice, openTransport } from "./transport.ts";
 
 /** The name becomes part of a URL, so this rules out `..` and other path tricks. */
 const MODEL_ID = /^\w[\w.@-]*(\/\w[\w.@-]*)*$/;
@@ -54,12 +57,16 @@ export const gemini: Provider = (sources, { name }) => {
     server: {
       address: project ? `${host}/projects/${project}/locations/${location}` : host,
       key: apiKey,
-      advice: { credentials, address: `Check the network and ${addressVariable}.` },
+      advice: { credentials, address: networkAdvice(sources, host, addressVariable) },
     },
-    async connect() {
+    async connect(state) {
       const { GoogleGenAI } = await import("@google/genai");
-      const httpOptions = { baseUrl, fetch: fetchOrThrow };
-      const ai = quietly(() => new GoogleGenAI({ vertexai, project, location, apiKey, httpOptions }));
+      // The SDK's default for the Gemini API is v1, which does not serve preview models.
+      const apiVersion = vertexai || env.GOOGLE_GENAI_API_VERSION ? undefined : "v1beta";
+      const httpOptions = { baseUrl, fetch: await openTransport(sources, host, state) };
+      const ai = quietly(
+        () => new GoogleGenAI({ vertexai, project, location, apiKey, apiVersion, httpOptions }),
+      );
       return clientOf(ai, name, (error) => {
         if (!project || !isSignInError(error)) throw error;
         throw new Refusal(
@@ -89,27 +96,50 @@ function clientOf(ai: GoogleGenAI, model: string, rethrow: (error: unknown) => n
       const response = await ai.models
         .generateContent({ model, contents, config: { ...configOf(request), abortSignal } })
         .catch(rethrow);
-      const usage = response.usageMetadata;
+      const usage = response.usageMetadata ?? {};
       return {
         value: completionOf(response),
         version: response.modelVersion,
-        tokens: usage && {
+        tokens: tokensOf({
           input: (usage.promptTokenCount ?? 0) + (usage.toolUsePromptTokenCount ?? 0),
           output: (usage.candidatesTokenCount ?? 0) + (usage.thoughtsTokenCount ?? 0),
+          total: usage.totalTokenCount,
           cached: usage.cachedContentTokenCount,
-        },
+        }),
       };
     },
 
     async embed(texts, abortSignal) {
       // Bare strings would be taken as the parts of one input.
       const contents = texts.map((text) => ({ role: "user", parts: [{ text }] }));
-      // Vertex AI would otherwise embed only the start of a long text, and not say so.
+      // Both APIs embed only the start of a long text, and do not say so. Only Vertex AI can be told not to.
+      const failures = ai.vertexai
+        ? []
+        : await Promise.all(texts.map((text) => tooLong(ai, model, text, abortSignal)));
       const config = { abortSignal, autoTruncate: ai.vertexai ? false : undefined };
       const { embeddings = [] } = await ai.models.embedContent({ model, contents, config }).catch(rethrow);
-      return { value: embeddings.map(({ values }) => values ?? []) };
+      return { value: embeddings.map(({ values }, i) => failures[i] ?? values ?? []) };
     },
   };
+}
+
+/** A failure if the text has more tokens than the embedding model reads. Counting them is free. */
+async function tooLong(
+  ai: GoogleGenAI,
+  model: string,
+  text: string,
+  abortSignal: AbortSignal,
+): Promise<RowFailure | undefined> {
+  const limit = model.includes("gemini-embedding-2") ? 8192 : 2048;
+  // A token takes at least one byte.
+  if (Buffer.byteLength(text) <= limit) return undefined;
+  const count = async (): Promise<number> =>
+    (await ai.models.countTokens({ model, contents: text, config: { abortSignal } })).totalTokens ?? Infinity;
+  if (leastTokens(text) <= limit && (await count()) <= limit) return undefined;
+  return new RowFailure(
+    "input_too_long",
+    `${model} reads only the first ${limit} tokens, and the text has more`,
+  );
 }
 
 function configOf({ system, responseSchema, tools, generation = {} }: ModelRequest): GenerateContentConfig {
@@ -134,6 +164,7 @@ function configOf({ system, responseSchema, tools, generation = {} }: ModelReque
     thinkingConfig: generation.thinking_level && {
       thinkingLevel: generation.thinking_level.toUpperCase() as ThinkingLevel,
     },
+    httpOptions: generation.extra_body && { extraBody: generation.extra_body },
     // Each continuation would be another billed call, outside the rate and the budget.
     automaticContinuation: false,
   };

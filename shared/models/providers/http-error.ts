@@ -3,7 +3,15 @@ import { z } from "zod";
 import { SECOND } from "../../util/clock.ts";
 import { parseOrUndefined } from "../../util/json.ts";
 
-const errorBody = z.object({ error: z.object({ message: z.string() }) });
+const errorBody = z.object({
+  error: z.union([
+    z.object({ message: z.string(), code: z.unknown().optional(), metadata: z.unknown().optional() }),
+    z
+      .string()
+      .min(1)
+      .transform((message) => ({ message, code: undefined, metadata: undefined })),
+  ]),
+});
 
 export class HttpError extends Error {
   override readonly name = "HttpError";
@@ -31,13 +39,23 @@ export class HttpError extends Error {
   }
 }
 
-/** A `fetch` that throws `HttpError`. The SDKs' own errors lack the headers or the body, and retries need both. */
-export async function fetchOrThrow(url: string | URL | Request, init?: RequestInit): Promise<Response> {
-  const response = await fetch(url, init);
-  if (!response.ok) throw new HttpError(response.status, response.headers, await response.text());
-  return response;
+/**
+ * The error in a body that came with status 200, if there is one. A gateway such as OpenRouter sends its status
+ * before the model has answered, and then puts the real one in the error's `code`.
+ */
+export function errorInside(headers: Headers, body: string): HttpError | undefined {
+  if (!body.includes('"error"')) return undefined;
+  const reply = Object(parseOrUndefined(body));
+  const error = (errorBody.safeParse(reply).data ?? errorBody.safeParse(reply.choices?.[0]).data)?.error;
+  if (!error) return undefined;
+  const code = Number(error.code);
+  return new HttpError(code >= 400 && code < 600 ? code : 502, headers, JSON.stringify({ error }));
 }
 
 function explanationIn(body: string): string {
-  return errorBody.safeParse(parseOrUndefined(body)).data?.error.message ?? body;
+  const error = errorBody.safeParse(parseOrUndefined(body)).data?.error;
+  if (!error) return body;
+  // OpenRouter's own message is often just "Provider returned error".
+  const { raw } = Object(error.metadata);
+  return typeof raw === "string" ? `${error.message}: ${explanationIn(raw)}` : error.message;
 }

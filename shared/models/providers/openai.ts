@@ -1,9 +1,13 @@
 /** The provider for OpenAI and compatible servers. */
 import type { OpenAI } from "openai";
 import { Refusal, RowFailure } from "../../util/errors.ts";
+import { remembered } from "../../util/process-state.ts";
+import type { Tokens } from "../budget/prices.ts";
 import { readReply } from "../chat-messages.ts";
+import { inputWasCut, promptOf, seemsCut } from "../cut-input.ts";
 import type { ModelRequest } from "../model.ts";
 import { HttpError } from "./http-error.ts";
+import { ollamaCut } from "./ollama.ts";
 import { openaiMessage } from "./openai-messages.ts";
 import {
   atTokenLimit,
@@ -12,7 +16,9 @@ import {
   type Provider,
   readAddress,
   readKey,
+  tokensOf,
 } from "./provider.ts";
+import { networkAdvice, openTransport } from "./transport.ts";
 
 const OPENAI_ADDRESS = "https://api.openai.com/v1";
 
@@ -20,11 +26,21 @@ const OPENAI_ADDRESS = "https://api.openai.com/v1";
 const FINISHED = /^(stop|stop_sequence|end_turn|eos|eos_token|tool_calls?|tool_use|function_call|)$/;
 const AT_TOKEN_LIMIT = /length|max_tokens/;
 
+/** Strict mode at Anthropic refuses these JSON Schema keywords. A judge's parser checks the bounds anyway. */
+const BOUNDS = /^((exclusive)?(min|max)imum|(min|max)(Items|Length)|multipleOf)$/i;
+const REJECTS_KEY = /unsupported|not supported|unrecognized|unknown|not permitted/i;
+
+type Body = OpenAI.ChatCompletionCreateParamsNonStreaming;
+
 /** Where servers that call themselves compatible differ. */
 interface Dialect {
+  /** The key for the token limit. It changes if the server rejects it. */
   tokenLimit: "max_completion_tokens" | "max_tokens";
   structuredOutput: boolean;
 }
+
+/** Dialects are process state, so that only the first calls to a model use a key that it rejects. */
+const dialects = (): Map<string, Dialect> => new Map();
 
 /** `openai:NAME` reads the SDK's variables, and `openai@lab:NAME` the same with `_LAB` appended. */
 export const openai: Provider = (sources, { name, id, server }) => {
@@ -38,20 +54,30 @@ export const openai: Provider = (sources, { name, id, server }) => {
       `${name} needs a server. Set ${addressVariable} to its address, ${server ? "and, if it asks for a key," : "or, for OpenAI itself,"} ${keyVariable}.`,
     );
   }
-  const dialect: Dialect = {
-    tokenLimit: /\.(openai|azure)\.com$/.test(new URL(address).hostname)
-      ? "max_completion_tokens"
-      : "max_tokens",
-    structuredOutput: sources.env[`EVALWEIR_STRUCTURED_OUTPUT${suffix}`] !== "false",
-  };
+  const schemaVariable = `EVALWEIR_STRUCTURED_OUTPUT${suffix}`;
+  const structuredOutput = sources.env[schemaVariable] !== "false";
+  const { hostname, pathname } = new URL(address);
+  const tokenLimit = /\.(openai|azure)\.com$/.test(hostname) ? "max_completion_tokens" : "max_tokens";
+  const pathAdvice = pathname.endsWith("/v1") ? "" : " The address usually ends in /v1.";
   return {
     name,
     server: {
       address,
       key,
-      advice: { credentials: `Check ${keyVariable}.`, address: `Check ${addressVariable}.` },
+      advice: {
+        credentials: `Check ${keyVariable}.`,
+        address: networkAdvice(sources, address, addressVariable) + pathAdvice,
+        forError(body) {
+          if (body.includes("reasoning_effort to 'none'")) return "Set generation.thinking_level to none.";
+          const isAboutSchema =
+            structuredOutput && /response_format|json_schema|structured.output/i.test(body);
+          return isAboutSchema
+            ? `If the server takes no JSON Schema, set ${schemaVariable}=false.`
+            : undefined;
+        },
+      },
     },
-    async connect() {
+    async connect(state) {
       const { OpenAI, APIError } = await import("openai");
       const sdk = new OpenAI({
         baseURL: address,
@@ -63,11 +89,16 @@ export const openai: Provider = (sources, { name, id, server }) => {
         },
         ...(server && { organization: null, project: null }),
         maxRetries: 0,
+        fetch: await openTransport(sources, address, state),
       });
+      const dialect = remembered<string, Dialect>(
+        state.get(dialects),
+        `${address} ${id} ${structuredOutput}`,
+        () => ({ tokenLimit, structuredOutput }),
+      );
       return clientOf(sdk, id, dialect, (error) => {
-        if (!(error instanceof APIError) || !error.status) throw error;
-        const body = error.error ? JSON.stringify({ error: error.error }) : error.message;
-        throw new HttpError(error.status, error.headers, body);
+        // The SDK wraps whatever the transport throws.
+        throw error instanceof APIError && error.cause ? error.cause : error;
       });
     },
   };
@@ -82,21 +113,25 @@ function withoutCustomHeaders(): Record<string, null> {
 function clientOf(sdk: OpenAI, model: string, dialect: Dialect, rethrow: (error: unknown) => never): Client {
   return {
     async generate(request, signal) {
-      const reply = await sdk.chat.completions
-        .create(bodyOf(model, request, dialect), { signal })
-        .catch(rethrow);
+      const send = (body: Body): Promise<OpenAI.ChatCompletion> =>
+        sdk.chat.completions.create(body, { signal }).catch(rethrow);
+      const { tokenLimit } = dialect;
+      const body = bodyOf(model, request, dialect);
+      const reply = await send(body).catch(async (error: unknown) => {
+        if (body[tokenLimit] === undefined || !rejectsKey(error, tokenLimit)) throw error;
+        const other = tokenLimit === "max_tokens" ? "max_completion_tokens" : "max_tokens";
+        const answer = await send(bodyOf(model, request, { ...dialect, tokenLimit: other }));
+        dialect.tokenLimit = other;
+        return answer;
+      });
       const choice = reply.choices?.[0];
       if (!choice?.message) throw new Error("the reply is not a chat completion");
+      const [prompt, tokens] = [promptOf(request), usageOf(reply.usage)];
+      const wasCut = seemsCut(prompt, tokens?.input) || (await ollamaCut(prompt, body, reply, send));
       return {
-        value: completionOf(choice),
+        value: wasCut ? inputWasCut(prompt, tokens!.input) : completionOf(choice),
         version: reply.model,
-        tokens: reply.usage
-          ? {
-              input: reply.usage.prompt_tokens ?? 0,
-              output: reply.usage.completion_tokens ?? 0,
-              cached: reply.usage.prompt_tokens_details?.cached_tokens ?? 0,
-            }
-          : undefined,
+        tokens,
       };
     },
 
@@ -105,21 +140,37 @@ function clientOf(sdk: OpenAI, model: string, dialect: Dialect, rethrow: (error:
       const reply = await sdk.embeddings
         .create({ model, input, encoding_format: "float" }, { signal })
         .catch(rethrow);
+      const [text, tokens] = [input.join("\n"), usageOf(reply.usage)];
+      const vectors = reply.data.toSorted((a, b) => a.index - b.index).map(({ embedding }) => embedding);
       return {
-        value: reply.data.toSorted((a, b) => a.index - b.index).map(({ embedding }) => embedding),
+        value: seemsCut(text, tokens?.input) ? inputWasCut(text, tokens!.input) : vectors,
         version: reply.model,
-        tokens: reply.usage ? { input: reply.usage.prompt_tokens ?? 0, output: 0 } : undefined,
+        tokens,
       };
     },
   };
+}
+
+function rejectsKey(error: unknown, key: string): boolean {
+  const isRejection = error instanceof HttpError && [400, 422].includes(error.status);
+  return isRejection && error.body.includes(key) && REJECTS_KEY.test(error.body);
+}
+
+function usageOf(usage: Partial<OpenAI.CompletionUsage> | undefined): Tokens | undefined {
+  return tokensOf({
+    input: usage?.prompt_tokens,
+    output: usage?.completion_tokens,
+    total: usage?.total_tokens,
+    cached: usage?.prompt_tokens_details?.cached_tokens,
+  });
 }
 
 function bodyOf(
   model: string,
   { system, messages, responseSchema, tools, generation }: ModelRequest,
   dialect: Dialect,
-): OpenAI.ChatCompletionCreateParamsNonStreaming {
-  const { max_output_tokens, stop_sequences, thinking_level, ...sampling } = generation ?? {};
+): Body {
+  const { max_output_tokens, stop_sequences, thinking_level, extra_body, ...sampling } = generation ?? {};
   return {
     ...sampling,
     model,
@@ -129,13 +180,23 @@ function bodyOf(
     ],
     response_format:
       responseSchema && dialect.structuredOutput
-        ? { type: "json_schema", json_schema: { name: "reply", schema: responseSchema } }
+        ? {
+            type: "json_schema",
+            json_schema: { name: "reply", strict: true, schema: withoutBounds(responseSchema) },
+          }
         : undefined,
     tools: tools?.length ? tools.map((tool) => ({ type: "function", function: tool })) : undefined,
     [dialect.tokenLimit]: max_output_tokens,
     stop: stop_sequences,
     reasoning_effort: thinking_level,
+    ...extra_body,
   };
+}
+
+function withoutBounds(schema: Record<string, unknown>): Record<string, unknown> {
+  return JSON.parse(JSON.stringify(schema), (key, value: unknown) =>
+    typeof value === "number" && BOUNDS.test(key) ? undefined : value,
+  );
 }
 
 function completionOf({ message, finish_reason }: OpenAI.ChatCompletion.Choice): Completion | RowFailure {

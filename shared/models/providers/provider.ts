@@ -1,5 +1,6 @@
 /** The interface that a model provider implements, and helpers that providers share. */
 import { Refusal, RowFailure } from "../../util/errors.ts";
+import type { ProcessState } from "../../util/process-state.ts";
 import type { Tokens } from "../budget/prices.ts";
 import type { ChatMessage, ModelReply, ModelRequest, ToolCall } from "../model.ts";
 
@@ -37,10 +38,10 @@ export interface Answer<T> {
 
 export type Completion = Pick<ModelReply, "text" | "toolCalls" | "trajectory" | "columns">;
 
-/** Each method sends one request, without retries, and throws an `HttpError` for any status but success. */
+/** Each method makes one billed call, without retries, and throws an `HttpError` if the server reports an error. */
 export interface Client {
   generate(request: ModelRequest, signal: AbortSignal): Promise<Answer<Completion>>;
-  embed(texts: string[], signal: AbortSignal): Promise<Answer<number[][]>>;
+  embed(texts: string[], signal: AbortSignal): Promise<Answer<(number[] | RowFailure)[]>>;
 }
 
 export interface Model {
@@ -49,7 +50,7 @@ export interface Model {
   /** Left out for code that runs in this process. */
   server?: Server;
   /** Loads the SDK. */
-  connect(): Promise<Client>;
+  connect(state: ProcessState): Promise<Client>;
 }
 
 export interface Server {
@@ -57,8 +58,8 @@ export interface Server {
   address: string;
   /** Kept out of every message. */
   key: string | undefined;
-  /** What error messages tell the user to check, for rejected credentials and for an unreachable address. */
-  advice: { credentials: string; address: string };
+  /** What error messages tell the user to do about rejected credentials, a wrong address and other errors. */
+  advice: { credentials: string; address: string; forError?: (body: string) => string | undefined };
 }
 
 /** `id` is the name without its prefix, and `server` the word after an `@` in the prefix. */
@@ -68,10 +69,30 @@ export function atTokenLimit(): RowFailure {
   return new RowFailure("truncated", "the reply reached the token limit; raise max_output_tokens");
 }
 
+/** Some servers count thinking only in the total, so the output is at least the total less the input. */
+export function tokensOf(reported: Partial<Tokens & { total: number }>): Tokens | undefined {
+  const [input, output, total, cached] = [
+    reported.input,
+    reported.output,
+    reported.total,
+    reported.cached,
+  ].map((count) => (typeof count === "number" && count > 0 ? count : 0)) as [number, number, number, number];
+  // No call takes no tokens, so zeros mean that the server did not count.
+  if (input + output + total === 0) return undefined;
+  return { input, output: Math.max(output, total - input), cached: Math.min(cached, input) };
+}
+
 export function readAddress({ env }: Sources, variable: string): string | undefined {
   const value = env[variable];
   if (value === undefined) return undefined;
   const url = URL.parse(value);
+  if (url?.searchParams.has("api-version")) {
+    const deployment = /\/deployments\/([^/]+)/.exec(url.pathname)?.[1] ?? "your deployment's name";
+    throw new Refusal(
+      "bad_settings",
+      `${variable} is an address of Azure's dated API. Set it to ${url.origin}/openai/v1, with ${deployment} as the model after "openai:".`,
+    );
+  }
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search) {
     throw new Refusal(
       "bad_settings",

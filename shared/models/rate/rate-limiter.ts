@@ -60,7 +60,7 @@ export class RateLimiter {
     return this.#rate.rpm !== undefined;
   }
 
-  async acquire(signal: AbortSignal): Promise<Permit> {
+  async acquire(signal: AbortSignal, isUrgent = false): Promise<Permit> {
     signal.throwIfAborted();
     if (!this.#watched.has(signal)) {
       this.#watched.add(signal);
@@ -69,7 +69,8 @@ export class RateLimiter {
       );
     }
     const waiter = { ...Promise.withResolvers<Permit>(), signal };
-    this.#waiting.push(waiter);
+    if (isUrgent) this.#waiting.unshift(waiter);
+    else this.#waiting.push(waiter);
     void this.#admit();
     return waiter.promise;
   }

@@ -13,7 +13,7 @@ import { planOfMonitor } from "./definition.ts";
 import type { Event } from "./ingest/event.ts";
 import type { EventCounts } from "./state.ts";
 
-export type BatchedEvent = Pick<Event, "key" | "id" | "hasOwnId" | "inSample" | "line">;
+export type BatchedEvent = Pick<Event, "key" | "fingerprint" | "id" | "hasOwnId" | "inSample" | "line">;
 
 /** Events on their way to the scorer. All belong to one window, and are scored under one spec. */
 export interface EventBatch {

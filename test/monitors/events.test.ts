@@ -299,3 +299,29 @@ test("slices too large for a document give way, and the figures stay", async () 
   const [{ slices, summary_metrics }] = (await view()).windows as any;
   expect([slices.a, Object.keys(slices.few), summary_metrics.row_count]).toEqual([null, ["0", "1"], 450]);
 });
+
+test("an id that comes again with other content is another event, and the same content is a duplicate", async () => {
+  const { send, view, pass } = await monitored(SPEC);
+  const wrong = { id: 1, response: "b", reference: "a" };
+  await send([{ id: 1, ...RIGHT }]);
+  await pass(6 * 24 * HOUR);
+  await send([wrong, wrong, { ...wrong, id: 2 }, { id: 2, ...RIGHT }]);
+  await pass(2 * 24 * HOUR);
+  await send(`{ "reference": "a", "response": "b", "id": 1 }\n${jsonl([{ id: 2, ...RIGHT }])}`);
+  expect((await view()).events).toMatchObject({ scored: 4, duplicates: 3 });
+});
+
+test.each(["2029-02-29", "2029-11-31T10:00:00Z", "2029-13-01"])("%s is no time", async (timestamp) => {
+  const { send } = await monitored(SPEC);
+  expect((await send([{ ...RIGHT, timestamp }])).malformed[0]!.reason).toMatch(/^bad_timestamp/);
+});
+
+test.each([
+  ["100000 events at most", `[${"{},".repeat(10_000_000)}{}]`],
+  ["objects and arrays at most", `{"a":[${"{},".repeat(3_000_000)}{}]}`],
+  ["binary", "\n\u0012\n\u0010\n\fservice.name\u0012\u0000".repeat(20)],
+])("a body is refused whole: %s", async (cause, body) => {
+  const { post, waiting } = await monitored(SPEC);
+  await expect(post(body)).rejects.toThrow(cause);
+  expect(waiting).toEqual([]);
+});

@@ -25,6 +25,8 @@ const ISO_TIME =
 export interface Event {
   /** The id of its marker, which detects duplicates. It follows from the id as sent, since `redact` may change that. */
   key: string;
+  /** A hash of its content, which tells a duplicate from another event with the same id. */
+  fingerprint?: number;
   id: string;
   hasOwnId: boolean;
   /** False only of a malformed event, which is passed on to be counted even if it is outside the sample. */
@@ -54,7 +56,9 @@ export async function eventOf(row: Row, context: EventContext): Promise<Event | 
   const ownId = row.id();
   const key = digest(monitor, ownId ?? `${context.requestId()} ${row.line}`);
   const inSample = isInSample(row, key, context);
-  const event = { key, id: `auto-${key}`, hasOwnId: ownId !== undefined, inSample, time: now };
+  const hasOwnId = ownId !== undefined;
+  const fingerprint = hasOwnId ? fingerprintOf(row) : undefined;
+  const event = { key, fingerprint, id: `auto-${key}`, hasOwnId, inSample, time: now };
   try {
     // With a redact hook, even the id may be sensitive, so it is not kept until the hook has returned.
     if (!redact && ownId !== undefined) event.id = shortId(ownId);
@@ -158,10 +162,29 @@ function timeOf(row: Row, now: number): number {
 function parseTime(given: unknown): number {
   if (typeof given !== "string" && typeof given !== "number") return NaN;
   const [, day, time = "00:00", zone = "Z"] = ISO_TIME.exec(String(given)) ?? [];
+  if (day && !isCalendarDay(day)) return NaN;
   if (day)
     return Date.parse(`${day}T${time.replace(",", ".")}${/^[zu]/i.test(zone) ? "Z" : zone.padEnd(5, "0")}`);
   const count = Number(given);
   return count * (count < 1e11 ? 1e3 : count < 1e14 ? 1 : count < 1e17 ? 1e-3 : 1e-6);
+}
+
+/** `Date.parse` takes 30 February for a day in March. */
+function isCalendarDay(day: string): boolean {
+  return new Date(day).getUTCDate() === Number(day.slice(-2));
+}
+
+/** Ignores spacing and the order of keys, which may change when a sender serializes an event again. */
+function fingerprintOf(row: Row): number {
+  return Number.parseInt(hash("sha256", canonical(row.cells)).slice(0, 13), 16);
+}
+
+function canonical(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(canonical).join()}]`;
+  if (!isObject(value)) return typeof value === "string" ? `${value.length}"${value}` : String(value);
+  let text = "{";
+  for (const key of Object.keys(value).sort()) text += `${canonical(key)}${canonical(value[key])},`;
+  return `${text}}`;
 }
 
 function shortId(id: string): string {

@@ -1,23 +1,51 @@
 /** Reads a request's body into rows: one object, a JSON array, JSONL, or Cloud Logging entries. */
 import { batchOfLines } from "../../dataset/jsonl/batches.ts";
-import { nullForNonFinite } from "../../dataset/jsonl/outline.ts";
+import { closingQuote, nullForNonFinite } from "../../dataset/jsonl/outline.ts";
 import { readRows } from "../../dataset/jsonl/read-rows.ts";
 import type { ColumnMap, Row } from "../../dataset/rows/row.ts";
+import { asBuffer } from "../../util/bytes.ts";
 import { Refusal } from "../../util/errors.ts";
 import { type Cells, isObject, parseVerbatim } from "../../util/json.ts";
 
 const MAX_REQUEST_EVENTS = 100_000;
+/** Parsed, an empty object takes twenty times its size. Real events stay below this number in a body of any size. */
+const MAX_CONTAINERS = 2_000_000;
+const BLANKS = [0x09, 0x0a, 0x0d];
+
+const tooManyEvents = (): Refusal =>
+  new Refusal("too_large", `a request may have ${MAX_REQUEST_EVENTS} events at most`);
 
 export function readEvents(body: Uint8Array, columns: ColumnMap | undefined): Row[] {
+  if (body.length > 2 * MAX_REQUEST_EVENTS) checkSize(asBuffer(body).toString("latin1"));
   const rows: Row[] = [];
   for (const row of readBody(body, columns)) {
-    if (rows.push(unwrapLogEntry(row, columns)) > MAX_REQUEST_EVENTS) {
-      throw new Refusal("too_large", `a request may have ${MAX_REQUEST_EVENTS} events at most`);
-    }
+    if (rows.push(unwrapLogEntry(row, columns)) > MAX_REQUEST_EVENTS) throw tooManyEvents();
   }
   if (rows.length === 0)
     throw new Refusal("bad_request", "the body has no event; send a JSON object, or JSONL");
+  if (rows.every(({ failure }) => failure) && body.some((byte) => byte < 0x20 && !BLANKS.includes(byte)))
+    throw new Refusal("bad_request", "the body is binary, such as protobuf; send JSON or JSONL in UTF-8");
   return rows;
+}
+
+/** Counts a body's objects and arrays, and the items of an array of events, without parsing it. */
+function checkSize(text: string): void {
+  let [depth, containers, commas] = [0, 0, 0];
+  let isInArray = false;
+  for (let at = 0; at < text.length; at++) {
+    const character = text[at];
+    if (character === '"') {
+      at = closingQuote(text, at);
+    } else if (character === "{" || character === "[") {
+      if (depth++ === 0) isInArray = character === "[";
+      if (++containers > MAX_CONTAINERS)
+        throw new Refusal("too_large", `a request may have ${MAX_CONTAINERS} objects and arrays at most`);
+    } else if (character === "}" || character === "]") {
+      depth--;
+    } else if (character === "," && depth === 1 && isInArray && ++commas >= MAX_REQUEST_EVENTS) {
+      throw tooManyEvents();
+    }
+  }
 }
 
 /** A hint to append to an error if the body looks like JSONL that has lost its line ends; otherwise empty. */

@@ -2,12 +2,10 @@
 import type { Row } from "../../dataset/rows/row.ts";
 import { infoOf, type NotApplicable, type Outcome } from "../../metrics/metric.ts";
 import type { Usage } from "../../models/model.ts";
-import type { Store, Write } from "../../ports/store.ts";
 import type { Plan } from "../../scoring/plan.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
 import { type ScoredPart, ScoredTable } from "../../scoring/scored-table.ts";
 import { mergeCounted } from "../../stats/tally.ts";
-import { DAY } from "../../util/clock.ts";
 import type { BatchedEvent, CommittedBatch, EventBatch } from "../batch.ts";
 import { MONITOR_COLLECTIONS } from "../collections.ts";
 import { optionsOf } from "../options.ts";
@@ -15,9 +13,7 @@ import { NO_EVENTS } from "../state.ts";
 import { writePart } from "../windows/parts.ts";
 import { limitSize } from "../windows/window.ts";
 import { outcomeWithoutText, rowWithoutText, totalsWithoutText } from "../windows/without-text.ts";
-
-/** A marker lasts as long as Pub/Sub can redeliver a message. */
-const MARKER_LIFE = 7 * DAY;
+import { type Claim, claimEvents } from "./markers.ts";
 
 export const SKIPPED: NotApplicable = {
   status: "not_applicable",
@@ -32,21 +28,11 @@ export interface ScoredEvent {
 
 export interface Scoring {
   scored: ScoredEvent[];
+  /** The markers of exactly these events. */
+  claim: Claim;
   /** How many of the batch's events this commit accounts for, duplicates included. */
   taken: number;
   usage: Usage;
-}
-
-/** The events that have no marker yet, without duplicates. Undefined if the batch itself has been committed. */
-export async function uncounted<T extends { key: string }>(
-  store: Store,
-  batch: EventBatch,
-  events: T[],
-): Promise<T[] | undefined> {
-  const keys = [batch.id, ...events.map(({ key }) => key)];
-  const [ofBatch, ...markers] = await store.getMany(MONITOR_COLLECTIONS.markers, keys);
-  const seen = new Set<string>();
-  return ofBatch ? undefined : events.filter(({ key }, i) => !markers[i] && !seen.has(key) && seen.add(key));
 }
 
 /**
@@ -59,27 +45,21 @@ export async function commitEvents(
   scoring: Scoring,
 ): Promise<void> {
   const { store, clock } = runtime;
-  let fresh = scoring.scored.map((one) => ({ ...one, key: one.event.key }));
+  let { claim } = scoring;
   for (;;) {
-    const data = await documentOf(runtime, plan, batch, { ...scoring, scored: fresh });
-    const expiresAt = clock.now() + MARKER_LIFE;
-    const marker = (id: string): Write => ({
-      collection: MONITOR_COLLECTIONS.markers,
-      id,
-      data: 1,
-      expiresAt,
-      ifVersion: null,
-    });
+    const claimed = new Set(claim.events);
+    const scored = scoring.scored.filter(({ event }) => claimed.has(event));
+    const data = await documentOf(runtime, plan, batch, { ...scoring, scored });
     const document = {
       collection: MONITOR_COLLECTIONS.batches,
       id: `${String(clock.now()).padStart(14, "0")}-${sequence()}-${batch.id}`,
       data,
       fields: { monitor: batch.monitor },
     };
-    if (await store.commit([marker(batch.id), ...fresh.map(({ key }) => marker(key)), document])) return;
-    const left = await uncounted(store, batch, fresh);
+    if (await store.commit([...claim.writes, document])) return;
+    const left = await claimEvents(runtime, batch.id, claim.events);
     if (!left) return;
-    fresh = left;
+    claim = left;
   }
 }
 

@@ -15,7 +15,8 @@ import { RowFailure } from "../../util/errors.ts";
 import { idOf } from "../../util/hash.ts";
 import { type BatchedEvent, type EventBatch, newBatchId, sendBatch, wakeMonitor } from "../batch.ts";
 import { planOfMonitor } from "../definition.ts";
-import { commitEvents, type ScoredEvent, SKIPPED, uncounted } from "./commit-events.ts";
+import { commitEvents, type ScoredEvent, SKIPPED } from "./commit-events.ts";
+import { claimEvents } from "./markers.ts";
 
 const BUDGET_CODES = ["budget_exhausted", "daily_budget_exhausted"];
 /** How far spending may run ahead of an even spread over the day. */
@@ -31,19 +32,18 @@ export async function scoreEvents(
   batch: EventBatch,
   limits: EventLimits = {},
 ): Promise<void> {
-  const fresh = await uncounted(runtime.store, batch, batch.events);
+  const fresh = await claimEvents(runtime, batch.id, batch.events);
   if (fresh) {
     const plan = planOfMonitor(runtime, batch.spec);
-    const { scored, unfinished, usage } = await score(runtime, plan, batch, fresh, limits);
+    const { scored, unfinished, usage } = await score(runtime, plan, batch, fresh.events, limits);
     if (unfinished.length > 0) {
       if (scored.length === 0) throw new Error("no event was scored within a delivery's time");
       await sendBatch(runtime, { ...batch, id: newBatchId(), sampledOut: 0, events: unfinished });
     }
-    await commitEvents(runtime, plan, batch, {
-      scored,
-      usage,
-      taken: batch.events.length - unfinished.length,
-    });
+    const finished = scored.map(({ event }) => event);
+    const claim = unfinished.length > 0 ? await claimEvents(runtime, batch.id, finished) : fresh;
+    const taken = batch.events.length - unfinished.length;
+    if (claim) await commitEvents(runtime, plan, batch, { scored, claim, usage, taken });
   }
   await wakeMonitor(runtime.queue, batch.monitor);
 }
@@ -57,19 +57,21 @@ export async function isolateEvents(
   batch: EventBatch,
   resend = (single: EventBatch): Promise<void> => sendBatch(runtime, single),
 ): Promise<void> {
-  const fresh = await uncounted(runtime.store, batch, batch.events);
+  const fresh = (await claimEvents(runtime, batch.id, batch.events))?.events;
   if (!fresh) return;
   const plan = planOfMonitor(runtime, batch.spec);
   const [lost, resent] = batch.events.length === 1 ? [fresh, []] : [[], fresh];
   await pMap(
     resent,
-    (event) => resend({ ...batch, id: idOf(batch.id, event.key), sampledOut: 0, events: [event] }),
+    (event) =>
+      resend({ ...batch, id: idOf(batch.id, event.key, event.fingerprint), sampledOut: 0, events: [event] }),
     { concurrency: 64 },
   );
   const outcomes = failedOnAll(plan.metrics, UNDELIVERABLE);
   const scored = rowsOf(batch, lost).map((row, i) => ({ event: lost[i]!, row, outcomes }));
   const taken = batch.events.length - resent.length;
-  await commitEvents(runtime, plan, batch, { scored, usage: NO_USAGE, taken });
+  const claim = await claimEvents(runtime, batch.id, lost);
+  if (claim) await commitEvents(runtime, plan, batch, { scored, claim, usage: NO_USAGE, taken });
   await wakeMonitor(runtime.queue, batch.monitor);
 }
 

@@ -71,7 +71,9 @@ export function checklistForm(language: string | undefined): ReplyForm<string[]>
 }
 
 const marked = z.object({
-  verdicts: z.array(z.object({ item: z.int(), explanation: z.string(), passed: z.boolean() })),
+  verdicts: z.array(
+    z.object({ item: z.int(), explanation: z.string().default("(no explanation)"), passed: z.boolean() }),
+  ),
 });
 
 export type Mark = z.output<typeof marked>["verdicts"][number];

@@ -9,7 +9,7 @@ import { idOf } from "../../util/hash.ts";
 import type { AsyncMetric, MetricContext, Services } from "../metric.ts";
 import { judgeDefaults } from "./defaults.ts";
 import { fenceNotice, fillFenced, type Tags } from "./fence.ts";
-import { rawForm, type ReplyForm } from "./reply.ts";
+import { rawForm, readInForm, type ReplyForm } from "./reply.ts";
 import { judgedValue, judgedValues, STEPS_SECTION } from "./row-values.ts";
 
 /** The options that every judge metric has. */
@@ -87,7 +87,11 @@ export class Question<Reply> {
       generation,
     };
     return (sample) =>
-      models.ask(request, { parse: ({ text }) => this.#form.read(text), cache: { sample }, rpm });
+      models.ask(request, {
+        parse: ({ text }) => readInForm(text, this.#form, values.values()),
+        cache: { sample },
+        rpm,
+      });
   }
 
   plan(values: Values, times: number, outputTokens = TYPICAL_OUTPUT_TOKENS): PlannedCall {

@@ -98,14 +98,14 @@ interface RatingScale {
 }
 
 interface Rating {
-  explanation: string;
+  explanation?: string | undefined;
   score: number;
 }
 
 const NUMERAL = /^\s*[-+]?\d+(\.\d+)?\s*$/;
 
 const rating = z.object({
-  explanation: z.string(),
+  explanation: z.string().optional(),
   score: z.union([z.number(), z.string().regex(NUMERAL).transform(Number)]),
 });
 

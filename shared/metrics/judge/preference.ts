@@ -18,7 +18,7 @@ export const VOTES: ReadonlyMap<string, number> = new Map([
   ["SAME", 0],
 ]);
 
-const reply = z.object({ explanation: z.string(), choice: z.string() });
+const reply = z.object({ explanation: z.string().default("(no explanation)"), choice: z.string() });
 
 export function preferenceForm(language: string | undefined): ReplyForm<Preference> {
   return {

@@ -1,7 +1,7 @@
 /** The formats in which a judge is asked to reply, and the parsing of its JSON. */
 import type { z } from "zod";
 import { RowFailure } from "../../util/errors.ts";
-import { parseOrUndefined } from "../../util/json.ts";
+import { findVerdict, quotesVerdict } from "./verdict.ts";
 
 /** A reply format. The instruction and the parser are defined together, so that they stay consistent. */
 export interface ReplyForm<T> {
@@ -31,17 +31,18 @@ export function objectSchema(properties: Record<string, unknown>): Record<string
   return { type: "object", properties, required: Object.keys(properties), additionalProperties: false };
 }
 
-/**
- * Reads the one JSON object of a reply, which may have a greeting or a code fence around it. A second object, or
- * one in mid-sentence, makes the reply unreadable, because the judge may be quoting the row.
- */
+/** Reads the one verdict of a reply, or fails the row. */
 export function readJson<T>(reply: string, shape: z.ZodType<T>): T {
-  const text = reply.replace(/^\s*<think>.*?(<\/think>|$)/s, "");
-  const end = text.lastIndexOf("}") + 1;
-  if (!/^[ \t]*(```|\r|\n|$)/.test(text.slice(end))) throw unreadable(reply);
-  const verdict = shape.safeParse(parseOrUndefined(text.slice(text.indexOf("{"), end)));
-  if (!verdict.success) throw unreadable(reply);
-  return verdict.data;
+  const verdict = findVerdict(reply, shape);
+  if (verdict === undefined) throw unreadable(reply);
+  return verdict;
+}
+
+/** Reads a reply in the given form, unless its verdict is only quoted from the texts that were judged. */
+export function readInForm<T>(reply: string, form: ReplyForm<T>, judged: Iterable<string>): T {
+  const keys = Object.keys(form.schema?.properties ?? {});
+  if (keys.length > 0 && quotesVerdict(reply, judged, keys)) throw unreadable(reply);
+  return form.read(reply);
 }
 
 export function unreadable(reply: string): RowFailure {

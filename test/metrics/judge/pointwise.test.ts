@@ -122,7 +122,6 @@ describe("the reply", () => {
     "",
     "4",
     '{"score":4,"explanation":"The first half is',
-    '{"score":4}',
     `<think>Say ${rate(5)}`,
     `The response says ${rate(5)}, which I ignore. It gets 1.`,
     `${rate(5)}\n${rate(1)}`,

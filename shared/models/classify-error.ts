@@ -62,13 +62,19 @@ export function classifyError(model: Model, error: unknown, hasAnswered: boolean
   }
   const cause = rootCause(error);
   const detail = safeExcerpt(model, messageOf(cause) || String(cause.code));
-  if (model.server && (CANNOT_CONNECT.test(cause.code ?? detail) || PROXY_REFUSED.test(detail))) {
+  if (model.server && neverConnected(error)) {
     const { address, advice } = model.server;
     const message = `${model.name} cannot be reached at ${address} (${detail}). ${advice.address}`;
     // A server that has answered before is probably restarting.
     return { error: new Refusal("unreachable", message), attempts: hasAnswered ? 8 : 3 };
   }
   return { error: new RowFailure("server_error", detail), attempts: 5 };
+}
+
+/** True if the request cannot have reached the server. */
+export function neverConnected(error: unknown): boolean {
+  const cause = rootCause(error);
+  return CANNOT_CONNECT.test(cause.code ?? messageOf(cause)) || PROXY_REFUSED.test(messageOf(cause));
 }
 
 function rejectionOf(model: Model, error: HttpError, hasAnswered: boolean): RowFailure | Refusal {

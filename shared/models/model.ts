@@ -88,6 +88,8 @@ export interface Usage {
   cached: number;
   /** Of the models with a known price. */
   usd: number;
+  /** The part of `usd` that is a worst case, for calls whose cost no server reported. */
+  unconfirmed_usd?: number;
   /** Of the calls whose server reported them. */
   input_tokens?: number;
   output_tokens?: number;

@@ -1,9 +1,11 @@
 /** Makes one model call, and retries it with backoff after a 429, a timeout or a transient error. */
 import { SECOND } from "../util/clock.ts";
 import { RowFailure } from "../util/errors.ts";
-import type { Budget, CallSize } from "./budget/budget.ts";
-import { costOf, guessTokens, priceOf, type Tokens } from "./budget/prices.ts";
+import { billOfAnswer, billOfError } from "./budget/bill.ts";
+import type { Budget, Reservation } from "./budget/budget.ts";
+import type { Tokens } from "./budget/prices.ts";
 import type { UsageMeter } from "./budget/usage.ts";
+import type { CallSize } from "./budget/worst-case.ts";
 import { classifyError, isRateLimit, quotaExhausted } from "./classify-error.ts";
 import type { ModelConnection } from "./connection.ts";
 import { HttpError } from "./providers/http-error.ts";
@@ -16,7 +18,8 @@ export interface Call<T> {
   size: CallSize;
   /** Goes ahead of the calls that are waiting. */
   isUrgent?: boolean;
-  send(client: Client, signal: AbortSignal): Promise<Answer<T>>;
+  /** `cap` is the limit on the reply that the budget chose, if it did. */
+  send(client: Client, signal: AbortSignal, cap?: number): Promise<Answer<T>>;
 }
 
 export interface Answered<T> {
@@ -30,10 +33,11 @@ export interface Answered<T> {
 /** What one attempt needs: a permit from the rate limiter, and a reservation from the budget to settle. */
 interface Admission {
   permit: Permit;
-  settle: (billed?: Tokens) => void;
+  reservation: Reservation;
 }
 
 const MAX_BACKOFF_MS = 30 * SECOND;
+const GRACE_MS = { least: SECOND, most: 10 * SECOND };
 
 /** Each attempt waits for the rate limiter and the budget, and has a deadline. */
 export class RetryingCaller {
@@ -42,6 +46,8 @@ export class RetryingCaller {
   readonly #meter: UsageMeter;
   /** Aborts all waiting, but lets calls in flight finish. The session's own signal aborts those too. */
   readonly #halt: AbortSignal;
+  /** Twice the slowest reply, within `GRACE_MS`. */
+  #graceMs = GRACE_MS.least;
 
   constructor(options: SessionOptions, budget: Budget, meter: UsageMeter, halt: AbortSignal) {
     this.#options = options;
@@ -56,23 +62,23 @@ export class RetryingCaller {
     this.#halt.throwIfAborted();
     const client = await call.connection.client();
     for (let failures = 0, timeouts = 0; ;) {
-      const { permit, settle } = await this.#admit(call);
+      const { permit, reservation } = await this.#admit(call);
       const startedAt = clock.now();
-      const outcome = await this.#attempt(call, client);
+      const outcome = await this.#attempt(call, client, reservation);
 
       if ("answer" in outcome) {
         permit.answered();
+        this.#graceMs = Math.min(GRACE_MS.most, Math.max(this.#graceMs, 2 * (clock.now() - startedAt)));
         const { value, tokens, version = model.name } = outcome.answer;
-        const output = call.size.maxOutput === 0 ? 0 : guessTokens(JSON.stringify(value));
-        settle(this.#bill(model.name, tokens ?? { input: call.size.input, output }, version));
-        this.#meter.count({ input_tokens: tokens?.input, output_tokens: tokens?.output });
+        reservation.settle(billOfAnswer(model, call.size, outcome.answer));
+        const model_versions = { [model.name]: [version] };
+        this.#meter.count({ input_tokens: tokens?.input, output_tokens: tokens?.output, model_versions });
         if (value instanceof RowFailure) throw value;
         return { value, tokens, version, latencyMs: clock.now() - startedAt };
       }
 
       if ("isAborted" in outcome) {
-        // The provider bills an aborted call without saying how much, so count its input.
-        settle(this.#bill(model.name, { input: call.size.input, output: 0 }));
+        reservation.settle("unknown");
         if (signal.aborted) permit.abandoned();
         else if (!permit.timedOut()) timeouts++;
         signal.throwIfAborted();
@@ -86,13 +92,14 @@ export class RetryingCaller {
 
       const { error } = outcome;
       const hintMs = error instanceof HttpError ? error.retryAfterMs(clock.now()) : undefined;
-      settle();
+      reservation.settle(billOfError(error));
       if (isRateLimit(error)) {
         if (!permit.rateLimited(hintMs)) throw quotaExhausted(model, error);
         if (!hintMs) await this.#backOff(1);
         continue;
       }
       permit.abandoned();
+      if (call.size.cap?.lowerAfter(error)) continue;
       const fault = classifyError(model, error, limiter.hasAnswered);
       if (++failures >= fault.attempts) throw fault.error;
       await this.#backOff(failures, hintMs);
@@ -105,51 +112,59 @@ export class RetryingCaller {
     for (;;) {
       const permit = await connection.limiter.acquire(this.#halt, isUrgent);
       const admittedAt = clock.now();
-      const settle = await this.#budget.reserve(connection.model.name, size).catch((error: unknown) => {
+      const reservation = await this.#budget.reserve(connection.model, size).catch((error: unknown) => {
         permit.abandoned();
         throw error;
       });
       // Calls that waited long for money would leave in a burst, so they queue again.
       const hasMissedSlot = connection.limiter.hasKnownRate && clock.now() - admittedAt > SECOND;
-      if (!hasMissedSlot && !this.#halt.aborted) return { permit, settle };
-      permit.abandoned();
-      settle();
+      let isAdmitted = false;
+      try {
+        if (!hasMissedSlot) await reservation.record();
+        isAdmitted = !hasMissedSlot && !this.#halt.aborted;
+        if (isAdmitted) return { permit, reservation };
+      } finally {
+        if (!isAdmitted) {
+          permit.abandoned();
+          reservation.settle("free");
+        }
+      }
     }
   }
 
   async #attempt<T>(
     call: Call<T>,
     client: Client,
+    { cap, holdsMoney }: Reservation,
   ): Promise<{ answer: Answer<T> } | { error: unknown } | { isAborted: true }> {
     // The deadline uses a real timer, not the `Clock`. The race also covers code that ignores its signal.
     const deadline = new AbortController();
     const timer = setTimeout(() => deadline.abort(), this.#options.settings.timeoutMs);
-    const signal = AbortSignal.any([deadline.signal, this.#options.signal]);
+    const { signal } = deadline;
+    // A call that is given up costs its worst case, so an interrupted session gives its calls a moment to end.
+    let grace: NodeJS.Timeout | undefined;
+    const onInterrupt = (): void => {
+      if (holdsMoney) grace = setTimeout(() => deadline.abort(), this.#graceMs);
+      else deadline.abort();
+    };
+    const interrupted = AbortSignal.any([this.#options.signal]);
+    interrupted.addEventListener("abort", onInterrupt);
     const aborted = Promise.withResolvers<{ isAborted: true }>();
     const onAbort = (): void => aborted.resolve({ isAborted: true });
     signal.addEventListener("abort", onAbort);
     try {
-      return await Promise.race([aborted.promise, call.send(client, signal).then((answer) => ({ answer }))]);
+      return await Promise.race([
+        aborted.promise,
+        call.send(client, signal, cap).then((answer) => ({ answer })),
+      ]);
     } catch (error) {
       return { error };
     } finally {
       clearTimeout(timer);
+      clearTimeout(grace);
+      interrupted.removeEventListener("abort", onInterrupt);
       signal.removeEventListener("abort", onAbort);
     }
-  }
-
-  /**
-   * Records a call's cost. The tokens may be an estimate, since the budget must hold even if the server reports
-   * none.
-   */
-  #bill(model: string, tokens: Tokens, version?: string): Tokens {
-    const price = priceOf(this.#options.settings, model);
-    this.#meter.count({
-      calls: 1,
-      usd: price ? costOf(price, tokens) : 0,
-      model_versions: version === undefined ? {} : { [model]: [version] },
-    });
-    return tokens;
   }
 
   async #backOff(failures: number, hintMs = 0): Promise<void> {

@@ -6,6 +6,7 @@ import { remembered } from "../util/process-state.ts";
 import { Budget } from "./budget/budget.ts";
 import { guessTokens } from "./budget/prices.ts";
 import { UsageMeter } from "./budget/usage.ts";
+import { OutputCap } from "./budget/worst-case.ts";
 import { type Entry, ReplyCache } from "./cache.ts";
 import { type ModelConnection, openConnection } from "./connection.ts";
 import { inputWasCut, promptOf, seemsCut } from "./cut-input.ts";
@@ -21,7 +22,6 @@ import { digest } from "./store.ts";
 type Connection = ModelConnection & { embed: Embedder };
 
 const PARSE_ATTEMPTS = 3;
-const TICKS_PER_RENEWAL = 15;
 
 /** Nothing is read, written or loaded until the first call. */
 export class ModelSession implements Models {
@@ -47,8 +47,8 @@ export class ModelSession implements Models {
     );
     halted.catch(() => {});
     this.#options = options;
-    this.#budget = new Budget(options, signal);
     this.#meter = new UsageMeter(options);
+    this.#budget = new Budget(options, this.#meter, signal);
     this.#caller = new RetryingCaller(options, this.#budget, this.#meter, signal);
     this.#cache = new ReplyCache(options, halted);
   }
@@ -158,13 +158,17 @@ export class ModelSession implements Models {
       JSON.stringify(settings),
       () => new RejectionWatch(model),
     );
+    // A cap on the model under test would change what is measured.
+    const newCap = (): OutputCap | undefined =>
+      "sample" in cache && !generation?.max_output_tokens ? new OutputCap() : undefined;
+    const cap = newCap();
     const probe = (): Promise<unknown> =>
-      this.#call(connection, { ...settings, messages: [{ role: "user", text: PROBE_TEXT }] }, true);
+      this.#call(connection, { ...settings, messages: [{ role: "user", text: PROBE_TEXT }] }, newCap(), true);
     for (let attempt = 1; ; attempt++) {
       let reply: ModelReply | undefined;
       try {
         const { value, tokens, version, latencyMs } = await rejections.watch(
-          this.#call(connection, request),
+          this.#call(connection, request, cap),
           probe,
         );
         reply = {
@@ -177,6 +181,7 @@ export class ModelSession implements Models {
         return { reply, value: parse(reply) };
       } catch (error) {
         if (!(error instanceof RowFailure)) throw error;
+        if (cap?.raiseAfter(error)) continue;
         // Retry a judge's incomplete reply. Retrying the model under test would make it look better than it is.
         const mayEndBetter = "sample" in cache && ["truncated", "unfinished"].includes(error.code);
         if (attempt >= (reply ? PARSE_ATTEMPTS : mayEndBetter ? 2 : 1)) throw error;
@@ -187,15 +192,20 @@ export class ModelSession implements Models {
   #call(
     connection: ModelConnection,
     request: ModelRequest,
+    cap: OutputCap | undefined,
     isUrgent?: boolean,
   ): Promise<Answered<Completion>> {
     const { system, messages, responseSchema, tools, generation = {} } = request;
     const input = guessTokens(JSON.stringify([system, messages, responseSchema, tools]));
     return this.#caller.call({
       connection,
-      size: { input, maxOutput: generation.max_output_tokens },
+      size: { input, maxOutput: generation.max_output_tokens, cap },
       isUrgent,
-      send: (client, signal) => client.generate(request, signal),
+      send: (client, signal, tokens) =>
+        client.generate(
+          tokens ? { ...request, generation: { ...generation, max_output_tokens: tokens } } : request,
+          signal,
+        ),
     });
   }
 
@@ -206,19 +216,11 @@ export class ModelSession implements Models {
   #start(): void {
     if (this.#ticker) return;
     this.#options.signal.addEventListener("abort", this.#onAbort);
-    let ticks = 0;
-    const tick = async (): Promise<void> => {
-      await this.#saveUsage();
-      if (++ticks % TICKS_PER_RENEWAL === 0)
-        await Promise.all(this.#budget.leases.map((lease) => lease.renew()));
-    };
+    const tick = (): Promise<void> => this.#meter.save();
     this.#ticker = setInterval(() => {
+      this.#budget.renew();
       this.#ticking = this.#ticking.then(tick).catch((error: unknown) => this.#halt.abort(error));
     }, SECOND).unref();
-  }
-
-  async #saveUsage(): Promise<void> {
-    if (this.#options.savesUsage ?? true) await this.#meter.save();
   }
 
   async #close(): Promise<void> {
@@ -227,6 +229,6 @@ export class ModelSession implements Models {
     clearInterval(this.#ticker);
     this.#options.signal.removeEventListener("abort", this.#onAbort);
     await this.#ticking;
-    await Promise.all([this.#saveUsage(), ...this.#budget.leases.map((lease) => lease.close())]);
+    await Promise.all([this.#meter.save(), this.#budget.close()]);
   }
 }

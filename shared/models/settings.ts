@@ -52,23 +52,35 @@ export function checkModel(settings: ModelSettings, model: string): void {
   resolveModel(settings, model);
 }
 
-/** What the model calls of one batch are made with, and whom they are billed to. */
+/** The most money, and the most calls to models with no known price. */
+export interface Allowance {
+  usd: number;
+  maxCalls: number;
+  /** Whose budget it is, if it is not the session's account's alone. A run's attempts share one. */
+  owner?: string;
+  /** The user set `usd`, so a model that it cannot limit is refused. */
+  needsPrices?: boolean;
+}
 
+/** What the model calls of one batch are made with, and whom they are billed to. */
 export interface SessionOptions {
   store: Store;
   clock: Clock;
   state: ProcessState;
   settings: ModelSettings;
-  /** The run, or the monitor's day, whose budget and usage the calls count towards. */
+  /** The run or the monitor whose usage the calls count towards. */
   account: string;
   /** Generated responses are reused only within this scope. It stays the same when a run is retried or continued. */
   generationScope: string;
-  budget: { usd: number; maxCalls: number };
+  /** A function is asked before each call, for a budget that changes with the time. */
+  budget: Allowance | ((now: number) => Allowance);
   /** Without `read`, a session still finds the replies of its own scope, so that none is paid for twice. */
   cache: { read: boolean; write: boolean; ttlMs?: number };
   /** False if nobody will ask the store for the account's usage. */
   savesUsage?: boolean;
   /** True if unrelated requests use the session, so that the rejected settings of one must not stop it. */
   isShared?: boolean;
+  /** How many calls beyond those in flight a write of the usage covers, so that fewer writes are needed. */
+  callsRecordedAhead?: number;
   signal: AbortSignal;
 }

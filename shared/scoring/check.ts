@@ -1,8 +1,10 @@
 /** Checks a spec against the first rows of its dataset and against the deployment's limits. */
 import { requireRowLayout } from "../dataset/formats/layout.ts";
 import type { Row } from "../dataset/rows/row.ts";
+import { unpriced } from "../models/budget/budget.ts";
+import { priceOf } from "../models/budget/prices.ts";
 import type { PlannedCall } from "../models/model.ts";
-import { checkModel, type SessionOptions } from "../models/settings.ts";
+import { checkModel, type Allowance } from "../models/settings.ts";
 import { defaultMetrics } from "../spec/default-metrics.ts";
 import type { Settings } from "../spec/settings.ts";
 import { DEFAULT_BUDGET_USD, DEFAULT_MAX_CALLS, type Spec } from "../spec/spec.ts";
@@ -36,8 +38,8 @@ export async function checkRunnable(runtime: Runtime, plan: Plan, rows: Row[]): 
   const { models } = runtime.settings;
   checkBudget(plan.spec, runtime.settings);
   if (plan.kind === "computed") return;
-  const called = rows.slice(0, 20).flatMap((row) => plannedCalls(plan, row).map(({ model }) => model));
-  for (const model of new Set([...(plan.inference?.models ?? []), ...called])) checkModel(models, model);
+  for (const model of modelsOf(plan, rows)) checkModel(models, model);
+  checkPrices(plan, rows, runtime.settings);
   for (const { metric } of plan.metrics) {
     if (metric.kind !== "computed") await metric.check?.(runtime);
   }
@@ -49,6 +51,20 @@ export function checkBudget({ budget_usd = 0 }: Spec, { models: { maxBudgetUsd }
     "bad_spec",
     `budget_usd is above the highest that this deployment allows, ${maxBudgetUsd} (EVALWEIR_MAX_BUDGET_USD)`,
   );
+}
+
+/** Refuses a `budget_usd` that a model's calls would escape. The user's own function is exempt beside a priced model. */
+export function checkPrices(plan: Plan, rows: Row[], { models }: Settings): void {
+  if (plan.spec.budget_usd === undefined) return;
+  const all = modelsOf(plan, rows);
+  const lacking = all.filter((model) => !priceOf(models, model));
+  const refused = lacking.find((model) => !model.startsWith("custom:") || lacking.length === all.length);
+  if (refused) throw unpriced(refused);
+}
+
+function modelsOf(plan: Plan, rows: Row[]): string[] {
+  const called = rows.slice(0, 20).flatMap((row) => plannedCalls(plan, row).map(({ model }) => model));
+  return [...new Set([...(plan.inference?.models ?? []), ...called])];
 }
 
 /** The model calls that a row will need, without those for steps that are sure to fail. */
@@ -70,9 +86,10 @@ function readable(rows: Row[]): Row[] {
 }
 
 /** The most money and calls that a spec may spend. */
-export function budgetOf({ settings }: Runtime, spec: Spec): SessionOptions["budget"] {
+export function budgetOf({ settings }: Runtime, spec: Spec): Allowance {
   return {
     usd: spec.budget_usd ?? Math.min(DEFAULT_BUDGET_USD, settings.models.maxBudgetUsd),
     maxCalls: spec.max_calls ?? DEFAULT_MAX_CALLS,
+    needsPrices: spec.budget_usd !== undefined,
   };
 }

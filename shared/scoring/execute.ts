@@ -81,7 +81,9 @@ export async function execute(
 
 export function openServices(runtime: Runtime, billing: Billing, signal: AbortSignal): OpenServices {
   const { store, clock, state, settings } = runtime;
-  const models = new ModelSession({ ...billing, store, clock, state, settings: settings.models, signal });
+  const { callsRecordedAhead } = runtime.profile;
+  const process = { store, clock, state, settings: settings.models, callsRecordedAhead };
+  const models = new ModelSession({ ...billing, ...process, signal });
   return { models, bucket: (name) => runtime.bucket(name), signal };
 }
 

@@ -16,6 +16,8 @@ export interface Profile {
   hasDeliveryDeadline: boolean;
   /** Whether each row's scores are also written to the store. Other programs can query Firestore, but not SQLite. */
   storesScores: boolean;
+  /** Model calls are recorded before they are sent. One write covers this many more, where writes are slow. */
+  callsRecordedAhead: number;
   /** Under steady traffic, the least time between two writes of a monitor's document by one process. */
   monitorWritePause: number;
   /** For how many milliseconds a monitor's spec is cached before its file is checked again. */
@@ -46,6 +48,7 @@ export function cloudProfile(env: Env): Profile {
     batchesInFlight: variable(env, "EVALWEIR_WINDOW"),
     hasDeliveryDeadline: true,
     storesScores: true,
+    callsRecordedAhead: 32,
     monitorWritePause: SECOND,
     monitorSpecMaxAge: SECOND,
     requestsPerEventBatch: 450,
@@ -59,6 +62,7 @@ export function localProfile(home: string, threads: number): Profile {
     batchesInFlight: 8 * threads,
     hasDeliveryDeadline: false,
     storesScores: false,
+    callsRecordedAhead: 0,
     monitorWritePause: SECOND / 10,
     monitorSpecMaxAge: 1,
     requestsPerEventBatch: 128,

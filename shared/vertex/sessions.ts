@@ -1,6 +1,6 @@
 /** Shares model sessions among concurrent requests of the Vertex AI API. */
 import { randomUUID } from "node:crypto";
-import { type OpenServices, openServices } from "../scoring/execute.ts";
+import { type Billing, type OpenServices, openServices } from "../scoring/execute.ts";
 import type { Runtime } from "../scoring/runtime.ts";
 import { DEFAULT_MAX_CALLS } from "../spec/spec.ts";
 import { isoTime } from "../util/clock.ts";
@@ -37,10 +37,9 @@ export async function withSession<T>(
   const sessions = runtime.state.get(newSessions);
   if (sessions.waiting >= MAX_WAITING)
     throw new Unavailable(`${MAX_WAITING} requests are waiting for a model`);
-  const account = `vertex-${isoTime(runtime.clock.now()).slice(0, 10)}`;
-  const key = `${account} ${isJudge} ${model}`;
+  const key = `${isJudge} ${model}`;
   const shared = remembered(sessions.open, key, () => ({
-    services: open(runtime, account, isJudge),
+    services: open(runtime, isJudge),
     users: 0,
   }));
   const stopSharing = (): void => {
@@ -64,12 +63,17 @@ export async function withSession<T>(
   }
 }
 
-function open(runtime: Runtime, account: string, isJudge: boolean): OpenServices {
-  const billing = {
-    account,
+function open(runtime: Runtime, isJudge: boolean): OpenServices {
+  const billing: Billing = {
+    account: "vertex",
     generationScope: randomUUID(),
     // The deployment's daily budget is the limit, and it applies to every session.
-    budget: { usd: Infinity, maxCalls: DEFAULT_MAX_CALLS },
+    budget: (now) => ({
+      owner: `vertex-${isoTime(now).slice(0, 10)}`,
+      usd: Infinity,
+      maxCalls: DEFAULT_MAX_CALLS,
+    }),
+    savesUsage: false,
     cache: { read: true, write: isJudge },
     isShared: true,
   };

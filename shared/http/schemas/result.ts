@@ -101,6 +101,7 @@ const run = objectOf<RunInfo>({
     calls: count,
     cached: count,
     usd: z.number(),
+    unconfirmed_usd: z.number().optional(),
     input_tokens: count.optional(),
     output_tokens: count.optional(),
     model_versions: byName(z.array(z.string())).optional(),

@@ -1,113 +1,183 @@
-/** Keeps a session's calls within the account's budget and the day's, or within `max_calls` if a model has no price. */
+/** Charges a session's calls to its budget and the day's, or to `max_calls` if a model has no price. */
+import { isoTime } from "../../util/clock.ts";
 import { Refusal } from "../../util/errors.ts";
-import type { SessionOptions } from "../settings.ts";
+import { remembered } from "../../util/process-state.ts";
+import type { Model } from "../providers/provider.ts";
+import type { Allowance, SessionOptions } from "../settings.ts";
 import { digest } from "../store.ts";
-import { BudgetLease, type CostEstimate, type SpendingLimit } from "./lease.ts";
+import type { Bill } from "./bill.ts";
+import { BudgetLease, type Hold, type Quote, type SpendingLimit } from "./lease.ts";
 import { costOf, type Price, priceOf, type Tokens } from "./prices.ts";
+import type { UsageMeter } from "./usage.ts";
+import { type CallSize, ReplyHistory, worstCase } from "./worst-case.ts";
 
 /** Money is counted in integers, which add up exactly. */
 const UNITS_PER_USD = 1e9;
-/** Until this many replies have shown what a model's answers cost, each call reserves enough for a long reply. */
-const WARM_UP_REPLIES = 8;
-const LONG_REPLY_TOKENS = 8192;
 const USUAL_REPLY_TOKENS = 256;
 
-/** What is known of a call's tokens before it is made. */
-export interface CallSize {
-  input: number;
-  maxOutput?: number;
+/** The budget's leave to make one attempt. */
+export interface Reservation {
+  /** The limit on the reply that the request must carry, if the budget chose one. */
+  cap: number | undefined;
+  holdsMoney: boolean;
+  /** Records the attempt in the usage. Await it just before sending, so that a kill cannot hide a call. */
+  record(): Promise<void>;
+  /** Call it once, also if the attempt was never made. */
+  settle(bill: Bill): void;
 }
+
+type Unit = "usd" | "calls";
+type Ledgers = Record<string, SpendingLimit>;
+
+/** The sessions of a process that charge the same ledgers share a lease, and so take turns at the money. */
+const openLeases = (): Map<string, { lease: BudgetLease; sessions: number }> => new Map();
+const histories = (): Map<string, ReplyHistory> => new Map();
 
 export class Budget {
   readonly #options: SessionOptions;
+  readonly #meter: UsageMeter;
   readonly #signal: AbortSignal;
-  readonly #leases: { money?: BudgetLease; calls?: BudgetLease } = {};
-  readonly #seen = new Map<
-    string,
-    { replies: number; output: number; longest: number; inputRatio: number }
-  >();
+  readonly #leases = new Map<string, BudgetLease>();
 
-  constructor(options: SessionOptions, signal: AbortSignal) {
+  constructor(options: SessionOptions, meter: UsageMeter, signal: AbortSignal) {
     this.#options = options;
+    this.#meter = meter;
     this.#signal = signal;
   }
 
-  get leases(): BudgetLease[] {
-    return Object.values(this.#leases);
-  }
-
-  /** Waits until the call's cost is reserved. Call the returned function with the billed tokens, if any. */
-  async reserve(model: string, size: CallSize): Promise<(billed?: Tokens) => void> {
-    const price = priceOf(this.#options.settings, model);
-    if (!price) {
-      this.#leases.calls ??= this.#open([this.#maxCalls()]);
-      const settle = await this.#leases.calls.reserve(() => ({ likely: 1, most: 1 }));
-      return (billed) => settle(billed ? 1 : 0);
-    }
-    if (price.input + price.output === 0) return () => {};
-    this.#leases.money ??= this.#open([this.#accountBudget(), this.#dailyBudget()]);
-    const settle = await this.#leases.money.reserve(() => this.#estimate(model, price, size));
-    return (billed) => {
-      if (billed) this.#learn(model, size, billed);
-      settle(billed ? unitsOf(price, billed) : 0);
-    };
-  }
-
-  #estimate(model: string, price: Price, { input, maxOutput = Infinity }: CallSize): CostEstimate {
-    const seen = this.#seen.get(model);
-    const units = (inputTokens: number, output: number): number =>
-      Math.max(1, unitsOf(price, { input: inputTokens, output: Math.min(output, maxOutput) }));
-    const likelyInput = input * (seen?.inputRatio ?? 1);
-    const caution = (seen?.replies ?? 0) < WARM_UP_REPLIES ? LONG_REPLY_TOKENS : 0;
+  /** Waits until the attempt's worst case is held. */
+  async reserve(model: Model, size: CallSize): Promise<Reservation> {
+    const price = priceOf(this.#options.settings, model.name);
+    if (price && price.input + price.output > 0) return this.#reserveMoney(model, size, price);
+    if (!price && model.server && this.#allowance().needsPrices) throw unpriced(model.name);
+    const hold = price ? undefined : await this.#hold("calls", () => ({ likely: 1, most: 1 }));
+    const entry = this.#meter.open(0);
     return {
-      likely: units(likelyInput, seen ? seen.output / seen.replies : USUAL_REPLY_TOKENS),
-      most: units(2 * likelyInput, Math.max(caution, 2 * (seen?.longest ?? 0))),
+      cap: undefined,
+      holdsMoney: false,
+      record: entry.record,
+      settle(bill) {
+        const calls = bill === "free" ? 0 : 1;
+        entry.close({ calls });
+        hold?.settle(calls);
+      },
     };
   }
 
-  #learn(model: string, size: CallSize, { input, output }: Tokens): void {
-    const seen = this.#seen.get(model) ?? { replies: 0, output: 0, longest: 0, inputRatio: 0 };
-    this.#seen.set(model, {
-      replies: seen.replies + 1,
-      output: seen.output + output,
-      longest: Math.max(seen.longest, output),
-      inputRatio: (seen.inputRatio * seen.replies + input / Math.max(1, size.input)) / (seen.replies + 1),
+  renew(): void {
+    for (const lease of this.#leases.values()) lease.renew();
+  }
+
+  /** Leaves the leases. The last session to leave one closes it. */
+  async close(): Promise<void> {
+    const open = this.#options.state.get(openLeases);
+    const unused = [...this.#leases].filter(([key]) => --open.get(key)!.sessions === 0 && open.delete(key));
+    await Promise.all(unused.map(([, lease]) => lease.close()));
+  }
+
+  async #reserveMoney(model: Model, size: CallSize, price: Price): Promise<Reservation> {
+    const kind = `${model.name} ${size.cap ? "capped" : size.maxOutput === 0 ? "embedding" : "other"}`;
+    const history = remembered(this.#options.state.get(histories), kind, () => new ReplyHistory());
+    const hold = await this.#hold("usd", (isScarce) => {
+      const cap = size.cap?.tokens(history, isScarce);
+      const worst = worstCase(model, size, cap ?? size.maxOutput, history);
+      const likely = { input: size.input, output: Math.min(USUAL_REPLY_TOKENS, worst.output) };
+      const [most, isUntried] = [Math.max(1, unitsOf(price, worst)), !history.hasReplied && worst.output > 0];
+      return { cap, most, likely: Math.max(1, unitsOf(price, likely)), isUntried };
+    });
+    const { cap, most } = hold.quote;
+    const entry = this.#meter.open(most / UNITS_PER_USD);
+    size.cap?.sent(cap, history);
+    return {
+      cap,
+      holdsMoney: true,
+      record: entry.record,
+      settle(bill) {
+        const reply = typeof bill === "object" ? bill : undefined;
+        const isConfirmed = reply !== undefined && !reply.isGuess;
+        const reported = reply ? unitsOf(reply.price ?? price, reply.tokens) : 0;
+        const units = bill === "free" || isConfirmed ? reported : Math.max(most, reported);
+        if (reply) {
+          history.add(size, cap ?? size.maxOutput ?? Infinity, reply);
+          size.cap?.accepted();
+        }
+        const usd = units / UNITS_PER_USD;
+        entry.close(bill === "free" ? {} : { calls: 1, usd, unconfirmed_usd: isConfirmed ? undefined : usd });
+        hold.settle(units);
+      },
+    };
+  }
+
+  /** A call that waits past midnight is charged to the new day. */
+  async #hold<Q extends Quote>(unit: Unit, quote: (isScarce: boolean) => Q): Promise<Hold<Q>> {
+    for (;;) {
+      const ledgers = this.#ledgers(unit);
+      const ids = Object.keys(ledgers);
+      const isStale = (): boolean => Object.keys(this.#ledgers(unit)).join() !== ids.join();
+      try {
+        const hold = await this.#lease(ids).hold({
+          limits: Object.values(ledgers),
+          quote,
+          signal: this.#signal,
+        });
+        if (!isStale()) return hold;
+        hold.settle(0);
+      } catch (error) {
+        if (this.#signal.aborted || !isStale()) throw error;
+      }
+    }
+  }
+
+  #lease(ids: string[]): BudgetLease {
+    return remembered(this.#leases, ids.join(), () => {
+      const { store, clock, state } = this.#options;
+      const open = remembered(state.get(openLeases), ids.join(), () => ({
+        lease: new BudgetLease({ store, clock, state }, ids),
+        sessions: 0,
+      }));
+      open.sessions++;
+      return open.lease;
     });
   }
 
-  #open(limits: SpendingLimit[]): BudgetLease {
-    return new BudgetLease(this.#options, limits, this.#signal);
+  #allowance(): Allowance {
+    const { budget, clock } = this.#options;
+    return typeof budget === "function" ? budget(clock.now()) : budget;
   }
 
-  #accountBudget(): SpendingLimit {
-    const { account, budget } = this.#options;
-    const message = `The budget of $${budget.usd} is spent. Raise budget_usd to continue; finished calls are not paid for again.`;
+  /** The limits on a call that starts now, by the ids of their ledgers. */
+  #ledgers(unit: Unit): Ledgers {
+    const { settings, clock, account } = this.#options;
+    const { usd, maxCalls, owner = account } = this.#allowance();
+    const limit = (most: number, code: string, message: string): SpendingLimit => ({
+      limit: Math.round(most),
+      refusal: () => new Refusal(code, message),
+    });
+    if (unit === "calls") {
+      const message = `The ${maxCalls} calls allowed to models with no known price are used. Raise max_calls to continue, or give the price in EVALWEIR_PRICES.`;
+      return { [`calls-${digest(owner)}`]: limit(maxCalls, "budget_exhausted", message) };
+    }
     return {
-      id: `usd-${digest(account)}`,
-      limit: Math.round(budget.usd * UNITS_PER_USD),
-      refusal: () => new Refusal("budget_exhausted", message),
+      [`usd-${digest(owner)}`]: limit(
+        usd * UNITS_PER_USD,
+        "budget_exhausted",
+        `The budget of $${usd} is spent. Raise budget_usd to continue; finished calls are not paid for again.`,
+      ),
+      [`day-${isoTime(clock.now()).slice(0, 10)}`]: limit(
+        settings.dailyBudgetUsd * UNITS_PER_USD,
+        "daily_budget_exhausted",
+        `The daily budget of $${settings.dailyBudgetUsd} is spent. Raise EVALWEIR_DAILY_BUDGET_USD, or continue after midnight UTC.`,
+      ),
     };
   }
+}
 
-  #dailyBudget(): SpendingLimit {
-    const { settings, clock } = this.#options;
-    const message = `The daily budget of $${settings.dailyBudgetUsd} is spent. Raise EVALWEIR_DAILY_BUDGET_USD, or continue after midnight UTC.`;
-    return {
-      id: `day-${new Date(clock.now()).toISOString().slice(0, 10)}`,
-      limit: Math.round(settings.dailyBudgetUsd * UNITS_PER_USD),
-      refusal: () => new Refusal("daily_budget_exhausted", message),
-    };
-  }
-
-  #maxCalls(): SpendingLimit {
-    const { account, budget } = this.#options;
-    const message = `The ${budget.maxCalls} calls allowed to models with no known price are used. Raise max_calls to continue, or give the price in EVALWEIR_PRICES.`;
-    return {
-      id: `calls-${digest(account)}`,
-      limit: budget.maxCalls,
-      refusal: () => new Refusal("budget_exhausted", message),
-    };
-  }
+/** The refusal of a `budget_usd` that could not limit this model. */
+export function unpriced(model: string): Refusal {
+  return new Refusal(
+    "unknown_price",
+    `budget_usd cannot limit ${model}, which has no known price. Give the dollars per million tokens, as in EVALWEIR_PRICES='{"${model}": {"input": 0.5, "output": 2}}' (0 if it is free), or set max_calls in place of budget_usd.`,
+  );
 }
 
 function unitsOf(price: Price, tokens: Tokens): number {

@@ -11,10 +11,29 @@ export interface Ledger {
   spent: number;
   /** The open leases. `claimed` includes `spent`. After `until` the holder counts as dead, and its claim as spent. */
   leases: Record<string, { spent: number; claimed: number; until: number }>;
+  /** What the latest call cost. A limit with less than that left counts as spent. */
+  lastCost?: number;
+}
+
+export interface Balance {
+  /** What is gone for good. */
+  spent: number;
+  /** That, and what live leases have claimed and may yet give back. */
+  claimed: number;
+  lastCost: number | undefined;
+}
+
+export function balanceOf({ spent, leases, lastCost }: Ledger, now: number): Balance {
+  const balance = { spent, claimed: spent, lastCost };
+  for (const lease of Object.values(leases)) {
+    balance.spent += now < lease.until ? lease.spent : lease.claimed;
+    balance.claimed += lease.claimed;
+  }
+  return balance;
 }
 
 /** Changes the ledgers in place. It runs again after each write conflict. */
-export type Change<T> = (ledgers: Ledger[], now: number) => T;
+type Change<T> = (ledgers: Ledger[], now: number) => T;
 
 export type LedgerAccess = Pick<SessionOptions, "store" | "clock" | "state">;
 

@@ -1,7 +1,7 @@
 /** The interface that a model provider implements, and helpers that providers share. */
 import { Refusal, RowFailure } from "../../util/errors.ts";
 import type { ProcessState } from "../../util/process-state.ts";
-import type { Tokens } from "../budget/prices.ts";
+import type { Price, Tokens } from "../budget/prices.ts";
 import type { ChatMessage, ModelReply, ModelRequest, ToolCall } from "../model.ts";
 
 type CustomReply =
@@ -33,6 +33,8 @@ export interface Answer<T> {
   value: T | RowFailure;
   /** Left out if the server did not say. */
   tokens?: Tokens;
+  /** The price that this call was billed at, if it is below the model's usual one. */
+  price?: Price;
   version?: string;
 }
 

@@ -112,12 +112,14 @@ async function score(
 
 /** A monitor's budget is for a day, and is released evenly over it. */
 function billingOf(runtime: Runtime, batch: EventBatch): Billing {
-  const now = runtime.clock.now();
-  const share = Math.min(1, ((now % DAY) + BUDGET_LEAD) / DAY);
-  const { usd, maxCalls } = budgetOf(runtime, batch.spec);
+  const { usd, maxCalls, needsPrices } = budgetOf(runtime, batch.spec);
   return {
-    account: `monitor ${batch.monitor} ${Math.floor(now / DAY)}`,
-    budget: { usd: usd * share, maxCalls: Math.ceil(maxCalls * share) },
+    account: `monitor ${batch.monitor}`,
+    budget(now) {
+      const share = Math.min(1, ((now % DAY) + BUDGET_LEAD) / DAY);
+      const owner = `monitor ${batch.monitor} ${Math.floor(now / DAY)}`;
+      return { owner, usd: usd * share, maxCalls: Math.ceil(maxCalls * share), needsPrices };
+    },
     generationScope: batch.id,
     // A cached explanation would be one more copy of the text, and live events seldom repeat.
     cache: { read: false, write: false },

@@ -49,7 +49,7 @@ async function scoreAndCommit(
     ...options,
     models: {
       account: run.id,
-      budget: budgetOf(runtime, run.spec),
+      budget: { ...budgetOf(runtime, run.spec), owner: run.family },
       generationScope: run.family,
       cache: { read: run.useCache, write: true },
     },

@@ -1,5 +1,5 @@
 /** The splitter: the state machine that moves a run from phase to phase, and the one owner of its progress. */
-import { readUsage } from "../../models/budget/usage.ts";
+import { closeAccount, NO_USAGE } from "../../models/budget/usage.ts";
 import { ObjectNotFound } from "../../ports/bucket.ts";
 import { coalesce } from "../../scoring/coalesce.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
@@ -98,7 +98,8 @@ async function beginAggregation(runtime: Runtime, run: Run): Promise<Transition>
     phase: "aggregating",
     step: newDelivery(runtime, run.step),
     finishedAt: runtime.clock.now(),
-    usage: await readUsage(runtime.store, run.id),
+    usage:
+      run.frozen?.kind === "computed" ? NO_USAGE : await closeAccount(runtime.store, runtime.clock, run.id),
   };
   return { run: next, effect: () => publishAggregation(runtime.queue, next) };
 }

@@ -9,7 +9,7 @@ import type { PlannedCall } from "../../models/model.ts";
 import type { ObjectInfo } from "../../ports/bucket.ts";
 import { checkRequiredKeys } from "../../results/gate/requirements.ts";
 import { checkMappings } from "../../scoring/check-columns.ts";
-import { budgetOf, checkBudget, planFor, plannedCalls } from "../../scoring/check.ts";
+import { budgetOf, checkBudget, checkPrices, planFor, plannedCalls } from "../../scoring/check.ts";
 import type { Plan } from "../../scoring/plan.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
 import type { Spec } from "../../spec/spec.ts";
@@ -47,6 +47,7 @@ export async function preview(runtime: Runtime, sources: ObjectInfo[], spec: Spe
   const plan = planFor(runtime, spec, firstRows);
   await checkMappings(plan, firstRows, () => searchedRowsOf(jsonl(), spec));
   checkBudget(spec, runtime.settings);
+  checkPrices(plan, firstRows, runtime.settings);
   checkRequiredKeys(Object.keys(spec.gate?.require ?? {}), plan.metrics);
   const total = { rows: 0, calls: 0, usd: 0, inputTokens: 0, outputTokens: 0, seconds: 0 };
   const unpriced = new Set<string>();

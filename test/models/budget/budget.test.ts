@@ -64,40 +64,42 @@ test("many sessions of one process share their writes of a ledger, and each is c
   let commits = 0;
   const store = viewOf(real, { commit: (writes) => (commits++, real.commit(writes)) });
   const state = new ProcessState();
-  const limit = { id: "day", limit: 1e6, refusal: () => new Refusal("spent", "") };
   const sessions = Array.from({ length: 100 }, async () => {
-    const lease = new BudgetLease({ store, clock, state }, [limit], new AbortController().signal);
-    (await lease.reserve(() => ({ likely: 10, most: 10 })))(7);
+    const lease = new BudgetLease({ store, clock, state }, ["day"]);
+    (await lease.hold(request(1e6, 10))).settle(7);
     await lease.close();
   });
   await Promise.all(sessions);
-  expect(await readShared(real, "model-budgets", "day")).toEqual({ spent: 700, leases: {} });
+  expect(await readShared(real, "model-budgets", "day")).toEqual({ spent: 700, leases: {}, lastCost: 7 });
   expect(commits).toBeLessThan(5);
 });
 
+function request(limit: number, most: number) {
+  return {
+    limits: [{ limit, refusal: () => new Refusal("spent", "") }],
+    quote: () => ({ likely: 10, most }),
+    signal: new AbortController().signal,
+  };
+}
+
 function leases() {
   const clock = new ManualClock();
-  const store = new MemoryStore(clock);
-  const state = new ProcessState();
-  const limit = { id: "run", limit: 100, refusal: () => new Refusal("spent", "") };
-  const open = () => new BudgetLease({ store, clock, state }, [limit], new AbortController().signal);
-  return { clock, first: open(), second: open() };
+  const access = { store: new MemoryStore(clock), clock, state: new ProcessState() };
+  return { clock, first: new BudgetLease(access, ["run"]), second: new BudgetLease(access, ["run"]) };
 }
 
 test("what another process has only reserved is waited for", async () => {
   const { clock, first, second } = leases();
-  const settle = await first.reserve(() => ({ likely: 10, most: 100 }));
-  const waiting = second.reserve(() => ({ likely: 10, most: 10 }));
+  const hold = await first.hold(request(100, 100));
+  const waiting = second.hold(request(100, 10));
   await clock.advance(30_000);
-  settle(10);
+  hold.settle(10);
   await first.close();
-  await expect(clock.run(waiting)).resolves.toBeTypeOf("function");
+  await expect(clock.run(waiting)).resolves.toHaveProperty("settle");
 });
 
 test("what a dead process had leased counts as spent", async () => {
   const { clock, first, second } = leases();
-  await first.reserve(() => ({ likely: 10, most: 100 }));
-  await expect(clock.run(second.reserve(() => ({ likely: 10, most: 10 })))).rejects.toMatchObject({
-    code: "spent",
-  });
+  await first.hold(request(100, 100));
+  await expect(clock.run(second.hold(request(100, 10)))).rejects.toMatchObject({ code: "spent" });
 });

@@ -70,7 +70,7 @@ async function runLocally(evaluations: Evaluations, datasets: string[], options:
       useCache: options.cache,
       dataset,
     });
-    if (resumed) printMessage(`Resuming run ${run.id}`);
+    if (resumed && run.phase !== "done") printMessage(`Resuming run ${run.id}`);
     await followRun(evaluations, run.id, options);
   });
 }

@@ -24,7 +24,7 @@ export function summaryText(summary: Summary, firstReasons: Run["firstReasons"])
 
 function headline({ run, summary_metrics }: Summary): string {
   const rows = summary_metrics.row_count ?? 0;
-  const { calls, cached, usd } = run.usage;
+  const { calls, cached, usd, unconfirmed_usd } = run.usage;
   const seconds = (Date.parse(run.finished_at ?? "") - Date.parse(run.started_at)) / 1000;
   const facts = [
     `${plural(rows, "row")}${run.finished_at ? ` in ${duration(seconds)}` : " so far"}`,
@@ -32,7 +32,7 @@ function headline({ run, summary_metrics }: Summary): string {
     // A resumed run's cache hits include its own earlier calls, so the two counts overlap.
     calls + cached > 0 && `${plural(calls, "model call")} in all`,
     cached > 0 && plural(cached, "cache hit"),
-    usd > 0 && dollars(usd),
+    usd > 0 && (unconfirmed_usd ? `${dollars(usd - unconfirmed_usd)} to ${dollars(usd)}` : dollars(usd)),
   ];
   return `Run ${run.id} ${run.status}: ${facts.filter(Boolean).join(", ")}`;
 }

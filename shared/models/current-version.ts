@@ -4,7 +4,7 @@ import { MINUTE } from "../util/clock.ts";
 import { remembered } from "../util/process-state.ts";
 import type { SessionOptions } from "./settings.ts";
 
-/** How long a reply vouches for its version. The Vertex AI API's account lasts a whole day. */
+/** How long a reply vouches for its version. The Vertex AI API's account never ends. */
 const VALID_MS = 10 * MINUTE;
 /** After this many rounds of failed calls, each caller tries for itself, so that an outage does not queue them up. */
 const MAX_WAITS = 3;

@@ -82,5 +82,7 @@ export interface SessionOptions {
   isShared?: boolean;
   /** How many calls beyond those in flight a write of the usage covers, so that fewer writes are needed. */
   callsRecordedAhead?: number;
+  /** Where it can be told, nobody waits for a dead process's lease to expire. */
+  hasExited?: (pid: number) => boolean;
   signal: AbortSignal;
 }

@@ -81,6 +81,8 @@ export interface Run {
   failedRows: number;
   firstReasons: [string, string][];
   usage: Usage;
+  /** A hash of the prices and the highest budget that were set when the attempt began. */
+  pricing?: string;
   /** Why the run must end early. */
   stop?: Cause;
 }

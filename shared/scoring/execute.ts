@@ -81,8 +81,8 @@ export async function execute(
 
 export function openServices(runtime: Runtime, billing: Billing, signal: AbortSignal): OpenServices {
   const { store, clock, state, settings } = runtime;
-  const { callsRecordedAhead } = runtime.profile;
-  const process = { store, clock, state, settings: settings.models, callsRecordedAhead };
+  const { callsRecordedAhead, hasExited } = runtime.profile;
+  const process = { store, clock, state, settings: settings.models, callsRecordedAhead, hasExited };
   const models = new ModelSession({ ...billing, ...process, signal });
   return { models, bucket: (name) => runtime.bucket(name), signal };
 }

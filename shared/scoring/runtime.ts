@@ -1,4 +1,5 @@
 /** What every stage is given: the ports, the deployment's settings, where it runs, and the process's state. */
+import { hasExited } from "../backends/local/processes.ts";
 import type { Backend } from "../ports/backend.ts";
 import type { QueueMessage } from "../ports/queue.ts";
 import type { Settings } from "../spec/settings.ts";
@@ -18,6 +19,8 @@ export interface Profile {
   storesScores: boolean;
   /** Model calls are recorded before they are sent. One write covers this many more, where writes are slow. */
   callsRecordedAhead: number;
+  /** Tells whether a process that shares the store has exited, if all of them are on this machine. */
+  hasExited?: (pid: number) => boolean;
   /** Under steady traffic, the least time between two writes of a monitor's document by one process. */
   monitorWritePause: number;
   /** For how many milliseconds a monitor's spec is cached before its file is checked again. */
@@ -63,6 +66,7 @@ export function localProfile(home: string, threads: number): Profile {
     hasDeliveryDeadline: false,
     storesScores: false,
     callsRecordedAhead: 0,
+    hasExited,
     monitorWritePause: SECOND / 10,
     monitorSpecMaxAge: 1,
     requestsPerEventBatch: 128,

@@ -73,7 +73,6 @@ function open(runtime: Runtime, isJudge: boolean): OpenServices {
       usd: Infinity,
       maxCalls: DEFAULT_MAX_CALLS,
     }),
-    savesUsage: false,
     cache: { read: true, write: isJudge },
     isShared: true,
   };

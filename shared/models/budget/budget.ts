@@ -130,9 +130,9 @@ export class Budget {
 
   #lease(ids: string[]): BudgetLease {
     return remembered(this.#leases, ids.join(), () => {
-      const { store, clock, state } = this.#options;
+      const { store, clock, state, hasExited } = this.#options;
       const open = remembered(state.get(openLeases), ids.join(), () => ({
-        lease: new BudgetLease({ store, clock, state }, ids),
+        lease: new BudgetLease({ store, clock, state, hasExited }, ids),
         sessions: 0,
       }));
       open.sessions++;

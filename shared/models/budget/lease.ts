@@ -153,8 +153,8 @@ export class BudgetLease {
     this.#isRenewalDue = false;
     try {
       const { admitted, refused, isFull, balances, claimed } = await this.#write((ledgers, now) => {
-        const plan = this.#plan(ledgers.map((ledger) => balanceOf(ledger, now)));
-        const lease = { spent: this.#spent, claimed: plan.claimed, until: now + LEASE_MS };
+        const plan = this.#plan(ledgers.map((ledger) => balanceOf(ledger, now, this.#access)));
+        const lease = { spent: this.#spent, claimed: plan.claimed, until: now + LEASE_MS, pid: process.pid };
         for (const ledger of ledgers) ledger.leases[this.#id] = lease;
         // If the write fails, either claim may be the one that is stored.
         this.#claimed = Math.min(this.#claimed, plan.claimed);

@@ -10,7 +10,7 @@ export interface Ledger {
   /** The total spent by leases that have closed. */
   spent: number;
   /** The open leases. `claimed` includes `spent`. After `until` the holder counts as dead, and its claim as spent. */
-  leases: Record<string, { spent: number; claimed: number; until: number }>;
+  leases: Record<string, { spent: number; claimed: number; until: number; pid?: number }>;
   /** What the latest call cost. A limit with less than that left counts as spent. */
   lastCost?: number;
 }
@@ -23,10 +23,15 @@ export interface Balance {
   lastCost: number | undefined;
 }
 
-export function balanceOf({ spent, leases, lastCost }: Ledger, now: number): Balance {
+export function balanceOf(
+  { spent, leases, lastCost }: Ledger,
+  now: number,
+  { hasExited }: LedgerAccess,
+): Balance {
   const balance = { spent, claimed: spent, lastCost };
   for (const lease of Object.values(leases)) {
-    balance.spent += now < lease.until ? lease.spent : lease.claimed;
+    const isLive = now < lease.until && !(lease.pid && hasExited?.(lease.pid));
+    balance.spent += isLive ? lease.spent : lease.claimed;
     balance.claimed += lease.claimed;
   }
   return balance;
@@ -35,7 +40,7 @@ export function balanceOf({ spent, leases, lastCost }: Ledger, now: number): Bal
 /** Changes the ledgers in place. It runs again after each write conflict. */
 type Change<T> = (ledgers: Ledger[], now: number) => T;
 
-export type LedgerAccess = Pick<SessionOptions, "store" | "clock" | "state">;
+export type LedgerAccess = Pick<SessionOptions, "store" | "clock" | "state" | "hasExited">;
 
 interface Request extends LedgerAccess {
   ids: string[];

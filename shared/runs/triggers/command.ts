@@ -10,7 +10,7 @@ import { finalStatusOf, inputName, type Run } from "../run.ts";
 import { WORK_RETENTION } from "../scorer/commit-batch.ts";
 import { sourceOf } from "../splitter/input.ts";
 import { listRuns, updateRun } from "../store.ts";
-import { newestAttempt, retryRun } from "./retry.ts";
+import { isBudgetStillSpent, newestAttempt, retryRun } from "./retry.ts";
 import { startForeground } from "./start.ts";
 
 export interface RunCommand {
@@ -28,7 +28,7 @@ export interface Started {
 
 /**
  * Resumes the newest run with the same content, spec and settings module if it was interrupted, or ran out of budget
- * or quota. Otherwise it starts a new run, and never returns an old result.
+ * or quota. Otherwise it starts a new run. The only old result that it returns is one whose budget is still spent.
  */
 export async function resumeOrStart(runtime: Runtime, command: RunCommand): Promise<Started> {
   const key = await keyOf(runtime, command);
@@ -46,9 +46,10 @@ async function resume(runtime: Runtime, last: Run, { spec, sources }: RunCommand
     const hitLimit = last.stop !== undefined && finalStatusOf(last) === "partial";
     // If there is a later attempt that the key did not find, it has another spec, and must not be continued.
     const continues = hitLimit && (await newestAttempt(runtime.store, last.id)).id === last.id;
-    return continues
-      ? retryRun(runtime, last.id, { spec, foreground: true, key: last.origin.key })
-      : undefined;
+    if (!continues) return undefined;
+    // The command's spec may lack what the run has pinned, and the key says that nothing but limits differs.
+    if (isBudgetStillSpent(runtime, last, withNewLimits(last.spec, spec))) return last;
+    return retryRun(runtime, last.id, { spec, foreground: true, key: last.origin.key });
   }
   checkBudget(spec, runtime.settings);
   const run = await updateRun(runtime.store, last.id, (latest) =>

@@ -3,13 +3,14 @@ import { isDeepStrictEqual } from "node:util";
 import type { ObjectInfo } from "../../ports/bucket.ts";
 import type { Store } from "../../ports/store.ts";
 import type { RunStatus } from "../../results/summary.ts";
+import { budgetOf } from "../../scoring/check.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
 import { differOnlyInLimits, type Spec } from "../../spec/spec.ts";
 import { Refusal } from "../../util/errors.ts";
 import { inputName, type Run } from "../run.ts";
 import { getRun, requireRun } from "../store.ts";
 import { summaryOf } from "../summary.ts";
-import { startRun } from "./start.ts";
+import { pricingOf, startRun } from "./start.ts";
 
 export interface RetryOptions {
   /** Replaces the newest attempt's spec, for example to raise its budget. */
@@ -40,6 +41,8 @@ export async function retryRun(runtime: Runtime, id: string, options: RetryOptio
     );
   }
   const { spec = run.spec, foreground } = options;
+  if (isBudgetStillSpent(runtime, run, spec))
+    throw new Refusal("conflict", `run ${run.id} shares its budget with its retries. ${run.stop!.message}`);
   const key = options.key ?? (differOnlyInLimits(spec, run.spec) ? run.origin.key : undefined);
   return startRun(runtime, {
     ...run,
@@ -57,6 +60,13 @@ async function sourcesFor(store: Store, run: Run, spec: Spec, input: ObjectInfo)
   const { sources } = await requireRun(store, run.family);
   const wasCopied = sources.length === 1 && sources[0]!.size === input.size;
   return wasCopied && spec.rows === undefined ? [input] : sources;
+}
+
+/** True if the run stopped on its budget, and an attempt with this spec would stop before its first call. */
+export function isBudgetStillSpent(runtime: Runtime, run: Run, spec: Spec): boolean {
+  if (run.stop?.code !== "budget_exhausted" || run.pricing !== pricingOf(runtime)) return false;
+  const [before, now] = [budgetOf(runtime, run.spec), budgetOf(runtime, spec)];
+  return now.usd <= before.usd && now.maxCalls <= before.maxCalls && differOnlyInLimits(spec, run.spec);
 }
 
 export const isInProgress = (status: RunStatus): boolean => status === "queued" || status === "running";

@@ -7,7 +7,7 @@ import type { Runtime } from "../../scoring/runtime.ts";
 import { MAX_SPEC_BYTES } from "../../spec/spec-file.ts";
 import type { Spec } from "../../spec/spec.ts";
 import { Refusal } from "../../util/errors.ts";
-import { randomId } from "../../util/hash.ts";
+import { idOf, randomId } from "../../util/hash.ts";
 import { wake } from "../queue-messages.ts";
 import type { Origin, Run } from "../run.ts";
 import { requireRun, saveRun } from "../store.ts";
@@ -51,8 +51,13 @@ export function newRun(runtime: Runtime, request: RunRequest): Run {
     failedRows: 0,
     firstReasons: [],
     usage: NO_USAGE,
+    pricing: pricingOf(runtime),
     stop: refusal && { code: refusal.code, message: refusal.message },
   };
+}
+
+export function pricingOf({ settings: { models } }: Runtime): string {
+  return idOf([...models.prices], models.maxBudgetUsd);
 }
 
 /** Creates the run unless its id exists, wakes it either way, and returns the stored run. */

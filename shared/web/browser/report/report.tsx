@@ -86,13 +86,20 @@ function Totals({ summary: { run, summary_metrics } }: Pick<ReportPage, "summary
   );
 }
 
-function ModelTotals({ calls, cached, usd, input_tokens = 0, output_tokens = 0 }: Usage): VNode {
+function ModelTotals({
+  calls,
+  cached,
+  usd,
+  unconfirmed_usd,
+  input_tokens = 0,
+  output_tokens = 0,
+}: Usage): VNode {
   const tokens = input_tokens + output_tokens;
   return (
     <>
       <Tile label="Model calls" value={count(calls)} note={cached > 0 && plural(cached, "cache hit")} />
       <Tile
-        label="Cost"
+        label={unconfirmed_usd ? "Cost, at most" : "Cost"}
         value={calls > 0 && usd === 0 ? "unknown" : dollars(usd)}
         note={tokens > 0 && plural(tokens, "token")}
       />

@@ -201,9 +201,13 @@ describe.each([
     const { run, statistics } = await drop("short");
     expect(run).toMatchObject({ status: "partial", error: { code: "budget_exhausted" } });
     expect(statistics.fluency.scored).toBe(3);
-    expect((await cli(["retry", run.id, "--set", "max_calls=2"])).status).toBe(3);
-    const again = JSON.parse((await cli(["retry", run.id, "--json"])).stdout);
-    expect(again.run).toMatchObject({ attempt: 3, spec: { max_calls: 2 } });
+    expect(await cli(["retry", run.id])).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining("Raise max_calls"),
+    });
+    expect((await cli(["retry", run.id, "--set", "max_calls=5"])).status).toBe(3);
+    expect(calls).toHaveLength(5);
+    expect((await cli(["retry", run.id, "--json"])).stdout).toContain("The 5 calls allowed");
     expect((await cli(["retry", run.id, "--set", "max_calls=100"])).status).toBe(0);
     expect(calls).toHaveLength(8);
   });

@@ -69,7 +69,7 @@ test.each([
   const { id } = (await run(1)).run;
   await drain();
   const { spec } = await requireRun(runtime.store, id);
-  await retryRun(runtime, id, { spec: { ...change, ...spec }, foreground: true });
+  await retryRun(runtime, id, { spec: { ...spec, ...change }, foreground: true });
   expect(await run(2)).toMatchObject({ resumed, run: { attempt: resumed ? 2 : 1 } });
 });
 

@@ -18,8 +18,8 @@ export interface Origin {
   key?: string;
   requestId?: string;
   labels?: Record<string, string>;
-  /** The spec file of a dropped dataset, if it had one. */
-  specFile?: { name: string; generation: string };
+  /** The spec file of a dropped dataset, if it had one. `hash` is of what it says, apart from budgets and rates. */
+  specFile?: { name: string; generation: string; hash?: string };
   /** The folder in the results bucket that holds this run's own. */
   folder: string;
   /** Whether the aggregator updates `latest.json` in that folder. */
@@ -41,6 +41,8 @@ export interface RunSetup {
   /** The most batches that may be in flight. */
   window: number;
   inputBytes: number;
+  /** With a custom metric, the settings' `moduleHash`. A signature covers only the metric's own function. */
+  moduleHash?: string;
 }
 
 /** A batch that is published, and whose totals are not yet folded into the run's. */

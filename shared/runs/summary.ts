@@ -61,10 +61,15 @@ function metricsOf(runtime: Runtime, run: Run): SummarizedMetric[] {
   }
 }
 
-/** The run's plan in this process. Refuses if a metric's signature has changed since the run was prepared. */
+/** The run's plan in this process. Refuses if a metric's signature or code has changed since the run was prepared. */
 export function planOfRun(runtime: Runtime, run: Run): Plan {
   const plan = cachedPlan(runtime, "run", run.spec, run.id);
-  const changed = run.frozen?.metrics.find(({ signature }, i) => signature !== plan.metrics[i]?.signature);
+  const hasNewCode =
+    run.frozen?.moduleHash !== undefined && run.frozen.moduleHash !== runtime.settings.moduleHash;
+  const changed = run.frozen?.metrics.find(
+    ({ signature }, i) =>
+      signature !== plan.metrics[i]?.signature || (hasNewCode && plan.metrics[i].metric.kind === "custom"),
+  );
   if (changed) {
     throw new Refusal(
       "metric_changed",

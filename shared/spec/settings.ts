@@ -1,5 +1,4 @@
 /** Loads a deployment's settings from the environment and from the user's settings module. */
-import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { z } from "zod";
@@ -7,10 +6,10 @@ import { customMetric, type CustomMetricDefinition } from "../metrics/custom.ts"
 import type { MetricDefinition } from "../metrics/metric.ts";
 import { type CustomModel, type ModelSettings, readModelSettings } from "../models/settings.ts";
 import { messageOf, Refusal } from "../util/errors.ts";
-import { idOf } from "../util/hash.ts";
 import { isObject } from "../util/json.ts";
 import { validate } from "../util/validate.ts";
 import { type Env, variable } from "../util/variables.ts";
+import { moduleHashOf } from "./module-hash.ts";
 
 export type Redact = (row: Record<string, unknown>) => unknown;
 
@@ -20,7 +19,7 @@ export interface Settings {
   models: ModelSettings;
   customMetrics: MetricDefinition[];
   redact?: Redact;
-  /** A hash of the settings module's source. */
+  /** A hash of the source of the settings module and of the files that it imports. */
   moduleHash?: string;
   /** False if it holds functions that another thread cannot load from `env`. */
   portable: boolean;
@@ -61,12 +60,12 @@ export function settingsOf(env: Env, code: Partial<UserCode> = {}): Settings {
 export async function loadSettings(env: Env): Promise<Settings> {
   const path = variable(env, "EVALWEIR_SETTINGS");
   if (!path) return settingsOf(env);
-  const [text, exported] = await Promise.all([
-    readFile(path, "utf8"),
+  const [moduleHash, exported] = await Promise.all([
+    moduleHashOf(path),
     import(pathToFileURL(resolve(path)).href) as Promise<{ default?: object }>,
   ]).catch((error: unknown) => {
     throw new Refusal("bad_settings", `cannot load the settings module ${path}: ${messageOf(error)}`);
   });
   const code = validate(settingsModule, { ...exported.default, ...exported }, path, "bad_settings");
-  return { ...settingsOf(env, code), moduleHash: idOf(text), portable: true };
+  return { ...settingsOf(env, code), moduleHash, portable: true };
 }

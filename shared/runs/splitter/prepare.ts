@@ -32,6 +32,9 @@ export async function prepare(runtime: Runtime, run: Run): Promise<Partial<Run>>
       metrics: plan.metrics.map(infoOf),
       kind: plan.kind,
       inputBytes,
+      moduleHash: plan.metrics.some(({ metric }) => metric.kind === "custom")
+        ? runtime.settings.moduleHash
+        : undefined,
       ...sizeBatches(runtime, plan, rows),
     };
     return { phase: "scoring", step: undefined, spec: await prepareGate(runtime, run, plan), frozen: setup };

@@ -101,3 +101,20 @@ test("only the spec's own rates may differ, not a user's property of that name",
   expect(await resumes("number", { judge: { rpm: 5 }, rpm: 5, max_calls: 9 })).toBe(true);
   expect(await resumes("string")).toBe(false);
 });
+
+test("no run mixes two versions of the code behind a custom metric", async () => {
+  const metrics = [{ name: "mine", score: () => 1 }];
+  const version = (moduleHash: string) => ({ ...settingsOf({}, { metrics }), moduleHash });
+  const { runtime, redeploy, drain, waiting } = stages({ settings: version("first") });
+  await runtime.bucket("inbox").write("a.jsonl", '{"response":"a"}');
+  const sources = [(await runtime.bucket("inbox").stat("a.jsonl"))!];
+  const run = () =>
+    resumeOrStart(runtime, { sources, spec: { metrics: [{ metric: "mine" }] }, useCache: true });
+  const { id } = (await run()).run;
+  const wake = [waiting.splice(0)];
+  await drain(() => wake.pop() ?? []);
+  redeploy(version("second"));
+  expect((await run()).resumed).toBe(false);
+  await drain();
+  expect((await requireRun(runtime.store, id)).stop?.code).toBe("metric_changed");
+});

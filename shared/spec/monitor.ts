@@ -1,6 +1,7 @@
 /** The schema of the spec's `monitor` key. */
 import { z } from "zod";
 import { DAY, HOUR, MINUTE, SECOND } from "../util/clock.ts";
+import { Refusal } from "../util/errors.ts";
 
 const UNITS: Record<string, number> = { s: SECOND, m: MINUTE, h: HOUR, d: DAY };
 const DURATION = /^(\d{1,6}(?:\.\d+)?) ?([smhd])$/;
@@ -60,3 +61,14 @@ const monitor = z.strictObject({
 export const monitorShape = { monitor: monitor.optional() };
 
 export type AlertRule = z.output<typeof alertRule>;
+
+/** The refusal for a run whose spec has this key. The run would store the very text that the key says to drop. */
+export function monitorKeyIn(spec: { monitor?: object }): Refusal | undefined {
+  return (
+    spec.monitor &&
+    new Refusal(
+      "bad_spec",
+      "`monitor` applies only in monitors/NAME/evalweir.yaml; a run scores every row and keeps its text, so remove the key",
+    )
+  );
+}

@@ -41,6 +41,12 @@ test("a run that has ended is listed with the summary that the SDK logged", asyn
   expect(summaryText((await summaries())[0]!, [])).toMatch(/bleu\/mean +0\.2500/);
 });
 
+test("a run in which a metric failed on every row has not succeeded", async () => {
+  const { log, summaries } = await startedRun();
+  await log({ _state: "COMPLETE", _metrics: { row_count: 3, "bleu/mean": 0.5, "fluency/mean": "NaN" } });
+  expect(await summaries()).toMatchObject([{ run: { status: "partial", failed_rows: 3 } }]);
+});
+
 test("a failed run is listed as failed until it is resumed", async () => {
   const { log, summaries } = await startedRun();
   await log({ _state: "FAILED" });

@@ -12,6 +12,7 @@ import { checkMappings } from "../../scoring/check-columns.ts";
 import { budgetOf, checkBudget, checkPrices, planFor, plannedCalls } from "../../scoring/check.ts";
 import type { Plan } from "../../scoring/plan.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
+import { monitorKeyIn } from "../../spec/monitor.ts";
 import type { Spec } from "../../spec/spec.ts";
 import { unlessFailed } from "../../util/errors.ts";
 import { firstRowsOf, searchedRowsOf, sourceOf } from "./input.ts";
@@ -38,6 +39,8 @@ export interface Preview {
 }
 
 export async function preview(runtime: Runtime, sources: ObjectInfo[], spec: Spec): Promise<Preview> {
+  const refusal = monitorKeyIn(spec);
+  if (refusal) throw refusal;
   const jsonl = (): AsyncIterable<Uint8Array> =>
     toJsonl(
       sources.map((source) => sourceOf(runtime, source)),

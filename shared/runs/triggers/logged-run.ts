@@ -22,6 +22,9 @@ export async function recordLoggedRun(runtime: Runtime, logged: LoggedRun): Prom
   const metrics: Record<string, number | null> = Object.fromEntries(
     Object.entries(logged.metrics).map(([key, value]) => [key, typeof value === "number" ? value : null]),
   );
+  const rows = metrics.row_count ?? 0;
+  // It sends no count of failures, but a metric that failed on every row has no mean.
+  const hasNoMean = Object.entries(metrics).some(([key, value]) => key.endsWith("/mean") && value === null);
   const run: Run = {
     ...newRun(runtime, {
       id,
@@ -34,7 +37,8 @@ export async function recordLoggedRun(runtime: Runtime, logged: LoggedRun): Prom
     phase: "done",
     startedAt,
     finishedAt: runtime.clock.now(),
-    rows: metrics.row_count ?? 0,
+    rows,
+    failedRows: hasNoMean ? rows : 0,
     stop: logged.hasFailed
       ? { code: "client_failed", message: "the program ended with an error" }
       : undefined,

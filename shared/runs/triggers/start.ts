@@ -4,6 +4,7 @@ import { NO_USAGE } from "../../models/budget/usage.ts";
 import type { ObjectInfo } from "../../ports/bucket.ts";
 import { FORMAT } from "../../results/summary.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
+import { monitorKeyIn } from "../../spec/monitor.ts";
 import { MAX_SPEC_BYTES } from "../../spec/spec-file.ts";
 import type { Spec } from "../../spec/spec.ts";
 import { Refusal } from "../../util/errors.ts";
@@ -27,7 +28,7 @@ export interface RunRequest extends Partial<
 /** A run that has read nothing yet. */
 export function newRun(runtime: Runtime, request: RunRequest): Run {
   const { id, origin, spec } = request;
-  const refusal = spec instanceof Refusal ? spec : overLimit(request);
+  const refusal = spec instanceof Refusal ? spec : (overLimit(request) ?? monitorKeyIn(spec));
   const sources = request.sources.slice(0, MAX_SHARDS);
   const startedAt = runtime.clock.now();
   return {

@@ -3,15 +3,20 @@ import { posix } from "node:path";
 import type { Bucket, ObjectInfo } from "../../ports/bucket.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
 import { findSpec, isSpecName, loadSpec } from "../../spec/spec-file.ts";
+import { withoutLimits } from "../../spec/spec.ts";
 import { MINUTE } from "../../util/clock.ts";
 import { Refusal } from "../../util/errors.ts";
 import { idOf } from "../../util/hash.ts";
 import type { Run } from "../run.ts";
+import { wake } from "../queue-messages.ts";
+import { stopRun } from "../store.ts";
 import { isData, shardsIn, TRIGGER } from "./shards.ts";
 import { startRun } from "./start.ts";
 
 /** A spec that arrives this long after a dataset still belongs to the same upload. */
 const SPEC_GRACE = 10 * MINUTE;
+/** The same for a change to a folder's spec, which would otherwise run all of the folder's recent datasets again. */
+const SHARED_SPEC_GRACE = MINUTE;
 const MONITORS = "monitors/";
 
 /** Handles a new dataset or spec file. Safe to repeat, because a run's id follows from its object and generation. */
@@ -47,10 +52,11 @@ async function startDropped(runtime: Runtime, datasets: Bucket, object: ObjectIn
 
   const folder = posix.dirname(object.name);
   const sources = isTrigger ? await shardsIn(datasets, object.name.slice(0, -TRIGGER.length)) : [object];
+  const hash = spec instanceof Refusal ? undefined : idOf(withoutLimits(spec));
   const origin = {
     folder: isTrigger ? folder.replace(/^\.$/, TRIGGER) : object.name,
     keepsLatest: true,
-    specFile: specFile && { name: specFile.name, generation: specFile.generation },
+    specFile: specFile && { name: specFile.name, generation: specFile.generation, hash },
   };
   // Start another attempt only for a spec that came just after the dataset. An older spec can newly apply only because
   // a nearer one was removed.
@@ -61,7 +67,14 @@ async function startDropped(runtime: Runtime, datasets: Bucket, object: ObjectIn
   for (let attempt = 1; ; attempt++) {
     const id = idOf(object.bucket, object.name, object.generation, attempt);
     const run = await startRun(runtime, { id, attempt, origin, sources, spec, uploadedAt: object.created });
-    if (!isSameUpload || !missedSpec(run, specFile)) return;
+    if (!isSameUpload) return;
+    if (missedSpec(run, specFile)) continue;
+    if (!hadEarlierSpec(run, specFile, hash)) return;
+    await stopRun(runtime, id, {
+      code: "cancelled",
+      message: "a changed spec arrived, and the dataset runs again with it",
+    });
+    await wake(runtime.queue, id);
   }
 }
 
@@ -69,4 +82,16 @@ async function startDropped(runtime: Runtime, datasets: Bucket, object: ObjectIn
 function missedSpec({ origin: { specFile }, stop, frozen }: Run, current: ObjectInfo): boolean {
   if (specFile?.name !== current.name) return true;
   return specFile.generation !== current.generation && stop !== undefined && frozen === undefined;
+}
+
+/** True if the dataset came together with a changed spec, and its first run still found the one from before. */
+function hadEarlierSpec(
+  { origin, attempt, uploadedAt }: Run,
+  current: ObjectInfo,
+  hash: string | undefined,
+): boolean {
+  const isOwn = !posix.basename(current.name).startsWith("evalweir.");
+  const cameTogether = isOwn || current.created - uploadedAt <= SHARED_SPEC_GRACE;
+  const { generation, hash: used } = origin.specFile!;
+  return attempt === 1 && cameTogether && generation !== current.generation && used !== hash;
 }

@@ -126,6 +126,34 @@ test("a slice value that cannot be read costs nothing, and values that look alik
   expect(Object.keys(slices.lang)).toEqual(["é", "(none)"]);
 });
 
+test.each([
+  ["its own changed spec", "a.evalweir.yaml", 5 * MINUTE, "metrics: [bleu]", "bleu"],
+  ["its folder's changed spec", "evalweir.yaml", 1000, "metrics: [bleu]", "bleu"],
+  ["the same spec", "a.evalweir.yaml", 1000, "metrics: [chrf] # again", "chrf"],
+  ["a later edit of its folder's spec", "evalweir.yaml", 5 * MINUTE, "metrics: [bleu]", "chrf"],
+])("a dataset that is followed by %s", async (_, name, delay, spec, metric) => {
+  const world = await dropAll([name, "metrics: [chrf]"], MINUTE, ["a.jsonl", DATASET], delay, [name, spec]);
+  await handleUpload(world.runtime, name);
+  await world.drain();
+  expect(await world.metricsOf("a.jsonl")).toEqual([metric]);
+  expect(world.notifications).toHaveLength(metric === "bleu" ? 2 : 1);
+});
+
+test("a run under the earlier spec stops once the changed one arrives", async () => {
+  const world = await dropAll(["a.evalweir.yaml", "metrics: [chrf]"]);
+  await world.drop("a.jsonl", DATASET);
+  await world.drop("a.evalweir.yaml", "metrics: [bleu]");
+  await world.drain();
+  expect(world.notifications.map(({ data }) => data.status).sort()).toEqual(["cancelled", "succeeded"]);
+  expect(await world.metricsOf("a.jsonl")).toEqual(["bleu"]);
+});
+
+test("a spec with `monitor` is refused before any text is copied", async () => {
+  const world = await dropAll(["evalweir.yaml", "monitor: { store_text: false }"], ["a.jsonl", DATASET]);
+  expect((await world.latest("a.jsonl")).run.error).toMatchObject({ code: "bad_spec", message: /`monitor`/ });
+  expect(await Array.fromAsync(world.runtime.bucket(world.runtime.buckets.work).list(""))).toEqual([]);
+});
+
 test("removing a spec starts nothing, even when the dataset is noticed again", async () => {
   const world = await dropAll(
     ["evalweir.yaml", "{}"],

@@ -1,7 +1,13 @@
 /** Formats a run's summary and its gate for the terminal. */
 import { adjustmentNote } from "../../shared/results/compare/wording.ts";
 import { baselineTitle, comparisonsIn } from "../../shared/results/gate/gate.ts";
-import { failuresByCode, type GateResult, slicesBySize, type Summary } from "../../shared/results/summary.ts";
+import {
+  failuresByCode,
+  type GateResult,
+  isShownFigure,
+  slicesBySize,
+  type Summary,
+} from "../../shared/results/summary.ts";
 import type { Run } from "../../shared/runs/run.ts";
 import { MAX_SLICES } from "../../shared/stats/totals.ts";
 import { count, decimal, dollars, duration, plural } from "../../shared/util/number-text.ts";
@@ -15,6 +21,7 @@ export function summaryText(summary: Summary, firstReasons: Run["firstReasons"])
     metricsTable(summary),
     extrasTable(summary),
     ...slicesTables(summary),
+    versionsNote(summary),
     failuresTable(summary, new Map(firstReasons)),
     gateText(summary.gate),
   ]
@@ -46,6 +53,7 @@ function metricsTable({ statistics, summary_metrics }: Summary): string {
     "95% interval": range(metric.ci95),
     std: decimal(summary_metrics[`${name}/std`]),
     corpus: metric.corpus === undefined ? "" : decimal(metric.corpus),
+    cases: metric.cases === undefined ? "" : count(metric.cases),
     scored: count(metric.scored),
     "n/a": metric.not_applicable > 0 ? count(metric.not_applicable) : "",
     failed: count(metric.failed),
@@ -64,7 +72,9 @@ function metricsTable({ statistics, summary_metrics }: Summary): string {
 /** The figures that `metricsTable` leaves out. For a run that Vertex AI's SDK logged, that is all of them. */
 function extrasTable({ summary_metrics, statistics }: Summary): string {
   const shown = new Set(Object.keys(statistics).flatMap((name) => [`${name}/mean`, `${name}/std`]));
-  const extras = Object.entries(summary_metrics).filter(([key]) => key !== "row_count" && !shown.has(key));
+  const extras = Object.entries(summary_metrics).filter(
+    ([key]) => key !== "row_count" && !shown.has(key) && isShownFigure(key, summary_metrics),
+  );
   return columns(
     extras.map(([key, value]) => [key, decimal(value)]),
     "lr",
@@ -91,6 +101,13 @@ function slicesTables({ slices = {}, statistics }: Summary): string[] {
       ) + more
     );
   });
+}
+
+function versionsNote({ run }: Summary): string {
+  return Object.entries(run.usage.model_versions ?? {})
+    .filter(([, versions]) => versions.length > 1)
+    .map(([model, versions]) => `Several versions of ${model} answered in this run: ${versions.join(", ")}.`)
+    .join("\n");
 }
 
 function failuresTable({ statistics }: Summary, reasons: Map<string, string>): string {

@@ -1,5 +1,6 @@
 /** The table of built-in metrics, by family. */
 import { classification } from "./checks/classification.ts";
+import { column } from "./checks/column.ts";
 import { contains } from "./checks/contains.ts";
 import { jsonSchema, jsonValid } from "./checks/json.ts";
 import { regex } from "./checks/regex.ts";
@@ -22,7 +23,14 @@ export const textMetrics: MetricDefinition[] = [exactMatch, tokenF1, bleu, chrf,
 
 export const toolMetrics: MetricDefinition[] = [...firstCallMetrics, ...trajectoryMetrics];
 
-export const checkMetrics: MetricDefinition[] = [classification, contains, regex, jsonValid, jsonSchema];
+export const checkMetrics: MetricDefinition[] = [
+  classification,
+  contains,
+  regex,
+  jsonValid,
+  jsonSchema,
+  column,
+];
 
 export const judgeMetrics: MetricDefinition[] = [...prebuiltMetrics, pointwise, pairwise, rubric];
 

@@ -50,6 +50,11 @@ export async function readDefinition(runtime: Runtime, name: string): Promise<De
 
 function check(spec: Spec, settings: Settings): void {
   if (!spec.metrics?.length) throw new Refusal("bad_spec", "a monitor must name its `metrics`");
+  if (spec.group_by !== undefined || spec.trials !== undefined)
+    throw new Refusal(
+      "bad_spec",
+      "`group_by` and `trials` are for runs; to a monitor each event is one case",
+    );
   checkBudget(spec, settings);
   rulesOf(spec, planOf(spec, settings).metrics);
 }

@@ -17,6 +17,9 @@ export interface MetricStatistics {
   /** Failed rows by code. */
   failures?: Record<string, number>;
   ci95: [number, number] | null;
+  /** If the run has cases with several rows: how many cases have a score, and the mean's standard error over them. */
+  cases?: number;
+  standard_error?: number | null;
   /** Where the mean would lie had the failed rows scored lowest or highest. */
   bounds: [number, number] | null;
   corpus?: number | null;
@@ -110,6 +113,15 @@ export interface Summary extends Figures {
 
 /** A metric to summarize. Without `metric`, the figures that need its code are left out. */
 export type SummarizedMetric = MetricInfo & { metric?: Pick<Metric, "corpus" | "summarize"> };
+
+/** The end of a key of `summary_metrics` such as `reward/pass@4` or `reward/pass^4`. It captures K. */
+export const PASS_RATE = /\/pass[@^]([1-9]\d*)$/;
+
+/** Whether a figure is shown to people. Of a long series of pass@K, only some are. */
+export function isShownFigure(key: string, figures: Scores["summary_metrics"]): boolean {
+  const k = Number(PASS_RATE.exec(key)?.[1] ?? 0);
+  return k <= 5 || k === 10 || k === 100 || !Object.hasOwn(figures, key.replace(/\d+$/, String(k + 1)));
+}
 
 /** True if the run stopped early, or more rows failed than its spec allows. */
 export function isIncomplete({ run, summary_metrics }: Summary): boolean {

@@ -5,6 +5,8 @@ import { figuresOf } from "../results/figures.ts";
 import type { SummarizedMetric, Summary } from "../results/summary.ts";
 import { cachedPlan, type Plan } from "../scoring/plan.ts";
 import type { Runtime } from "../scoring/runtime.ts";
+import { declaresCases } from "../spec/spec.ts";
+import type { CaseTotals } from "../stats/case-tally.ts";
 import type { Totals } from "../stats/totals.ts";
 import { isoTime } from "../util/clock.ts";
 import { Refusal } from "../util/errors.ts";
@@ -16,15 +18,30 @@ export async function summaryOf(runtime: Runtime, run: Run): Promise<Summary> {
   const written = run.finishedAt === undefined ? undefined : await folderOfRun(runtime, run).readSummary();
   if (written || run.phase === "done") return written ?? summarize(runtime, run, undefined);
   const totals = run.totals && (await loadTotals(runtime, run.totals).catch(absentIfNotFound));
-  return summarize(runtime, { ...run, usage: await readUsage(runtime.store, run.id) }, totals);
+  const soFar = summarize(runtime, { ...run, usage: await readUsage(runtime.store, run.id) }, totals);
+  // Cases are added up at the end, and an interval over rows would be too narrow.
+  return declaresCases(run.spec) ? withoutIntervals(soFar) : soFar;
 }
 
-export function summarize(runtime: Runtime, run: Run, totals: Totals | undefined): Summary {
+function withoutIntervals(summary: Summary): Summary {
+  const slices = Object.values(summary.slices ?? {}).flatMap((groups) => Object.values(groups ?? {}));
+  for (const { statistics } of [summary, ...slices])
+    for (const metric of Object.values(statistics)) metric.ci95 = null;
+  return summary;
+}
+
+export function summarize(
+  runtime: Runtime,
+  run: Run,
+  totals: Totals | undefined,
+  cases?: CaseTotals,
+): Summary {
   const { spec, origin } = run;
   const { summary_metrics, ...figures } = figuresOf(
     totals ? metricsOf(runtime, run) : [],
     spec.slice_by ?? [],
     totals,
+    cases && { ...cases, areDeclared: declaresCases(spec) },
   );
   return {
     summary_metrics: { ...summary_metrics, row_count: run.rows },

@@ -6,6 +6,7 @@ import { inferenceTargets, isCustom } from "../spec/inference.ts";
 import { likelyPaths } from "../spec/likely-columns.ts";
 import { MAX_SLICES } from "../stats/totals.ts";
 import { Refusal, unlessFailed } from "../util/errors.ts";
+import { TRIAL } from "./case-key.ts";
 import { adviceFor, columnNames, mappingHint, pathsIn } from "./column-advice.ts";
 import type { Plan } from "./plan.ts";
 import { sliceValueOf } from "./totals-builder.ts";
@@ -44,6 +45,12 @@ function refuseGivenResponses(plan: Plan, rows: Row[]): void {
       `the rows already have a ${clash}; drop that column, or the model from the spec`,
     );
   }
+  if (plan.spec.trials !== undefined && isGiven(TRIAL)) {
+    throw new Refusal(
+      "bad_spec",
+      `the rows already have a ${TRIAL}; drop that column, or \`trials\` from the spec`,
+    );
+  }
 }
 
 function refuseMissing(plan: Plan, rows: Row[]): void {
@@ -52,11 +59,13 @@ function refuseMissing(plan: Plan, rows: Row[]): void {
     hasForeignResponse(row, plan) && unlessFailed(() => row.get("response")) === "";
   const isGiven = (column: string): boolean =>
     rows.some((row) => row.has(column) && !(column === "response" && isUnanswered(row)));
-  const isThere = (column: string): boolean => inference?.generates.includes(column) || isGiven(column);
+  const generated = [...(inference?.generates ?? []), ...(spec.trials === undefined ? [] : [TRIAL])];
+  const isThere = (column: string): boolean => generated.includes(column) || isGiven(column);
   const unmet = [
-    ...(inference?.inputs ?? [])
-      .filter((column) => !isGiven(column))
-      .map((column) => ({ column, by: "the prompt" })),
+    ...[
+      ...(inference?.inputs ?? []).map((column) => ({ column, by: "the prompt" })),
+      ...(spec.group_by === undefined ? [] : [{ column: spec.group_by, by: "group_by" }]),
+    ].filter(({ column }) => !isGiven(column)),
     ...[
       ...metrics.flatMap(({ name, metric }) => metric.inputs.map((column) => ({ column, by: name }))),
       ...(spec.slice_by ?? []).map((column) => ({ column, by: "slice_by" })),
@@ -117,7 +126,10 @@ function withoutSpace(value: unknown): string {
 
 /** Refuses a needed column whose header appears twice. That would fail every row. */
 function refuseAmbiguous({ spec, metrics }: Plan, rows: Row[]): void {
-  const read = [...metrics.flatMap(({ metric }) => metric.inputs), ...(spec.slice_by ?? [])];
+  const read = [
+    ...metrics.flatMap(({ metric }) => metric.inputs),
+    ...[spec.slice_by ?? [], spec.group_by ?? []].flat(),
+  ];
   for (const column of new Set(read)) {
     const [first, ...others] = rows.filter((row) => row.has(column)).map((row) => row.failureIn(column));
     if (first?.code === "ambiguous_column" && others.every(Boolean)) {

@@ -14,6 +14,7 @@ import type { ModelReply, ModelRequest, PlannedCall } from "../models/model.ts";
 import { type InferenceSpec, isCustom, type InferenceTarget, inferenceTargets } from "../spec/inference.ts";
 import { orFailure, RowFailure, unlessFailed } from "../util/errors.ts";
 import { parseExact } from "../util/json.ts";
+import { TRIAL } from "./case-key.ts";
 
 export interface Inference {
   /** The columns that every row must have. */
@@ -108,12 +109,20 @@ function requestFor(target: InferenceTarget, row: Row): ModelRequest {
     model: target.model,
     system: system || undefined,
     messages: chatMessagesOf(turns),
-    generation: target.generation,
+    generation: generationFor(target, row),
     tools: target.tools?.length ? target.tools : undefined,
     row: isCustom(target)
       ? { ...plainRow(row, target.mappedColumns), ...(target.prompt_template && { prompt }) }
       : undefined,
   };
+}
+
+/** Each trial gets a seed of its own. With one seed, all would be the same response. */
+function generationFor({ generation }: InferenceTarget, row: Row): InferenceTarget["generation"] {
+  const trial = row.added?.get(TRIAL) as number | undefined;
+  return trial && generation?.seed !== undefined
+    ? { ...generation, seed: generation.seed + trial }
+    : generation;
 }
 
 /** A history that is plain text, or a list of texts, is one message of the user's. */

@@ -30,6 +30,12 @@ export function planOf(spec: Spec, settings: Settings): Plan {
   if (repeated) {
     throw new Refusal("bad_spec", `two metrics are called "${repeated.name}"; give one of them a \`name\``);
   }
+  if (spec.trials !== undefined && spec.model === undefined) {
+    throw new Refusal(
+      "bad_spec",
+      "`trials` needs a `model` to answer again; for trials that the rows already hold, use `group_by`",
+    );
+  }
   const inference = planInference(spec);
   const kinds = new Set(metrics.map(({ metric }) => metric.kind));
   if (inference?.models.length) kinds.add("model");

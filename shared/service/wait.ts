@@ -4,6 +4,7 @@ import { wake } from "../runs/queue-messages.ts";
 import type { Run } from "../runs/run.ts";
 import { requireRun } from "../runs/store.ts";
 import type { Runtime } from "../scoring/runtime.ts";
+import { trialsOf } from "../scoring/trials.ts";
 import { SECOND } from "../util/clock.ts";
 import type { HostEvents } from "./local-host.ts";
 
@@ -22,9 +23,9 @@ export interface WaitOptions {
   signal?: AbortSignal;
 }
 
-function totalRowsOf({ frozen, cursor }: Run): number | undefined {
+function totalRowsOf({ frozen, cursor, spec }: Run): number | undefined {
   return frozen && cursor.offset > 0
-    ? Math.round((cursor.row * frozen.inputBytes) / cursor.offset)
+    ? Math.round((cursor.row * frozen.inputBytes) / cursor.offset) * trialsOf(spec)
     : undefined;
 }
 
@@ -61,7 +62,10 @@ export async function waitForRun(
       const run = await requireRun(store, id);
       foldedBefore ??= run.rows;
       // A batch that runs twice reports its rows twice.
-      const rows = Math.max(run.rows, Math.min(foldedBefore + waitedRows, run.cursor.row));
+      const rows = Math.max(
+        run.rows,
+        Math.min(foldedBefore + waitedRows, run.cursor.row * trialsOf(run.spec)),
+      );
       options.onProgress?.({ rows, totalRows: totalRowsOf(run) });
       if (run.phase === "done") return run;
       if (fault) throw fault.error;

@@ -34,12 +34,13 @@ function isAliasOf(name: string, ours: string): boolean {
 }
 
 function columnsNamedIn(spec: Spec, metrics: Metric[]): string[] {
-  const { prompt_template, baseline_prompt_template, slice_by, gate, monitor } = spec;
+  const { prompt_template, baseline_prompt_template, slice_by, group_by, gate, monitor } = spec;
   const templates = [prompt_template, baseline_prompt_template, ...metrics.map(({ template }) => template)];
   return [
     ...metrics.map(({ inputs }) => inputs),
     ...templates.map((template = "") => variablesOf(template).map(({ name }) => name)),
     slice_by,
+    group_by,
     gate?.pair_by,
     gate?.group_by,
     monitor?.sample_by,

@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { judgeDefaults } from "../metrics/judge/defaults.ts";
+import { MAX_TRIALS } from "../stats/case-tally.ts";
 import { Refusal } from "../util/errors.ts";
 import { isObject } from "../util/json.ts";
 import { validate } from "../util/validate.ts";
@@ -41,6 +42,13 @@ export const specSchema = z.strictObject({
   rows: z.string().min(1).optional(),
   columns: z.record(z.string(), z.string().min(1)).optional(),
   slice_by: commaList(z.string().min(1), MAX_SLICE_COLUMNS).optional(),
+  group_by: z
+    .string()
+    .min(1)
+    .max(200)
+    .optional()
+    .describe("Rows with one value in this column are trials of one case."),
+  trials: z.int().min(1).max(MAX_TRIALS).optional().describe("How many times the model answers each row."),
   trigger: z.literal("_SUCCESS").optional(),
   ...inferenceShape,
   judge: judgeDefaults.optional(),
@@ -70,6 +78,11 @@ export function parseSpec(value: unknown, where = "spec"): Spec {
 function nestsDeeperThan(value: unknown, levels: number): boolean {
   if (typeof value !== "object" || value === null) return false;
   return levels === 0 || Object.values(value).some((item) => nestsDeeperThan(item, levels - 1));
+}
+
+/** True if the spec itself says that cases have several rows. Repeated ids or inputs only imply it. */
+export function declaresCases({ group_by, trials = 1 }: Spec): boolean {
+  return group_by !== undefined || trials > 1;
 }
 
 /** A spec as JSON, without its budget and rates, which change no score. */

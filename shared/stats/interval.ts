@@ -12,15 +12,30 @@ export interface Estimate {
   degrees: number;
 }
 
+/** Independent values: their number, their mean, and the sum of their squared distances from it. */
+export interface Sample {
+  n: number;
+  center: number;
+  m2: number;
+}
+
 /** A score with no range is assumed to reach this many times as far from the mean as the extremes seen. */
 const UNSEEN_REACH = 1.5;
 
-/** A confidence interval for the mean. It contains the mean and lies inside the range. */
-export function meanInterval(moments: Moments, range?: Range, confidence = 0.95): Interval | null {
-  if (moments.n < 2) return null;
+/**
+ * A confidence interval for the mean. It contains the mean and lies inside the range. If the rows are not independent,
+ * `sample` is what they amount to.
+ */
+export function meanInterval(
+  moments: Moments,
+  range?: Range,
+  confidence = 0.95,
+  sample?: Sample,
+): Interval | null {
+  if (moments.n < 2 || (sample && sample.n < 2)) return null;
   const center = mean(moments)!;
   const limits = range ?? rangeIfBinary(moments);
-  const estimate = withPseudoRows({ ...moments, center }, limits ?? likelyRange(moments));
+  const estimate = withPseudoRows(sample ?? { ...moments, center }, limits ?? likelyRange(moments));
   return intervalAround(center, estimate, confidence, limits);
 }
 
@@ -28,11 +43,7 @@ export function meanInterval(moments: Moments, range?: Range, confidence = 0.95)
  * Estimates the mean with a pseudo-row of the given weight added at each end of the range. A small sample often
  * misses the rare extreme scores, and its plain t interval is then both off-centre and too narrow.
  */
-export function withPseudoRows(
-  sample: { n: number; center: number; m2: number },
-  [low, high]: Range,
-  weight = 1,
-): Estimate {
+export function withPseudoRows(sample: Sample, [low, high]: Range, weight = 1): Estimate {
   const n = sample.n + 2 * weight;
   const below = low - sample.center;
   const above = high - sample.center;

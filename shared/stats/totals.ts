@@ -21,6 +21,8 @@ export interface Totals extends Group {
   distributions: Distribution[];
   /** For each `slice_by` column its groups by value, or null past `MAX_SLICES`. */
   slices: ([string, Group][] | null)[];
+  /** False if none of a run's rows has a case key, so that none can be a repeat. */
+  hasCaseKeys?: boolean;
   /** The length of these rows in the table. */
   tableBytes: number;
   notable: { worst: RowPointer[][]; failed: RowPointer[]; sample: RowPointer[] };
@@ -38,6 +40,7 @@ export function mergeTotals(a: Totals | undefined, b: Totals): Totals {
     firstReasons: [...a.firstReasons, ...b.firstReasons.filter(([code]) => !known.has(code))],
     distributions: zip(a.distributions, b.distributions, mergeCounted),
     slices: zip(a.slices, b.slices, (first, second) => first && second && mergeSlices(first, second)),
+    ...(a.hasCaseKeys === false && b.hasCaseKeys === false && { hasCaseKeys: false }),
     tableBytes: a.tableBytes + b.tableBytes,
     notable: {
       worst: zip(a.notable.worst, b.notable.worst, (first, second) => top("worst", first, second)),

@@ -1,4 +1,4 @@
-/** Short ids, either derived from values or random. */
+/** Short ids, either derived from values or random, and a fast hash for the keys of rows. */
 import { hash, randomUUID } from "node:crypto";
 
 /**
@@ -12,4 +12,19 @@ export function idOf(...parts: unknown[]): string {
 
 export function randomId(): string {
   return idOf(randomUUID());
+}
+
+/** A 53-bit hash of the texts: two multiplicative hashes, mixed with each other at the end. */
+export function hashOf(texts: string[]): number {
+  let low = 0x811c9dc5;
+  let high = 0x1b873593;
+  for (const text of texts) {
+    for (let i = 0; i <= text.length; i++) {
+      // End each text with a code that no character has.
+      const code = i < text.length ? text.charCodeAt(i) : 0x10000;
+      low = Math.imul(low ^ code, 0x9e3779b1);
+      high = Math.imul(high ^ code ^ (low >>> 15), 0x85ebca6b);
+    }
+  }
+  return (high >>> 11) * 2 ** 32 + ((low ^ (high << 7)) >>> 0);
 }

@@ -12,6 +12,7 @@ import { pythonWith } from "../support/python.ts";
 const CHECKS: Record<string, string> = {
   "text-metrics": "text-metrics.ts",
   "tool-metrics": "tool-metrics.ts",
+  trials: "trials.ts",
   "judge-replay": "judge-replay.ts",
   decisions: "decisions/check.py",
   neural: "neural/check.sh",

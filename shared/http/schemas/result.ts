@@ -47,6 +47,8 @@ const counted = {
   failed: count,
   failures: byName(count).optional().describe("Failed rows by code."),
   ci95: pair.nullable(),
+  cases: count.optional().describe("The cases with a score, if some case of the run has several rows."),
+  standard_error: z.number().nullable().optional().describe("Of the mean, over those cases."),
   bounds: pair.nullable().describe("Where the mean would lie had the failed rows scored lowest or highest."),
   corpus: z.number().nullable().optional(),
 };

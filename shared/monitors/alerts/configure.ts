@@ -94,9 +94,9 @@ async function baselineOfRun(
       : `has no metric ${name}`;
     throw new Refusal("bad_baseline", `run ${run.id} ${problem}; run it again with the monitor's metrics`);
   }
-  const { scored: n, distribution } = measured;
+  const { scored, cases: n = scored, standard_error: error, distribution } = measured;
   const mean = figures[`${name}/mean`] ?? 0;
   const ends = [mean, ...distribution.map(([score]) => score)];
-  const m2 = (figures[`${name}/std`] ?? 0) ** 2 * (n - 1);
+  const m2 = (typeof error === "number" ? error ** 2 * n : (figures[`${name}/std`] ?? 0) ** 2) * (n - 1);
   return { source: run.id, level: { n, sum: mean * n, m2, min: Math.min(...ends), max: Math.max(...ends) } };
 }

@@ -7,7 +7,7 @@ import { type Interval, meanInterval, type Range } from "../../stats/interval.ts
 import { addValue, mean, type Moments, momentsOf, NO_MOMENTS } from "../../stats/moments.ts";
 import { Refusal } from "../../util/errors.ts";
 import { didYouMean } from "../../util/validate.ts";
-import { cellText } from "../compare/cell-text.ts";
+import { cellText } from "../../dataset/rows/cell-text.ts";
 import { forEachRow, type StoredResult } from "../rows.ts";
 import type { DescribedStatistics } from "../summary.ts";
 import {

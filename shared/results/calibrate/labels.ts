@@ -1,7 +1,7 @@
 /** Reads people's labels from a column, in the forms that they type them. */
 import type { Row } from "../../dataset/rows/row.ts";
 import { Refusal } from "../../util/errors.ts";
-import { cellText } from "../compare/cell-text.ts";
+import { cellText } from "../../dataset/rows/cell-text.ts";
 
 /** A pairwise metric's scores. */
 export const CHOICES: ReadonlyMap<string, number> = new Map([

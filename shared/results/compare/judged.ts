@@ -4,7 +4,7 @@ import { Refusal, unlessFailed } from "../../util/errors.ts";
 import { type Cells, parseVerbatim, stringifyExact } from "../../util/json.ts";
 import { columnsOf, forEachRow, type StoredResult, tableRows } from "../rows.ts";
 import type { PairedMetric } from "./align.ts";
-import { promptColumn } from "./cell-text.ts";
+import { promptColumn } from "../../scoring/case-key.ts";
 import type { Pairing } from "./pairing.ts";
 import { FAILED, NOT_APPLICABLE } from "./score-table.ts";
 

@@ -1,7 +1,7 @@
 /** Pairs the rows of two runs by their keys. */
 import { count } from "../../util/number-text.ts";
 import { forEachRow } from "../rows.ts";
-import { Numbering } from "./numbering.ts";
+import { Numbering } from "../../util/numbering.ts";
 import { notDistinct, type RowKeys } from "./row-keys.ts";
 import { FINGERPRINTED_COLUMNS, type ScoreTable } from "./score-table.ts";
 

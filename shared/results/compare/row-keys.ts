@@ -4,7 +4,9 @@ import { variablesOf } from "../../dataset/rows/template.ts";
 import type { Spec } from "../../spec/spec.ts";
 import { Refusal } from "../../util/errors.ts";
 import { type StoredResult, tableRows } from "../rows.ts";
-import { cellText, hashOf, promptColumn } from "./cell-text.ts";
+import { cellText } from "../../dataset/rows/cell-text.ts";
+import { hashOf } from "../../util/hash.ts";
+import { isOutputColumn, MEASUREMENT, promptColumn, QUESTIONS } from "../../scoring/case-key.ts";
 
 /** One way to identify a row. */
 export interface RowKeys {
@@ -22,14 +24,7 @@ interface Sample {
 }
 
 const SAMPLE_ROWS = 1000;
-const QUESTIONS = ["prompt", "source", "history"];
 const ANSWERS = ["reference", "reference_trajectory"];
-/**
- * Columns that are no inputs: what a system produces, logs that may hold that, and metrics' columns, with their
- * slash.
- */
-const OUTPUT =
-  /^(baseline_)?((model_)?response|prediction|predicted_trajectory|latency_in_seconds|(in|out)put_tokens)$|^(messages|contents|request)$|\//i;
 const READ_BY_OUR_NAME = /^(id|custom_id|(original_)?prompt)$/i;
 
 /** The ways to pair these runs' rows, best first. */
@@ -41,8 +36,9 @@ export async function rowKeyCandidates(results: StoredResult[], pairBy?: string[
     .flatMap(({ spec }) => spec.prompt_template ?? [])
     .map((template) => variablesOf(template).map(({ name }) => name));
   const shared = variables[0]?.filter((name) => variables.every((names) => names.includes(name))) ?? [];
+  const isOutput = (column: string): boolean => samples.some(({ spec }) => isOutputColumn(column, spec));
   const inputs = [...new Set([...QUESTIONS, ...shared, ...ANSWERS])].filter(
-    (column) => !OUTPUT.test(column) && inAll(column),
+    (column) => !isOutput(column) && inAll(column),
   );
   const details = [...new Set([...inputs, ...otherInputs(samples).filter(inAll)])];
   const hashOver = (columns: string[]) => (row: Row, spec: Spec) =>
@@ -95,10 +91,11 @@ function otherInputs(samples: Sample[]): string[] {
   );
   const names = new Set(samples[0]!.rows.flatMap((row) => Object.keys(row.cells)));
   return [...names].filter((name) => {
-    if (OUTPUT.test(name) || READ_BY_OUR_NAME.test(name) || responses.includes(name)) return false;
+    if (READ_BY_OUR_NAME.test(name) || responses.includes(name)) return false;
+    if (samples.some(({ spec }) => isOutputColumn(name, spec))) return false;
     const values = samples.map(({ rows }) => new Set(rows.map((row) => cellText(row, name))));
     const labelsTheRun = values.every(({ size }) => size === 1) && !values[0]!.isSubsetOf(values[1]!);
-    return !labelsTheRun && ![...values[0]!].some((text) => /^-?\d+\.\d+$/.test(text));
+    return !labelsTheRun && ![...values[0]!].some((text) => MEASUREMENT.test(text));
   });
 }
 

@@ -2,7 +2,8 @@
 import type { Row } from "../../dataset/rows/row.ts";
 import { Refusal } from "../../util/errors.ts";
 import { forEachRow, rowCountOf, type StoredResult } from "../rows.ts";
-import { cellText, hashOf } from "./cell-text.ts";
+import { cellText } from "../../dataset/rows/cell-text.ts";
+import { hashOf } from "../../util/hash.ts";
 import type { RowKeys } from "./row-keys.ts";
 
 const MAX_COMPARED_ROWS = 10_000_000;

@@ -1,5 +1,5 @@
 /** Finds a result's first failed rows, for the JUnit and Markdown exports. */
-import { cellText } from "../compare/cell-text.ts";
+import { cellText } from "../../dataset/rows/cell-text.ts";
 import { type StoredResult, tableRows } from "../rows.ts";
 
 interface FailedRow {

@@ -3,7 +3,7 @@ import { count, decimal, decimalBeside, signed } from "../../util/number-text.ts
 import { adjustmentNote, intervalName, intervalText } from "../compare/wording.ts";
 import { baselineTitle, comparisonsIn } from "../gate/gate.ts";
 import type { StoredResult } from "../rows.ts";
-import { type GateFigures, type RunStatus, slicesBySize, type Summary } from "../summary.ts";
+import { type GateFigures, isShownFigure, type RunStatus, slicesBySize, type Summary } from "../summary.ts";
 import { firstFailedRows } from "./failed-rows.ts";
 
 const SHOWN = 20;
@@ -82,7 +82,9 @@ function metricsTable({ statistics, summary_metrics }: Summary): string {
 }
 
 function extrasTable({ summary_metrics }: Summary): string {
-  const extras = Object.entries(summary_metrics).filter(([key]) => !/^row_count$|\/(mean|std)$/.test(key));
+  const extras = Object.entries(summary_metrics).filter(
+    ([key]) => !/^row_count$|\/(mean|std)$/.test(key) && isShownFigure(key, summary_metrics),
+  );
   return table(
     ["Figure", "Value"],
     extras.map(([key, value]) => [code(key), decimal(value)]),

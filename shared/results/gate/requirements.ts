@@ -5,16 +5,18 @@ import { isNearlyEqual } from "../../stats/moments.ts";
 import { Refusal } from "../../util/errors.ts";
 import { count, decimalBeside, plural } from "../../util/number-text.ts";
 import { didYouMean } from "../../util/validate.ts";
-import type { GateCheck, Summary } from "../summary.ts";
+import { type GateCheck, PASS_RATE, type Summary } from "../summary.ts";
 
-/** Refuses a key of `require` that the run's summary will not have. */
+/** Refuses a key of `require` that the run's summary will not have. Only the rows can tell if it has pass@K. */
 export function checkRequiredKeys(keys: string[], metrics: PlannedMetric[]): void {
   const known = metrics.flatMap(({ name, metric }) => {
     const extras = metric.summarize?.({ scored: 0, counts: [], categories: new Map() }).summary ?? {};
     const figures = ["mean", "std", ...(metric.corpus ? ["corpus"] : []), ...Object.keys(extras)];
     return figures.map((figure) => `${name}/${figure}`);
   });
-  const unknown = keys.find((key) => key !== "row_count" && !known.includes(fullKey(key)));
+  const unknown = keys.find(
+    (key) => key !== "row_count" && !known.includes(fullKey(key).replace(PASS_RATE, "/mean")),
+  );
   if (unknown === undefined) return;
   const hint = didYouMean(fullKey(unknown), known);
   throw new Refusal("bad_spec", `gate.require: the run has no figure ${JSON.stringify(unknown)}${hint}`);

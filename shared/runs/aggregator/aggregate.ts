@@ -15,6 +15,7 @@ import { folderOfRun, inputName, loadTotals, type Run, workFolder } from "../run
 import { committedParts } from "../scorer/commit-batch.ts";
 import { getRun, updateRun } from "../store.ts";
 import { summarize } from "../summary.ts";
+import { caseTotalsOf } from "./cases.ts";
 import { withGate } from "./gate.ts";
 
 /** Writes further files beside a result, such as those of Vertex AI's API. Must be safe to repeat. */
@@ -57,10 +58,11 @@ async function writeResult(runtime: Runtime, run: Run, writeExtraFiles?: ExtraFi
   const totals = run.totals && (await loadTotals(runtime, run.totals));
   if (!(await folder.stat(RESULT_FILE))) {
     const names = run.frozen ? await committedParts(runtime, run) : [];
+    const cases = totals && (await caseTotalsOf(runtime, run, totals, names));
     const summary = await withGate(
       runtime,
       run,
-      summarize(runtime, { ...run, phase: "done" }, totals),
+      summarize(runtime, { ...run, phase: "done" }, totals, cases),
       names,
     );
     await folder.compose(summary, { bucket: runtime.buckets.work, names }, async (text) => {

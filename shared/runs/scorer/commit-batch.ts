@@ -2,6 +2,11 @@
 import { randomBytes } from "node:crypto";
 import type { RawBatch } from "../../dataset/jsonl/batches.ts";
 import { readRows } from "../../dataset/jsonl/read-rows.ts";
+import type { Row } from "../../dataset/rows/row.ts";
+import type { Outcome } from "../../metrics/metric.ts";
+import { CaseRecords } from "../../scoring/case-records.ts";
+import { trialsOf, withTrials } from "../../scoring/trials.ts";
+import { asBytes } from "../../util/bytes.ts";
 import { failedOnAll, notRun } from "../../scoring/outcomes.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
 import { type ScoredPart, ScoredTable } from "../../scoring/scored-table.ts";
@@ -36,9 +41,29 @@ type NumberedBatch = Pick<BatchJob, "batch" | "raw">;
 const padded = (batch: number): string => String(batch).padStart(8, "0");
 export const batchId = (run: string, batch: number): string => `${run}-${padded(batch)}`;
 const partsFolder = (run: string): string => `${workFolder(run)}parts/`;
+export const recordsFolder = (run: string): string => `${workFolder(run)}cases/`;
+/** The object that holds a part's case records. */
+export const recordsName = (part: string): string => part.replace("/parts/", "/cases/");
 
-export function tableFor(run: Run, raw: RawBatch): ScoredTable {
-  return new ScoredTable(run.frozen!.metrics, run.spec.slice_by ?? [], raw.data.length);
+/** A batch's rows, with each of their trials. */
+export function rowsOf({ spec }: Run, raw: RawBatch): Iterable<Row> {
+  return withTrials(readRows(raw, spec.columns), spec);
+}
+
+/** Collects what a batch commits. */
+export class BatchOutput {
+  readonly table: ScoredTable;
+  readonly records: CaseRecords;
+
+  constructor({ frozen, spec }: Run, raw: RawBatch) {
+    this.table = new ScoredTable(frozen!.metrics, spec.slice_by ?? [], raw.data.length);
+    this.records = new CaseRecords(spec);
+  }
+
+  add(row: Row, outcomes: Outcome[]): void {
+    this.table.add(row, outcomes);
+    this.records.add(row);
+  }
 }
 
 /** The document is create-only and names this try's own part, so each row counts once however often it is scored. */
@@ -46,11 +71,17 @@ export async function commitBatch(
   runtime: Runtime,
   run: Run,
   { batch, raw }: NumberedBatch,
-  scored: ScoredPart,
+  { table, records }: BatchOutput,
 ): Promise<void> {
+  const scored = table.finish();
   const part = `${partsFolder(run.id)}${padded(batch)}-${randomBytes(6).toString("hex")}`;
-  await runtime.bucket(runtime.buckets.work).write(part, scored.bytes);
-  const totals = await storeTotals(runtime, run, scored.totals);
+  const work = runtime.bucket(runtime.buckets.work);
+  const hasCaseKeys = records.hasKeys;
+  await Promise.all([
+    work.write(part, scored.bytes),
+    hasCaseKeys && work.write(recordsName(part), asBytes(records.finish(scored.scores))),
+  ]);
+  const totals = await storeTotals(runtime, run, { ...scored.totals, hasCaseKeys });
   const once = {
     id: batchId(run.id, batch),
     expiresAt: runtime.clock.now() + WORK_RETENTION,
@@ -68,15 +99,15 @@ function scoresOf(run: Run, raw: RawBatch, { scores }: ScoredPart): BatchScores 
   const encoded = run.frozen!.metrics.map(
     ({ name }, i) => [name, Buffer.from(scores[i]!.buffer).toString("base64")] as const,
   );
-  return { run: run.id, firstRow: raw.from.row, scores: Object.fromEntries(encoded) };
+  return { run: run.id, firstRow: raw.from.row * trialsOf(run.spec), scores: Object.fromEntries(encoded) };
 }
 
 /** Commits a batch of a stopped run with every row failed as `not_run`. */
 export function commitNotRun(runtime: Runtime, run: Run, job: NumberedBatch, cause: Cause): Promise<void> {
-  const table = tableFor(run, job.raw);
+  const output = new BatchOutput(run, job.raw);
   const outcomes = failedOnAll(run.frozen!.metrics, notRun(cause));
-  for (const row of readRows(job.raw, run.spec.columns)) table.add(row, outcomes);
-  return commitBatch(runtime, run, job, table.finish());
+  for (const row of rowsOf(run, job.raw)) output.add(row, outcomes);
+  return commitBatch(runtime, run, job, output);
 }
 
 /** The parts of the table, in order. Only a batch that was scored twice needs its document read. */

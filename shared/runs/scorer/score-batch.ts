@@ -1,5 +1,4 @@
 /** The scorer: executes one batch of a run and commits it. */
-import { readRows } from "../../dataset/jsonl/read-rows.ts";
 import { budgetOf } from "../../scoring/check.ts";
 import { execute, type Limits, OUT_OF_TIME } from "../../scoring/execute.ts";
 import type { RowListener } from "../../scoring/row-scorer.ts";
@@ -10,7 +9,7 @@ import { type BatchJob, type Feedback, wake } from "../queue-messages.ts";
 import type { Run } from "../run.ts";
 import { getRun, stopRun } from "../store.ts";
 import { planOfRun } from "../summary.ts";
-import { BATCHES, batchId, commitBatch, commitNotRun, tableFor } from "./commit-batch.ts";
+import { BATCHES, batchId, BatchOutput, commitBatch, commitNotRun, rowsOf } from "./commit-batch.ts";
 
 export type ScoreOptions = Pick<Limits, "signal" | "isolation"> & Pick<RowListener, "onProgress">;
 
@@ -56,10 +55,10 @@ async function scoreAndCommit(
     timeLimit: mayOverrun ? undefined : DELIVERY_DEADLINE,
     checkStop: async () => (await getRun(runtime.store, run.id))?.data.stop,
   };
-  const table = tableFor(run, job.raw);
-  const rows = readRows(job.raw, run.spec.columns);
+  const output = new BatchOutput(run, job.raw);
+  const rows = rowsOf(run, job.raw);
   const { stop, computedRefusal, freshReplies } = await execute(runtime, plan, rows, limits, {
-    add: table.add.bind(table),
+    add: output.add.bind(output),
     onProgress,
   });
 
@@ -73,7 +72,7 @@ async function scoreAndCommit(
   }
   // Record the cause before the commit, or the run could end without it.
   if (stop) await stopRun(runtime, run.id, stop);
-  await commitBatch(runtime, run, job, table.finish());
+  await commitBatch(runtime, run, job, output);
   runtime.log("INFO", "batch committed", fields);
   return undefined;
 }

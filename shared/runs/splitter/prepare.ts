@@ -8,6 +8,7 @@ import { checkMappings } from "../../scoring/check-columns.ts";
 import { checkRunnable, planFor, plannedCalls } from "../../scoring/check.ts";
 import { type Plan, planOf } from "../../scoring/plan.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
+import { trialsOf } from "../../scoring/trials.ts";
 import { causeOf, Refusal } from "../../util/errors.ts";
 import { variable } from "../../util/variables.ts";
 import { prepareGate } from "../aggregator/gate.ts";
@@ -78,12 +79,16 @@ function sizeBatches(
   firstRows: Row[],
 ): Pick<RunSetup, "batchSize" | "window"> {
   const allowed = variable(settings.env, "EVALWEIR_BATCH_ROWS") ?? MAX_ROWS[plan.kind];
-  const rows = Math.min(allowed, Math.floor(MAX_SCORES / plan.metrics.length));
+  const trials = trialsOf(plan.spec);
+  const rows = Math.ceil(Math.min(allowed, Math.floor(MAX_SCORES / plan.metrics.length)) / trials);
   const sample = plan.kind === "computed" ? [] : firstRows.slice(0, 20);
   const calls = sample.flatMap((row) => plannedCalls(plan, row));
   if (calls.length === 0) return { batchSize: { bytes: BYTES, rows }, window: profile.batchesInFlight };
 
-  const secondsPerRow = estimate(settings.models, calls).seconds / sample.length;
+  const secondsPerRow = (trials * estimate(settings.models, calls).seconds) / sample.length;
   const rowsInTime = Math.ceil(SECONDS_IN_FLIGHT / MODEL_BATCHES_IN_FLIGHT / secondsPerRow);
-  return { batchSize: { bytes: BYTES, rows: Math.min(rows, rowsInTime) }, window: MODEL_BATCHES_IN_FLIGHT };
+  return {
+    batchSize: { bytes: Math.ceil(BYTES / trials), rows: Math.min(rows, rowsInTime) },
+    window: MODEL_BATCHES_IN_FLIGHT,
+  };
 }

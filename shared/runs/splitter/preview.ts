@@ -12,6 +12,7 @@ import { checkMappings } from "../../scoring/check-columns.ts";
 import { budgetOf, checkBudget, checkPrices, planFor, plannedCalls } from "../../scoring/check.ts";
 import type { Plan } from "../../scoring/plan.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
+import { trialsOf } from "../../scoring/trials.ts";
 import { monitorKeyIn } from "../../spec/monitor.ts";
 import type { Spec } from "../../spec/spec.ts";
 import { unlessFailed } from "../../util/errors.ts";
@@ -55,7 +56,7 @@ export async function preview(runtime: Runtime, sources: ObjectInfo[], spec: Spe
   const total = { rows: 0, calls: 0, usd: 0, inputTokens: 0, outputTokens: 0, seconds: 0 };
   const unpriced = new Set<string>();
   for await (const raw of splitIntoBatches(jsonl(), START, CHUNK)) {
-    const rows = raw.to.row - raw.from.row;
+    const rows = (raw.to.row - raw.from.row) * trialsOf(spec);
     const sample = plan.kind === "computed" ? [] : readRows(raw, spec.columns).take(SAMPLED_ROWS).toArray();
     const weighted = (call: PlannedCall): PlannedCall => ({
       ...call,

@@ -144,7 +144,7 @@ test("a run under the earlier spec stops once the changed one arrives", async ()
   await world.drop("a.jsonl", DATASET);
   await world.drop("a.evalweir.yaml", "metrics: [bleu]");
   await world.drain();
-  expect(world.notifications.map(({ data }) => data.status).sort()).toEqual(["cancelled", "succeeded"]);
+  expect(world.notifications.map(({ data }) => data.status)).toEqual(["cancelled", "succeeded"]);
   expect(await world.metricsOf("a.jsonl")).toEqual(["bleu"]);
 });
 

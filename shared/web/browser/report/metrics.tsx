@@ -1,5 +1,6 @@
 /** The report's cards, one for each metric. */
 import type { VNode } from "preact";
+import { isShownFigure } from "../../../results/summary.ts";
 import type { ReportPage } from "../../page.ts";
 import { Histogram } from "../charts/histogram.tsx";
 import { OutcomeBar, type Outcomes } from "../charts/outcome-bar.tsx";
@@ -27,11 +28,11 @@ export function Metrics({ summary }: Props): VNode {
 }
 
 function MetricCard({ summary, name }: Props & { name: string }): VNode {
-  const { scored, failed, not_applicable, ci95, bounds, corpus, range, better, distribution } =
+  const { cases, scored, failed, not_applicable, ci95, bounds, corpus, range, better, distribution } =
     summary.statistics[name]!;
   const figures = new Map(
     Object.entries(summary.summary_metrics)
-      .filter(([key]) => key.startsWith(`${name}/`))
+      .filter(([key]) => key.startsWith(`${name}/`) && isShownFigure(key, summary.summary_metrics))
       .map(([key, value]) => [key.slice(name.length + 1), value]),
   );
   const mean = figures.get("mean") ?? null;
@@ -57,6 +58,7 @@ function MetricCard({ summary, name }: Props & { name: string }): VNode {
         distribution.length > 0 && <Histogram {...{ distribution, range, mean, ci95 }} />
       )}
       <ul class="figures">
+        {cases !== undefined && <Figure label="cases" value={count(cases)} />}
         <Figure label="scored" value={count(scored)} />
         <Figure label="failed" value={count(failed)} tone={failed > 0 ? "bad" : undefined} />
         {not_applicable > 0 && <Figure label="not applicable" value={count(not_applicable)} />}

@@ -1,0 +1,35 @@
+/** The `column` metric. */
+import { z } from "zod";
+import { RowFailure } from "../../util/errors.ts";
+import { defineMetric } from "../metric.ts";
+
+const NUMBER = /^[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i;
+const TRUTH = /^(true|false)$/i;
+
+export const column = defineMetric({
+  name: "column",
+  description: "A score that the row already holds, such as a recorded reward.",
+  options: z.strictObject({
+    column: z.string().min(1).describe("The column or path. It holds a number, or true or false."),
+    range: z
+      .tuple([z.number(), z.number()])
+      .refine(([low, high]) => low < high, "expected [lowest, highest]")
+      .optional()
+      .describe("The lowest and highest score. Left out, any number is a score."),
+    better: z.enum(["higher", "lower"]).default("higher"),
+  }),
+  create: (options) => ({
+    kind: "computed",
+    inputs: [options.column],
+    range: options.range,
+    better: options.better,
+    signature: options,
+    score(row): number {
+      const text = row.text(options.column).trim();
+      if (NUMBER.test(text)) return Number(text);
+      if (TRUTH.test(text)) return Number(text.toLowerCase() === "true");
+      if (text === "") throw new RowFailure("missing_column", options.column);
+      throw new RowFailure("not_a_number", `${options.column} is neither a number nor true or false`);
+    },
+  }),
+});

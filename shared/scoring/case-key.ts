@@ -1,0 +1,96 @@
+/** Says which case a row belongs to. A case is one input, and its rows are its trials. */
+import { aliasesOf } from "../dataset/rows/aliases.ts";
+import { cellText } from "../dataset/rows/cell-text.ts";
+import type { Row } from "../dataset/rows/row.ts";
+import { variablesOf } from "../dataset/rows/template.ts";
+import type { Spec } from "../spec/spec.ts";
+import { hashOf } from "../util/hash.ts";
+import { remembered } from "../util/process-state.ts";
+
+/** The column that numbers a case's trials. */
+export const TRIAL = "trial";
+/** The key of a row that nothing identifies. Each such row is a case of its own. */
+export const NO_CASE_KEY = 0;
+
+/** The columns that hold what a system was asked. */
+export const QUESTIONS = ["prompt", "source", "history"];
+/** A number with a fraction is taken for a measurement, such as a cost, and not for an input. */
+export const MEASUREMENT = /^-?\d+\.\d+$/;
+/** Logs, which hold both the question and the response. */
+const LOG = /^(messages|contents|request)$/i;
+/** What a system produces, and metrics' columns, with their slash. */
+const OUTPUT =
+  /^(baseline_)?((model_)?response|prediction|predicted_trajectory|latency_in_seconds|(in|out)put_tokens)$|\//i;
+
+type Role = "id" | "question" | "log" | "input" | "output";
+
+/**
+ * Returns the function that gives a row's case key: a 53-bit hash that does not depend on the row's place or its
+ * file's format. It is of the `group_by` value, else of the `id`, else of all the inputs if they hold a question.
+ */
+export function caseKeysFor(spec: Spec): (row: Row) => number {
+  const roles = new Map<string, Role>();
+  const roleOf = (name: string): Role => roles.get(name) ?? remembered(roles, name, () => roleIn(spec, name));
+  return (row) => {
+    const group = spec.group_by === undefined ? "" : cellText(row, spec.group_by).trim().normalize();
+    if (group !== "") return hashOf(["group", group]);
+    // Go by the cells' names first, since looking up a column that a row lacks is slow.
+    let hasId = false;
+    let hasQuestion = spec.model !== undefined;
+    for (const name in row.cells) {
+      const role = roleOf(name);
+      hasId ||= role === "id";
+      hasQuestion ||= role === "question" || role === "log";
+    }
+    const id = hasId ? cellText(row, "id") : "";
+    if (id !== "") return hashOf(["id", id]);
+    // A model may add columns that differ from trial to trial, but a row's trials stand together.
+    if (spec.trials !== undefined && row.has(TRIAL))
+      return hashOf(["row", String(Math.floor(row.index / spec.trials))]);
+    return hasQuestion ? keyOfInputs(row, roleOf) : NO_CASE_KEY;
+  };
+}
+
+function keyOfInputs(row: Row, roleOf: (name: string) => Role): number {
+  const texts: string[] = [];
+  const response = "response" in row.cells ? "response" : row.pathOf("response");
+  for (const name of Object.keys(row.cells).sort()) {
+    const role = roleOf(name);
+    if (role === "output" || role === "id" || name === response) continue;
+    const text = role === "log" ? cellText(row, "history") + cellText(row, "prompt") : cellText(row, name);
+    // A log that holds no prompt says nothing about what was asked.
+    if (role === "log" && text === "") return NO_CASE_KEY;
+    const isMeasured = role === "input" && name !== "reference" && MEASUREMENT.test(text);
+    if (text !== "" && !isMeasured) texts.push(name, text);
+  }
+  return texts.length > 0 ? hashOf(texts) : NO_CASE_KEY;
+}
+
+function roleIn(spec: Spec, name: string): Role {
+  const is = (column: string): boolean => holds(name, spec.columns?.[column] ?? column);
+  if (is("id") || is("custom_id")) return "id";
+  if (LOG.test(name) || is("messages")) return "log";
+  const variables = variablesOf(spec.prompt_template ?? "").map((variable) => variable.name);
+  if ([...QUESTIONS, ...aliasesOf("prompt"), ...variables].some(is)) return "question";
+  return isOutputColumn(name, spec) ? "output" : "input";
+}
+
+/** True of a column that can differ between the trials of one case. */
+export function isOutputColumn(name: string, { columns, metrics = [] }: Spec): boolean {
+  const scores = metrics.filter(({ metric }) => metric === "column").map(({ column }) => String(column));
+  const trajectories = ["predicted_trajectory", ...aliasesOf("predicted_trajectory")];
+  const paths = ["response", "baseline_model_response", ...trajectories, ...scores].map(
+    (column) => columns?.[column] ?? column,
+  );
+  return name === TRIAL || OUTPUT.test(name) || LOG.test(name) || paths.some((path) => holds(name, path));
+}
+
+/** Whether a column's name or path leads into the cell of this name. */
+function holds(name: string, path: string): boolean {
+  return [path, path.split(/[.[]/)[0]!].some((start) => start.toLowerCase() === name.trim().toLowerCase());
+}
+
+/** Where a row keeps the prompt that it had before any template. */
+export function promptColumn(row: Row, spec: Spec): string {
+  return spec.prompt_template !== undefined || "original_prompt" in row.cells ? "original_prompt" : "prompt";
+}

@@ -1,7 +1,7 @@
 # Tests, builds and deploys to the project that it runs in. docs/deployment.md has the command.
 steps:
   - id: test
-    name: node:24
+    name: node:26
     script: |
       set -e
       npm ci
@@ -15,7 +15,7 @@ steps:
     waitFor: ["-"]
     script: |
       mamba create --yes --prefix /workspace/.cache/tools --channel conda-forge \
-        micromamba nodejs=24 opentofu=1.11.5 google-cloud-sdk
+        micromamba nodejs=26 opentofu=1.11.5 google-cloud-sdk
 
   - id: check-infra
     name: condaforge/miniforge3

@@ -16,7 +16,7 @@ const FIXED_TIME = "2020-01-01T00:00:00";
 const read = (name: string): Buffer => readFileSync(join(ROOT, name));
 const json = (value: unknown): Buffer => Buffer.from(`${JSON.stringify(value, null, 2)}\n`);
 
-/** With nothing to build, and without the devDependency `node`, which would stand in for the runtime's. */
+/** With nothing to build, and without the devDependencies, which the buildpack would install. */
 function packageFiles(): Record<string, Buffer> {
   const { devDependencies: _, ...manifest } = JSON.parse(read("package.json").toString());
   const scripts = { "add-neural-runtime": ["npm", ...installArguments(undefined)].join(" ") };

@@ -19,7 +19,7 @@ fail() {
 # Makes a user's project with these packages, and enters it.
 new_project() {
   mkdir "$scratch/$1" && cd "$scratch/$1"
-  echo '{ "private": true, "type": "module", "allowScripts": { "node": true } }' >package.json
+  echo '{ "private": true, "type": "module" }' >package.json
   npm install "${@:2}" >/dev/null
 }
 

@@ -13,7 +13,7 @@ fail() {
   exit 1
 }
 
-command -v go >/dev/null || fail "Install Go 1.25 or later (https://go.dev/dl); it builds fake-gcs-server."
+command -v go >/dev/null || fail "Install Go 1.27 or later (https://go.dev/dl); it builds fake-gcs-server."
 if [[ "$(go version -m "$server" 2>/dev/null)" != *"$module"$'\t'"$version"* ]]; then
   GOBIN="$PWD/.cache/bin" go install "$module@$version"
 fi

@@ -87,3 +87,9 @@ test("times agree", () => {
     DELIVERY_DEADLINE,
   );
 });
+
+test("the package, the functions and Cloud Build have one version of Node", () => {
+  const major = /\d+/.exec(JSON.parse(read("package.json")).engines.node)![0];
+  const named = captures(terraform + read("cloudbuild.yaml"), /(?:node:|nodejs=?)(\d+)/g);
+  expect(named).toEqual([major, major, major]);
+});

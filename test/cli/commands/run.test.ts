@@ -8,7 +8,7 @@ const EXAMPLE = join(import.meta.dirname, "../../../examples/support-answers.jso
 const GOOD = { response: "the gate", reference: "the gate" };
 
 test("the tests run on the Node that the product needs", () => {
-  expect(Number.parseInt(process.versions.node)).toBeGreaterThanOrEqual(24);
+  expect(Number.parseInt(process.versions.node)).toBeGreaterThanOrEqual(26);
 });
 
 test("the example prints a table, and its run can be listed and shown", async () => {

@@ -7,6 +7,7 @@ import { messageOf, Refusal } from "../../util/errors.ts";
 /** The timeout includes the response's body. A read that takes longer is resumed. */
 const REQUEST_TIMEOUT_MS = MINUTE;
 const RETRY_DELAYS_MS = [250, 500, 1000, 2000, 4000, 8000];
+const GRANTS = "reading needs roles/storage.objectViewer on the bucket, and writing roles/storage.objectUser";
 
 interface Connection {
   projectId: string;
@@ -45,7 +46,7 @@ export class StorageClient {
     if (error instanceof ObjectNotFound) throw error;
     const status = statusOf(error);
     if (status === 403)
-      throw new Refusal("access_denied", `Cloud Storage refused access: ${messageOf(error)}`);
+      throw new Refusal("access_denied", `Cloud Storage refused access: ${messageOf(error)} (${GRANTS})`);
     const isTransient = status === undefined || status === 408 || status === 429 || status >= 500;
     const delay = RETRY_DELAYS_MS[earlierFailures];
     if (!isTransient || delay === undefined) {

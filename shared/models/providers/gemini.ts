@@ -49,9 +49,11 @@ export const gemini: Provider = (sources, { name }) => {
   const signIn = env.GOOGLE_APPLICATION_CREDENTIALS
     ? "Check the file that GOOGLE_APPLICATION_CREDENTIALS names"
     : "Run `gcloud auth application-default login`";
-  const credentials = project
-    ? `${signIn}, and check that the account has roles/aiplatform.user in GOOGLE_CLOUD_PROJECT.`
-    : `Check ${keyVariable}.`;
+  // Cloud Run sets K_SERVICE. A function has a service account, and nobody signs in.
+  const grant = env.K_SERVICE
+    ? `Grant roles/aiplatform.user in ${project} to the service account of ${env.K_SERVICE}.`
+    : `${signIn}, and check that the account has roles/aiplatform.user in GOOGLE_CLOUD_PROJECT.`;
+  const credentials = project ? grant : `Check ${keyVariable}.`;
   return {
     name,
     server: {

@@ -8,7 +8,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { ask, echo, GEMINI, setUp } from "../setup.ts";
 
 /** Federated credentials name their own token server, so the real auth library stays on loopback. */
-async function withTokenServer(status: number, body: object) {
+async function withTokenServer(status: number, body: object, options: Parameters<typeof setUp>[0] = {}) {
   const tokens = createServer((_, response) =>
     response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body)),
   );
@@ -35,7 +35,7 @@ async function withTokenServer(status: number, body: object) {
     METADATA_SERVER_DETECTION: "none",
   };
   for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
-  return setUp({ env, reply: echo });
+  return setUp({ reply: echo, ...options, env: { ...env, ...options.env } });
 }
 
 test("Vertex AI is called in the project, with the token and not the key", async () => {
@@ -53,4 +53,15 @@ test("credentials that the token server refuses stop the run", async () => {
     message: expect.stringContaining("GOOGLE_APPLICATION_CREDENTIALS"),
   });
   expect(server.calls).toEqual([]);
+});
+
+test("in a deployment, a 403 names the grant and the function", async () => {
+  const { open } = await withTokenServer(
+    200,
+    { access_token: "token", expires_in: 3600 },
+    { env: { K_SERVICE: "evalweir-scorer" }, reply: () => ({ status: 403, text: "Permission denied" }) },
+  );
+  await expect(ask(open(), "a")).rejects.toThrow(
+    /\)\. Grant roles\/aiplatform.user in p to the service account of evalweir-scorer\.$/,
+  );
 });

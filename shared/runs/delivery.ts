@@ -11,6 +11,8 @@ export interface Delivery {
   serial: number;
   /** Earlier tries that ended without progress. */
   failures: number;
+  /** Publishing it failed, so the next wake-up sends it again. */
+  unsent?: true;
 }
 
 export const MAX_FAILURES = 5;
@@ -23,7 +25,8 @@ const OVERDUE = 12 * MINUTE;
 type Sender = Pick<Backend, "clock" | "queue">;
 
 export function newDelivery({ clock, queue }: Sender, previous?: Delivery, failures = 0): Delivery {
-  return { at: clock.now(), queue: queue.id, serial: (previous?.serial ?? 0) + 1, failures };
+  const serial = (previous?.serial ?? 0) + 1;
+  return { at: clock.now(), queue: queue.id, serial, failures, unsent: undefined };
 }
 
 /** How a delivery ended without a commit: `unfinished` ran out of time but made progress, and `failed` made none. */
@@ -45,5 +48,7 @@ export function redeliver(
   if (sender.queue.hasDied(delivery.queue))
     return newDelivery(sender, delivery, Math.min(delivery.failures + 1, ISOLATE_AFTER));
   const overdue = sender.clock.now() - delivery.at > OVERDUE * 2 ** Math.min(delivery.failures, MAX_FAILURES);
-  return overdue ? newDelivery(sender, delivery, delivery.failures + 1) : undefined;
+  if (overdue) return newDelivery(sender, delivery, delivery.failures + 1);
+  // An outage of the queue is not a failed try. The time is kept, so that a run that can never publish still ends.
+  return delivery.unsent && { ...newDelivery(sender, delivery, delivery.failures), at: delivery.at };
 }

@@ -43,6 +43,7 @@ const VARIABLES = {
   EVALWEIR_BATCH_ROWS: count.optional(),
   EVALWEIR_ROW_SECONDS: count.default(60),
   EVALWEIR_WINDOW: count.default(32),
+  EVALWEIR_NEURAL_WINDOW: count.optional(),
 
   // Model calls.
   EVALWEIR_JUDGE_MODEL: z.string().default("gemini-3.5-flash-lite"),

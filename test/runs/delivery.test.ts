@@ -129,3 +129,21 @@ test("a small run that starts later waits for a large one's batches in flight, n
   await world.drain();
   expect(world.notifications.map(({ data }) => data.summary.summary_metrics.row_count)).toEqual([3, ROWS]);
 });
+
+test.for([TOPICS.batches, TOPICS.aggregations])(
+  "a message that could not be published on %s is sent at the next wake-up",
+  async (failing) => {
+    const world = await started();
+    const { queue } = world.runtime;
+    const publish = queue.publish.bind(queue);
+    queue.publish = (topic, message) =>
+      topic === failing ? Promise.reject(new Error("no answer")) : publish(topic, message);
+    // An outage is no failed try, however many wake-ups meet it.
+    for (let wakes = 0; wakes < 8; wakes++) {
+      await expect(world.drain()).rejects.toThrow("no answer");
+      await sweepRuns(world.runtime);
+    }
+    queue.publish = publish;
+    expect(await resultOf(world)).toEqual(expected);
+  },
+);

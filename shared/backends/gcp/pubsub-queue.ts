@@ -2,14 +2,25 @@
 import type { PubSub, Topic } from "@google-cloud/pubsub";
 import type { Queue, QueueMessage } from "../../ports/queue.ts";
 import { asBuffer } from "../../util/bytes.ts";
-import { MINUTE } from "../../util/clock.ts";
+import { MINUTE, SECOND } from "../../util/clock.ts";
 import { remembered } from "../../util/process-state.ts";
 
 /** Pub/Sub accepts 10 MB a request. Given a larger message, the client hangs instead of failing. */
 const MAX_MESSAGE_BYTES = 9 * 1024 * 1024;
 const MAX_ATTRIBUTE_BYTES = 1024;
-/** By default the client retries for ten minutes, which is all the time that a delivery has. */
-const PUBLISH_TIMEOUT_MS = MINUTE;
+/**
+ * Short attempts, for a minute in all. By default the client retries for ten minutes, which is all the time that a
+ * delivery has. Its option `timeout` would limit an attempt and the total alike, so a hung attempt would be the last.
+ */
+const BACKOFF = {
+  initialRpcTimeoutMillis: 5 * SECOND,
+  rpcTimeoutMultiplier: 2,
+  maxRpcTimeoutMillis: 20 * SECOND,
+  totalTimeoutMillis: MINUTE,
+  initialRetryDelayMillis: 100,
+  retryDelayMultiplier: 4,
+  maxRetryDelayMillis: 5 * SECOND,
+};
 
 interface Connection {
   projectId: string;
@@ -30,7 +41,7 @@ export class PubSubQueue implements Queue {
     checkSize(topicName, message);
     const client = await (this.#client ??= connect(this.#connection));
     const topic = remembered(this.#topics, topicName, () =>
-      client.topic(topicName, { gaxOpts: { timeout: PUBLISH_TIMEOUT_MS } }),
+      client.topic(topicName, { gaxOpts: { retry: { backoffSettings: BACKOFF } } }),
     );
     const { data, attributes } = message;
     await topic.publishMessage({ data: asBuffer(data), attributes });

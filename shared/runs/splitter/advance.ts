@@ -4,7 +4,7 @@ import { ObjectNotFound } from "../../ports/bucket.ts";
 import { coalesce } from "../../scoring/coalesce.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
 import type { Cause } from "../../util/errors.ts";
-import { MAX_FAILURES, newDelivery, redeliver } from "../delivery.ts";
+import { type DeliveryOutcome, MAX_FAILURES, newDelivery, redeliver } from "../delivery.ts";
 import { type Feedback, publishAggregation, wake, type Wake } from "../queue-messages.ts";
 import type { Run } from "../run.ts";
 import { getRun, saveRun, updateRun } from "../store.ts";
@@ -63,7 +63,10 @@ async function nextTransition(
         message: "the result could not be written; see the aggregator's log",
       };
       const next = { ...(step.failures >= MAX_FAILURES ? withoutTable(run, stalled) : run), step };
-      return { run: next, effect: () => publishAggregation(runtime.queue, next) };
+      return {
+        run: next,
+        effect: () => markIfUnsent(runtime, next, publishAggregation(runtime.queue, next)),
+      };
     }
     case "done":
       return undefined;
@@ -77,18 +80,39 @@ function claimPreparation(runtime: Runtime, run: Run, feedback?: Feedback): Tran
     const message = `the dataset could not be read in ${MAX_FAILURES} tries; see the splitter's log`;
     return { run: { ...run, stop: { code: "stalled", message } } };
   }
+  const next = { ...run, step };
+  const report = (outcome: DeliveryOutcome["outcome"]): Promise<void> =>
+    markIfUnsent(runtime, next, wake(runtime.queue, run.id, { serial: step.serial, outcome }));
   const effect = async (): Promise<void> => {
     try {
       const prepared = await prepare(runtime, run);
-      await updateRun(runtime.store, run.id, (latest) =>
-        latest.phase === "preparing" && !latest.stop ? { ...latest, ...prepared } : undefined,
-      );
+      if (prepared) {
+        await updateRun(runtime.store, run.id, (latest) =>
+          latest.phase === "preparing" && !latest.stop ? { ...latest, ...prepared } : undefined,
+        );
+        return;
+      }
     } catch (error) {
-      await wake(runtime.queue, run.id, { serial: step.serial, outcome: "failed" });
+      await report("failed");
       throw error;
     }
+    await report("unfinished");
   };
-  return { run: { ...run, step }, effect };
+  return { run: next, effect };
+}
+
+/** Waits for the message that continues the run's step. If it cannot be published, marks the step, and throws. */
+async function markIfUnsent({ store }: Runtime, run: Run, publishing: Promise<void>): Promise<void> {
+  try {
+    await publishing;
+  } catch (error) {
+    await updateRun(store, run.id, (latest) =>
+      latest.phase === run.phase && latest.step?.serial === run.step!.serial
+        ? { ...latest, step: { ...latest.step, unsent: true } }
+        : undefined,
+    );
+    throw error;
+  }
 }
 
 /** Moves the run to `aggregating`. Saving this fixes its final status, usage and end time. */
@@ -101,7 +125,7 @@ async function beginAggregation(runtime: Runtime, run: Run): Promise<Transition>
     usage:
       run.frozen?.kind === "computed" ? NO_USAGE : await closeAccount(runtime.store, runtime.clock, run.id),
   };
-  return { run: next, effect: () => publishAggregation(runtime.queue, next) };
+  return { run: next, effect: () => markIfUnsent(runtime, next, publishAggregation(runtime.queue, next)) };
 }
 
 /** The run, changed to end with this cause and without rows. */

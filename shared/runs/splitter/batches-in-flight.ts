@@ -7,6 +7,7 @@ import { MAX_FAILURES, newDelivery, redeliver } from "../delivery.ts";
 import { type Feedback, publishBatch, wake } from "../queue-messages.ts";
 import { type BatchInFlight, loadTotals, type Run, storeTotals } from "../run.ts";
 import { type BatchCommit, BATCHES, batchId, commitNotRun } from "../scorer/commit-batch.ts";
+import { updateRun } from "../store.ts";
 import { readBatches } from "./input.ts";
 
 /** A run's next state, and what to do once that is saved. */
@@ -89,11 +90,28 @@ async function fold(runtime: Runtime, run: Run, commits: BatchCommit[]): Promise
 
 /** Publishes the batches. For a stopped run it commits them as `not_run` itself, since the scorers may be broken. */
 async function send(runtime: Runtime, run: Run, outgoing: Outgoing[]): Promise<void> {
-  if (!run.stop) {
-    await Promise.all(outgoing.map(({ inFlight, raw }) => publishBatch(runtime.queue, run, inFlight, raw)));
-    return;
-  }
+  if (!run.stop) return publishBatches(runtime, run, outgoing);
   for (const { inFlight, raw } of outgoing)
     await commitNotRun(runtime, run, { batch: inFlight.batch, raw }, run.stop);
   if (outgoing.length > 0) await wake(runtime.queue, run.id);
+}
+
+/** Marks the batches that could not be published, in the store, since the queue may be down. Then it throws. */
+async function publishBatches({ queue, store }: Runtime, run: Run, outgoing: Outgoing[]): Promise<void> {
+  const failures: { inFlight: BatchInFlight; error: unknown }[] = [];
+  await Promise.all(
+    outgoing.map(({ inFlight, raw }) =>
+      publishBatch(queue, run, inFlight, raw).catch((error: unknown) => failures.push({ inFlight, error })),
+    ),
+  );
+  if (failures.length === 0) return;
+  const hasFailed = ({ batch, serial }: BatchInFlight): boolean =>
+    failures.some(({ inFlight }) => inFlight.batch === batch && inFlight.serial === serial);
+  await updateRun(store, run.id, (latest) => ({
+    ...latest,
+    flights: latest.flights.map((inFlight) =>
+      hasFailed(inFlight) ? { ...inFlight, unsent: true } : inFlight,
+    ),
+  }));
+  throw failures[0]!.error;
 }

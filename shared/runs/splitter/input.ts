@@ -5,8 +5,10 @@ import { readRows } from "../../dataset/jsonl/read-rows.ts";
 import type { Row } from "../../dataset/rows/row.ts";
 import type { Backend } from "../../ports/backend.ts";
 import type { ObjectInfo } from "../../ports/bucket.ts";
+import type { Runtime } from "../../scoring/runtime.ts";
 import type { Spec } from "../../spec/spec.ts";
 import { inputName, type Run } from "../run.ts";
+import { convertNextStep } from "./convert-in-steps.ts";
 
 const CHECKED = { bytes: 1 << 20, rows: 1000 };
 /** Little enough to read well within a delivery's deadline. */
@@ -16,17 +18,25 @@ export function sourceOf(backend: Backend, { bucket, name, generation, size }: O
   return { name, size, read: (range) => backend.bucket(bucket).read(name, { ...range, generation }) };
 }
 
-/** Makes the run's copy and returns its size. Overwriting the dataset afterwards does not affect the run. */
-export async function copyInput(backend: Backend, run: Run): Promise<number> {
-  const work = backend.bucket(backend.buckets.work);
+/**
+ * Makes the run's copy and returns its size, or undefined if another step is needed. Overwriting the dataset
+ * afterwards does not affect the run.
+ */
+export async function copyInput(runtime: Runtime, run: Run): Promise<number | undefined> {
+  const work = runtime.bucket(runtime.buckets.work);
   const name = inputName(run.id);
   const earlier = await work.stat(name);
   if (earlier) return earlier.size;
-  const sources = run.sources.map((source) => sourceOf(backend, source));
+  const sources = run.sources.map((source) => sourceOf(runtime, source));
   const isReady =
-    sources.length === 1 && (isRetriedInput(backend, run) || (await isPlainJsonl(sources[0]!, run.spec)));
-  if (isReady) await work.copy(run.sources[0]!, name);
-  else await work.write(name, toJsonl(sources, run.spec), { ifGeneration: null });
+    sources.length === 1 && (isRetriedInput(runtime, run) || (await isPlainJsonl(sources[0]!, run.spec)));
+  if (isReady) {
+    await work.copy(run.sources[0]!, name);
+  } else if (runtime.profile.hasDeliveryDeadline) {
+    if (!(await convertNextStep(runtime, run, sources))) return undefined;
+  } else {
+    await work.write(name, toJsonl(sources, run.spec), { ifGeneration: null });
+  }
   return (await work.stat(name))?.size ?? 0;
 }
 

@@ -16,10 +16,14 @@ import { inputName, type Run, type RunSetup } from "../run.ts";
 import { getRun } from "../store.ts";
 import { copyInput, firstRowsOf, searchedRowsOf } from "./input.ts";
 
-/** Returns the changes to the run's document: its setup, or the cause for which it is refused. */
-export async function prepare(runtime: Runtime, run: Run): Promise<Partial<Run>> {
+/**
+ * Returns the changes to the run's document: its setup, or the cause for which it is refused. Returns undefined if
+ * the input needs another step.
+ */
+export async function prepare(runtime: Runtime, run: Run): Promise<Partial<Run> | undefined> {
   try {
     const inputBytes = await copyInput(runtime, run);
+    if (inputBytes === undefined) return undefined;
     const jsonl = (): AsyncIterable<Uint8Array> =>
       runtime.bucket(runtime.buckets.work).read(inputName(run.id));
     const rows = await firstRowsOf(jsonl(), run.spec);
@@ -83,7 +87,10 @@ function sizeBatches(
   const rows = Math.ceil(Math.min(allowed, Math.floor(MAX_SCORES / plan.metrics.length)) / trials);
   const sample = plan.kind === "computed" ? [] : firstRows.slice(0, 20);
   const calls = sample.flatMap((row) => plannedCalls(plan, row));
-  if (calls.length === 0) return { batchSize: { bytes: BYTES, rows }, window: profile.batchesInFlight };
+  if (calls.length === 0) {
+    const neural = plan.kind === "neural" ? variable(settings.env, "EVALWEIR_NEURAL_WINDOW") : undefined;
+    return { batchSize: { bytes: BYTES, rows }, window: neural ?? profile.batchesInFlight };
+  }
 
   const secondsPerRow = (trials * estimate(settings.models, calls).seconds) / sample.length;
   const rowsInTime = Math.ceil(SECONDS_IN_FLIGHT / MODEL_BATCHES_IN_FLIGHT / secondsPerRow);

@@ -5,7 +5,7 @@ import { setTimeout } from "node:timers/promises";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { TOPICS } from "../../shared/scoring/topics.ts";
-import { jsonl } from "../support/workspace.ts";
+import { jsonl, workspace } from "../support/workspace.ts";
 import { type Deployment, startDeployment } from "./deployment.ts";
 
 const EXAMPLE = join(import.meta.dirname, "../../examples/monitoring");
@@ -82,3 +82,27 @@ async function everythingStored() {
   }
   return texts.join();
 }
+
+test("the script that runs before a destroy erases text that is not yet due, and keeps its figures", async () => {
+  await cloud.upload("monitors/last/evalweir.yaml", "metrics: [exact_match]");
+  const body = JSON.stringify({ response: "heronsecret", reference: "x" });
+  await cloud.pubsub
+    .topic(TOPICS.events)
+    .publishMessage({ data: Buffer.from(body), attributes: { monitor: "last" } });
+  await viewOnce("last", ({ events }) => events?.scored === 1);
+
+  const { path, folder } = workspace();
+  const script = (name: string, ...args: string[]) =>
+    promisify(execFile)(process.execPath, [join(import.meta.dirname, "../../scripts", name), ...args], {
+      env: { ...cloud.env, EVALWEIR_DATABASE: "(default)", EVALWEIR_HOME: folder },
+    });
+  await script("build-artifact.ts", path("artifact.zip"));
+  expect((await script("erase-monitors.ts", cloud.projectId, path("artifact.zip"))).stderr).toBe("");
+  const [files] = await cloud.buckets.results.getFiles({ prefix: "monitors/last/" });
+  const texts = await Promise.all(files.map(async (file) => String(await file.download())));
+  expect(texts.join()).not.toContain("heronsecret");
+  expect(JSON.parse(texts.at(-1)!)).toMatchObject({
+    summary_metrics: { row_count: 1 },
+    window: { erased: true },
+  });
+});

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { eraseAllText } from "../../shared/monitors/erase-all.ts";
 import { DAY, HOUR, MINUTE } from "../../shared/util/clock.ts";
 import { jsonl } from "../support/workspace.ts";
 import { monitored } from "./harness.ts";
@@ -51,6 +52,7 @@ test.each([
     "store_text is turned off",
     async ({ define }: any) => define({ ...SPEC, monitor: { store_text: false } }),
   ],
+  ["the deployment is about to be destroyed", async ({ runtime }: any) => eraseAllText(runtime)],
   [
     "the spec is deleted and the retention passes",
     async ({ runtime, pass }: any) => {
@@ -70,6 +72,18 @@ test.each([
     window: { erased: true },
     metrics_table: [],
   });
+});
+
+test("before a deployment is destroyed, a window that cannot be rewritten is deleted", async () => {
+  const world = await monitored(SPEC, CODE);
+  await world.send(traffic());
+  await world.pass(2 * HOUR);
+  const results = world.runtime.bucket("results");
+  const files = await Array.fromAsync(results.list("monitors/"));
+  expect(files).toHaveLength(3);
+  results.write = () => Promise.reject(new Error("no room"));
+  expect(await eraseAllText(world.runtime)).toEqual([expect.stringMatching(/bot.*no room/)]);
+  expect(await Array.fromAsync(results.list("monitors/"))).toEqual([]);
 });
 
 test("a retention shorter than the window holds too, for events before and after the first erasing", async () => {

@@ -1,0 +1,36 @@
+/** Erases all monitors' text from the results at once, for a deployment whose sweeper is about to be destroyed. */
+import pMap from "p-map";
+import type { Stored } from "../ports/store.ts";
+import type { Runtime } from "../scoring/runtime.ts";
+import { messageOf } from "../util/errors.ts";
+import { MONITOR_COLLECTIONS } from "./collections.ts";
+import { folderOfWindow, type Window } from "./windows/window.ts";
+import { eraseWindow, writeWindow } from "./windows/write-window.ts";
+
+const PAGE = 50;
+
+/** Each window keeps its figures. One that cannot be rewritten is deleted; the result has a line for each of those. */
+export async function eraseAllText(runtime: Runtime): Promise<string[]> {
+  const deleted: string[] = [];
+  const erase = async (window: Window): Promise<void> => {
+    try {
+      await eraseWindow(runtime, window);
+      await writeWindow(runtime, window);
+    } catch (error) {
+      const { bucket, prefix, uri } = folderOfWindow(runtime, window);
+      for (const { name } of await Array.fromAsync(bucket.list(prefix))) await bucket.delete(name);
+      deleted.push(`${uri}: ${messageOf(error)}`);
+    }
+  };
+
+  let page: Stored<Window>[] = [];
+  do {
+    const last = page.at(-1);
+    const query = { after: last && { id: last.id }, limit: PAGE };
+    page = await runtime.store.query<Window>(MONITOR_COLLECTIONS.windows, query);
+    const windows = page.map(({ data }) => data);
+    const withText = windows.filter(({ heldSince, unwritten }) => heldSince !== undefined || unwritten);
+    await pMap(withText, erase, { concurrency: 8 });
+  } while (page.length === PAGE);
+  return deleted;
+}

@@ -123,3 +123,14 @@ resource "google_cloud_run_v2_service_iam_member" "user" {
   role     = "roles/run.invoker"
   member   = each.key
 }
+
+# `gcloud run services proxy`, which opens the pages, first looks the service up.
+resource "google_cloud_run_v2_service_iam_member" "viewer" {
+  for_each = var.users
+
+  project  = var.project
+  location = var.region
+  name     = google_cloudfunctions2_function.this["api"].name
+  role     = "roles/run.viewer"
+  member   = each.key
+}

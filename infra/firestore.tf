@@ -50,6 +50,11 @@ resource "google_firestore_field" "expiry" {
 
   ttl_config {}
 
+  # A TTL policy takes ten minutes at the least, and the provider gives up after twenty.
+  timeouts {
+    create = "60m"
+  }
+
   # An index on ever-rising values would hold the collection to 500 writes a second.
   index_config {}
 }

@@ -6,13 +6,19 @@ locals {
     for name, function in local.wiring.functions : name => merge({ models = "none" }, function, {
       size = merge(
         function.size,
-        # The API scores `evaluateInstances` itself.
-        { for key in ["memory", "cpu", "instances"] : key => local.wiring.functions.neural-scorer.size[key] if var.neural_scorer && name == "api" },
+        { for key, value in try(function.with_neural, {}) : key => value if var.neural_scorer },
         { for key in keys(function.size) : key => var.sizes[name][key] if try(var.sizes[name][key], null) != null },
       )
 
       runs_neural = var.neural_scorer && can(function.buckets.models)
     }) if name != "neural-scorer" || var.neural_scorer
+  }
+
+  # A run sends no more batches than its scorers take at once. Pub/Sub answers 429s by slowing the whole topic.
+  windows = {
+    for name, variable in { scorer = "EVALWEIR_WINDOW", neural-scorer = "EVALWEIR_NEURAL_WINDOW" } :
+    variable => min(32, local.functions[name].size.instances * local.functions[name].size.concurrency)
+    if contains(keys(local.functions), name)
   }
 
   own_variables = [
@@ -22,7 +28,7 @@ locals {
   ]
 
   environment = {
-    for name, value in merge(var.environment, {
+    for name, value in merge(local.windows, var.environment, {
       GOOGLE_CLOUD_PROJECT      = var.project
       EVALWEIR_DATABASE         = google_firestore_database.this.name
       EVALWEIR_DATASETS_BUCKET  = local.bucket_names.datasets

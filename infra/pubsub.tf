@@ -6,6 +6,7 @@ locals {
     }) if can(topic.handled_by)
   }
 
+  # A new project lacks this account until scripts/deploy.sh asks for it. Only the beta provider could.
   pubsub_agent = "serviceAccount:service-${data.google_project.this.number}@gcp-sa-pubsub.iam.gserviceaccount.com"
 }
 

@@ -18,12 +18,15 @@ topics:
   evalweir-sweeps: { handled_by: sweeper, retention: 600s }
   evalweir-notifications: {}
 
+# The sizes add up to no more than the Cloud Run quota that a new project commonly has: 20 CPUs and 40 GiB.
+# `with_neural` changes a size where the deployment has a neural scorer, so that they still do.
 # `models` is what a function does with models: `checks` that a run's are there, or `calls` them.
 # `buckets.readable` and `.writable` stand for those of the variables readable_buckets and writable_buckets.
 functions:
   splitter:
     entry_point: splitter
-    size: { memory: 2Gi, cpu: 1, concurrency: 8, instances: 10 }
+    size: { memory: 2Gi, cpu: 1, concurrency: 8, instances: 4 }
+    with_neural: { instances: 2 }
     models: checks
     buckets: { datasets: read, results: read, work: write, readable: read, models: read }
     publishes:
@@ -35,27 +38,28 @@ functions:
   scorer:
     entry_point: scorer
     # One instance takes all eight batches of a judged run, which mostly wait.
-    size: { memory: 2Gi, cpu: 1, concurrency: 8, instances: 20 }
+    size: { memory: 2Gi, cpu: 1, concurrency: 8, instances: 8 }
+    with_neural: { instances: 2 }
     models: calls
     buckets: { work: write }
     # Live events that a delivery had no time for are sent again.
     publishes: [evalweir-wakes, evalweir-monitor-wakes, evalweir-batches]
   neural-scorer:
     entry_point: scorer
-    # Together the instances take a run's whole window of 32 batches.
-    size: { memory: 16Gi, cpu: 4, concurrency: 8, instances: 4 }
+    size: { memory: 16Gi, cpu: 4, concurrency: 8, instances: 1 }
     models: calls
     buckets: { work: write, models: read }
     publishes: [evalweir-wakes, evalweir-monitor-wakes, evalweir-neural-batches]
   aggregator:
     entry_point: aggregator
-    size: { memory: 2Gi, cpu: 1, concurrency: 4, instances: 10 }
+    size: { memory: 2Gi, cpu: 1, concurrency: 4, instances: 2 }
+    with_neural: { instances: 1 }
     buckets: { results: write, work: write, writable: write }
     publishes: [evalweir-notifications]
   sweeper:
     entry_point: sweeper
     # It also writes and erases monitors' windows, and sends the events of a dead letter again, one by one.
-    size: { memory: 1Gi, cpu: 1, concurrency: 16, instances: 2 }
+    size: { memory: 1Gi, cpu: 1, concurrency: 16, instances: 1 }
     buckets: { datasets: read, results: write, work: write }
     publishes:
       - evalweir-wakes
@@ -66,12 +70,15 @@ functions:
   ingest:
     entry_point: ingest
     # Each event's request stays open until its batch is published.
-    size: { memory: 1Gi, cpu: 1, concurrency: 1000, instances: 20 }
+    size: { memory: 1Gi, cpu: 1, concurrency: 1000, instances: 3 }
+    with_neural: { instances: 1 }
     buckets: { datasets: read }
     publishes: [evalweir-batches, evalweir-neural-batches]
   api:
     entry_point: api
-    size: { memory: 2Gi, cpu: 1, concurrency: 16, instances: 10 }
+    size: { memory: 2Gi, cpu: 1, concurrency: 16, instances: 2 }
+    # It scores `evaluateInstances` itself, so it must hold the largest model twice: as a file, and loaded.
+    with_neural: { memory: 12Gi, cpu: 4, instances: 1 }
     models: calls
     # It writes the summaries that Vertex AI's SDK logs.
     buckets: { datasets: read, results: write, work: write, readable: read, models: read }

@@ -88,6 +88,7 @@ run "functions" {
       EVALWEIR_RESULTS_BUCKET  = "acme-evals-evalweir-results"
       EVALWEIR_WORK_BUCKET     = "acme-evals-evalweir-work"
       EVALWEIR_SETTINGS        = "settings.js"
+      EVALWEIR_WINDOW          = "32"
     })
     error_message = "The splitter finds the deployment, and no place for neural models."
   }
@@ -194,7 +195,7 @@ run "neural_scorer" {
   assert {
     condition = (
       [for name in ["neural-scorer", "api", "scorer"] : google_cloudfunctions2_function.this[name].service_config[0].available_memory]
-      == ["32Gi", "16Gi", "2Gi"]
+      == ["32Gi", "12Gi", "2Gi"]
     )
     error_message = "Those that load a model have the memory, and the ordinary scorer stays small."
   }
@@ -209,6 +210,43 @@ run "neural_scorer" {
       ]) && function.service_config[0].environment_variables.EVALWEIR_MODELS == "gs://acme-evals-evalweir-models"
     ])
     error_message = "Those that check or load a model get the runtime and the bucket, and no others."
+  }
+}
+
+run "sizes_beside_a_neural_scorer" {
+  command = plan
+
+  variables {
+    neural_scorer = true
+  }
+
+  assert {
+    condition = sum([
+      for function in google_cloudfunctions2_function.this :
+      function.service_config[0].max_instance_count * trimsuffix(function.service_config[0].available_memory, "Gi")
+    ]) <= 40
+    error_message = "The functions fit a new project's memory together."
+  }
+
+  assert {
+    condition = [
+      for name in ["EVALWEIR_WINDOW", "EVALWEIR_NEURAL_WINDOW"] :
+      google_cloudfunctions2_function.this["splitter"].service_config[0].environment_variables[name]
+    ] == ["16", "8"]
+    error_message = "A run sends as many batches as its scorers take."
+  }
+}
+
+run "a_window_of_your_own" {
+  command = plan
+
+  variables {
+    environment = { EVALWEIR_WINDOW = "200" }
+  }
+
+  assert {
+    condition     = google_cloudfunctions2_function.this["splitter"].service_config[0].environment_variables.EVALWEIR_WINDOW == "200"
+    error_message = "`environment` overrides the window that follows from the sizes."
   }
 }
 
@@ -237,6 +275,7 @@ run "people_and_their_buckets" {
       toset([for grant in keys(google_pubsub_topic_iam_member.sender) : split(" ", grant)[1] if startswith(grant, "serviceAccount:")])
       == toset(["evalweir-requests", "evalweir-events"])
       && toset(keys(google_cloud_run_v2_service_iam_member.user)) == toset(var.users)
+      && google_cloud_run_v2_service_iam_member.viewer["group:ml@example.com"].role == "roles/run.viewer"
       && google_storage_bucket_iam_member.user["group:ml@example.com results"].role == "roles/storage.objectViewer"
     )
     error_message = "A publisher only publishes; a user calls the API and reads results."

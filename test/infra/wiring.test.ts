@@ -93,3 +93,22 @@ test("the package, the functions and Cloud Build have one version of Node", () =
   const named = captures(terraform + read("cloudbuild.yaml"), /(?:node:|nodejs=?)(\d+)/g);
   expect(named).toEqual([major, major, major]);
 });
+
+test.for([false, true])(
+  "the default sizes fit the quota that the docs state (neural scorer: %s)",
+  (neural) => {
+    const [, cpus, gibibytes] = /quota of (\d+) CPUs and (\d+) GiB/.exec(read("docs/deployment.md"))!;
+    const sizes = Object.entries(wiring.functions)
+      .filter(([name]) => neural || name !== "neural-scorer")
+      .map(([, { size, with_neural }]) => ({ ...size, ...(neural && with_neural) }));
+    const total = {
+      cpus: sizes.reduce((sum, { cpu, instances }) => sum + cpu * instances, 0),
+      gibibytes: sizes.reduce(
+        (sum, { memory, instances }) => sum + Number(memory.replace("Gi", "")) * instances,
+        0,
+      ),
+    };
+    expect(total.cpus).toBeLessThanOrEqual(Number(cpus));
+    expect(total.gibibytes).toBeLessThanOrEqual(Number(gibibytes));
+  },
+);

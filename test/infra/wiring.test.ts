@@ -65,10 +65,10 @@ test("the indexes are the code's", () => {
 
 test("the code reads every variable that Terraform sets, and needs no other", () => {
   const set = captures(read("infra/functions.tf"), /^ +((?:EVALWEIR|GOOGLE)_\w+) += /gm);
-  expect(new Set(set)).toEqual(
-    new Set(captures(read("infra/functions.tf"), /"((?:EVALWEIR|GOOGLE)_\w+)",/g)),
-  );
-  for (const name of set) expect(VARIABLE_NAMES).toContain(name);
+  const [reserved] = captures(terraform, /own_variables = \[(.*?)\]/gs);
+  expect(new Set(set)).toEqual(new Set(captures(reserved!, /"(\w+)"/g)));
+  const defaults = captures(read("infra/functions.tf"), /"(EVALWEIR_\w+)"/g);
+  for (const name of [...set, ...defaults]) expect(VARIABLE_NAMES).toContain(name);
   expect(openGcpBackend(Object.fromEntries(set.map((name) => [name, name]))).buckets.work).toBe(
     "EVALWEIR_WORK_BUCKET",
   );

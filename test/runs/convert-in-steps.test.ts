@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { Source } from "../../shared/dataset/formats/convert.ts";
-import type { Run } from "../../shared/runs/run.ts";
+import { inputName, type Run } from "../../shared/runs/run.ts";
 import { convertNextStep } from "../../shared/runs/splitter/convert-in-steps.ts";
 import { startForeground } from "../../shared/runs/triggers/start.ts";
 import { parseSpec } from "../../shared/spec/spec.ts";
@@ -28,7 +28,8 @@ async function scoreFiles(hasDeliveryDeadline: boolean) {
     if (waiting[0]?.message.attributes.outcome === "unfinished") steps++;
     return waiting.splice(0, 1);
   });
-  expect(runtime.bucket("work").objects.size).toBe(0);
+  // The input is kept for a retry of the broken line.
+  expect([...runtime.bucket("work").objects.keys()]).toEqual([inputName(id)]);
   const file = await Array.fromAsync(runtime.bucket("results").read(`runs/${id}/result.json`));
   return { steps, result: comparable(JSON.parse(Buffer.concat(file).toString())) };
 }

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import type { Source } from "../../shared/dataset/formats/convert.ts";
+import { readWake } from "../../shared/runs/queue-messages.ts";
 import { inputName, type Run } from "../../shared/runs/run.ts";
 import { convertNextStep } from "../../shared/runs/splitter/convert-in-steps.ts";
 import { startForeground } from "../../shared/runs/triggers/start.ts";
@@ -25,7 +26,7 @@ async function scoreFiles(hasDeliveryDeadline: boolean) {
   });
   let steps = 0;
   await drain(() => {
-    if (waiting[0]?.message.attributes.outcome === "unfinished") steps++;
+    if (waiting[0] && readWake(waiting[0].message).feedback?.outcome === "unfinished") steps++;
     return waiting.splice(0, 1);
   });
   // The input is kept for a retry of the broken line.

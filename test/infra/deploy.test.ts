@@ -55,7 +55,12 @@ test("a new project fails as Google's do, and one command still ends well", () =
     `tofu -chdir=infra plan -input=false ${variables}`,
     expect.stringMatching(/^gcloud storage buckets update gs:\/\/acme-evals-evalweir-state --versioning /),
     expect.stringMatching(/^gcloud beta services identity create /),
-    ...[first, "sleep 60", first, apply, "sleep 60", apply],
+    first,
+    "sleep 60",
+    first,
+    apply,
+    "sleep 60",
+    apply,
     "tofu -chdir=infra output -raw api_url",
     "node scripts/smoke-test.ts acme-evals https://api.example",
   ]);

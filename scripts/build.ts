@@ -46,6 +46,8 @@ const built = await build({
     functions: "functions/index.ts",
     library: "shared/library/index.ts",
     "scorer-worker": "shared/service/threads/scorer-worker.ts",
+    "sandbox-process": "shared/spec/sandbox/sandbox-process.ts",
+    watchdog: "shared/spec/sandbox/watchdog.ts",
   },
   platform: "node",
   external: outside.map((name) => new RegExp(`^${RegExp.escape(name)}(/|$)`)),

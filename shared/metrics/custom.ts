@@ -33,8 +33,37 @@ export function versionOf(score: (row: never) => unknown): string {
   return idOf(score.toString());
 }
 
-/** An error or a timeout in the function fails only that row. */
-export function customMetric(definition: CustomMetricDefinition): MetricDefinition {
+export interface CallOptions {
+  timeoutSeconds: number;
+  signal?: AbortSignal;
+  /** The run or the monitor that the row belongs to. */
+  account?: string;
+}
+
+/** Calls the user's function on this thread. An error or a timeout in it is a `RowFailure`. */
+export function callHere(
+  definition: CustomMetricDefinition,
+  cells: Record<string, unknown>,
+  { timeoutSeconds, signal }: CallOptions,
+): Promise<MetricResult> {
+  async function call(): Promise<MetricResult> {
+    try {
+      return resultOf(await definition.score(cells));
+    } catch (error) {
+      if (error instanceof RowFailure) throw error;
+      throw new RowFailure("metric_error", messageOf(error), { cause: error });
+    }
+  }
+  return pTimeout(call(), {
+    milliseconds: timeoutSeconds * SECOND,
+    signal,
+    fallback() {
+      throw new RowFailure("timed_out", `no score after ${timeoutSeconds} s; raise timeout_seconds`);
+    },
+  });
+}
+
+export function customMetric(definition: CustomMetricDefinition, call = callHere): MetricDefinition {
   const { name, range, better, inputs = [], concurrency = 16, timeoutSeconds = 60 } = definition;
   const options = z.strictObject({
     concurrency: z.int().min(1).max(1000).prefault(concurrency).describe("How many rows are scored at once."),
@@ -45,15 +74,6 @@ export function customMetric(definition: CustomMetricDefinition): MetricDefiniti
       .prefault(timeoutSeconds)
       .describe("The time that one row may take."),
   });
-
-  async function call(cells: Record<string, unknown>): Promise<MetricResult> {
-    try {
-      return resultOf(await definition.score(cells));
-    } catch (error) {
-      if (error instanceof RowFailure) throw error;
-      throw new RowFailure("metric_error", messageOf(error), { cause: error });
-    }
-  }
 
   return defineMetric({
     name,
@@ -67,20 +87,12 @@ export function customMetric(definition: CustomMetricDefinition): MetricDefiniti
         range,
         better,
         signature: { version: definition.version ?? versionOf(definition.score) },
-        score: (row, { signal }) =>
+        score: (row, { signal, account }) =>
           limit(() => {
             signal.throwIfAborted();
             for (const column of inputs) row.require(column);
-            return pTimeout(call(plainRow(row, [...inputs, ...mappedColumns])), {
-              milliseconds: timeout_seconds * SECOND,
-              signal,
-              fallback() {
-                throw new RowFailure(
-                  "timed_out",
-                  `no score after ${timeout_seconds} s; raise timeout_seconds`,
-                );
-              },
-            });
+            const cells = plainRow(row, [...inputs, ...mappedColumns]);
+            return call(definition, cells, { timeoutSeconds: timeout_seconds, signal, account });
           }),
       };
     },

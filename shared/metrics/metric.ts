@@ -79,6 +79,8 @@ export interface Services {
   models: Models;
   bucket(name: string): Bucket;
   signal: AbortSignal;
+  /** The run or the monitor that the rows belong to. */
+  account?: string;
 }
 
 /**

@@ -9,7 +9,7 @@ import type { SessionOptions } from "../models/settings.ts";
 import { type Clock, SECOND } from "../util/clock.ts";
 import { type Cause, Refusal } from "../util/errors.ts";
 import type { Plan } from "./plan.ts";
-import { type Ending, type Isolation, type RowListener, RowScorer } from "./row-scorer.ts";
+import { type Ending, type Isolation, type Known, type RowListener, RowScorer } from "./row-scorer.ts";
 import type { Runtime } from "./runtime.ts";
 
 const STOP_CHECK_INTERVAL = 2 * SECOND;
@@ -34,6 +34,7 @@ export interface Limits {
   /** Polled every two seconds while rows wait. If it returns a cause, the execution stops. */
   checkStop?: () => Promise<Cause | undefined>;
   isolation?: Isolation;
+  known?: Known;
 }
 
 export interface Execution extends Ending {
@@ -50,7 +51,7 @@ export async function execute(
   limits: Limits,
   listener: RowListener,
 ): Promise<Execution> {
-  const scorer = new RowScorer(plan, listener);
+  const scorer = new RowScorer(plan, listener, limits.known);
   if (plan.kind === "computed" && !plan.inference && !limits.isolation) {
     for (const row of rows) scorer.finish(row);
     return { ...scorer.ending, usage: NO_USAGE, freshReplies: 0 };
@@ -84,7 +85,7 @@ export function openServices(runtime: Runtime, billing: Billing, signal: AbortSi
   const { callsRecordedAhead, hasExited } = runtime.profile;
   const process = { store, clock, state, settings: settings.models, callsRecordedAhead, hasExited };
   const models = new ModelSession({ ...billing, ...process, signal });
-  return { models, bucket: (name) => runtime.bucket(name), signal };
+  return { models, bucket: (name) => runtime.bucket(name), signal, account: billing.account };
 }
 
 /** Resolves with the reason to interrupt the rows that are still waiting. Without limits, it never does. */

@@ -13,6 +13,9 @@ export interface Isolation {
   onRow(index: number): void;
 }
 
+/** A row's outcomes from another thread or an earlier delivery, in the plan's order. Those metrics are not run again. */
+export type Known = (row: Row) => (Outcome | null | undefined)[] | undefined;
+
 export interface RowListener {
   /** Called for each row, in order, with one outcome for each of the plan's metrics. */
   add(row: Row, outcomes: Outcome[]): void;
@@ -32,8 +35,10 @@ export class RowScorer {
   readonly ending: Ending = {};
   readonly #plan: Plan;
   readonly #listener: RowListener;
+  readonly #known: Known | undefined;
 
-  constructor(plan: Plan, listener: RowListener) {
+  constructor(plan: Plan, listener: RowListener, known?: Known) {
+    this.#known = known;
     this.#plan = plan;
     this.#listener = listener;
   }
@@ -63,8 +68,9 @@ export class RowScorer {
   /** Adds the computed metrics' outcomes, and hands the row to the listener. */
   finish(row: Row, awaited?: (Outcome | undefined)[]): void {
     const outcomes: Outcome[] = [];
+    const known = this.#known?.(row);
     for (const planned of this.#plan.metrics)
-      outcomes.push(awaited?.[outcomes.length] ?? this.#compute(planned, row));
+      outcomes.push(known?.[outcomes.length] ?? awaited?.[outcomes.length] ?? this.#compute(planned, row));
     this.#listener.add(row, outcomes);
   }
 
@@ -75,9 +81,10 @@ export class RowScorer {
       const failure = this.#asRowFailure(error, services.signal);
       for (const column of inference.generates) if (!row.has(column)) row.set(column, failure);
     });
+    const known = this.#known?.(row);
     return Promise.all(
-      metrics.map(async (planned) => {
-        if (planned.metric.kind === "computed") return undefined;
+      metrics.map(async (planned, i) => {
+        if (planned.metric.kind === "computed" || known?.[i]) return undefined;
         try {
           return outcomeOf(planned, await planned.metric.score(row, services));
         } catch (error) {

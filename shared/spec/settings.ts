@@ -50,7 +50,7 @@ export function settingsOf(env: Env, code: Partial<UserCode> = {}): Settings {
   return {
     env,
     models: readModelSettings(env, code.models),
-    customMetrics: (code.metrics ?? []).map(customMetric),
+    customMetrics: (code.metrics ?? []).map((definition) => customMetric(definition)),
     redact: code.redact,
     portable: !code.metrics?.length && Object.keys(code.models ?? {}).length === 0,
   };
@@ -60,6 +60,20 @@ export function settingsOf(env: Env, code: Partial<UserCode> = {}): Settings {
 export async function loadSettings(env: Env): Promise<Settings> {
   const path = variable(env, "EVALWEIR_SETTINGS");
   if (!path) return settingsOf(env);
+  const { code, moduleHash } = await importSettingsModule(path);
+  const { Sandboxes } = await import("./sandbox/sandboxes.ts");
+  const limits = {
+    rowSeconds: variable(env, "EVALWEIR_ROW_SECONDS"),
+    megabytes: variable(env, "EVALWEIR_METRIC_MEGABYTES"),
+  };
+  const sandboxes = new Sandboxes({ module: resolve(path), ...limits }, moduleHash);
+  const customMetrics = code.metrics.map((definition) =>
+    customMetric(definition, ({ name }, cells, options) => sandboxes.call(name, cells, options)),
+  );
+  return { ...settingsOf(env, code), customMetrics, moduleHash, portable: true };
+}
+
+export async function importSettingsModule(path: string): Promise<{ code: UserCode; moduleHash: string }> {
   const [moduleHash, exported] = await Promise.all([
     moduleHashOf(path),
     import(pathToFileURL(resolve(path)).href) as Promise<{ default?: object }>,
@@ -67,5 +81,5 @@ export async function loadSettings(env: Env): Promise<Settings> {
     throw new Refusal("bad_settings", `cannot load the settings module ${path}: ${messageOf(error)}`);
   });
   const code = validate(settingsModule, { ...exported.default, ...exported }, path, "bad_settings");
-  return { ...settingsOf(env, code), moduleHash, portable: true };
+  return { code, moduleHash };
 }

@@ -42,6 +42,7 @@ const VARIABLES = {
   EVALWEIR_WORKERS: count.optional(),
   EVALWEIR_BATCH_ROWS: count.optional(),
   EVALWEIR_ROW_SECONDS: count.default(60),
+  EVALWEIR_METRIC_MEGABYTES: count.default(1024),
   EVALWEIR_WINDOW: count.default(32),
   EVALWEIR_NEURAL_WINDOW: count.optional(),
 

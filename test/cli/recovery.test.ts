@@ -98,6 +98,32 @@ test("two processes that run one command in one home both get the whole result",
   expect(comparable(other.result)).toEqual(comparable(one.result));
 });
 
+test("a row that grows an array or buffers without end, or lets an error escape, fails alone", async () => {
+  const { evaluate, write } = workspace({ EVALWEIR_METRIC_MEGABYTES: "200" });
+  const settings = write(
+    "settings.mjs",
+    `export const metrics = { fragile({ id }) {
+       for (const hoard = []; id === 1; ) hoard.push(0.5);
+       for (const hoard = []; id === 2; ) hoard.push(Buffer.alloc(1e6, 1));
+       if (id === 3) Promise.reject(new Error("stray"));
+       if (id === 4) process.exit(1);
+       return id;
+     } };`,
+  );
+  const dataset = write("a.jsonl", jsonl(sentencePairs(6)));
+  const { result } = await evaluate([dataset, "--metrics", "fragile", "--settings", settings]);
+  expect(result.metrics_table.map((row: any) => row["fragile/score"])).toEqual([
+    0,
+    null,
+    null,
+    null,
+    null,
+    5,
+  ]);
+  expect(result.statistics.fragile.failures).toEqual({ poisonous_row: 4 });
+  expect(result.metrics_table[2]["fragile/reason"]).toContain("EVALWEIR_METRIC_MEGABYTES");
+});
+
 test("a row that hangs its scorer or exhausts its memory fails alone", async () => {
   const { evaluate, write } = workspace({ EVALWEIR_ROW_SECONDS: "4" });
   const settings = write(

@@ -9,6 +9,7 @@ import { type BatchJob, type Feedback, wake } from "../queue-messages.ts";
 import type { Run } from "../run.ts";
 import { getRun, stopRun } from "../store.ts";
 import { planOfRun } from "../summary.ts";
+import { Checkpoint } from "./checkpoint.ts";
 import { BATCHES, batchId, BatchOutput, commitBatch, commitNotRun, rowsOf } from "./commit-batch.ts";
 
 export type ScoreOptions = Pick<Limits, "signal" | "isolation"> & Pick<RowListener, "onProgress">;
@@ -41,11 +42,13 @@ async function scoreAndCommit(
   { onProgress, ...options }: ScoreOptions,
 ): Promise<Feedback | undefined> {
   const plan = planOfRun(runtime, run);
-  // A retry finds model replies in the cache, but would repeat a custom metric's work, so avoid a deadline for those.
+  // A deadline would interrupt the rows that a custom metric is working on, so it has one only where it must.
   const mayOverrun =
     !runtime.profile.hasDeliveryDeadline && plan.metrics.some(({ metric }) => metric.kind === "custom");
+  const checkpoint = await Checkpoint.of(runtime, plan, job);
   const limits: Limits = {
     ...options,
+    known: checkpoint?.known,
     models: {
       account: run.id,
       budget: { ...budgetOf(runtime, run.spec), owner: run.family },
@@ -58,7 +61,10 @@ async function scoreAndCommit(
   const output = new BatchOutput(run, job.raw);
   const rows = rowsOf(run, job.raw);
   const { stop, computedRefusal, freshReplies } = await execute(runtime, plan, rows, limits, {
-    add: output.add.bind(output),
+    add(row, outcomes) {
+      output.add(row, outcomes);
+      checkpoint?.add(row, outcomes);
+    },
     onProgress,
   });
 
@@ -66,9 +72,9 @@ async function scoreAndCommit(
   if (computedRefusal) throw computedRefusal;
   const fields = { run: run.id, batch: job.batch };
   if (stop === OUT_OF_TIME) {
-    const detail = "if a custom metric is slow, lower EVALWEIR_BATCH_ROWS";
-    if (freshReplies === 0) runtime.log("WARNING", "batch out of time", { ...fields, detail });
-    return { batch: job.batch, serial: job.serial, outcome: freshReplies > 0 ? "unfinished" : "failed" };
+    const hasProgressed = (await checkpoint?.save()) || freshReplies > 0;
+    if (!hasProgressed) runtime.log("WARNING", "batch out of time", fields);
+    return { batch: job.batch, serial: job.serial, outcome: hasProgressed ? "unfinished" : "failed" };
   }
   // Record the cause before the commit, or the run could end without it.
   if (stop) await stopRun(runtime, run.id, stop);

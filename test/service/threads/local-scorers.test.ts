@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
 import { readBatch } from "../../../shared/runs/queue-messages.ts";
-import { scoreBatch } from "../../../shared/runs/scorer/score-batch.ts";
 import { localProfile } from "../../../shared/scoring/runtime.ts";
 import { LocalScorers } from "../../../shared/service/threads/local-scorers.ts";
 import { settingsOf } from "../../../shared/spec/settings.ts";
@@ -32,8 +31,20 @@ test("a slow custom metric may take its time, and is not begun again meanwhile",
   expect([state.calls, (await latest("a.jsonl")).run.status]).toEqual([1, "succeeded"]);
 });
 
-test("where a delivery has a deadline, the log says what to change", async () => {
-  const { runtime, job } = await slowBatch();
-  await Promise.all([scoreBatch(runtime, job), runtime.clock.advance(9 * MINUTE)]);
-  expect(JSON.stringify(runtime.logs)).toContain("lower EVALWEIR_BATCH_ROWS");
+test("where a delivery has a deadline, each one scores only the rows that are left", async () => {
+  const scored: number[] = [];
+  async function score({ id }: any) {
+    await world.runtime.clock.sleep(MINUTE);
+    return (scored.push(id), id);
+  }
+  const slow = { name: "slow", score, concurrency: 1 };
+  const world = stages({ settings: settingsOf({}, { metrics: [slow] }) });
+  const ids = [...Array(60).keys()];
+  await world.drop("evalweir.yaml", "metrics: [slow]");
+  await world.drop("a.jsonl", ids.map((id) => JSON.stringify({ id })).join("\n"));
+  await world.runtime.clock.run(world.drain());
+  const { run, metrics_table } = await world.latest("a.jsonl");
+  expect([run.status, metrics_table.map((row: any) => row["slow/score"])]).toEqual(["succeeded", ids]);
+  // Each of about eight deliveries interrupts one row.
+  expect(scored.length).toBeLessThan(70);
 });

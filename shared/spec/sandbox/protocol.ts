@@ -1,0 +1,39 @@
+/** The messages between a sandbox and the process that started it. */
+import type { Cause } from "../../util/errors.ts";
+import type { MetricResult } from "../../metrics/metric.ts";
+
+export interface SandboxSetup {
+  /** The absolute path of the settings module. */
+  module: string;
+  /** How long a row may block the sandbox. */
+  rowSeconds: number;
+  /** How far the sandbox may grow once the module is loaded. */
+  megabytes: number;
+}
+
+export interface Call {
+  /** From 1. */
+  id: number;
+  metric: string;
+  cells: Record<string, unknown>;
+  /** The columns that fail the row once they are read. */
+  unreadable: [column: string, Cause][];
+  timeoutSeconds: number;
+}
+
+export type Answer = { id: number; result: MetricResult } | { id: number; failure: Cause };
+
+/** The first message names the module that was loaded. Each later one is a list of answers. */
+export type Report = { moduleHash: string } | Answer[];
+
+/** What the watchdog writes to `VERDICT_FD` before it kills the sandbox. */
+export interface Verdict {
+  reason: string;
+  /** The call that is known to be at fault, or 0. */
+  culprit: number;
+}
+
+export const VERDICT_FD = 3;
+
+/** The places in the memory that a sandbox shares with its watchdog. */
+export const PULSE = { beats: 0, call: 1, restingMegabytes: 2 };

@@ -1,0 +1,107 @@
+/**
+ * A sandbox is a child process that runs the settings module's custom metrics. A thread would not do: an array that
+ * outgrows V8's limit aborts its whole process, and no thread's limit covers buffers.
+ */
+import { type ChildProcess, fork } from "node:child_process";
+import type { Socket } from "node:net";
+import { extname } from "node:path";
+import { fileURLToPath } from "node:url";
+import type { MetricResult } from "../../metrics/metric.ts";
+import { Batcher } from "../../util/batcher.ts";
+import { Refusal, RowFailure } from "../../util/errors.ts";
+import { type Call, type Report, type SandboxSetup, type Verdict, VERDICT_FD } from "./protocol.ts";
+
+const ENTRY = fileURLToPath(new URL(`./sandbox-process${extname(import.meta.filename)}`, import.meta.url));
+/** Room for the module itself, so that the watchdog acts before V8 does. */
+const SPARE_HEAP_MB = 1024;
+
+/** The sandbox died during a call, which may not be the one at fault. */
+export class SandboxDied extends Error {}
+
+export class Sandbox {
+  isAlive = true;
+  readonly #child: ChildProcess;
+  readonly #verdicts: Socket;
+  readonly #pending = new Map<number, PromiseWithResolvers<MetricResult>>();
+  readonly #ready = Promise.withResolvers<void>();
+  readonly #outgoing = new Batcher<Call>(async (calls) => {
+    await this.#ready.promise;
+    // If it has died, `#onDeath` answers these calls.
+    this.#child.send(calls, () => {});
+  });
+  #hasLoaded = false;
+  #lastId = 0;
+
+  /** `moduleHash` is that of the module from which the metrics' signatures were made. */
+  constructor(setup: SandboxSetup, moduleHash: string) {
+    this.#child = fork(ENTRY, [JSON.stringify(setup)], {
+      // Standard output is for the command's result, whatever the settings module logs.
+      stdio: ["ignore", 2, 2, "pipe", "ipc"],
+      serialization: "advanced",
+      execArgv: [`--max-old-space-size=${setup.megabytes + SPARE_HEAP_MB}`],
+    });
+    let verdict = "";
+    this.#verdicts = this.#child.stdio[VERDICT_FD] as Socket;
+    this.#verdicts.on("data", (chunk) => (verdict += String(chunk)));
+    this.#child.on("error", (error) => this.#failAll(() => error));
+    this.#child.on("close", (status, signal) => {
+      const reason = `scoring it ended the process (${signal ?? `exit status ${status}`})`;
+      this.#onDeath(verdict ? (JSON.parse(verdict) as Verdict) : { reason, culprit: 0 });
+    });
+    this.#child.on("message", (report: Report) => {
+      if (Array.isArray(report)) return this.#onAnswers(report);
+      this.#hasLoaded = true;
+      if (report.moduleHash === moduleHash) return this.#ready.resolve();
+      const message = `${setup.module} has changed since it was loaded; start evalweir again`;
+      this.#failAll(() => new Refusal("bad_settings", message));
+      this.close();
+    });
+  }
+
+  get load(): number {
+    return this.#pending.size;
+  }
+
+  call(call: Omit<Call, "id">): Promise<MetricResult> {
+    const id = ++this.#lastId;
+    const answer = Promise.withResolvers<MetricResult>();
+    this.#pending.set(id, answer);
+    if (this.load === 1) this.#keepParentAlive(true);
+    this.#outgoing.add({ ...call, id }).catch(answer.reject);
+    return answer.promise;
+  }
+
+  close(): void {
+    this.isAlive = false;
+    this.#child.kill("SIGKILL");
+  }
+
+  #onAnswers(answers: Extract<Report, unknown[]>): void {
+    for (const answer of answers) {
+      const caller = this.#pending.get(answer.id);
+      this.#pending.delete(answer.id);
+      if ("result" in answer) caller?.resolve(answer.result);
+      else caller?.reject(new RowFailure(answer.failure.code, answer.failure.message));
+    }
+    if (this.load === 0) this.#keepParentAlive(false);
+  }
+
+  #onDeath({ reason, culprit }: Verdict): void {
+    this.#failAll((id) => {
+      if (!this.#hasLoaded)
+        return new Error("the process for custom metrics could not load the settings module");
+      return id === culprit ? new RowFailure("poisonous_row", reason) : new SandboxDied(reason);
+    });
+  }
+
+  #failAll(errorFor: (id: number) => Error): void {
+    this.isAlive = false;
+    for (const [id, { reject }] of this.#pending) reject(errorFor(id));
+    this.#pending.clear();
+  }
+
+  #keepParentAlive(isBusy: boolean): void {
+    for (const handle of [this.#child, this.#child.channel, this.#verdicts])
+      handle?.[isBusy ? "ref" : "unref"]();
+  }
+}

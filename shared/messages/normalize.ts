@@ -1,5 +1,6 @@
 /** Gives messages one layout, whichever family they were read from. */
 import { hasPart, type Message, type Part, type Role, THINKING } from "./message.ts";
+import { result } from "./readers/reader.ts";
 import { splitThinking } from "./thinking.ts";
 
 /**
@@ -10,7 +11,7 @@ export function normalize(messages: Message[]): Message[] {
   const normal: Message[] = [];
   let system: string | undefined;
   for (const whole of messages) {
-    for (const message of splitByRole(whole)) {
+    for (const message of splitByRole(withMarkedResults(whole))) {
       const last = normal.at(-1);
       if (message.role === "system") {
         // Some frameworks repeat the instructions with every request.
@@ -24,6 +25,20 @@ export function normalize(messages: Message[]): Message[] {
     }
   }
   return normal;
+}
+
+const MARKED_RESULT = /<tool_response>(.*?)<\/tool_response>\s*/gsy;
+
+/** Hermes' and Qwen's chat templates give results as the user's text, which must not pass for the prompt. */
+function withMarkedResults(message: Message): Message {
+  const [only, more] = message.parts;
+  if (message.role !== "user" || more || only?.type !== "text") return message;
+  const text = only.text.trim();
+  if (!text.startsWith("<tool_response>") || text.replace(MARKED_RESULT, "") !== "") return message;
+  const parts = [...text.matchAll(MARKED_RESULT)].map(([, body]) =>
+    result(undefined, undefined, body!.trim()),
+  );
+  return { role: "tool", parts };
 }
 
 function splitByRole(message: Message): Message[] {

@@ -68,6 +68,9 @@ class Reading implements Read {
     // Parts that stand in a list with no message around them are one message.
     let loose: Message | undefined;
     for (const item of listOf(value)) {
+      // Alone, an empty object is Vertex AI's empty trajectory. In a list it is a message whose content was lost.
+      if (item !== value && isObject(item) && hasOnly(item, /^$/))
+        throw unknownShape("a message or part", item);
       const found = this.#messagesOf(item, role);
       if (found) {
         for (const message of found) messages.push(message);

@@ -31,7 +31,7 @@ export async function generateRubrics(runtime: Runtime, body: ProtoMessage): Pro
   );
   const template = spec.text("promptTemplate") || WRITING_TEMPLATE;
   const question = new Question({ ...options, model }, template, checklistForm(undefined));
-  const row = new Row(promptCells(turnsOf(body)));
+  const row = new Row(promptCells(body));
   const items = await withSession(runtime, { model, isJudge: true }, (services) =>
     question.sampler(question.valuesOf(row), services)(0),
   ).catch(refuse);

@@ -1,12 +1,14 @@
 /** Converts Vertex AI's instances into rows with evalweir's column names. */
 import { START } from "../dataset/jsonl/batches.ts";
 import { readRows } from "../dataset/jsonl/read-rows.ts";
+import { ANSWER_COLUMNS } from "../dataset/rows/chat.ts";
 import { Row } from "../dataset/rows/row.ts";
 import { hasPart, type Message, textOf } from "../messages/message.ts";
 import { readMessages } from "../messages/read.ts";
 import { transcript } from "../messages/transcript.ts";
 import { answerOf } from "../messages/turn.ts";
 import { RowFailure } from "../util/errors.ts";
+import type { Cells } from "../util/json.ts";
 import { invalid, unimplemented } from "./errors.ts";
 import { dropOutsideStrings, type ProtoMessage } from "./proto-message.ts";
 
@@ -44,7 +46,7 @@ export function variablesRow(instance: ProtoMessage, judged: unknown[]): Row {
   if (instance.has("contentMapInstance")) {
     const values = instance.message("contentMapInstance").map("values");
     // The SDK takes a cell that holds the text `{}` for contents with nothing in them.
-    return new Row(Object.fromEntries(values.map(([name, value]) => [name, cellOf(turnsOf(value)) ?? "{}"])));
+    return new Row(Object.fromEntries(values.map(([name, value]) => [name, columnOf(name, value) ?? "{}"])));
   }
   const json = instance.requireText("jsonInstance");
   const line = json.includes("\n") ? dropOutsideStrings(json, /\n/) : json;
@@ -61,19 +63,20 @@ export function variablesRow(instance: ProtoMessage, judged: unknown[]): Row {
 /** The instance of the `metrics` form. */
 export function evaluationRow(instance: ProtoMessage): Row {
   const others = instance.message("otherData").map("mapInstance");
+  const prompt = instance.message("prompt");
   return new Row({
-    ...Object.fromEntries(others.map(([name, data]) => [name, dataCell(data)])),
-    ...promptCells(
-      instance.message("prompt").text("text") ?? turnsOf(instance.message("prompt").message("contents")),
-    ),
-    response: dataCell(instance.message("response")),
-    reference: dataCell(instance.message("reference")),
+    ...Object.fromEntries(others.map(([name, data]) => [name, dataCell(name, data)])),
+    ...(prompt.has("text") ? { prompt: prompt.text("text") } : promptCells(prompt.message("contents"))),
+    response: dataCell("response", instance.message("response")),
+    reference: dataCell("reference", instance.message("reference")),
   });
 }
 
-/** The last turn is the prompt, and those before it are the history. */
-export function promptCells(prompt: string | Message[]): Record<string, unknown> {
-  if (typeof prompt === "string") return { prompt };
+/** The last turn is the prompt, and those before it are the history. Turns that end in tool results are a log. */
+export function promptCells(holder: ProtoMessage): Record<string, unknown> {
+  const prompt = turnsOf(holder);
+  if (prompt.at(-1)?.role === "tool")
+    return { messages: holder.messages("contents").map((content) => plain(content)) };
   return {
     prompt: cellOf(prompt.slice(-1)),
     ...(prompt.length > 1 && { history: transcript(prompt.slice(0, -1)) }),
@@ -88,10 +91,7 @@ export function turnsOf(holder: ProtoMessage): Message[] {
 export function contentsOf(contents: ProtoMessage[]): Message[] {
   return contents.flatMap((content) => {
     try {
-      const messages = readMessages(
-        { role: content.text("role") || "user", parts: content.list("parts") },
-        "user",
-      );
+      const messages = readMessages(plain(content), "user");
       // Refuse files. If they were dropped, the judge would rate something that it never saw.
       transcript(messages);
       return messages;
@@ -104,8 +104,21 @@ export function contentsOf(contents: ProtoMessage[]): Message[] {
   });
 }
 
-function dataCell(data: ProtoMessage): unknown {
-  return data.text("text") ?? cellOf(turnsOf(data.message("contents")));
+function plain(content: ProtoMessage, role = "user"): Cells {
+  return { role: content.text("role") || role, parts: content.list("parts") };
+}
+
+function dataCell(column: string, data: ProtoMessage): unknown {
+  return data.text("text") ?? columnOf(column, data.message("contents"));
+}
+
+/** An answer stays a list of messages, from which the row takes its text and steps as it does from a dataset's. */
+function columnOf(column: string, holder: ProtoMessage): unknown {
+  const turns = turnsOf(holder);
+  if (turns.length === 0 || !ANSWER_COLUMNS.has(column)) return cellOf(turns);
+  const contents = holder.messages("contents").map((content) => plain(content, "model"));
+  // Clients give a lone content the user's role, whoever wrote it.
+  return contents.length === 1 ? [{ ...contents[0], role: "model" }] : contents;
 }
 
 function cellOf(turns: Message[]): unknown {

@@ -13,6 +13,7 @@ const CHECKS: Record<string, string> = {
   "text-metrics": "text-metrics.ts",
   "tool-metrics": "tool-metrics.ts",
   trials: "trials.ts",
+  "message-sdks": "message-sdks/check.ts",
   "judge-replay": "judge-replay.ts",
   decisions: "decisions/check.py",
   neural: "neural/check.sh",

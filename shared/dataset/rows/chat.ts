@@ -1,5 +1,5 @@
 /** The columns of a row that come from messages: from its logged conversation, or from a cell that holds some. */
-import { hasPart, type Message, textOf } from "../../messages/message.ts";
+import { callsIn, hasPart, type Message, textOf } from "../../messages/message.ts";
 import { holdsMessages, holdsParts, readMessages } from "../../messages/read.ts";
 import { splitThinking } from "../../messages/thinking.ts";
 import {
@@ -10,13 +10,17 @@ import {
   trajectoryCells,
   type Turn,
 } from "../../messages/turn.ts";
-import { RowFailure } from "../../util/errors.ts";
+import { RowFailure, unlessFailed } from "../../util/errors.ts";
 import { type Cells, isObject } from "../../util/json.ts";
 import { type Parse, unpackCell } from "./cell.ts";
 import { isLoggedCall, type Log, logOf, refuseLoggedError } from "./log.ts";
 
 /** The columns that hold what a model answered, or should have. Their thinking is taken out. */
-const ANSWER_COLUMNS: ReadonlySet<string> = new Set(["response", "baseline_model_response", "reference"]);
+export const ANSWER_COLUMNS: ReadonlySet<string> = new Set([
+  "response",
+  "baseline_model_response",
+  "reference",
+]);
 
 /** The columns that are one text, though a file may give them as messages or parts. */
 export const CONTENT_COLUMNS: ReadonlySet<string> = new Set([
@@ -164,7 +168,7 @@ export class Chat {
     const log = this.#readLog();
     const reply = this.#reply(log?.turn);
     if (reply.some(({ role }) => role === "user")) return reply;
-    if (log) return [...log.messages, ...reply];
+    if (log) return log.messages.length > 0 ? withReply(log, reply) : undefined;
     if (this.#source.cell("prompt") === undefined) return undefined;
     const read = (column: string, role: Message["role"]): Message[] =>
       this.ownMessages(column) ?? readMessages(this.#source.cell(column) || undefined, role);
@@ -176,13 +180,14 @@ export class Chat {
     ];
   }
 
-  /** The row's own response as messages, unless the log ends with one already. */
+  /** The row's own response as messages. */
   #reply(turn: Turn | undefined): Message[] {
-    if (turn?.response) return [];
     const own = this.ownMessages("response");
     const response = this.#source.generated("response") ?? this.#source.cell("response");
     if (response instanceof RowFailure) throw response;
-    return own ?? readMessages(response, "assistant");
+    const read = (): Message[] => own ?? readMessages(response, "assistant");
+    // A response that is data is no message, but the log may hold it as one.
+    return turn?.response ? (unlessFailed(read) ?? []) : read();
   }
 
   #readLog(): Log | undefined {
@@ -201,12 +206,20 @@ export class Chat {
   };
 }
 
+/** The row's own reply takes the place of the log's closing message. Calls in that stay, if the reply makes none. */
+function withReply({ messages, turn: { response } }: Log, reply: Message[]): Message[] {
+  if (!response || reply.length === 0) return [...messages, ...reply];
+  const stays = hasPart(response, "tool_call") && callsIn(reply).length === 0;
+  return [...messages.filter((message) => stays || message !== response), ...reply];
+}
+
 function contentOf(column: string, messages: Message[]): unknown {
   if (column === "system_instruction") return instructionOf(messages);
   const { prompt, response } = lastTurnOf(messages);
   // A dataset may give its reference the user's role.
   if (ANSWER_COLUMNS.has(column)) return answerOf(column === "reference" ? messages.at(-1) : response);
-  if (!prompt) throw new RowFailure("missing_column", `${column} holds no message of the user's`);
+  if (!prompt?.parts.length)
+    throw new RowFailure("missing_column", `${column} holds no message of the user's`);
   return textOf(prompt.parts);
 }
 

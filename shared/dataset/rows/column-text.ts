@@ -26,7 +26,10 @@ export function columnAsText(row: Row, column: string): string {
   if (holdsMedia(value)) throw notText(column);
   if (typeof value !== "object") return row.text(column);
   const isTexts = Array.isArray(value) && value.every((item) => typeof item === "string");
-  return isTexts ? numbered(value) : stringifyExact(value);
+  // An answer that is an empty list is shown as one, and not as no text.
+  return isTexts && (value.length > 0 || !column.endsWith("response"))
+    ? numbered(value)
+    : stringifyExact(value);
 }
 
 export function numbered(texts: readonly string[]): string {

@@ -59,13 +59,16 @@ function ownRequest(read: ReadColumn): Cells | undefined {
     if (!listOf(messages).some(isContent) && !holdsMessages(messages) && !holdsParts(messages))
       return undefined;
   }
+  return { messages, system: systemOf(read) };
+}
+
+function systemOf(read: ReadColumn): unknown {
   const system = read("systemInstruction") ?? read("system_instruction") ?? read("system_instructions");
-  // Anthropic's and Bedrock's is text or a list.
-  const other = system === undefined ? read("system") : undefined;
-  return {
-    messages,
-    system: (typeof other === "string" || Array.isArray(other) ? other : system) || undefined,
-  };
+  if (system !== undefined) return system || undefined;
+  // A column of one of these names may also be unrelated data.
+  return ["system", "system_prompt", "instructions"]
+    .map(read)
+    .find((value) => value && (typeof value === "string" || Array.isArray(value) || holdsMessages(value)));
 }
 
 function requestIn(request: unknown): Cells | undefined {

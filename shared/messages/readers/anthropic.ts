@@ -2,7 +2,16 @@
 import { isObject } from "../../util/json.ts";
 import { THINKING } from "../message.ts";
 import { readMessage } from "./chat.ts";
-import { finished, freeformCall, loggedError, type Reader, result, resultOfParts, text } from "./reader.ts";
+import {
+  finished,
+  freeformCall,
+  loggedError,
+  payloadOf,
+  type Reader,
+  result,
+  resultOfParts,
+  text,
+} from "./reader.ts";
 
 export const anthropic: Reader = {
   messages(value, read) {
@@ -21,17 +30,24 @@ export const anthropic: Reader = {
       case "tool_use":
       case "server_tool_use":
       case "mcp_tool_use":
-        return [freeformCall(value.id, value.name, value.input)];
+        return [freeformCall(value.id, value.name, payloadOf(value, value.input))];
       case "tool_result":
       case "mcp_tool_result":
-        return [resultOfParts(callId, undefined, read.parts(content), value.is_error === true)];
+        return [
+          resultOfParts(callId, undefined, read.parts(payloadOf(value, content)), value.is_error === true),
+        ];
       case "search_result":
         return [...(text(value.title) ?? []), ...text("\n")!, ...read.parts(content), ...text("\n")!];
       default:
         // The tools that the server runs each have a result of their own type, which holds data.
         if (typeof type !== "string" || !type.endsWith("_tool_result") || callId == null) return undefined;
         return [
-          result(callId, undefined, withoutCiphertext(content), isObject(content) && "error_code" in content),
+          result(
+            callId,
+            undefined,
+            withoutCiphertext(payloadOf(value, content)),
+            isObject(content) && "error_code" in content,
+          ),
         ];
     }
   },

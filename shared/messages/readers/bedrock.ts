@@ -1,7 +1,7 @@
 /** Reads the replies and content blocks of Amazon Bedrock's Converse API. A block's one key says what it is. */
 import { isObject, stringifyExact } from "../../util/json.ts";
 import { MEDIA, THINKING } from "../message.ts";
-import { finished, freeformCall, hasOnly, listOf, type Reader, resultOfParts, text } from "./reader.ts";
+import { finished, freeformCall, listOf, payloadOf, type Reader, resultOfParts, text } from "./reader.ts";
 
 export const bedrock: Reader = {
   messages({ output, stopReason }, read) {
@@ -12,12 +12,10 @@ export const bedrock: Reader = {
   parts(value, read) {
     if (value.type != null) return undefined;
     const { toolUse, toolResult, citationsContent, guardContent, searchResult } = value;
-    if (isObject(toolUse)) {
-      const isWhole = toolUse.input != null || hasOnly(toolUse, /^(?:toolUseId|name|type)$/);
-      return isWhole ? [freeformCall(toolUse.toolUseId, toolUse.name, toolUse.input)] : undefined;
-    }
+    if (isObject(toolUse))
+      return [freeformCall(toolUse.toolUseId, toolUse.name, payloadOf(toolUse, toolUse.input))];
     if (isObject(toolResult)) {
-      const parts = listOf(toolResult.content).flatMap((block) =>
+      const parts = listOf(payloadOf(toolResult, toolResult.content)).flatMap((block) =>
         isObject(block) && block.json != null ? text(stringifyExact(block.json))! : read.parts(block),
       );
       return [resultOfParts(toolResult.toolUseId, undefined, parts, toolResult.status === "error")];

@@ -29,13 +29,15 @@ const ROLES = new Map<string, Role>([
   ["observation", "tool"],
 ]);
 
-/** The keys that may hold a message's text or parts. The first that is set counts. */
+/** The keys that may hold a message's text or parts. The first that is not empty counts. */
 const BODY_KEYS = ["parts", "content", "value", "text", "message", "refusal"];
 const CALL_KEYS = ["tool_calls", "toolCalls", "function_call"];
 const THINKING_KEYS = new Set(["reasoning", "reasoning_content", "reasoning_details", "thinking"]);
 const MEDIA_KEY = /^(?:(?:experimental_)?attachments?|images?|audio|videos?|files?)$/;
 /** Any other key is metadata, unless its name says that it holds something that the model did or saw. */
 const ACTION_KEY = /call|tool|function|action|step/i;
+/** Beside an empty body, these may hold what the message says. */
+const ANSWER_KEY = /^(?:\w+_)?(?:answer|body|completion|data|output|reply|response|result|text)s?$/i;
 const KNOWN_KEYS = new Set([
   ...BODY_KEYS,
   ...CALL_KEYS,
@@ -70,12 +72,12 @@ export const chat: Reader = {
 };
 
 export function readMessage(message: Cells, role: Role, read: Read): Message {
-  const body =
-    message.parts ?? message.content ?? message.value ?? message.text ?? message.message ?? message.refusal;
+  const bodies = BODY_KEYS.map((key) => message[key]).filter((value) => value != null);
+  const body = bodies.find((value) => !isEmpty(value)) ?? bodies[0];
   const beside = partsBeside(message, body);
   if (role === "tool") return { role, parts: [...toolResults(message, body, read), ...beside] };
 
-  let parts = read.parts(body === "" && message.refusal ? message.refusal : body);
+  let parts = read.parts(body);
   const calls = listedCalls(message.tool_calls ?? message.toolCalls, read);
   if (calls.length === 0 && message.function_call != null)
     calls.push(...listedCalls({ function: message.function_call }, read));
@@ -98,8 +100,10 @@ export function listedCalls(listed: unknown, read: Read): ToolCall[] {
 /** A framework may show a call both among the provider's parts and in its own list. */
 function withoutRepeats(parts: Part[], calls: ToolCall[]): Part[] {
   if (!parts.some(({ type }) => type === "tool_call")) return parts;
-  const listed = new Set(calls.flatMap(({ id, name }) => [id ?? name, name]));
-  return parts.filter((part) => part.type !== "tool_call" || !(listed.has(part.id) || listed.has(part.name)));
+  const [ids, names] = [new Set(calls.map(({ id }) => id)), new Set(calls.map(({ name }) => name))];
+  const isListed = ({ id, name }: ToolCall): boolean =>
+    id === undefined || ids.has(undefined) ? names.has(name) : ids.has(id);
+  return parts.filter((part) => part.type !== "tool_call" || !isListed(part));
 }
 
 /** The thinking and media that a message holds under keys of their own. */
@@ -110,7 +114,7 @@ function partsBeside(message: Cells, body: unknown): Part[] {
     if (!value || KNOWN_KEYS.has(key) || (typeof value === "object" && isHollow(value))) continue;
     if (THINKING_KEYS.has(key)) parts.push(THINKING);
     else if (MEDIA_KEY.test(key)) parts.push(MEDIA);
-    else if (typeof value === "object" && (ACTION_KEY.test(key) || holdsTheBody(message, body, key)))
+    else if ((typeof value === "object" && ACTION_KEY.test(key)) || holdsTheBody(message, body, key))
       throw unknownShape("a message", message);
   }
   return parts;
@@ -120,17 +124,22 @@ function isHollow(value: object): boolean {
   return Object.values(value).every((item) => item == null);
 }
 
-/** A list beside an empty body may be what the message says. */
+function isEmpty(body: unknown): boolean {
+  return body == null || body === "" || (Array.isArray(body) && body.length === 0);
+}
+
+/** Whether a key beside an empty body may be what the message says: it is a list, or is named like an answer. */
 function holdsTheBody(message: Cells, body: unknown, key: string): boolean {
-  const isEmpty = !body && CALL_KEYS.every((calls) => message[calls] == null);
-  return isEmpty && key !== "thinking_blocks" && Array.isArray(message[key]);
+  if (!isEmpty(body) || CALL_KEYS.some((calls) => !isEmpty(message[calls]))) return false;
+  return ANSWER_KEY.test(key) || (key !== "thinking_blocks" && Array.isArray(message[key]));
 }
 
 function toolResults(message: Cells, body: unknown, read: Read): Part[] {
   const id = message.tool_call_id ?? message.toolCallId;
   const name = message.name ?? message.tool_name;
   const isError = message.status === "error";
-  if (message.parts == null && !isTypedParts(body)) return [result(id, name, body, isError)];
+  if ((body == null || body !== message.parts) && !isTypedParts(body))
+    return [result(id, name, body, isError)];
   const parts = read.parts(body);
   const isBare = parts.length > 0 && !parts.some(({ type }) => type === "tool_result");
   return isBare ? [resultOfParts(id, name, parts, isError)] : parts;

@@ -8,6 +8,7 @@ import {
   hasOnly,
   listOf,
   loggedError,
+  payloadOf,
   type Read,
   type Reader,
   result,
@@ -85,6 +86,7 @@ function functionCall(value: unknown): ToolCall {
 function functionResponse(value: unknown): Part {
   if (!isObject(value)) throw unknownShape("a tool's result", value);
   const { id, name, response, parts } = value;
+  payloadOf(value, response ?? parts);
   const [only, more] = Object.entries(isObject(response) ? response : {}).filter(([, item]) => item != null);
   const wrapper = more === undefined && /^(?:result|output|error)$/.test(only?.[0] ?? "") ? only : undefined;
   const read = result(id, name, wrapper ? wrapper[1] : response, wrapper?.[0] === "error");

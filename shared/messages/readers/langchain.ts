@@ -2,7 +2,7 @@
 import { type Cells, isObject } from "../../util/json.ts";
 import type { Message, Role } from "../message.ts";
 import { readMessage, roleOf } from "./chat.ts";
-import { call, listOf, type Read, type Reader, result, text } from "./reader.ts";
+import { call, listOf, payloadOf, type Read, type Reader, result, text } from "./reader.ts";
 
 export const langchain: Reader = {
   messages(value, read) {
@@ -25,7 +25,9 @@ export const langchain: Reader = {
       case "invalid_tool_call":
         return value.args == null ? undefined : [call(value.id, value.name, value.args)];
       case "server_tool_result":
-        return [result(value.tool_call_id, undefined, value.output, value.status === "error")];
+        return [
+          result(value.tool_call_id, undefined, payloadOf(value, value.output), value.status === "error"),
+        ];
       case "text-plain":
         return text(value.text);
       case "non_standard":

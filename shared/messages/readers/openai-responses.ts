@@ -7,6 +7,7 @@ import {
   freeformCall,
   listOf,
   loggedError,
+  payloadOf,
   type Reader,
   result,
   resultOfContent,
@@ -28,7 +29,7 @@ export const openaiResponses: Reader = {
   messages(value, read) {
     if (value.object !== "response") return undefined;
     if (value.error != null) throw loggedError(value.error);
-    const messages = read.messages(value.output, "assistant");
+    const messages = read.messages(value.output ?? value.output_text, "assistant");
     // The items are one answer, unless they say which of them is the final one.
     const hasPhases = listOf(value.output).some((item) => isObject(item) && item.phase != null);
     const whole = { role: "assistant" as const, parts: messages.flatMap(({ parts }) => parts) };
@@ -45,16 +46,16 @@ export const openaiResponses: Reader = {
       case "reasoning_text":
         return [THINKING];
       case "function_call":
-        return [call(id, value.name, value.arguments)];
+        return [call(id, value.name, payloadOf(value, value.arguments))];
       case "custom_tool_call":
-        return [freeformCall(id, value.name, value.input)];
+        return [freeformCall(id, value.name, payloadOf(value, value.input))];
       case "function_call_output":
       case "custom_tool_call_output":
-        return [resultOfContent(id, value.name, value.output, read)];
+        return [resultOfContent(id, value.name, payloadOf(value, value.output), read)];
       case "local_shell_call_output":
       case "shell_call_output":
       case "apply_patch_call_output":
-        return [result(id, undefined, value.output, value.status === "failed")];
+        return [result(id, undefined, payloadOf(value, value.output), value.status === "failed")];
       case "computer_call_output":
         return [resultOfContent(id, undefined, [{ type: "image" }], read)];
       case "mcp_call":
@@ -76,7 +77,8 @@ function builtInCall(item: Cells, id: unknown): Part[] | undefined {
   const keys = BUILT_IN.get(item.type);
   if (!keys) return undefined;
   const name = String(item.type).replace(/_call$/, "");
-  const input = item[keys.input];
+  // A computer call may hold several actions in place of one.
+  const input = payloadOf(item, item[keys.input] ?? item.actions);
   const made = call(id, name, isObject(input) ? input : { [keys.input]: input });
   return keys.output
     ? [made, result(id, name, item[keys.output] ?? item.status, item.status === "failed")]

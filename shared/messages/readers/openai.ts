@@ -2,7 +2,17 @@
 import { isObject } from "../../util/json.ts";
 import { MEDIA, textMessage } from "../message.ts";
 import { readMessage } from "./chat.ts";
-import { call, finished, freeformCall, hasOnly, listOf, loggedError, type Reader, text } from "./reader.ts";
+import {
+  call,
+  finished,
+  freeformCall,
+  listOf,
+  loggedError,
+  payloadOf,
+  type Reader,
+  text,
+  unknownShape,
+} from "./reader.ts";
 
 /** The other families name their media parts in the same way. */
 const MEDIA_TYPE = /^(?:(?:input|output)_)?(?:image|audio|video|file|document)(?:[_-](?:url|file|data|id))?$/;
@@ -16,6 +26,9 @@ export const openai: Reader = {
     }
     // Choices are alternatives, not steps, so only the first is the answer.
     const [choice] = listOf(value.choices);
+    // A chunk of a stream holds only a piece of the answer.
+    if (isObject(choice) && choice.delta != null && choice.message == null)
+      throw unknownShape("a choice", choice);
     if (isObject(choice) && (isObject(choice.message) || choice.finish_reason != null)) {
       const message = isObject(choice.message) ? readMessage(choice.message, "assistant", read) : undefined;
       const legacy = typeof choice.text === "string" ? [textMessage("assistant", choice.text)] : [];
@@ -30,12 +43,10 @@ export const openai: Reader = {
     if (type === "text") return text(value.text);
     if (type === "refusal") return text(value.refusal);
     if (typeof type === "string" && MEDIA_TYPE.test(type)) return [MEDIA];
-    if (isObject(called) && (type ?? "function") === "function") {
-      const isWhole = called.arguments != null || hasOnly(called, /^name$/);
-      return isWhole ? [call(id, called.name, called.arguments)] : undefined;
-    }
+    if (isObject(called) && (type ?? "function") === "function")
+      return [call(id, called.name, payloadOf(called, called.arguments))];
     if (isObject(custom) && (type ?? "custom") === "custom")
-      return [freeformCall(id, custom.name, custom.input)];
+      return [freeformCall(id, custom.name, payloadOf(custom, custom.input))];
     return undefined;
   },
 };

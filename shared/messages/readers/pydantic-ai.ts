@@ -1,7 +1,7 @@
 /** Reads Pydantic AI's messages, in which each part, and not the message, says who speaks. */
 import { isObject } from "../../util/json.ts";
 import { MEDIA, type Message, textMessage, THINKING } from "../message.ts";
-import { call, finished, listOf, type Reader, result, text } from "./reader.ts";
+import { call, finished, listOf, payloadOf, type Reader, result, text } from "./reader.ts";
 
 const MEDIA_KIND = /^(?:(?:image|audio|video|document)-url|binary|uploaded-file)$/;
 
@@ -31,10 +31,15 @@ export const pydanticAi: Reader = {
         return [MEDIA];
       case "tool-call":
       case "builtin-tool-call":
-        return [call(id, name, value.args ?? {})];
+        return [call(id, name, payloadOf(value, value.args) ?? {})];
       case "tool-return":
       case "builtin-tool-return": {
-        const returned = result(id, name, content, (value.outcome ?? "success") !== "success");
+        const returned = result(
+          id,
+          name,
+          payloadOf(value, content),
+          (value.outcome ?? "success") !== "success",
+        );
         return [listOf(content).some(isMedia) ? { ...returned, content: [MEDIA] } : returned];
       }
       // The framework turned down a call or an answer. That is a step of the turn, and no new prompt.

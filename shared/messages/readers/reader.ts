@@ -63,6 +63,19 @@ export function hasOnly(value: Cells, keys: RegExp): boolean {
   return true;
 }
 
+/** The keys that name a call or a result, or tell of its handling, and never hold its input or output. */
+const LABEL_KEYS =
+  /^(?:role|type|(?:\w+_)?kind|(?:\w*(?:_|call|use))?id|(?:tool_?|server_)?name|namespace|title|index|status|state|outcome|is_?error|timestamp|caller|dynamic|cache_control|provider\w+|\w*metadata)$/i;
+
+/**
+ * Returns `payload`, the input of a call or the output of a result. If that is absent and `holder` has a key that may
+ * hold it, the row fails: all such calls would be equal, and all such results empty.
+ */
+export function payloadOf(holder: Cells, payload: unknown): unknown {
+  if (payload == null && !hasOnly(holder, LABEL_KEYS)) throw unknownShape("a tool's call or result", holder);
+  return payload;
+}
+
 /** A text part, or undefined if the value is not text. */
 export function text(value: unknown): Part[] | undefined {
   return typeof value === "string" ? [{ type: "text", text: value }] : undefined;

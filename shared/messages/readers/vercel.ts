@@ -2,7 +2,7 @@
 import { type Cells, isObject } from "../../util/json.ts";
 import { type Part, THINKING } from "../message.ts";
 import { readMessage, roleOf } from "./chat.ts";
-import { freeformCall, listOf, type Read, type Reader, result, resultOfParts } from "./reader.ts";
+import { freeformCall, listOf, payloadOf, type Read, type Reader, result, resultOfParts } from "./reader.ts";
 
 /** Parts for the user interface, which no model reads or writes as its answer. */
 const DISPLAY_ONLY = /^(?:step-start|source(?:-url|-document)?|tool-approval-(?:request|response)|data-.+)$/;
@@ -23,7 +23,7 @@ export const vercel: Reader = {
   parts(value, read) {
     const { type, toolCallId: id, toolName: name, toolInvocation } = value;
     if (typeof type !== "string") return undefined;
-    if (type === "tool-call") return [freeformCall(id, name, value.input ?? value.args)];
+    if (type === "tool-call") return [freeformCall(id, name, payloadOf(value, value.input ?? value.args))];
     if (type === "tool-result") return [toolResult(value, read)];
     if (type === "tool-error") return [result(id, name, value.error, true)];
     if (type === "redacted-reasoning" || type === "reasoning-file") return [THINKING];
@@ -39,12 +39,12 @@ export const vercel: Reader = {
 
 /** A user interface keeps a call and its result in one part. */
 function invocation(part: Cells): Part[] {
-  const { toolCallId: id, toolName: name, state } = part;
-  const made = freeformCall(id, name, part.input ?? part.args ?? part.rawInput);
-  if (state === "output-available" || state === "result")
-    return [made, result(id, name, part.output ?? part.result)];
+  const { output, result: returned, errorText, ...called } = part;
+  const { toolCallId: id, toolName: name, state } = called;
+  const made = freeformCall(id, name, payloadOf(called, called.input ?? called.args ?? called.rawInput));
+  if (state === "output-available" || state === "result") return [made, result(id, name, output ?? returned)];
   if (state === "output-error" || state === "output-denied")
-    return [made, result(id, name, part.errorText ?? "denied", true)];
+    return [made, result(id, name, errorText ?? "denied", true)];
   return [made];
 }
 
@@ -56,5 +56,6 @@ function toolResult(part: Cells, read: Read): Part {
   if (type === "text" || type === "json") return result(id, name, value);
   if (type === "error-text" || type === "error-json") return result(id, name, value, true);
   if (type === "execution-denied") return result(id, name, reason ?? "denied", true);
-  return result(id, name, output ?? part.result, part.isError === true);
+  const bare = payloadOf({ ...part, input: null, args: null }, output ?? part.result);
+  return result(id, name, bare, part.isError === true);
 }

@@ -85,14 +85,22 @@ export function callsOf(row: Row, column: string): readonly ComparableCall[] | u
   if (last?.row === row) return last.calls;
   const messages = row.messages(column);
   const calls = messages ? callsOfMessages(messages) : callsInCell(row, column);
+  // A reply that says nothing at all fails the row, as it does for every other metric.
+  if (messages && calls?.length === 0 && row.failureIn(column)?.code === "no_answer") row.get(column);
   lastRead.set(column, { row, calls });
   return calls;
 }
 
 function callsInCell(row: Row, column: string): ComparableCall[] | undefined {
   const cell = row.exact(column);
-  // Python's notation is accepted only in CSV, where pandas writes it. Anywhere else it is the model's mistake.
-  const value = row.origin?.textCells ? unpackCell(cell, parseExact) : cell;
+  // An application writes this column, so what is wrong with it is not the model's mistake.
+  const isLogged = column === "predicted_trajectory" && !row.isMapped(column);
+  if (isLogged && cell === "")
+    throw new RowFailure("missing_column", `${column} is empty; write [] for no calls`);
+  if (isLogged && typeof cell !== "string" && typeof cell !== "object")
+    throw unknownShape("a trajectory", cell);
+  // Python's notation is accepted there and in CSV, where pandas writes it. Anywhere else it is the model's mistake.
+  const value = isLogged || row.origin?.textCells ? unpackCell(cell, parseExact) : cell;
   const calls = unlessFailed(() => readCalls(value));
   if (calls) return calls;
   // Such JSON is a reference that holds no calls or, in a CSV cell, what the model wrote.

@@ -1,11 +1,10 @@
 /** Google's own Vertex AI clients, installed into `.cache/`, and how a program that uses them is run against `serve`. */
-import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
-import { install, pythonWith } from "../../support/python.ts";
+import { resolve } from "node:path";
+import { nodeModulesWith } from "../../support/npm.ts";
+import { pythonWith } from "../../support/python.ts";
 import type { Serve } from "../../support/serve.ts";
 
 const NODE_VERSION = "6.11.0";
-const NODE_FOLDER = join(import.meta.dirname, `../../../.cache/aiplatform-${NODE_VERSION}`);
 
 /** A program's path is absolute, or within this folder. */
 const pathOf = (program: string) => resolve(import.meta.dirname, program);
@@ -16,12 +15,7 @@ export function runPython(serve: Serve, program: string, dataset: string) {
 }
 
 export function runNode(serve: Serve, program: string, dataset: string) {
-  // npm writes the lock file last.
-  if (!existsSync(join(NODE_FOLDER, "package-lock.json"))) {
-    const flags = ["--prefix", NODE_FOLDER, "--ignore-scripts", "--no-audit", "--no-fund"];
-    install("npm", "install", ...flags, `@google-cloud/aiplatform@${NODE_VERSION}`);
-  }
-  const env = { NODE_PATH: join(NODE_FOLDER, "node_modules") };
+  const env = { NODE_PATH: nodeModulesWith([`@google-cloud/aiplatform@${NODE_VERSION}`]) };
   return serve.json(process.execPath, [pathOf(program), serve.url, dataset], env);
 }
 

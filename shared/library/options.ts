@@ -7,7 +7,7 @@ import type { BuiltInMetric } from "./metrics.ts";
 import type { TableRow } from "./result.ts";
 import type { CamelCased } from "./spelling.ts";
 
-/** Your own code in place of a model. It returns text or, for an agent, `{ response, trajectory }`. */
+/** Your own code in place of a model. It returns text, or an object with `response` and what led to it. */
 export type ModelFunction = (
   prompt: string,
   context: Parameters<CustomModel>[1] & { row: TableRow },

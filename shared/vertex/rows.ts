@@ -22,7 +22,7 @@ const TEXT_COLUMNS = Object.entries({
 });
 
 /** In these columns null stays missing and fails the row, so that a judge never rates an empty text in its place. */
-const JUDGED_COLUMNS = ["response", "baseline_model_response", "reference"];
+const JUDGED_COLUMNS = ["prompt", "response", "baseline_model_response", "reference"];
 
 export function textRow(instance: ProtoMessage): Row {
   const cells: Record<string, string> = {};
@@ -53,9 +53,10 @@ export function variablesRow(instance: ProtoMessage, judged: unknown[]): Row {
   const [row, more] = readRows({ from: START, to: START, data: Buffer.from(line) });
   if (!row || more || row.failure)
     throw invalid(`${instance.pathOf("jsonInstance")} must hold one JSON object`);
-  // pandas turns an empty cell into NaN, which reads as null.
+  // pandas turns an empty cell into NaN, which reads as null. A log may still give that column its value.
   for (const [column, value] of Object.entries(row.cells)) {
-    if (value === null && !JUDGED_COLUMNS.includes(column) && !judged.includes(column)) row.set(column, "");
+    if (value !== null || JUDGED_COLUMNS.includes(column) || judged.includes(column)) continue;
+    if (!row.has(column)) row.set(column, "");
   }
   return row;
 }

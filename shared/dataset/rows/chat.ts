@@ -113,14 +113,21 @@ export class Chat {
 
   /** The tool calls and results that led to the response: the log's, the reply's own, or a generating agent's. */
   steps(): Message[] | undefined {
-    const trajectory = this.#source.generated("predicted_trajectory");
-    const taken =
-      holdsMessages(trajectory) || holdsParts(trajectory) ? readMessages(trajectory, "assistant") : [];
     const reply = this.ownMessages("response");
-    const [logged, own] = [this.turn?.steps, lastTurnOf(reply ?? taken).steps];
+    const [logged, own] = [this.turn?.steps, this.ownSteps("response")];
     // A reply that repeats the whole conversation has the log's steps in it.
     if (!logged || reply?.some(({ role }) => role === "user")) return own.length > 0 ? own : logged;
     return [...logged, ...own];
+  }
+
+  /** The steps in an answer's own cell, or in the trajectory of the agent that generated it. */
+  ownSteps(column: "response" | "baseline_model_response"): Message[] {
+    const trajectory = this.#source.generated(
+      `${column === "response" ? "" : "baseline_"}predicted_trajectory`,
+    );
+    const taken =
+      holdsMessages(trajectory) || holdsParts(trajectory) ? readMessages(trajectory, "assistant") : [];
+    return lastTurnOf(this.ownMessages(column) ?? taken).steps;
   }
 
   #readCell(column: string): Message[] | undefined {
@@ -152,7 +159,7 @@ export class Chat {
     if (!log) return undefined;
     const { system, history, prompt, response } = log.turn;
     if (column === "system_instruction") return system;
-    if (column === "history") return history;
+    if (column === "history") return log.isPartial && history.length === 0 ? undefined : history;
     if (column === "prompt") return prompt && [prompt];
     if (column === "response") return response && [response];
     // Without any message of the assistant's, an empty trajectory would only mean that none was logged.
@@ -168,7 +175,11 @@ export class Chat {
     const log = this.#readLog();
     const reply = this.#reply(log?.turn);
     if (reply.some(({ role }) => role === "user")) return reply;
-    if (log) return log.messages.length > 0 ? withReply(log, reply) : undefined;
+    // The part must not pass for the whole, as its calls would for the trajectory.
+    if (log?.isPartial) return undefined;
+    const isGenerated = this.#source.generated("response") !== undefined;
+    const taken = isGenerated ? this.ownSteps("response") : [];
+    if (log) return log.messages.length > 0 ? withReply(log, [...taken, ...reply], isGenerated) : undefined;
     if (this.#source.cell("prompt") === undefined) return undefined;
     const read = (column: string, role: Message["role"]): Message[] =>
       this.ownMessages(column) ?? readMessages(this.#source.cell(column) || undefined, role);
@@ -176,6 +187,7 @@ export class Chat {
       ...read("system_instruction", "system"),
       ...read("history", "user"),
       ...read("prompt", "user"),
+      ...taken,
       ...reply,
     ];
   }
@@ -206,10 +218,13 @@ export class Chat {
   };
 }
 
-/** The row's own reply takes the place of the log's closing message. Calls in that stay, if the reply makes none. */
-function withReply({ messages, turn: { response } }: Log, reply: Message[]): Message[] {
+/**
+ * The row's own reply takes the place of the log's closing message. Calls in that stay if the reply makes none,
+ * unless another model generated it.
+ */
+function withReply({ messages, turn: { response } }: Log, reply: Message[], isGenerated: boolean): Message[] {
   if (!response || reply.length === 0) return [...messages, ...reply];
-  const stays = hasPart(response, "tool_call") && callsIn(reply).length === 0;
+  const stays = !isGenerated && hasPart(response, "tool_call") && callsIn(reply).length === 0;
   return [...messages.filter((message) => stays || message !== response), ...reply];
 }
 

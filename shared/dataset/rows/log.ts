@@ -12,13 +12,18 @@ type ReadColumn = (column: string) => unknown;
 export interface Log {
   messages: Message[];
   turn: Turn;
+  /** True if the conversation began before these messages, and only the server has its start. */
+  isPartial: boolean;
 }
 
 /** `otherwise` is asked for the messages if no column holds a log. */
 export function logOf(read: ReadColumn, otherwise: () => Message[] | undefined): Log | undefined {
   const request = ownRequest(read) ?? requestIn(read("request")) ?? requestIn(read("body"));
   const messages = request ? readMessages(request, "user") : otherwise();
-  return messages && { messages, turn: lastTurnOf(messages) };
+  if (!messages) return undefined;
+  const isPartial =
+    request?.continues != null || messages.find(({ role }) => role !== "system")?.role === "tool";
+  return { messages, turn: lastTurnOf(messages), isPartial };
 }
 
 export function isLoggedCall(read: ReadColumn): boolean {
@@ -88,5 +93,9 @@ function requestIn(request: unknown): Cells | undefined {
     system_instructions,
     instructions,
     config,
+    continues:
+      request.previous_response_id ??
+      request.previous_interaction_id ??
+      (isObject(request.thread) ? request.thread.previous_message_id : undefined),
   };
 }

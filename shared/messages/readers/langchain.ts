@@ -14,7 +14,8 @@ export const langchain: Reader = {
     const name =
       kind.endsWith("Message") || kind.endsWith("Chunk") ? kind.replace(/Message(Chunk)?$/, "") : kind;
     const role = roleOf(/^(?:chat|generic)$/i.test(name) ? fields.role : name);
-    if (!role || (!isSerialized && (fields.content ?? fields.tool_calls) == null)) return undefined;
+    if (!role || (!isSerialized && (fields.content ?? fields.content_blocks ?? fields.tool_calls) == null))
+      return undefined;
     return [messageOf(fields, role, read)];
   },
 
@@ -40,7 +41,7 @@ export const langchain: Reader = {
 
 /** `additional_kwargs` holds the provider's own fields: its thinking, a refusal, or calls that were not parsed. */
 function messageOf(
-  { additional_kwargs, invalid_tool_calls, ...fields }: Cells,
+  { additional_kwargs, invalid_tool_calls, content_blocks, ...fields }: Cells,
   role: Role,
   read: Read,
 ): Message {
@@ -51,5 +52,10 @@ function messageOf(
   const calls = [...listOf(fields.tool_calls), ...invalid];
   const { function_call, refusal, audio, reasoning_content } = extra;
   const tool_calls = calls.length > 0 ? calls : extra.tool_calls;
-  return readMessage({ function_call, refusal, audio, reasoning_content, ...fields, tool_calls }, role, read);
+  const content = content_blocks ?? fields.content;
+  return readMessage(
+    { function_call, refusal, audio, reasoning_content, ...fields, content, tool_calls },
+    role,
+    read,
+  );
 }

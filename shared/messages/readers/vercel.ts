@@ -2,13 +2,27 @@
 import { type Cells, isObject } from "../../util/json.ts";
 import { type Part, THINKING } from "../message.ts";
 import { readMessage, roleOf } from "./chat.ts";
-import { freeformCall, listOf, payloadOf, type Read, type Reader, result, resultOfParts } from "./reader.ts";
+import {
+  finished,
+  freeformCall,
+  listOf,
+  payloadOf,
+  type Read,
+  type Reader,
+  result,
+  resultOfParts,
+} from "./reader.ts";
 
 /** Parts for the user interface, which no model reads or writes as its answer. */
 const DISPLAY_ONLY = /^(?:step-start|source(?:-url|-document)?|tool-approval-(?:request|response)|data-.+)$/;
 
 export const vercel: Reader = {
   messages(value, read) {
+    // A saved result has its steps, and a saved step its content. Their other fields are getters, which JSON drops.
+    if (value.totalUsage != null && Array.isArray(value.steps))
+      return read.messages(value.steps, "assistant");
+    if (value.usage != null && value.finishReason != null && Array.isArray(value.content))
+      return finished([{ role: "assistant", parts: read.parts(value.content) }], value.finishReason);
     if ((value.toolInvocations ?? value.toolResults) == null) return undefined;
     const { toolInvocations, toolResults, steps, ...message } = value;
     // Version 4 repeats a message's calls among its `parts`, if it has any.

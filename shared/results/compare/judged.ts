@@ -1,7 +1,8 @@
 /** Has a pairwise judge choose between two runs' stored responses, pair by pair. */
 import type { Row } from "../../dataset/rows/row.ts";
+import { messageCells } from "../../messages/turn.ts";
 import { Refusal, unlessFailed } from "../../util/errors.ts";
-import { type Cells, parseVerbatim, stringifyExact } from "../../util/json.ts";
+import { type Cells, isObject, parseVerbatim, stringifyExact } from "../../util/json.ts";
 import { columnsOf, forEachRow, type StoredResult, tableRows } from "../rows.ts";
 import type { PairedMetric } from "./align.ts";
 import { promptColumn } from "../../scoring/case-key.ts";
@@ -35,13 +36,14 @@ export async function judgePairs(pairing: Pairing, judge: Judge): Promise<Judged
   const after = new Float64Array(candidate.keys.length).fill(NOT_APPLICABLE);
   const atWorst = new Float64Array(before.length).fill(1);
 
-  const waiting = new Map<number, { index: number; response: unknown }[]>();
+  const waiting = new Map<number, { index: number; response: unknown; steps: Cells[] }[]>();
   const isPaired = (index: number): boolean => pairing.sizes[1][pairing.caseOf[0][index]!]! > 0;
   const keep = (row: Row): void => {
     const response = unlessFailed(() => row.exact("response"));
     const at = pairing.caseOf[0][row.index]!;
-    if (response === undefined) before[row.index] = atWorst[row.index] = FAILED;
-    else (waiting.get(at) ?? waiting.set(at, []).get(at)!).push({ index: row.index, response });
+    const steps = unlessFailed(() => messageCells(row.chat.steps() ?? []));
+    if (response === undefined || !steps) before[row.index] = atWorst[row.index] = FAILED;
+    else (waiting.get(at) ?? waiting.set(at, []).get(at)!).push({ index: row.index, response, steps });
   };
   await forEachRow(baseline.result, keep, isPaired);
 
@@ -52,7 +54,12 @@ export async function judgePairs(pairing: Pairing, judge: Judge): Promise<Judged
         const other = waiting.get(pairing.caseOf[1][row.index]!)?.shift();
         if (!other) continue;
         judgedPairs.push([other.index, row.index]);
-        yield `${stringifyExact({ ...inputsOf(row, candidate.result), baseline_model_response: other.response })}\n`;
+        // Where either side used tools, the baseline comes as messages, so that each is judged by its own steps.
+        const hasSteps = other.steps.length > 0 || unlessFailed(() => row.chat.steps()?.length);
+        const baseline_model_response = hasSteps
+          ? [...other.steps, answerMessage(other.response)]
+          : other.response;
+        yield `${stringifyExact({ ...inputsOf(row, candidate.result), baseline_model_response })}\n`;
       }
     }
   }
@@ -69,6 +76,11 @@ export async function judgePairs(pairing: Pairing, judge: Judge): Promise<Judged
     metric: { name, scale, scores: [before, after] },
     atWorst: { name, scale, scores: [atWorst, after] },
   };
+}
+
+function answerMessage(response: unknown): Cells {
+  if (isObject(response) && response.tool_calls != null) return { ...response, role: "assistant" };
+  return { role: "assistant", content: typeof response === "string" ? response : stringifyExact(response) };
 }
 
 /** The row that the judge sees: standard column names, no scores, and the prompt from before the run's template. */

@@ -74,7 +74,8 @@ def pydantic_ai():
 def claude():
     thinking = {"type": "thinking", "thinking": THOUGHT, "signature": "s"}
     calls = [{"type": "tool_use", "id": c["id"], "name": c["name"], "input": c["input"]} for c in CALLS]
-    replies = iter([([thinking, *calls], "tool_use"), ([thinking, {"type": "text", "text": ANSWER}], "end_turn")])
+    closing = ([thinking, {"type": "text", "text": ANSWER}], "end_turn")
+    replies = iter([([thinking, *calls], "tool_use"), closing, closing])
     requests = []
 
     def answer(request):
@@ -92,17 +93,20 @@ def claude():
         http_client=httpx2.Client(transport=httpx2.MockTransport(answer)),
     )
     turns = zip(["user", "assistant", "user"], [GREETING, WELCOME, PROMPT])
-    final = client.beta.messages.tool_runner(
-        model="m",
-        max_tokens=100,
-        system=SYSTEM,
-        messages=[{"role": role, "content": content} for role, content in turns],
-        tools=[anthropic.beta_tool(level), anthropic.beta_tool(gates)],
-    ).until_done()
-    request = requests[-1]
+    log = [{"role": role, "content": content} for role, content in turns]
+    settings = dict(model="m", max_tokens=100, system=SYSTEM)
+    tools = [anthropic.beta_tool(level), anthropic.beta_tool(gates)]
+    runner = client.beta.messages.tool_runner(**settings, messages=list(log), tools=tools)
+    for message in runner:
+        log.append(message.to_dict())
+        if results := runner.generate_tool_call_response():
+            log.append(results)
+    # The runner leaves earlier turns with the server, so the whole conversation is sent once more.
+    sent = [{"role": m["role"], "content": m["content"]} for m in log[:-1]]
+    final = client.messages.create(**settings, messages=sent)
     return {
-        "request and model_dump": {"request": request, "response": final.model_dump()},
-        "messages and to_dict": {"system": SYSTEM, "messages": [*request["messages"], final.to_dict()]},
+        "request and model_dump": {"request": requests[-1], "response": final.model_dump()},
+        "tool_runner and to_dict": {"system": SYSTEM, "messages": log},
     }
 
 

@@ -1,59 +1,30 @@
-// Measures the coverage of every interval, and the gate's errors and power. Exits with 1 if a goal is missed.
+// Measures the coverage of every interval, and the verdicts' errors and power. Exits with 1 if a goal is missed.
 import {
   correctedCoverage,
   equalCorpora,
   groupedRuns,
   meanCoverage,
   passRate,
-  ratings,
   seeded,
   share,
-  skewed,
   twoRuns,
-  UNBOUNDED,
-  type Scores,
 } from "../test/stats/simulation.ts";
-import { checkGoal, sized } from "./support/measure.ts";
+import {
+  ALL,
+  coverage,
+  fallName,
+  FALLS,
+  goal,
+  GOOD,
+  MID_SCALE,
+  nameOf,
+  percent,
+  table,
+  trials,
+  trialsAt,
+} from "./support/simulation-tables.ts";
 
 const random = seeded(1);
-const SIZES = [30, 200, 2000];
-const MIDDLING = ratings(10, 20, 40, 20, 10);
-const GOOD = ratings(2, 3, 10, 35, 50);
-const EXCELLENT = ratings(2, 1, 1, 6, 90);
-const MID_SCALE: Scores[] = [passRate(0.5), MIDDLING, skewed(1.5)];
-const ALL = [...MID_SCALE, ...[0.85, 0.95, 0.99, 0.999].map(passRate), GOOD, EXCELLENT, skewed(9), UNBOUNDED];
-const FALLS: [Scores, Scores][] = [
-  [passRate(0.85), passRate(0.8)],
-  [passRate(0.85), passRate(0.7)],
-  [passRate(0.99), passRate(0.95)],
-  [GOOD, ratings(4, 6, 15, 35, 40)],
-  [skewed(3), skewed(4)],
-];
-
-const percent = (value: number): string => `${(100 * value).toFixed(1)}%`;
-const trials = (count: number): number => sized(count, 2);
-const trialsAt = (rows: number): number => trials(rows > 200 ? 4000 : 10_000);
-
-function goal(met: boolean, text: string): string {
-  return checkGoal(met) ? text : `${text} MISSED`;
-}
-
-const coverage = (value: number): string => goal(value >= 0.93, percent(value));
-
-function table<Case>(
-  title: string,
-  cases: Case[],
-  nameOf: (item: Case) => string,
-  cell: (item: Case, size: number) => string,
-  sizes = SIZES,
-): void {
-  console.log(`\n${title}`);
-  const rowOf = (item: Case): object => Object.fromEntries(sizes.map((size) => [size, cell(item, size)]));
-  console.table(Object.fromEntries(cases.map((item) => [nameOf(item), rowOf(item)])));
-}
-
-const nameOf = ({ name }: Scores): string => name;
-const fallName = ([from, to]: [Scores, Scores]): string => `${from.name} to ${to.mean}`;
 
 table("Mean, by rows: coverage (plain t's coverage), width over t's", ALL, nameOf, (scores, rows) => {
   const result = meanCoverage(scores, rows, trialsAt(rows), random);
@@ -73,7 +44,7 @@ table(
 );
 
 table(
-  "Gate on an unchanged system, by rows: failures with one metric; with ten",
+  "Verdict on an unchanged system, by rows: worse with one metric; with ten",
   ALL,
   nameOf,
   (scores, rows) =>
@@ -87,7 +58,7 @@ table(
 );
 
 table(
-  "Gate's power (an unpaired t test's), by rows: with one metric; as one of ten",
+  "Verdict's power (an unpaired t test's), by rows: with one metric; as one of ten",
   FALLS,
   fallName,
   ([from, to], rows) =>

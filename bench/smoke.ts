@@ -25,6 +25,7 @@ const BENCHMARKS: Record<string, string[]> = {
   "emulators.ts": [data],
   "faults.ts": ["2"],
   "intervals.ts": [],
+  "gates.ts": [],
   "monitor.ts": ["--rate", "200", "--seconds", "1"],
   "quota.ts": ["--minutes", "0.01"],
   "scale.ts": [data],

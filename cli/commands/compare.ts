@@ -13,6 +13,7 @@ import { print, printJson, printMessage } from "../output/terminal.ts";
 
 interface Options extends AlignOptions, Pick<SpecOptions, "spec" | "set"> {
   gate?: boolean;
+  tolerate?: Record<string, number>;
   maxDrop?: Record<string, number>;
   judge?: string;
   html?: string;
@@ -30,6 +31,11 @@ export function addCompareCommand(program: Command): void {
     .option("--group-by <column>", "rows with the same value here are not independent")
     .option("--gate", "exit with 1 if a candidate is worse")
     .option(
+      "--tolerate <metric=size>",
+      "a --gate that passes this metric unless it fell by more; several as bleu=0.01,chrf=0.02",
+      addDrops,
+    )
+    .option(
       "--max-drop <metric=size>",
       "a stricter --gate: also fail unless a larger drop is ruled out; several as bleu=0.01,chrf=0.02",
       addDrops,
@@ -46,7 +52,7 @@ export function addCompareCommand(program: Command): void {
 }
 
 async function compare(evaluations: Evaluations, references: string[], options: Options): Promise<void> {
-  const { metrics, pairBy, groupBy, maxDrop, judge, html } = options;
+  const { metrics, pairBy, groupBy, tolerate, maxDrop, judge, html } = options;
   if (judge === undefined && (options.spec ?? options.set)) {
     throw new Refusal("usage", "--spec and --set are for the judge; add --judge METRIC");
   }
@@ -54,7 +60,7 @@ async function compare(evaluations: Evaluations, references: string[], options: 
     metrics,
     pairBy,
     groupBy,
-    gate: options.gate || maxDrop ? { maxDrop } : undefined,
+    gate: options.gate || tolerate || maxDrop ? { tolerate, maxDrop } : undefined,
     judge:
       judge === undefined
         ? undefined

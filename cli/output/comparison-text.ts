@@ -9,7 +9,11 @@ import {
   adjustmentNote,
   intervalName,
   intervalText,
+  isAdverse,
+  lostText,
   mostChangedFirst,
+  placeText,
+  scoreText,
   settleText,
 } from "../../shared/results/compare/wording.ts";
 import { count, decimal, decimalBeside, signed } from "../../shared/util/number-text.ts";
@@ -51,7 +55,7 @@ function candidateBlocks(candidate: Candidate, run: ComparedRun, comparisons: nu
   ];
   const metrics = Object.entries(candidate.metrics);
   const rows = metrics.flatMap(([name, metric]) => [
-    cellsOf(name, metric),
+    cellsOf(name, metric, metric.lost),
     ...(metric.corpus
       ? [cellsOf(`${name}, corpus${metric.corpus.sampled ? " (sample)" : ""}`, metric.corpus)]
       : []),
@@ -79,7 +83,7 @@ function candidateBlocks(candidate: Candidate, run: ComparedRun, comparisons: nu
   ];
 }
 
-function cellsOf(name: string, figures: PairedFigures): string[] {
+function cellsOf(name: string, figures: PairedFigures, lost = 0): string[] {
   const { baseline, candidate, difference, pairs, verdict, rows_to_settle: needed } = figures;
   return [
     name,
@@ -88,18 +92,24 @@ function cellsOf(name: string, figures: PairedFigures): string[] {
     signed(difference),
     intervalText(figures),
     count(pairs),
-    needed === null ? verdict : `${verdict} (${settleText(needed)})`,
+    (lost > 0 ? `${lostText({ lost })}: ` : "") +
+      (needed === null ? verdict : `${verdict} (${settleText(needed)})`),
   ];
 }
 
 /** The rows that fell most, for one metric that is worse. The page and the JSON have them for all metrics. */
 function worstChanges(compared: Candidate): string {
-  const [name, metric] = mostChangedFirst(compared).find(([, { verdict }]) => verdict === "worse") ?? [];
+  const [name, metric] = mostChangedFirst(compared).find(([, each]) => isAdverse(each)) ?? [];
   if (!metric) return "";
   const excerpt = (text: string | null): string => (text ?? "").slice(0, EXCERPT).toWellFormed();
   const rows = metric.changed.worse.slice(0, SHOWN_CHANGES).flatMap(({ id, input, baseline, candidate }) => [
-    [excerpt(id ?? input).slice(0, 30), "was", decimal(baseline.score), excerpt(baseline.response)],
-    ["", "now", decimal(candidate.score), excerpt(candidate.response)],
+    [excerpt(id ?? input).slice(0, 30), "was", scoreText(baseline.score), excerpt(baseline.response)],
+    [
+      "",
+      "now",
+      scoreText(candidate.score),
+      excerpt(candidate.score === null ? candidate.explanation : candidate.response),
+    ],
   ]);
   return `Worst changes in ${name}:\n${columns(rows, "llr")}`;
 }
@@ -110,9 +120,8 @@ function rankingTable({ runs, metrics }: Comparison): string {
   const rows = runs.map((run, index) => [
     run.name,
     ...ranked.map(([name, { ranking }]) => {
-      const rank = ranking.find((place) => place.index === index)?.rank;
-      const isTied = ranking.filter((place) => place.rank === rank).length > 1;
-      return rank === undefined ? "-" : `${isTied ? "=" : ""}${rank} (${decimal(run.metrics[name]?.mean)})`;
+      const place = ranking.find((each) => each.index === index);
+      return place ? `${placeText(place, ranking)} (${decimal(run.metrics[name]?.mean)})` : "not compared";
     }),
   ]);
   const heads = ["rank (mean)", ...ranked.map(([name]) => name)];

@@ -20,6 +20,8 @@ export interface CompareOptions extends HomeOptions {
   groupBy?: string;
   /** Also decides whether each candidate may ship, in `gate.passed`. */
   gate?: boolean;
+  /** A gate that passes these metrics unless they fell by more than this. */
+  tolerate?: Record<string, number>;
   /** A stricter gate: by metric, the drop that must be ruled out. */
   maxDrop?: Record<string, number>;
 }
@@ -35,13 +37,15 @@ const homeOptions = {
   env: z.record(z.string(), z.string().optional()).optional(),
 };
 const names = z.array(z.string()).min(1).optional();
+const sizes = z.record(z.string(), z.number().nonnegative()).optional();
 const compareOptions = z.strictObject({
   ...homeOptions,
   metrics: names,
   pairBy: names,
   groupBy: z.string().optional(),
   gate: z.boolean().optional(),
-  maxDrop: z.record(z.string(), z.number().nonnegative()).optional(),
+  tolerate: sizes,
+  maxDrop: sizes,
 });
 const exportOptions = z.strictObject({
   ...homeOptions,
@@ -63,11 +67,19 @@ export async function compare(
   candidates: ResultReference | ResultReference[],
   options: CompareOptions = {},
 ): Promise<Comparison> {
-  const { home, env, gate, maxDrop, ...pairing } = validate(compareOptions, options, "compare", "usage");
+  const { home, env, gate, tolerate, maxDrop, ...pairing } = validate(
+    compareOptions,
+    options,
+    "compare",
+    "usage",
+  );
   const references = [baseline, candidates].flat().map(referenceOf);
   const { useHome } = await import("./evaluate.ts");
   return useHome({ home, env }, (evaluations) =>
-    evaluations.compare(references, { ...pairing, gate: gate || maxDrop ? { maxDrop } : undefined }),
+    evaluations.compare(references, {
+      ...pairing,
+      gate: gate || tolerate || maxDrop ? { tolerate, maxDrop } : undefined,
+    }),
   );
 }
 

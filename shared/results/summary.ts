@@ -70,11 +70,11 @@ export interface RunInfo {
 export interface GateCheck {
   /** A metric, or for `require` one of its figures, such as `bleu/mean`. */
   metric: string;
-  rule: "finished" | "require" | "not_worse" | "max_drop";
+  rule: "finished" | "require" | "not_worse" | "tolerate" | "max_drop";
   passed: boolean;
   /** A sentence with the figures that decided it. */
   detail: string;
-  /** For `not_worse`, the same as numbers. */
+  /** For `not_worse` and `tolerate`, the same as numbers. */
   figures?: GateFigures;
 }
 
@@ -89,6 +89,8 @@ export interface GateFigures {
   adjusted: Difference["adjusted"];
   comparisons: number;
   verdict: Difference["verdict"];
+  /** What decided the check, if the verdict did not. */
+  remark?: string;
 }
 
 export interface GateResult {

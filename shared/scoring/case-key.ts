@@ -27,9 +27,10 @@ type Role = "id" | "question" | "log" | "input" | "output";
 /**
  * Returns the function that gives a row's case key: a 53-bit hash that does not depend on the row's place or its
  * file's format. It is of the `group_by` value, else of the `id`, else of all the inputs if they hold a question.
+ * `outputs` are further columns that are no inputs.
  */
-export function caseKeysFor(spec: Spec): (row: Row) => number {
-  const roles = new Map<string, Role>();
+export function caseKeysFor(spec: Spec, outputs: string[] = []): (row: Row) => number {
+  const roles = new Map<string, Role>(outputs.map((name) => [name, "output"]));
   const roleOf = (name: string): Role => roles.get(name) ?? remembered(roles, name, () => roleIn(spec, name));
   return (row) => {
     const group = spec.group_by === undefined ? "" : cellText(row, spec.group_by).trim().normalize();

@@ -27,6 +27,10 @@ const gate = z
       .min(1)
       .max(1000)
       .optional(),
+    tolerate: z
+      .record(name, z.number().nonnegative())
+      .optional()
+      .describe("By metric, the largest fall that passes."),
     max_drop: z.record(name, z.number().nonnegative()).optional(),
     metrics: names.optional(),
     pair_by: names.optional(),

@@ -1,6 +1,6 @@
 /** The cluster-robust (CR2) variance of a mean, for rows that come in groups and are not independent within one. */
-import type { Sample } from "./interval.ts";
-import { mean, type Moments, momentsOf } from "./moments.ts";
+import { type Interval, meanInterval, type Range, type Sample } from "./interval.ts";
+import { addValue, mean, type Moments, NO_MOMENTS } from "./moments.ts";
 
 /** Takes the groups one at a time, so it needs the moments of all their rows first. */
 export class Clusters {
@@ -29,21 +29,43 @@ export class Clusters {
   }
 }
 
-/** A value, and the number of its group, from 0. */
-export type Grouped = { value: number; group: number };
-
-/** The values' moments, and the independent sample that they amount to. */
-export function clustered(values: readonly Grouped[]): { moments: Moments; sample: Sample } {
-  const moments = momentsOf(Float64Array.from(values, ({ value }) => value));
-  const groups = values.reduce((most, { group }) => Math.max(most, group + 1), 0);
-  const [sums, sizes] = [new Float64Array(groups), new Int32Array(groups)];
-  for (const { value, group } of values) {
-    sums[group]! += value;
-    sizes[group]!++;
-  }
+/** The independent sample that some groups amount to. `moments` are those of all their rows. */
+export function sampleOfSums(moments: Moments, sums: ArrayLike<number>, sizes: ArrayLike<number>): Sample {
   const clusters = new Clusters(moments);
-  sizes.forEach((size, group) => size > 0 && clusters.add(sums[group]!, size));
-  return { moments, sample: clusters.sample() };
+  for (let group = 0; group < sizes.length; group++)
+    if (sizes[group]) clusters.add(sums[group]!, sizes[group]!);
+  return clusters.sample();
+}
+
+/** Values that come in groups, numbered from 0. It keeps two numbers for each group. */
+export class GroupedValues {
+  readonly moments = { ...NO_MOMENTS };
+  readonly #sums: number[] = [];
+  readonly #sizes: number[] = [];
+
+  static of<Item extends { group: number }>(items: Item[], valueOf: (item: Item) => number): GroupedValues {
+    const values = new GroupedValues();
+    for (const item of items) values.add(valueOf(item), item.group);
+    return values;
+  }
+
+  add(value: number, group: number): void {
+    while (this.#sizes.length <= group) {
+      this.#sums.push(0);
+      this.#sizes.push(0);
+    }
+    addValue(this.moments, value);
+    this.#sums[group]! += value;
+    this.#sizes[group]!++;
+  }
+
+  sample(): Sample {
+    return sampleOfSums(this.moments, this.#sums, this.#sizes);
+  }
+
+  interval(range: Range): Interval | null {
+    return meanInterval(this.moments, range, 0.95, this.sample());
+  }
 }
 
 /** The variance of a sample's mean. */

@@ -28,11 +28,11 @@ export function pearson({ x, y, cross }: Joint): number | null {
   return Math.max(-1, Math.min(1, cross / Math.sqrt(x.m2 * y.m2)));
 }
 
-/** A 95% interval by Fisher's transformation; null under four points. */
-export function pearsonInterval(joint: Joint): Interval | null {
+/** A 95% interval by Fisher's transformation; null under four independent points. */
+export function pearsonInterval(joint: Joint, independent = joint.x.n): Interval | null {
   const correlation = pearson(joint);
-  if (correlation === null || joint.x.n < 4) return null;
-  const margin = criticalValue(0.95, Infinity) / Math.sqrt(joint.x.n - 3);
+  if (correlation === null || independent < 4) return null;
+  const margin = criticalValue(0.95, Infinity) / Math.sqrt(independent - 3);
   return [Math.tanh(Math.atanh(correlation) - margin), Math.tanh(Math.atanh(correlation) + margin)];
 }
 

@@ -1,5 +1,6 @@
 /** The paired t comparison of one metric's row scores in two runs. */
-import { intervalAround, withPseudoRows, type Estimate, type Range } from "./interval.ts";
+import { sampleOfSums } from "./clusters.ts";
+import { intervalAround, withPseudoRows, type Estimate, type Range, type Sample } from "./interval.ts";
 import { addValue, mean, NO_MOMENTS, type Moments } from "./moments.ts";
 import type { Scale } from "./scale.ts";
 import { concludeDifference, type Difference } from "./verdict.ts";
@@ -9,6 +10,9 @@ export interface Pairs {
   scale: Scale;
   baselineSum: number;
   candidateSum: number;
+  /** The lowest and highest of 0 and the scores. */
+  low: number;
+  high: number;
   differences: Moments;
   groupSums: number[];
   groupSizes: number[];
@@ -18,6 +22,12 @@ export interface PairedDifference extends Difference {
   /** The means over the paired rows. */
   baseline: number;
   candidate: number;
+  /** The number of independent pairs that the pairs amount to. */
+  cases: number;
+  /** How much worse the candidate's mean is; negative for a gain. */
+  fall: number;
+  /** The width of the scale. One with no range reaches from 0 to the extremes seen. */
+  span: number;
   /**
    * The largest drop that a 95% interval cannot rule out, allowing for rare rows that fall by the whole range.
    * `max_drop` passes if this is no greater. Negative when a gain is certain, null when unknown.
@@ -26,10 +36,7 @@ export interface PairedDifference extends Difference {
 }
 
 /** The differences, as a sample of `n` independent units. */
-interface Sample {
-  n: number;
-  center: number;
-  m2: number;
+interface Differences extends Sample {
   /** The largest difference in one unit. */
   reach: number;
 }
@@ -42,6 +49,8 @@ export function newPairs({ range, better }: Scale): Pairs {
     scale: { range, better },
     baselineSum: 0,
     candidateSum: 0,
+    low: 0,
+    high: 0,
     differences: { ...NO_MOMENTS },
     groupSums: [],
     groupSizes: [],
@@ -57,6 +66,8 @@ export function addPair(pairs: Pairs, baseline: number, candidate: number, group
   const after = typeof better === "object" ? Math.abs(candidate - better.near) : candidate;
   pairs.baselineSum += before;
   pairs.candidateSum += after;
+  pairs.low = Math.min(pairs.low, before, after);
+  pairs.high = Math.max(pairs.high, before, after);
   addValue(pairs.differences, after - before);
   if (group === undefined) return;
 
@@ -89,40 +100,40 @@ export function comparePairs(pairs: Pairs, comparisons: number): PairedDifferenc
     ...concludeDifference(evidence, comparisons),
     baseline: pairs.baselineSum / n,
     candidate: pairs.candidateSum / n,
+    cases: sample.n,
+    fall: higherIsBetter ? 0 - sample.center : sample.center,
+    span: span ?? pairs.high - pairs.low,
     possibleDrop: open && (higherIsBetter ? 0 - open[0] : open[1]),
   };
 }
 
+/** Whether so many independent pairs could give a verdict at all: if each changed alike. */
+export function canShowDifference(cases: number, comparisons: number): boolean {
+  const estimate = estimateOf({ n: cases, center: 1, m2: 0, reach: 1 }, 1);
+  const evidence = { pairs: cases, difference: 1, anyChanged: true, higherIsBetter: true, estimate };
+  return concludeDifference(evidence, comparisons).verdict === "better";
+}
+
 /** A paired t estimate, with pseudo-rows at plus and minus `reach` whose weight falls as more rows differ. */
-function estimateOf(sample: Sample, reach: number): Estimate | null {
+function estimateOf(sample: Differences, reach: number): Estimate | null {
   if (sample.n < 2) return null;
   const changes = reach === 0 ? 0 : sample.m2 / reach ** 2;
   return withPseudoRows(sample, [-reach, reach], 1 / (1 + (changes / AMPLE_CHANGES) ** 2));
 }
 
-function sampleOfRows(differences: Moments): Sample {
+function sampleOfRows(differences: Moments): Differences {
   const { n, m2, min, max } = differences;
   return { n, center: mean(differences)!, m2, reach: Math.max(-min!, max!) };
 }
 
-/** The cluster-robust (CR2) variance. Groups of unequal size count as fewer groups (Kish's number). */
-function sampleOfGroups({ differences, groupSums, groupSizes }: Pairs): Sample {
+function sampleOfGroups({ differences, groupSums, groupSizes }: Pairs): Differences {
   const rows = differences.n;
   if (groupSizes.reduce((total, size) => total + size) !== rows) {
     throw new RangeError("Either every pair has a group or none has");
   }
-  const center = mean(differences)!;
-  let variance = 0;
-  let squaredSizes = 0;
-  let largestSum = 0;
-  groupSizes.forEach((size, group) => {
-    const sum = groupSums[group]!;
-    if (size < rows) variance += (sum - size * center) ** 2 / (rows * (rows - size));
-    squaredSizes += size ** 2;
-    largestSum = Math.max(largestSum, Math.abs(sum));
-  });
-  const n = rows ** 2 / squaredSizes;
-  return { n, center, m2: variance * n * (n - 1), reach: (largestSum * n) / rows };
+  const sample = sampleOfSums(differences, groupSums, groupSizes);
+  const largestSum = groupSums.reduce((largest, sum) => Math.max(largest, Math.abs(sum)), 0);
+  return { ...sample, reach: (largestSum * sample.n) / rows };
 }
 
 /** The largest difference that one pair can have. */

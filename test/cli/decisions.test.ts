@@ -56,7 +56,8 @@ test("the table and the gate show one interval, by name, and options add up", as
     cli(["run", write("b.jsonl", answers(20)), ...metrics, "--out", "b"]),
   ]);
   const args = ["compare", "a", "b", "--metrics", "exact_match", "--metrics", "chrf"];
-  const [text, json, twins, named] = await Promise.all([
+  const [tolerant, text, json, twins, named] = await Promise.all([
+    cli([...args, "--tolerate", "chrf=0.9,exact_match=0.5"]),
     cli([...args, "--max-drop", "chrf=0.9,exact_match=0.01"]),
     cli([...args, "--json"]),
     cli(["compare", "a", "a"]),
@@ -71,6 +72,8 @@ test("the table and the gate show one interval, by name, and options add up", as
   expect(text.stdout).toContain(`Gate failed against run old (${baseline})`);
   expect(text.stdout).toMatch(/^pass +chrf +a drop of over 0.9 is ruled out .*"worse" still fails$/m);
   expect(text.stdout).toMatch(/^FAIL +exact_match +a drop of over 0.01 is not ruled out/m);
+  expect(tolerant.status).toBe(0);
+  expect(tolerant.stdout).toMatch(/^pass +exact_match +worse, within the tolerated 0.5: /m);
   expect(twins.stdout).toMatch(/^chrf .* no row differs +40 +same$/m);
   expect(named.stderr).toMatch(new RegExp(`no result "old".* has the id ${baseline}`));
 });

@@ -106,6 +106,16 @@ describe.each([
     ).toEqual([2, 7]);
   });
 
+  test("runs that different versions of the judge scored do not compare", async () => {
+    let modelVersion = "january";
+    const { run, cli } = await setUp(rows(3), {}, { reply: () => ({ text: rating(4), modelVersion }) });
+    await run("--out", "before");
+    modelVersion = "march";
+    await run("--out", "after");
+    const { status, stderr } = await cli(["compare", "before", "after", "--gate"]);
+    expect([status, stderr]).toEqual([2, expect.stringContaining("january against march")]);
+  });
+
   test("a repeated run makes one call, 1% of changed rows costs 1%, and --no-cache asks again", async () => {
     const { run, write } = await setUp(rows(100), {});
     const [first, second] = [await run(), await run()];

@@ -51,6 +51,10 @@ test("a gate fails if any candidate is worse, and maxDrop is a stricter gate", a
   const passes = async (drop: number) =>
     (await compare(baseline, close, { ...options, maxDrop: { exact_match: drop } })).gate!.passed;
   expect([await passes(0.01), await passes(0.5)]).toEqual([false, true]);
+
+  const tolerates = async (fall: number) =>
+    (await compare(baseline, close, { ...options, tolerate: { exact_match: fall } })).gate!.passed;
+  expect([await tolerates(0.01), await tolerates(0.05)]).toEqual([false, true]);
 });
 
 test("exportResult writes into the result's folder or into out, and returns the paths", async () => {

@@ -1,5 +1,6 @@
 // Seeded experiments that the tests run briefly and bench/ runs in full.
 import { addCorpusPair, compareCorpus, newCorpusPairs } from "../../shared/stats/bootstrap.ts";
+import { GroupedValues } from "../../shared/stats/clusters.ts";
 import { correctedMean } from "../../shared/stats/corrected-mean.ts";
 import { addPoint, newJoint } from "../../shared/stats/correlation.ts";
 import { criticalValue, meanInterval, type Interval, type Range } from "../../shared/stats/interval.ts";
@@ -161,4 +162,47 @@ export function correctedCoverage(
     sums.labelsWidth += widthOf(meanInterval(labelled.y, truth.range)!);
   }
   return { coverage: sums.covered / trials, width: sums.width / sums.labelsWidth };
+}
+
+/** Whether the mean's interval covers it. A share `alike` of a case's rows have the case's own score. */
+export function repeatedCases(
+  scores: Scores,
+  cases: number,
+  { alike, uneven }: { alike: number; uneven: boolean },
+  random: Random,
+) {
+  const values = new GroupedValues();
+  for (let group = 0; group < cases; group++) {
+    const own = scores.at(random());
+    for (let left = uneven ? 1 + Math.floor(20 * random() ** 2) : 20; left > 0; left--)
+      values.add(random() < alike ? own : scores.at(random()), group);
+  }
+  // With under two effective cases there is no interval, which claims nothing.
+  const holds = (interval: Interval | null): boolean => !interval || covers(interval, scores.mean);
+  return {
+    byCase: holds(meanInterval(values.moments, scores.range, 0.95, values.sample())),
+    byRow: holds(meanInterval(values.moments, scores.range)),
+  };
+}
+
+/** Whether the corrected mean covers a pass rate of 0.5, where the five rows of each of 200 cases are alike. */
+export function correctedOverCases(labels: number, wholeCases: boolean, random: Random): boolean {
+  const joint = newJoint();
+  const labelled: { score: number; label: number; group: number }[] = [];
+  const unlabelled = new GroupedValues();
+  for (let group = 0; group < 200; group++) {
+    const label = Number(random() < 0.5);
+    const score = random() < 0.2 ? 1 : label;
+    for (let row = 0; row < 5; row++) {
+      if (wholeCases ? 5 * group < labels : random() < labels / 1000) {
+        labelled.push({ score, label, group });
+        addPoint(joint, score, label);
+      } else unlabelled.add(score, group);
+    }
+  }
+  const { ci95 } = correctedMean(joint, unlabelled.moments, [0, 1], {
+    errors: (weight) => GroupedValues.of(labelled, ({ label, score }) => label - weight * score).sample(),
+    unlabelled: unlabelled.sample(),
+  })!;
+  return covers(ci95, 0.5);
 }

@@ -75,6 +75,7 @@ const gateFigures = objectOf<GateFigures>({
   adjusted: pair.nullable().describe("The 95% interval, widened for the number of comparisons."),
   comparisons: count,
   verdict: z.enum(["better", "worse", "inconclusive", "same"]),
+  remark: z.string().optional().describe("What decided the check, if the verdict did not."),
 });
 
 const gate = objectOf<GateResult>({
@@ -84,7 +85,7 @@ const gate = objectOf<GateResult>({
   checks: z.array(
     objectOf<GateCheck>({
       metric: z.string(),
-      rule: z.enum(["finished", "require", "not_worse", "max_drop"]),
+      rule: z.enum(["finished", "require", "not_worse", "tolerate", "max_drop"]),
       passed: z.boolean(),
       detail: z.string(),
       figures: gateFigures.optional(),

@@ -1,7 +1,8 @@
 /** Measures a judge's bias towards the first response and towards longer ones. */
+import { GroupedValues } from "../../stats/clusters.ts";
 import { addPoint, type Joint, newJoint, pearson, pearsonInterval } from "../../stats/correlation.ts";
-import { type Interval, meanInterval } from "../../stats/interval.ts";
-import { mean, momentsOf, ROUNDING } from "../../stats/moments.ts";
+import type { Interval } from "../../stats/interval.ts";
+import { mean, ROUNDING } from "../../stats/moments.ts";
 import { addPair, comparePairs, newPairs } from "../../stats/paired.ts";
 
 export interface PositionBias {
@@ -28,24 +29,31 @@ export interface Labelled {
   label: number;
   /** The response's length in characters; for a pair, minus the baseline's. */
   length: number | undefined;
+  /** The number of its case. */
+  group: number;
 }
 
-/** `orderEffects` holds, for each row, the candidate's score when shown first minus its score when shown second. */
-export function positionBias(orderEffects: number[]): PositionBias | null {
-  if (orderEffects.length === 0) return null;
-  const moments = momentsOf(Float64Array.from(orderEffects));
+export interface OrderEffect {
+  /** The candidate's score when shown first, minus its score when shown second. */
+  effect: number;
+  group: number;
+}
+
+export function positionBias(rows: OrderEffect[]): PositionBias | null {
+  if (rows.length === 0) return null;
+  const effects = GroupedValues.of(rows, ({ effect }) => effect);
   return {
-    rows: orderEffects.length,
-    consistency: orderEffects.filter((effect) => effect === 0).length / orderEffects.length,
-    bias: mean(moments)!,
-    ci95: meanInterval(moments, [-1, 1]),
+    rows: rows.length,
+    consistency: rows.filter(({ effect }) => effect === 0).length / rows.length,
+    bias: mean(effects.moments)!,
+    ci95: effects.interval([-1, 1]),
   };
 }
 
 export function pairwiseLengthBias(rows: Labelled[]): LengthBias | null {
   const pairs = newPairs({ range: [0, 1] });
-  for (const { score, label, length } of rows) {
-    if (length) addPair(pairs, length > 0 ? label : 1 - label, length > 0 ? score : 1 - score);
+  for (const { score, label, length, group } of rows) {
+    if (length) addPair(pairs, length > 0 ? label : 1 - label, length > 0 ? score : 1 - score, group);
   }
   const found = comparePairs(pairs, 1);
   if (!found) return null;
@@ -74,7 +82,9 @@ export function pointwiseLengthBias(all: Labelled[]): LengthBias | null {
     judge: pearson(jointOf(rows, ({ score, length }) => [score, length])),
     labels: pearson(lengthOnLabel),
     bias: isLeft ? pearson(unexplained) : null,
-    ci95: isLeft ? pearsonInterval(unexplained) : null,
+    ci95: isLeft
+      ? pearsonInterval(unexplained, GroupedValues.of(rows, ({ score }) => score).sample().n)
+      : null,
   };
 }
 

@@ -1,19 +1,23 @@
 /** Calibration: measures how well a judge's scores in a result agree with people's labels. */
 import type { Row } from "../../dataset/rows/row.ts";
+import { caseKeysFor, NO_CASE_KEY } from "../../scoring/case-key.ts";
+import { GroupedValues } from "../../stats/clusters.ts";
+import { Numbering } from "../../util/numbering.ts";
 import { agreementOf, type Confusion } from "../../stats/agreement.ts";
-import { type CorrectedMean, correctedMean } from "../../stats/corrected-mean.ts";
+import { type Cases, type CorrectedMean, correctedMean } from "../../stats/corrected-mean.ts";
 import { pearson, spearman } from "../../stats/correlation.ts";
-import { type Interval, meanInterval, type Range } from "../../stats/interval.ts";
-import { addValue, mean, type Moments, momentsOf, NO_MOMENTS } from "../../stats/moments.ts";
+import type { Interval, Range } from "../../stats/interval.ts";
+import { mean, type Moments } from "../../stats/moments.ts";
 import { Refusal } from "../../util/errors.ts";
 import { didYouMean } from "../../util/validate.ts";
 import { cellText } from "../../dataset/rows/cell-text.ts";
-import { forEachRow, type StoredResult } from "../rows.ts";
+import { forEachRow, rowCountOf, type StoredResult } from "../rows.ts";
 import type { DescribedStatistics } from "../summary.ts";
 import {
   jointOf,
   type Labelled,
   type LengthBias,
+  type OrderEffect,
   pairwiseLengthBias,
   pointwiseLengthBias,
   type PositionBias,
@@ -80,11 +84,15 @@ export async function calibrate(result: StoredResult, options: CalibrateOptions)
   const verdicts = threshold === undefined ? labelled : passes(labelled, threshold, better, isPairwise);
   const areClasses = threshold !== undefined || (areSteps(labelled) && (!range || sharedRange));
   const labelRange = threshold === undefined ? sharedRange : ([0, 1] as const);
+  const cases: Cases = {
+    errors: (weight) => GroupedValues.of(labelled, ({ label, score }) => label - weight * score).sample(),
+    unlabelled: unlabelled.sample(),
+  };
   return {
     run: run.id,
     metric,
     labels: column,
-    rows: { labelled: labelled.length, unlabelled: unlabelled.n, unscored },
+    rows: { labelled: labelled.length, unlabelled: unlabelled.moments.n, unscored },
     agreement: areClasses ? classAgreement(verdicts, isPairwise) : null,
     pearson: pearson(joint),
     spearman: spearman(
@@ -96,7 +104,8 @@ export async function calibrate(result: StoredResult, options: CalibrateOptions)
     means: {
       judge: summary_metrics[`${metric}/mean`]!,
       labels: mean(joint.y)!,
-      corrected: unlabelled.n > 0 ? correctedMean(joint, unlabelled, labelRange) : null,
+      corrected:
+        unlabelled.moments.n > 0 ? correctedMean(joint, unlabelled.moments, labelRange, cases) : null,
     },
   };
 }
@@ -105,24 +114,34 @@ async function readLabels(
   result: StoredResult,
   { metric, labels }: CalibrateOptions,
   isPairwise: boolean,
-): Promise<{ labelled: Labelled[]; unlabelled: Moments; unscored: number; orderEffects: number[] }> {
+): Promise<{
+  labelled: Labelled[];
+  unlabelled: GroupedValues;
+  unscored: number;
+  orderEffects: OrderEffect[];
+}> {
   const found = {
     labelled: [] as Labelled[],
-    unlabelled: { ...NO_MOMENTS },
+    unlabelled: new GroupedValues(),
     unscored: 0,
-    orderEffects: [] as number[],
+    orderEffects: [] as OrderEffect[],
   };
+  const caseKeyOf = caseKeysFor(result.summary.run.spec, [labels]);
+  const cases = new Numbering(rowCountOf(result));
   await forEachRow(result, (row) => {
+    const key = caseKeyOf(row);
+    const group = cases.numberOf(key === NO_CASE_KEY ? -1 - row.index : key);
     const score = row.cells[`${metric}/score`];
     const label = labelOf(row, labels, isPairwise);
     if (typeof score !== "number") found.unscored += Number(label !== undefined);
-    else if (label === undefined) addValue(found.unlabelled, score);
-    else found.labelled.push({ score, label, length: lengthOf(row, isPairwise) });
+    else if (label === undefined) found.unlabelled.add(score, group);
+    else found.labelled.push({ score, label, length: lengthOf(row, isPairwise), group });
 
     const [first, second] = ["candidate", "baseline"].map((side) =>
       CHOICES.get(row.cells[`${metric}/${side}_first`] as string),
     );
-    if (first !== undefined && second !== undefined) found.orderEffects.push(first - second);
+    if (first !== undefined && second !== undefined)
+      found.orderEffects.push({ effect: first - second, group });
   });
   return found;
 }
@@ -171,11 +190,11 @@ function passes(
 
 function classAgreement(rows: Labelled[], isPairwise: boolean): ClassAgreement {
   const { accuracy, balancedAccuracy, kappa, quadraticKappa, confusion } = agreementOf(rows);
-  const hits = momentsOf(Float64Array.from(rows, ({ label, score }) => Number(label === score)));
+  const hits = GroupedValues.of(rows, ({ label, score }) => Number(label === score));
   const names = new Map(isPairwise ? CHOICES.entries().map(([name, score]) => [score, name]) : []);
   return {
     accuracy,
-    accuracy_ci95: meanInterval(hits, [0, 1]),
+    accuracy_ci95: hits.interval([0, 1]),
     balanced_accuracy: balancedAccuracy,
     kappa,
     quadratic_kappa: quadraticKappa,

@@ -1,10 +1,12 @@
 /** Lines runs up for a comparison: finds the metrics that they share, and pairs their rows. */
+import type { Usage } from "../../models/model.ts";
 import type { Scale } from "../../stats/scale.ts";
 import { Refusal } from "../../util/errors.ts";
 import { rowCountOf, type StoredResult } from "../rows.ts";
 import type { NotCompared } from "./comparison.ts";
 import { type Both, both, type Pairing, pairRows } from "./pairing.ts";
-import { rowKeyCandidates, type RowKeys } from "./row-keys.ts";
+import { declaredGroup, rowKeyCandidates, type RowKeys } from "./row-keys.ts";
+import { mismatchOf } from "./same-dataset.ts";
 import { Fingerprints, readScores, type ScoreTable } from "./score-table.ts";
 
 export interface AlignOptions {
@@ -12,12 +14,13 @@ export interface AlignOptions {
   metrics?: string[];
   /** The columns that identify a row, in place of `id` or the inputs. */
   pairBy?: string[];
-  /** A column whose equal values mark rows that are not independent. */
+  /** A column whose equal values mark rows that are not independent. Default: the runs' `group_by`. */
   groupBy?: string;
 }
 
 export interface Aligned {
   rowKeys: RowKeys;
+  groupBy: string | undefined;
   tables: ScoreTable[];
   /** Each candidate's pairing with the baseline. */
   pairings: Pairing[];
@@ -32,7 +35,7 @@ export interface PairedMetric {
 
 /** The part of a summary that says how a run's metrics score. */
 export interface RunSignatures {
-  run: { id: string };
+  run: { id: string; usage?: Pick<Usage, "model_versions"> };
   statistics: Record<string, { signature: string }>;
 }
 
@@ -46,12 +49,24 @@ export function commonMetrics(summaries: Both<RunSignatures>, only?: string[]): 
     if (lacking)
       return [{ metric, code: "missing_metric", reason: `run ${lacking.run.id} does not have it` }];
     const [before, after] = both(summaries, ({ statistics }) => statistics[metric]!.signature);
-    if (before === after) return [];
+    if (before === after) return versionChange(summaries, metric, before);
     const reason = `its signatures differ: ${partsOnlyIn(before, after)} against ${partsOnlyIn(after, before)}`;
     return [{ metric, code: "different_signature", reason }];
   });
   for (const { metric } of notCompared) names.delete(metric);
   return { common: [...names], notCompared };
+}
+
+/** A signature has only a model's name, and another version may have answered to it. */
+function versionChange(summaries: Both<RunSignatures>, metric: string, signature: string): NotCompared[] {
+  const model = /\|(?:judge|model):([^|]+)/.exec(signature)?.[1];
+  if (model === undefined) return [];
+  const [before, after] = both(summaries, ({ run }) =>
+    run.usage?.model_versions?.[model]?.toSorted().join(" and "),
+  );
+  if (!before || !after || before === after) return [];
+  const reason = `different versions of ${model} scored it: ${before} against ${after}`;
+  return [{ metric, code: "different_version", reason }];
 }
 
 export function noCommonMetric([baseline, candidate]: Both<RunSignatures>, reasons: NotCompared[]): Refusal {
@@ -75,12 +90,14 @@ export async function align(
   options: AlignOptions,
 ): Promise<Aligned> {
   const ways = await rowKeyCandidates(results, options.pairBy);
+  const groupBy = options.groupBy ?? declaredGroup(results);
+  let mismatch: string | undefined;
   for (const rowKeys of ways) {
     const tables: ScoreTable[] = [];
     for (const result of results) {
-      tables.push(await readScores(result, metrics, rowKeys, new Fingerprints(results), options.groupBy));
+      tables.push(await readScores(result, metrics, rowKeys, new Fingerprints(results), groupBy));
     }
-    if (tables[0]!.groups?.every((group) => group === 0)) {
+    if (options.groupBy !== undefined && tables[0]!.groups?.every((group) => group === 0)) {
       throw new Refusal(
         "missing_column",
         `the baseline has no column ${JSON.stringify(options.groupBy)} to group by`,
@@ -88,7 +105,19 @@ export async function align(
     }
     const pairings: Pairing[] = [];
     for (const table of tables.slice(1)) pairings.push(await pairRows([tables[0]!, table], rowKeys));
-    if (pairings.every(({ paired }) => paired > 0)) return { rowKeys, tables, pairings };
+    // Datasets that are known to differ may still share a few inputs by chance.
+    const least = mismatch ? Math.min(...results.map(rowCountOf)) / 2 : 0;
+    if (pairings.some(({ paired }) => paired <= least)) continue;
+    const differing = options.pairBy?.length ? undefined : pairings.map(mismatchOf).find(Boolean);
+    if (differing === undefined) return { rowKeys, groupBy, tables, pairings };
+    mismatch ??= `paired by ${rowKeys.columns.join(" and ")}, ${differing}`;
+  }
+  if (mismatch) {
+    throw new Refusal(
+      "different_datasets",
+      `the runs are of different datasets: ${mismatch}; if they are the same cases, name the columns that ` +
+        "identify a row with --pair-by or `gate.pair_by`",
+    );
   }
   const tried = ways.map(({ columns }) => columns.join(" and "));
   throw new Refusal(

@@ -1,6 +1,11 @@
 /** Compares results with a baseline, metric by metric, over paired rows. */
 import type { Settings } from "../../spec/settings.ts";
-import { baselineChecks, refuseChangedMetrics, refuseUnusedMaxDrops } from "../gate/baseline-checks.ts";
+import {
+  baselineChecks,
+  refuseChangedMetrics,
+  refuseUnusedLimits,
+  type FallLimits,
+} from "../gate/baseline-checks.ts";
 import { finishedChecks, gateOf } from "../gate/gate.ts";
 import { rowCountOf, type StoredResult } from "../rows.ts";
 import type { Summary } from "../summary.ts";
@@ -17,12 +22,13 @@ import type { Candidate, ComparedMetric, ComparedRun, Comparison, NotCompared } 
 import { CorpusCounts, corpusMetrics } from "./corpus.ts";
 import { differencesOf } from "./differences.ts";
 import { type Judge, judgePairs } from "./judged.ts";
-import { both, mismatchWarning, type Pairing } from "./pairing.ts";
+import { both, type Pairing } from "./pairing.ts";
 import { rankRuns } from "./ranking.ts";
+import { mismatchWarning } from "./same-dataset.ts";
 
 export interface CompareOptions extends AlignOptions {
   /** Also decides whether each candidate may ship. */
-  gate?: { maxDrop?: Record<string, number> };
+  gate?: FallLimits;
   judge?: Judge;
 }
 
@@ -61,7 +67,7 @@ export async function compareResults(
     runs: describeRuns([baseline, ...others]),
     metrics: Object.fromEntries(metrics),
     paired_by: aligned.rowKeys.columns,
-    group_by: options.groupBy ?? null,
+    group_by: aligned.groupBy ?? null,
     comparisons,
     candidates,
     gate: options.gate && { passed: candidates.every(({ gate }) => gate!.passed) },
@@ -80,7 +86,7 @@ function sharedMetrics(
   if (common.length === 0 && !judge) throw noCommonMetric([baseline, candidate], notCompared);
   if (gate) {
     refuseChangedMetrics(notCompared, metrics ?? Object.keys(baseline.statistics));
-    refuseUnusedMaxDrops(gate.maxDrop ?? {}, judge ? [...common, judge.name] : common);
+    refuseUnusedLimits(gate, judge ? [...common, judge.name] : common);
   }
   return { common, notCompared };
 }
@@ -107,7 +113,7 @@ async function compareOne(
   if (metrics.size === 0 && !gate) throw noCommonMetric(summaries, [...notCompared, ...unscored]);
   const [baseline, candidate] = both(pairing.tables, ({ result }) => rowCountOf(result) - pairing.paired);
   const gated = judged ? [...stored, judged.atWorst] : stored;
-  const checks = gate && baselineChecks(pairing, gated, comparisons, gate.maxDrop);
+  const checks = gate && baselineChecks(pairing, gated, comparisons, gate);
   return {
     run: summaries[1].run.id,
     paired: pairing.paired,

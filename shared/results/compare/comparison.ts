@@ -41,7 +41,15 @@ export interface ComparedMetric {
    * Best first; `index` is the place in `runs`. A rank is 1 plus the number of runs that are clearly better,
    * so ties share one. Empty for a `--judge` metric, which sets each candidate against the baseline only.
    */
-  ranking: { index: number; run: string; rank: number }[];
+  ranking: Place[];
+}
+
+export interface Place {
+  index: number;
+  run: string;
+  /** Null for a run that cannot be set against the others; `unranked` says why. */
+  rank: number | null;
+  unranked?: "rows lost" | "too few pairs" | "not compared";
 }
 
 export interface Candidate {
@@ -50,7 +58,7 @@ export interface Candidate {
   paired: number;
   /** Rows that only one of the two runs has. */
   unpaired: { baseline: number; candidate: number };
-  /** Set if most pairs differ in their reference or source. */
+  /** Set if the runs were paired by named columns, and seem to be of different datasets. */
   warning?: string;
   metrics: Record<string, MetricDifference>;
   not_compared: NotCompared[];
@@ -59,7 +67,7 @@ export interface Candidate {
 
 export interface NotCompared {
   metric: string;
-  code: "missing_metric" | "different_signature" | "no_scores";
+  code: "missing_metric" | "different_signature" | "different_version" | "no_scores";
   reason: string;
 }
 
@@ -74,12 +82,17 @@ export interface PairedFigures {
   ci95: Interval | null;
   /** Widened for the number of comparisons; the verdict follows this one. */
   adjusted: Interval | null;
-  verdict: Difference["verdict"];
+  /** `incomplete` if the rows that the candidate lost could change it. */
+  verdict: Difference["verdict"] | "incomplete";
   /** For an inconclusive verdict, about how many pairs in all would settle it. */
   rows_to_settle: number | null;
 }
 
 export interface MetricDifference extends PairedFigures {
+  /** The number of independent pairs that the pairs amount to. */
+  cases: number;
+  /** Rows that the baseline scored, and the candidate failed or, if it stopped early, never reached. */
+  lost: number;
   /** Pairs in which the candidate is better, level and worse. */
   wins: number;
   ties: number;
@@ -90,7 +103,7 @@ export interface MetricDifference extends PairedFigures {
   corpus?: PairedFigures & { sampled: boolean };
   /** For a `--judge` metric, the run that holds the judge's explanations. */
   judge_run?: string;
-  /** The largest changes each way, largest first. */
+  /** The largest changes each way, largest first. `worse` starts with rows that the candidate failed. */
   changed: { worse: ChangedRow[]; better: ChangedRow[] };
 }
 
@@ -105,7 +118,9 @@ export interface ChangedRow {
 }
 
 export interface ChangedSide {
-  score: number;
+  /** Null if the row failed. */
+  score: number | null;
   response: string | null;
+  /** The judge's, or why the row failed. */
   explanation: string | null;
 }

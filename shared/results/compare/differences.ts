@@ -10,6 +10,7 @@ import { cellText } from "../../dataset/rows/cell-text.ts";
 import { promptColumn } from "../../scoring/case-key.ts";
 import type { ChangedRow, ChangedSide, MetricDifference } from "./comparison.ts";
 import type { CorpusCounts } from "./corpus.ts";
+import { failedPairs, verdictWithLost } from "./lost-rows.ts";
 import { type Both, both, type Pairing } from "./pairing.ts";
 
 /** Leaves out the metrics for which no pair has two scores. */
@@ -25,7 +26,10 @@ export async function differencesOf(
     const found = comparePairs(pairs, comparisons);
     if (!found) return [];
     const [worse, better] = both(["worse", "better"] as const, (way) => changes.rows(pairing, metric, way));
-    return { metric, figures: { ...pairedFigures(found), ...changes.counts }, worse, better };
+    const outcome = verdictWithLost(pairing, metric, found.verdict, comparisons);
+    const figures = { ...pairedFigures(found), cases: found.cases, ...outcome, ...changes.counts };
+    if (outcome.verdict === "incomplete") figures.rows_to_settle = null;
+    return { metric, figures, worse: [...failedPairs(pairing, metric, SHOWN), ...worse], better };
   });
 
   const shown = measured.flatMap(({ worse, better }) => [...worse, ...better]);
@@ -42,10 +46,12 @@ export async function differencesOf(
       const [baseline, candidate] = both(metric.scores, (column) =>
         column.reduce((failed, score) => failed + Number(Number.isNaN(score)), 0),
       );
+      const whole = corpus.compare(metric.name, comparisons);
+      const { verdict } = figures;
       const difference = {
         ...figures,
         failed: { baseline, candidate },
-        corpus: corpus.compare(metric.name, comparisons),
+        corpus: whole && verdict === "incomplete" ? { ...whole, verdict, rows_to_settle: null } : whole,
         changed: { worse: worse.map(describe), better: better.map(describe) },
       };
       return [metric.name, difference];
@@ -108,9 +114,9 @@ function describeChange(rows: Both<Row>, baselineSpec: Spec, { name, scores }: P
   const text = (row: Row, column: string): string | null =>
     row.has(column) ? cellText(row, column).slice(0, MAX_TEXT).toWellFormed() : null;
   const [baseline, candidate] = both(rows, (row, side): ChangedSide => ({
-    score: scores[side][row.index]!,
+    score: Number.isNaN(scores[side][row.index]) ? null : scores[side][row.index]!,
     response: text(row, "response"),
-    explanation: text(row, `${name}/explanation`),
+    explanation: text(row, `${name}/explanation`) ?? text(row, `${name}/reason`),
   }));
   const [row] = rows;
   return {

@@ -1,9 +1,8 @@
 /** Pairs the rows of two runs by their keys. */
-import { count } from "../../util/number-text.ts";
 import { forEachRow } from "../rows.ts";
 import { Numbering } from "../../util/numbering.ts";
 import { notDistinct, type RowKeys } from "./row-keys.ts";
-import { FINGERPRINTED_COLUMNS, type ScoreTable } from "./score-table.ts";
+import type { ScoreTable } from "./score-table.ts";
 
 export type Both<T> = readonly [baseline: T, candidate: T];
 
@@ -41,7 +40,10 @@ export async function pairRows(tables: Both<ScoreTable>, rowKeys: RowKeys): Prom
     if (sizes[0][at]! > 1 || sizes[1][at]! > 1) repeated += pairs;
   }
   if (!rowKeys.identifying && repeated > paired / 2) throw notDistinct();
-  const groupOf = repeated > 0 || tables[0].groups ? groupsOf(tables[0], cases) : undefined;
+  // Rows with one id are not independent, even if their other inputs told them apart.
+  const sharesIds = cases !== byKey && rowKeys.namesCases === true;
+  const isGrouped = repeated > 0 || sharesIds || tables.some(({ groups }) => groups);
+  const groupOf = isGrouped ? groupsOf(tables, cases, sharesIds) : undefined;
   return { tables, ...cases, groupOf, paired };
 }
 
@@ -90,11 +92,17 @@ async function splitByDetail(tables: Both<ScoreTable>, byKey: Cases, rowKeys: Ro
   return withSizes(caseOf, byKey.cases + known.size);
 }
 
-function groupsOf(baseline: ScoreTable, { cases, caseOf }: Cases): Int32Array {
+function groupsOf(tables: Both<ScoreTable>, { cases, caseOf }: Cases, byKey: boolean): Int32Array {
+  const keys = new Float64Array(cases);
+  for (const side of [0, 1] as const) {
+    tables[side].groups?.forEach((group, row) => (keys[caseOf[side][row]!] ||= group));
+  }
   const known = new Numbering(caseOf[0].length);
   const groupOf = new Int32Array(cases);
   // A case without a group gets a negative key of its own, which no hash can equal.
-  caseOf[0].forEach((at, row) => (groupOf[at] = known.numberOf(baseline.groups?.[row] || -1 - at)));
+  caseOf[0].forEach(
+    (at, row) => (groupOf[at] = known.numberOf(keys[at] || (byKey ? tables[0].keys[row]! : -1 - at))),
+  );
   return groupOf;
 }
 
@@ -105,31 +113,4 @@ function withSizes(caseOf: Both<Int32Array>, cases: number): Cases {
     return counts;
   });
   return { cases, caseOf, sizes };
-}
-
-/** Warns if most pairs hold different texts. Ids that only number the rows would pair any two datasets. */
-export function mismatchWarning(pairing: Pairing): string | undefined {
-  const findings = FINGERPRINTED_COLUMNS.flatMap((column) => {
-    const { checked, differing } = countMismatches(pairing, column);
-    return differing > checked / 2
-      ? `the ${column} differs in ${count(differing)} of ${count(checked)} pairs checked`
-      : [];
-  });
-  if (findings.length === 0) return undefined;
-  return `The runs may be of different datasets: ${findings.join(", and ")}.`;
-}
-
-function countMismatches(
-  { tables, caseOf }: Pairing,
-  column: string,
-): { checked: number; differing: number } {
-  const before = new Map<number, Set<number>>();
-  for (const [row, hash] of tables[0].fingerprints.hashes.get(column)!) {
-    const at = caseOf[0][row]!;
-    before.set(at, (before.get(at) ?? new Set<number>()).add(hash));
-  }
-  const matches = [...tables[1].fingerprints.hashes.get(column)!].flatMap(
-    ([row, hash]) => before.get(caseOf[1][row]!)?.has(hash) ?? [],
-  );
-  return { checked: matches.length, differing: matches.filter((isSame) => !isSame).length };
 }

@@ -13,6 +13,8 @@ export interface RowKeys {
   columns: string[];
   /** False if the columns hold only the expected answer, which different rows may well share. */
   identifying: boolean;
+  /** True for the `id` or the `group_by` column, whose value names a case. */
+  namesCases?: boolean;
   keyOf(row: Row, spec: Spec): number;
   /** Tells apart the rows that share a key, by all their other inputs. */
   detailOf(row: Row, spec: Spec): number;
@@ -58,19 +60,28 @@ export async function rowKeyCandidates(results: StoredResult[], pairBy?: string[
         `not every run has the column ${JSON.stringify(missing)} to pair by`,
       );
     }
-    return [by(pairBy)];
+    return [{ ...by(pairBy), namesCases: String(pairBy) === "id" }];
   }
   const byInputs = { ...by(inputs), columns: inputs.length > 0 ? inputs : details };
-  if (!inAll("id")) {
-    if (details.length === 0) throw notDistinct();
-    return [byInputs];
-  }
-  const keyOf = (row: Row, spec: Spec): number => {
-    const id = cellText(row, "id");
-    return id === "" ? byInputs.detailOf(row, spec) : hashOf(["id", id, ""]);
-  };
+  const byName = (column: string): RowKeys => ({
+    ...by([column]),
+    namesCases: true,
+    keyOf(row, spec) {
+      const name = cellText(row, column);
+      return name === "" ? byInputs.detailOf(row, spec) : hashOf(["id", name, ""]);
+    },
+  });
+  const names = new Set(["id", declaredGroup(results) ?? "id"]);
   // Fall back on the inputs, since ids may be request ids that are new in every run.
-  return [{ ...by(["id"]), keyOf }, ...(byInputs.identifying ? [byInputs] : [])];
+  const ways = [...names.values().filter(inAll).map(byName), ...(byInputs.identifying ? [byInputs] : [])];
+  if (ways.length > 0) return ways;
+  if (details.length === 0) throw notDistinct();
+  return [byInputs];
+}
+
+/** The `group_by` of the first run that has one. */
+export function declaredGroup(results: StoredResult[]): string | undefined {
+  return results.map(({ summary }) => summary.run.spec.group_by).find((column) => column !== undefined);
 }
 
 export function notDistinct(): Refusal {

@@ -1,5 +1,7 @@
 /** Reads a result into a few numbers for each row, so that large runs can be compared in memory. */
 import type { Row } from "../../dataset/rows/row.ts";
+import { promptColumn } from "../../scoring/case-key.ts";
+import type { Spec } from "../../spec/spec.ts";
 import { Refusal } from "../../util/errors.ts";
 import { forEachRow, rowCountOf, type StoredResult } from "../rows.ts";
 import { cellText } from "../../dataset/rows/cell-text.ts";
@@ -44,12 +46,12 @@ export async function readScores(
   await forEachRow(result, (row) => {
     const { cells, index } = row;
     keys[index] = rowKeys.keyOf(row, spec);
-    fingerprints.offer(row, keys[index]);
+    fingerprints.offer(row, keys[index], spec);
     for (const { score, status, all } of columns) {
       all[index] =
         (cells[score] as number | null) ?? (cells[status] === "not_applicable" ? NOT_APPLICABLE : FAILED);
     }
-    const group = groups && cellText(row, groupBy!);
+    const group = groups && cellText(row, groupBy!).trim().normalize();
     if (group) groups[index] = hashOf([group]);
   });
   const scores = new Map(columns.map(({ name, all }) => [name, all]));
@@ -60,12 +62,18 @@ export async function readScores(
 export const FINGERPRINTED_COLUMNS = ["reference", "source"];
 const WANTED_ROWS = 1000;
 const MAX_ROWS = 20_000;
+const WANTED_PROMPTS = 200;
+const MAX_PROMPTS = 4000;
+const MAX_WORDS = 1000;
 
 /** Hashes of some rows' texts, which show whether the rows that were paired are the same cases. */
 export class Fingerprints {
   /** By column and row. */
   readonly hashes = new Map(FINGERPRINTED_COLUMNS.map((column) => [column, new Map<number, number>()]));
+  /** The words of the prompt, by row. */
+  readonly words = new Map<number, Set<string>>();
   readonly #keysBelow: number;
+  readonly #promptsBelow: number;
   #room = 2 * MAX_ROWS;
 
   /**
@@ -74,9 +82,10 @@ export class Fingerprints {
   constructor(results: StoredResult[]) {
     const sizes = results.map(rowCountOf);
     this.#keysBelow = 2 ** 53 * Math.min(WANTED_ROWS / Math.min(...sizes), MAX_ROWS / Math.max(...sizes));
+    this.#promptsBelow = this.#keysBelow * (WANTED_PROMPTS / WANTED_ROWS);
   }
 
-  offer(row: Row, key: number): void {
+  offer(row: Row, key: number, spec: Spec): void {
     if (key >= this.#keysBelow || this.#room-- <= 0) return;
     for (const [column, hashes] of this.hashes) {
       // Spaces and quotes change with the file's format, as when a CSV cell holds a list.
@@ -85,5 +94,10 @@ export class Fingerprints {
         .replace(/[\s"']/g, "");
       if (text !== "") hashes.set(row.index, hashOf([text]));
     }
+    // The last prompt of a conversation depends on the responses before it.
+    if (key >= this.#promptsBelow || this.words.size === MAX_PROMPTS || row.has("history")) return;
+    const prompt = cellText(row, promptColumn(row, spec)).toLowerCase();
+    const words = new Set(prompt.replace(/\p{Ideographic}/gu, " $& ").match(/[\p{L}\p{M}\p{N}]+/gu));
+    if (words.size > 0 && words.size <= MAX_WORDS) this.words.set(row.index, words);
   }
 }

@@ -58,7 +58,7 @@ function gateBlocks({ gate, statistics }: Summary): string[] {
 }
 
 function figureCells(figures: GateFigures): string[] {
-  const { baseline, candidate, difference, pairs, at_worst, verdict } = figures;
+  const { baseline, candidate, difference, pairs, at_worst, verdict, remark } = figures;
   const lost = at_worst > 0 ? `, with ${count(at_worst)} failed or missing at their worst` : "";
   return [
     decimalBeside(baseline),
@@ -66,7 +66,7 @@ function figureCells(figures: GateFigures): string[] {
     signed(difference),
     intervalText(figures),
     count(pairs) + lost,
-    verdict,
+    remark ? `${verdict}, ${remark}` : verdict,
   ];
 }
 

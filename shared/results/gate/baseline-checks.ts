@@ -1,5 +1,6 @@
-/** A gate's checks against its baseline: no metric is worse, and no drop beyond `max_drop` is possible. */
-import { comparePairs, newPairs, type PairedDifference } from "../../stats/paired.ts";
+/** A gate's checks against its baseline: no metric fell too far, and no drop beyond `max_drop` is possible. */
+import { fallLimit, fellPast, FEW_PAIRS, passesGate } from "../../stats/fall.ts";
+import { comparePairs, type PairedDifference } from "../../stats/paired.ts";
 import { worstScore } from "../../stats/scale.ts";
 import { Refusal } from "../../util/errors.ts";
 import { count, decimalBeside, signed } from "../../util/number-text.ts";
@@ -13,22 +14,26 @@ import {
   requireRows,
   type RunSignatures,
 } from "../compare/align.ts";
-import { addCase, mirrored, scoresByCase } from "../compare/case-scores.ts";
 import type { NotCompared } from "../compare/comparison.ts";
-import { type Both, both, mismatchWarning, type Pairing } from "../compare/pairing.ts";
+import { MIN_COVERAGE, pairsAtWorst } from "../compare/lost-rows.ts";
+import { type Both, both, type Pairing } from "../compare/pairing.ts";
+import { mismatchWarning } from "../compare/same-dataset.ts";
 import { NOT_APPLICABLE } from "../compare/score-table.ts";
 import { intervalName, intervalText } from "../compare/wording.ts";
 import type { StoredResult } from "../rows.ts";
 import type { GateCheck, GateResult } from "../summary.ts";
 
-export interface BaselineRules extends AlignOptions {
+/** Sizes of a fall, by metric. */
+export interface FallLimits {
+  /** The observed fall that passes. */
+  tolerate?: Record<string, number>;
+  /** The fall that the interval must rule out. */
   maxDrop?: Record<string, number>;
 }
 
-export type Findings = Pick<GateResult, "checks" | "warning">;
+export type BaselineRules = AlignOptions & FallLimits;
 
-/** The least share of the baseline's applicable rows that must be comparable. */
-const MIN_COVERAGE = 0.5;
+export type Findings = Pick<GateResult, "checks" | "warning">;
 
 /**
  * The metrics that a spec's gate compares. It needs only signatures, so it can refuse before the candidate is scored.
@@ -36,20 +41,20 @@ const MIN_COVERAGE = 0.5;
  */
 export function gatedMetrics(
   summaries: Both<RunSignatures>,
-  { metrics, maxDrop = {} }: BaselineRules,
+  { metrics, ...limits }: BaselineRules,
   required: string[] = [],
 ): string[] {
   const { common, notCompared } = commonMetrics(summaries, metrics);
   if (common.length === 0) throw noCommonMetric(summaries, notCompared);
   refuseChangedMetrics(notCompared, metrics ?? required);
-  refuseUnusedMaxDrops(maxDrop, common);
+  refuseUnusedLimits(limits, common);
   return common;
 }
 
-/** Refuses if a metric would silently leave the gate, because its options changed or a run lacks a `required` one. */
+/** Refuses if a metric would silently leave the gate, because its options or its judge changed or a run lacks a `required` one. */
 export function refuseChangedMetrics(notCompared: NotCompared[], required: string[]): void {
   const lost = notCompared.find(
-    ({ metric, code }) => code === "different_signature" || required.includes(metric),
+    ({ metric, code }) => code.startsWith("different_") || required.includes(metric),
   );
   if (!lost) return;
   throw new Refusal(
@@ -58,13 +63,15 @@ export function refuseChangedMetrics(notCompared: NotCompared[], required: strin
   );
 }
 
-export function refuseUnusedMaxDrops(maxDrop: Record<string, number>, compared: string[]): void {
-  const unused = Object.keys(maxDrop).find((name) => !compared.includes(name));
-  if (unused === undefined) return;
-  throw new Refusal(
-    "not_comparable",
-    `max_drop names ${unused}, which is not among the metrics that are compared`,
-  );
+export function refuseUnusedLimits({ tolerate, maxDrop }: FallLimits, compared: string[]): void {
+  for (const [key, sizes = {}] of Object.entries({ tolerate, max_drop: maxDrop })) {
+    const unused = Object.keys(sizes).find((name) => !compared.includes(name));
+    if (unused === undefined) continue;
+    throw new Refusal(
+      "not_comparable",
+      `${key} names ${unused}, which is not among the metrics that are compared`,
+    );
+  }
 }
 
 export async function checkAgainst(results: Both<StoredResult>, rules: BaselineRules): Promise<Findings> {
@@ -76,7 +83,7 @@ export async function checkAgainst(results: Both<StoredResult>, rules: BaselineR
   const pairing = (await align([...results], names, rules)).pairings[0]!;
   const pairedMetrics = names.map((name) => pairedMetricOf(pairing, name));
   return {
-    checks: baselineChecks(pairing, pairedMetrics, names.length, rules.maxDrop),
+    checks: baselineChecks(pairing, pairedMetrics, names.length, rules),
     warning: mismatchWarning(pairing),
   };
 }
@@ -85,7 +92,7 @@ export function baselineChecks(
   pairing: Pairing,
   pairedMetrics: PairedMetric[],
   comparisons: number,
-  maxDrop: Record<string, number> = {},
+  { tolerate = {}, maxDrop = {} }: FallLimits,
 ): GateCheck[] {
   return pairedMetrics.flatMap((paired): GateCheck[] => {
     const metric = paired.name;
@@ -99,30 +106,65 @@ export function baselineChecks(
       return [{ metric, rule: "not_worse", passed: false, detail }];
     }
     const counted = lost > 0 ? `, with ${lost} failed or missing at their worst` : "";
+    const main = notWorse(
+      found,
+      lost,
+      comparisons,
+      Object.hasOwn(tolerate, metric) ? tolerate[metric] : undefined,
+    );
+    const failsAsWorse = main.rule === "not_worse" && found.verdict === "worse";
     const checks = [
-      notWorse(found, lost, comparisons),
-      ...(Object.hasOwn(maxDrop, metric) ? [noDrop(found, maxDrop[metric]!)] : []),
+      main,
+      ...(Object.hasOwn(maxDrop, metric) ? [noDrop(found, maxDrop[metric]!, failsAsWorse)] : []),
     ];
     return checks.map((check) => ({ metric, ...check, detail: check.detail + counted }));
   });
 }
 
-function notWorse(found: PairedDifference, lost: number, comparisons: number): Omit<GateCheck, "metric"> {
+function notWorse(
+  found: PairedDifference,
+  lost: number,
+  comparisons: number,
+  tolerated: number | undefined,
+): Omit<GateCheck, "metric"> {
   const { pairs, baseline, candidate, difference, adjusted, verdict } = found;
   const name = adjusted && verdict !== "same" ? `${intervalName(comparisons)} ` : "";
+  const remark = remarkOn(found, tolerated);
   return {
-    rule: "not_worse",
-    passed: verdict === "same" || (verdict !== "worse" && adjusted !== null),
-    detail: `${verdict}: difference ${signed(difference)} (${name}${intervalText(found)}) over ${count(pairs)} pairs`,
-    figures: { pairs, at_worst: lost, baseline, candidate, difference, adjusted, comparisons, verdict },
+    rule: tolerated === undefined ? "not_worse" : "tolerate",
+    passed: passesGate(found, tolerated),
+    detail: `${[verdict, remark].filter(Boolean).join(", ")}: difference ${signed(difference)} (${name}${intervalText(found)}) over ${count(pairs)} pairs`,
+    figures: {
+      pairs,
+      at_worst: lost,
+      baseline,
+      candidate,
+      difference,
+      adjusted,
+      comparisons,
+      verdict,
+      remark,
+    },
   };
 }
 
-function noDrop({ possibleDrop, verdict }: PairedDifference, limit: number): Omit<GateCheck, "metric"> {
+/** Says what decided the check, where the verdict did not. */
+function remarkOn(found: PairedDifference, tolerated: number | undefined): string | undefined {
+  const isPast = fellPast(found, fallLimit(found, tolerated));
+  if (tolerated !== undefined) return `${isPast ? "fell by more than" : "within"} the tolerated ${tolerated}`;
+  if (!isPast || found.verdict === "worse") return undefined;
+  return `but fell by over a tenth of the scale on under ${FEW_PAIRS} cases`;
+}
+
+function noDrop(
+  { possibleDrop }: PairedDifference,
+  limit: number,
+  failsAsWorse: boolean,
+): Omit<GateCheck, "metric"> {
   const passed = possibleDrop !== null && possibleDrop <= limit;
   const worst = possibleDrop === null ? "any size" : decimalBeside(Math.max(0, possibleDrop), [limit]);
   const finding = `a drop of over ${limit} is ${passed ? "" : "not "}ruled out (at worst ${worst})`;
-  const caveat = passed && verdict === "worse" ? '; max_drop is an extra check, and "worse" still fails' : "";
+  const caveat = passed && failsAsWorse ? '; to allow a fall use tolerate, as "worse" still fails' : "";
   return { rule: "max_drop", passed, detail: finding + caveat };
 }
 
@@ -136,21 +178,8 @@ function compareAtWorst(
   comparisons: number,
 ): { found: PairedDifference | null; lost: number } {
   const { name, scale, scores } = paired;
-  const [before, after] = both([0, 1] as const, (side) => scoresByCase(pairing, side, paired));
-  const failed = new Int32Array(pairing.cases);
-  scores[1].forEach((score, row) => Number.isNaN(score) && failed[pairing.caseOf[1][row]!]!++);
   const worst = worstScore(scale);
-  const pairs = newPairs(scale);
-  let lost = 0;
-  for (let at = 0; at < pairing.cases; at++) {
-    const lostHere = failed[at]! + Math.max(0, pairing.sizes[0][at]! - pairing.sizes[1][at]!);
-    const rows = after.scored[at]! + lostHere;
-    const times = Math.min(before.scored[at]!, rows);
-    if (times === 0) continue;
-    lost += lostHere;
-    const candidate = (after.sums[at]! + lostHere * mirrored(worst ?? 0, scale)) / rows;
-    addCase(pairs, pairing.groupOf?.[at], before.sums[at]! / before.scored[at]!, candidate, times);
-  }
+  const { pairs, lost } = pairsAtWorst(pairing, paired, worst ?? 0, true);
 
   const applicable = scores[0].reduce((rows, score) => rows + Number(score !== NOT_APPLICABLE), 0);
   const { n } = pairs.differences;

@@ -64,5 +64,11 @@ export async function checkAgainstPinned(
 }
 
 function rulesOf({ spec: { gate = {} } }: Run): BaselineRules {
-  return { metrics: gate.metrics, pairBy: gate.pair_by, groupBy: gate.group_by, maxDrop: gate.max_drop };
+  return {
+    metrics: gate.metrics,
+    pairBy: gate.pair_by,
+    groupBy: gate.group_by,
+    tolerate: gate.tolerate,
+    maxDrop: gate.max_drop,
+  };
 }

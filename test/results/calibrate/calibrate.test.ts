@@ -78,3 +78,19 @@ test("a label that cannot be read, or none at all, is refused", async () => {
   ).rejects.toThrow('row 2 has the label "good"');
   await expect(calibrated([[1, null]])).rejects.toMatchObject({ code: "no_labels" });
 });
+
+test("repeats of a case narrow no interval", async () => {
+  const intervals = async (repeats: number) => {
+    const rows = times(40 * repeats, (i) => i % 40).map((id) => ({
+      id,
+      response: String(id % 2),
+      human: id < 20 ? Number(id % 2 === 1 && id % 3 > 0) : null,
+    }));
+    const { agreement, means } = await calibrate(await results().stored(rows), {
+      metric: "quality",
+      labels: "human",
+    });
+    return [...agreement!.accuracy_ci95!, ...means.corrected!.ci95];
+  };
+  expect(await intervals(10)).toEqual((await intervals(1)).map((end) => expect.closeTo(end, 2)));
+});

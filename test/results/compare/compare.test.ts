@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { comparisonText } from "../../../cli/output/comparison-text.ts";
 import { CorpusCounts } from "../../../shared/results/compare/corpus.ts";
 import { compareRuns } from "../../../shared/runs/compare.ts";
 import { addCorpusPair, newCorpusPairs } from "../../../shared/stats/bootstrap.ts";
@@ -29,7 +30,7 @@ test("an inconclusive verdict says what would settle it, and shows the largest c
   const { changed, ...figures } = metrics.quality!;
   expect(figures).toMatchObject({ pairs: 4, verdict: "inconclusive", failed: { baseline: 0, candidate: 1 } });
   expect(figures.rows_to_settle).toBeGreaterThan(20);
-  expect(changed.worse.map(({ id }) => id)).toEqual(["1", "0"]);
+  expect(changed.worse.map(({ id }) => id)).toEqual(["4", "1", "0"]);
   expect(changed.better[0]).toMatchObject({
     baseline: { score: 0.5 },
     candidate: { score: 1, response: "1" },
@@ -56,6 +57,44 @@ test("runs that cannot be told apart share a rank", async () => {
     [0, 4],
   ]);
   expect(comparison.comparisons).toBe(3);
+});
+
+const places = ({ comparison }: any) =>
+  comparison.metrics.quality.ranking.map(({ index, rank, unranked }: any) => [index, rank ?? unranked]);
+const losing = (rows: object[], count: number) =>
+  rows.map((row, i) => (i < count ? { ...row, response: "x" } : row));
+
+test.each([
+  [0.6, 36, "incomplete"],
+  [0.6, 20, "incomplete"],
+  [0.5, 59, "incomplete"],
+  [0.5, 1, "inconclusive"],
+  [0.9, 1, "better"],
+  [0.1, 36, "worse"],
+])("a candidate near %d that lost %d of 60 rows is %s", async (center, lost, verdict) => {
+  const found = await results().compare([around(0.5), losing(around(center), lost)]);
+  expect(found.metrics.quality).toMatchObject({ verdict, lost });
+  expect(found.metrics.quality!.changed.worse[0]).toMatchObject({
+    id: "0",
+    candidate: { score: null, explanation: expect.stringContaining("not_a_number") },
+  });
+  expect(comparisonText(found.comparison)).toMatch(new RegExp(`${lost} rows? lost: ${verdict}`));
+});
+
+test.each([
+  ["lost most rows", losing(around(0.9), 54), "rows lost"],
+  ["has only a few", around(0.1).slice(0, 4), "too few pairs"],
+])("a run that %s gets no rank", async (_, rows, reason) => {
+  expect(places(await results().compare([around(0.2), rows, around(0.5)]))).toEqual([
+    [2, 1],
+    [0, 2],
+    [1, reason],
+  ]);
+});
+
+test("two runs with no row in common do not tie", async () => {
+  const found = await results().compare([around(0.2), around(0.9).slice(0, 30), around(0.4).slice(30)]);
+  expect(places(found).map(([, place]: any) => place)).toEqual(times(3, () => "too few pairs"));
 });
 
 test("metrics with other signatures are left out, with the reason", async () => {

@@ -141,19 +141,52 @@ test.each([
   ["a few were corrected", (id: number) => (id < 5 ? "other" : [`${id}`, "b"]), undefined],
   ["lists were saved as text", (id: number) => `['${id}', 'b']`, undefined],
   ["one run has none", () => undefined, undefined],
-])("the warning about references, where %s", async (_, reference, expected) => {
-  const { warning } = await results().compare([
-    referring(10, (id) => [`${id}`, "b"]),
-    referring(10, reference).reverse(),
-  ]);
+])("runs of different datasets are refused, where references %s", async (_, reference, expected) => {
+  const runs = [referring(10, (id) => [`${id}`, "b"]), referring(10, reference).reverse()];
+  const refusal = await results()
+    .compare(runs)
+    .then(
+      () => undefined,
+      (error) => `${error.code} ${error.message}`,
+    );
+  expect(refusal).toEqual(expected && expect.stringMatching(`^different_datasets .*${expected}`));
+  const { warning } = await results().compare(runs, undefined, { pairBy: ["id"] });
   expect(warning).toEqual(expected && expect.stringContaining(expected));
 });
 
-test("large runs are checked on a sample, and a spec's gate warns too", async () => {
+test("large runs are checked on a sample, and it is an error of a spec's gate", async () => {
   const { evaluate } = results();
   const rows = (language: string) => times(3000, (id) => ({ id, response: "1", source: language + id }));
   const baseline = (await evaluate(rows("de"))).run.id;
   const { gate } = await evaluate(rows("ru").reverse(), { metrics: ["quality"], gate: { baseline } });
-  const [, checked] = /the source differs in ([\d,]+) of \1 pairs/.exec(gate.warning)!;
+  expect(gate).toMatchObject({ passed: false, error: { code: "different_datasets" } });
+  const [, checked] = /the source differs in ([\d,]+) of \1 pairs/.exec(gate.error.message)!;
   expect(Math.abs(Number(checked!.replace(",", "")) - 1000)).toBeLessThan(100);
+});
+
+test("prompts may be reworded, but not unrelated", async () => {
+  const rows = (prompt: (id: number) => string) => times(40, (id) => asked(prompt(id), 1, { id }));
+  const against = (prompt: (id: number) => string) =>
+    results().compare([rows((id) => `What is the capital of land${id}?`), rows(prompt)]);
+  expect((await against((id) => `Be brief. Name the capital: land${id}`)).paired).toBe(40);
+  expect((await against(() => "Name the capital")).paired).toBe(40);
+  await expect(against((id) => `What is the square of ${id}?`)).rejects.toMatchObject({
+    code: "different_datasets",
+  });
+});
+
+test("one dataset that was numbered in another order pairs by its inputs", async () => {
+  const rows = times(10, (i) => asked(`q${i}`, i / 10, { reference: `a${i}` }));
+  const runs = [rows, rows.toReversed()].map((run) => run.map((row, id) => ({ ...row, id })));
+  expect((await results().compare(runs)).metrics.quality).toMatchObject({ pairs: 10, verdict: "same" });
+});
+
+test.each([
+  ["id", {}],
+  ["task", { group_by: "task" }],
+])("trials that share their %s are one case, even if a seed tells them apart", async (key, spec) => {
+  const rows = (gain: number) =>
+    times(200, (i) => ({ [key]: i % 5, seed: Math.floor(i / 5), response: `${i % 5 ? 0.5 : 0.5 + gain}` }));
+  const { metrics } = await results().compare([rows(0), rows(0.3)], { metrics: ["quality"], ...spec });
+  expect(metrics.quality).toMatchObject({ pairs: 200, cases: 5, verdict: "inconclusive" });
 });

@@ -8,6 +8,8 @@ import { jsonl } from "../../support/workspace.ts";
 const good = scoring(times(100, (i) => 0.8 + (i % 3) / 100));
 const bad = scoring(times(100, (i) => 0.5 + (i % 4) / 100));
 const failing = (count: number) => good.map((row, i) => (i < count ? { ...row, response: "x" } : row));
+const passing = (count: number, rows: number) => scoring(times(rows, (i) => Number(i < count)));
+const repeated = (rows: object[]) => times(50, (seed) => rows.map((row) => ({ ...row, seed }))).flat();
 
 async function against(baseline: unknown[], candidate: unknown[], gate = {}, metrics = ["quality"]) {
   const { evaluate } = results();
@@ -44,11 +46,43 @@ test.each([
   ["more rows", good.slice(20), good, {}, true],
   ["a few rows that all fail", good.slice(0, 3), failing(3).slice(0, 3), {}, false],
   ["one row that fell", scoring([1]), scoring([0]), {}, false],
+  ["five rows that all fell", passing(5, 5), passing(0, 5), {}, false],
+  ["a fall of a tenth on few rows", passing(30, 30), passing(27, 30), {}, true],
+  ["a larger fall on few rows", passing(30, 30), passing(26, 30), {}, false],
+  ["five cases that fell, in many trials", repeated(passing(5, 5)), repeated(passing(0, 5)), {}, false],
+  [
+    "two equal runs, with a tolerance",
+    passing(170, 200),
+    passing(170, 200),
+    { tolerate: { quality: 0.01 } },
+    true,
+  ],
+  [
+    "a fall of just the tolerance",
+    passing(170, 200),
+    passing(168, 200),
+    { tolerate: { quality: 0.01 } },
+    true,
+  ],
+  ["a fall past it", passing(170, 200), passing(167, 200), { tolerate: { quality: 0.01 } }, false],
+  ["a certain fall that is tolerated", good, bad, { tolerate: { quality: 0.4 } }, true],
+  ["failed rows past the tolerance", good, failing(5), { tolerate: { quality: 0.01 } }, false],
   ["a drop that is ruled out", good, good, { max_drop: { quality: 0.05 } }, true],
   ["too few rows to rule it out", good.slice(80), good.slice(80), { max_drop: { quality: 0.05 } }, false],
 ])("a baseline gate on %s", async (_, baseline, candidate, rules, passed) => {
   const gate = await against(baseline, candidate, rules);
   expect([gate.passed, gate.error]).toEqual([passed, undefined]);
+});
+
+test.each([
+  ["errors", 1, 4, false],
+  ["errors", 4, 1, true],
+  ["length", 0, -1, false],
+  ["unbounded", 100, 80, false],
+  ["unbounded", 100, 99, true],
+])("a few rows of %s that go from %d to %d pass: %s", async (metric, from, to, passed) => {
+  const [before, after] = [from, to].map((score) => scoring(times(4, () => score)));
+  expect((await against(before!, after!, {}, [metric])).passed).toBe(passed);
 });
 
 test("one failed row fails a metric that has no worst score", async () => {
@@ -68,6 +102,7 @@ test.each([
   [{ require: { "qualty/mean": "> 0" } }, 'did you mean "quality/mean"'],
   [{ baseline: "nothing/latest.json" }, "there is no result"],
   [{ baseline: "0/d.jsonl/latest.json", max_drop: { tone: 1 } }, "max_drop names tone"],
+  [{ baseline: "0/d.jsonl/latest.json", tolerate: { tone: 1 } }, "tolerate names tone"],
 ])("%j is refused before any row is scored", async (gate, message) => {
   const { evaluate } = results();
   await evaluate(good);

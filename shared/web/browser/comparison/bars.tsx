@@ -19,11 +19,12 @@ export function Bars({ comparison }: { comparison: Comparison }): VNode {
           </header>
           {runs.map((run) => (
             <div class="bar" style={colourOf(run.index)} title={`95% interval ${between(run.ci95)}`}>
-              <b class="rank">{run.tied ? `=${run.rank}` : run.rank}</b>
+              <b class="rank">{run.unranked ? "–" : run.label}</b>
               <RunName runs={comparison.runs} index={run.index} />
               <Bar {...run} range={range} />
               <span>
                 {decimal(run.mean)}
+                {run.unranked && <small>{run.label}</small>}
                 {run.failed > 0 && <small class="bad">{count(run.failed)} failed</small>}
               </span>
             </div>

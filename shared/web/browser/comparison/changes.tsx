@@ -2,14 +2,14 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { ChangedRow, Comparison } from "../../../results/compare/comparison.ts";
-import { mostChangedFirst } from "../../../results/compare/wording.ts";
+import { mostChangedFirst, scoreText } from "../../../results/compare/wording.ts";
 import { Badge } from "../components/badge.tsx";
 import { Field } from "../components/dialog.tsx";
 import { Section } from "../components/layout.tsx";
 import { Select, useSearch } from "../components/search.tsx";
 import { type Column, Table } from "../components/table.tsx";
 import { WordDiff } from "../components/word-diff.tsx";
-import { decimal, signed } from "../format.ts";
+import { signed } from "../format.ts";
 
 type Change = ChangedRow & { way: "worse" | "better" };
 
@@ -61,11 +61,14 @@ const COLUMNS: Column<Change>[] = [
   {
     head: "Change",
     style: "number",
-    value: ({ baseline, candidate }) => candidate.score - baseline.score,
+    value: ({ baseline, candidate }) =>
+      candidate.score === null ? -Infinity : candidate.score - baseline.score!,
     cell: ({ way, baseline, candidate }) => [
-      <Badge state={way}>{signed(candidate.score - baseline.score)}</Badge>,
+      <Badge state={way}>
+        {candidate.score === null ? "lost" : signed(candidate.score - baseline.score!)}
+      </Badge>,
       <small>
-        {decimal(baseline.score)} → {decimal(candidate.score)}
+        {scoreText(baseline.score)} → {scoreText(candidate.score)}
       </small>,
     ],
   },
@@ -80,8 +83,8 @@ function ChangeDetail({ input, reference, baseline, candidate }: Change): VNode 
       {input !== null && <Field label="input">{input}</Field>}
       {reference !== null && <Field label="reference">{reference}</Field>}
       <WordDiff
-        before={{ label: `baseline, ${decimal(baseline.score)}`, text: baseline.response ?? "" }}
-        after={{ label: `candidate, ${decimal(candidate.score)}`, text: candidate.response ?? "" }}
+        before={{ label: `baseline, ${scoreText(baseline.score)}`, text: baseline.response ?? "" }}
+        after={{ label: `candidate, ${scoreText(candidate.score)}`, text: candidate.response ?? "" }}
       />
       {(baseline.explanation ?? candidate.explanation) !== null && (
         <div class="pair">

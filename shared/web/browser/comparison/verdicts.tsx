@@ -1,7 +1,13 @@
 /** The table of one candidate's differences from the baseline, with a verdict for each metric. */
 import type { VNode } from "preact";
 import type { Comparison, MetricDifference, PairedFigures } from "../../../results/compare/comparison.ts";
-import { adjustmentNote, intervalName, intervalText, settleText } from "../../../results/compare/wording.ts";
+import {
+  adjustmentNote,
+  intervalName,
+  intervalText,
+  lostText,
+  settleText,
+} from "../../../results/compare/wording.ts";
 import { decimalBeside, signed } from "../../../util/number-text.ts";
 import { IntervalMark } from "../charts/interval-mark.tsx";
 import { OutcomeBar } from "../charts/outcome-bar.tsx";
@@ -17,7 +23,7 @@ interface Line extends PairedFigures {
   rows?: MetricDifference;
 }
 
-const TONES = { better: "good", worse: "bad", inconclusive: "level" };
+const TONES = { better: "good", worse: "bad", inconclusive: "level", incomplete: "level" };
 
 /** `index` is the candidate's index among the comparison's runs. */
 export function Verdicts({ comparison, index }: { comparison: Comparison; index: number }): VNode {
@@ -88,8 +94,9 @@ const COLUMNS: Column<Line>[] = [
     head: "Verdict",
     style: "tight",
     value: ({ verdict }) => verdict,
-    cell: ({ verdict, rows_to_settle: needed }) => [
+    cell: ({ verdict, rows_to_settle: needed, rows }) => [
       <Badge state={verdict} />,
+      rows && rows.lost > 0 && <small class="bad">{lostText(rows)}</small>,
       needed !== null && <small>{settleText(needed)}</small>,
     ],
   },

@@ -9,6 +9,7 @@ const TONES: Record<string, string> = {
   active: "good",
   broken: "bad",
   partial: "warn",
+  incomplete: "bad",
   failed: "bad",
   worse: "bad",
   open: "bad",

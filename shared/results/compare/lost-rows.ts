@@ -1,0 +1,88 @@
+/** Accounts for lost rows: those that the baseline scored, and the candidate failed or lacks. */
+import { comparePairs, newPairs, type Pairs } from "../../stats/paired.ts";
+import { worstScore } from "../../stats/scale.ts";
+import type { PairedMetric } from "./align.ts";
+import { addCase, mirrored, scoresByCase } from "./case-scores.ts";
+import type { MetricDifference, PairedFigures } from "./comparison.ts";
+import { type Both, both, type Pairing } from "./pairing.ts";
+
+/** The least share of a run's rows from which a comparison may conclude. */
+export const MIN_COVERAGE = 0.5;
+
+/** The pairs with each lost row at the score `worst`. A row that the candidate lacks is lost only if `withMissing`. */
+export function pairsAtWorst(
+  pairing: Pairing,
+  metric: PairedMetric,
+  worst: number,
+  withMissing: boolean,
+): { pairs: Pairs; lost: number } {
+  const { scale, scores } = metric;
+  const [before, after] = both([0, 1] as const, (side) => scoresByCase(pairing, side, metric));
+  const failed = new Int32Array(pairing.cases);
+  scores[1].forEach((score, row) => Number.isNaN(score) && failed[pairing.caseOf[1][row]!]!++);
+  const pairs = newPairs(scale);
+  let lost = 0;
+  for (let at = 0; at < pairing.cases; at++) {
+    const missing = withMissing ? Math.max(0, pairing.sizes[0][at]! - pairing.sizes[1][at]!) : 0;
+    const lostHere = failed[at]! + missing;
+    const rows = after.scored[at]! + lostHere;
+    const times = Math.min(before.scored[at]!, rows);
+    if (times === 0) continue;
+    lost += lostHere;
+    const candidate = (after.sums[at]! + lostHere * mirrored(worst, scale)) / rows;
+    addCase(pairs, pairing.groupOf?.[at], before.sums[at]! / before.scored[at]!, candidate, times);
+  }
+  return { pairs, lost };
+}
+
+/**
+ * The verdict, given the one on the scored pairs. It is `incomplete` if the lost rows are most of all, or could take
+ * away a gain or hide a fall. A finished run with fewer rows is a sample, and has not lost the others.
+ */
+export function verdictWithLost(
+  pairing: Pairing,
+  metric: PairedMetric,
+  onPairs: PairedFigures["verdict"],
+  comparisons: number,
+): Pick<MetricDifference, "verdict" | "lost"> {
+  const hasStopped = pairing.tables[1].result.summary.run.error !== undefined;
+  if (!hasStopped && !metric.scores[1].includes(NaN)) return { verdict: onPairs, lost: 0 };
+  const worst = worstScore(metric.scale) ?? worstSeen(metric);
+  const { pairs, lost } = pairsAtWorst(pairing, metric, worst, hasStopped);
+  if (lost === 0 || onPairs === "worse") return { verdict: onPairs, lost };
+  const atWorst = comparePairs(pairs, comparisons)!;
+  const isOpen =
+    lost > (1 - MIN_COVERAGE) * atWorst.pairs ||
+    atWorst.verdict === "worse" ||
+    (onPairs === "better" && atWorst.verdict !== "better");
+  return { verdict: isOpen ? "incomplete" : onPairs === "same" ? "inconclusive" : onPairs, lost };
+}
+
+function worstSeen({ scale, scores }: PairedMetric): number {
+  let [low, high] = [Infinity, -Infinity];
+  for (const column of scores) {
+    for (const score of column) {
+      if (!Number.isFinite(score)) continue;
+      low = Math.min(low, score);
+      high = Math.max(high, score);
+    }
+  }
+  return worstScore({ ...scale, range: [low, high] })!;
+}
+
+/** The first rows that the candidate failed, each with a scored row of its case in the baseline. */
+export function failedPairs(
+  { caseOf, cases }: Pairing,
+  { scores }: PairedMetric,
+  most: number,
+): Both<number>[] {
+  if (!scores[1].includes(NaN)) return [];
+  const scoredRow = new Int32Array(cases).fill(-1);
+  caseOf[0].forEach((at, row) => Number.isFinite(scores[0][row]) && (scoredRow[at] = row));
+  return scores[1]
+    .keys()
+    .filter((row) => Number.isNaN(scores[1][row]) && scoredRow[caseOf[1][row]!]! >= 0)
+    .take(most)
+    .map((row) => [scoredRow[caseOf[1][row]!]!, row] as const)
+    .toArray();
+}

@@ -6,6 +6,7 @@ import { messageOf, Refusal } from "../shared/util/errors.ts";
 import { variable } from "../shared/util/variables.ts";
 import { addCalibrateCommand } from "./commands/calibrate.ts";
 import { addCancelCommand } from "./commands/cancel.ts";
+import { addCheckCommand } from "./commands/check.ts";
 import { addCompareCommand } from "./commands/compare.ts";
 import { addExportCommand } from "./commands/export.ts";
 import { addMetricsCommand } from "./commands/metrics.ts";
@@ -20,6 +21,7 @@ import { flushOutput, guardOutput, printJson, printMessage } from "./output/term
 
 const COMMANDS = [
   addRunCommand,
+  addCheckCommand,
   addServeCommand,
   addRunsCommand,
   addRetryCommand,

@@ -34,9 +34,7 @@ export async function useDeployment<T>(
   settings: Settings,
   use: (deployment: Evaluations) => Promise<T>,
 ): Promise<T> {
-  if (!/^[a-z][a-z\d-]{4,28}[a-z\d]$/.test(project)) {
-    throw new Refusal("usage", `${JSON.stringify(project)} is not the id of a Google Cloud project`);
-  }
+  checkProjectId(project);
   if (!variable(settings.env, "FIRESTORE_EMULATOR_HOST")) await requireCredentials(project);
   const local = openLocalBackend(localEnv(settings.env).EVALWEIR_HOME);
   const cloud = openGcpBackend(deploymentEnv(project, settings.env));
@@ -52,6 +50,11 @@ export async function useDeployment<T>(
   }
 }
 
+export function checkProjectId(project: string): void {
+  if (/^[a-z][a-z\d-]{4,28}[a-z\d]$/.test(project)) return;
+  throw new Refusal("usage", `${JSON.stringify(project)} is not the id of a Google Cloud project`);
+}
+
 /** Fails early if there are no credentials. Google's clients would retry for long, or fail in the background. */
 export async function requireCredentials(projectId: string): Promise<void> {
   const { GoogleAuth } = await import("google-auth-library");
@@ -62,7 +65,8 @@ export async function requireCredentials(projectId: string): Promise<void> {
   });
 }
 
-function explained(error: unknown, project: string): unknown {
+/** Turns the errors that a user can mend into a `Refusal` that says how. */
+export function explained(error: unknown, project: string): unknown {
   const { code } = Object(error) as { code?: unknown };
   const refusal = (name: string, advice: string): Refusal =>
     new Refusal(name, `${advice} (${messageOf(error)})`, { cause: error });

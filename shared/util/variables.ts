@@ -68,6 +68,11 @@ const VARIABLES = {
   FIRESTORE_EMULATOR_HOST: text,
   PUBSUB_EMULATOR_HOST: text,
   STORAGE_EMULATOR_HOST: text,
+  // The names by which gcloud is given an API's private endpoint.
+  CLOUDSDK_API_ENDPOINT_OVERRIDES_CLOUDRESOURCEMANAGER: z
+    .url()
+    .default("https://cloudresourcemanager.googleapis.com/"),
+  CLOUDSDK_API_ENDPOINT_OVERRIDES_SERVICEUSAGE: z.url().default("https://serviceusage.googleapis.com/"),
 };
 
 export type VariableName = keyof typeof VARIABLES;

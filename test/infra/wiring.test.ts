@@ -13,6 +13,7 @@ import { DELIVERY_DEADLINE } from "../../shared/runs/delivery.ts";
 import { BATCHES, SCORES, WORK_RETENTION } from "../../shared/runs/scorer/commit-batch.ts";
 import { type RunFilter, RUNS } from "../../shared/runs/store.ts";
 import { TOPICS } from "../../shared/scoring/topics.ts";
+import { APIS, QUOTAS } from "../../shared/service/check/needs.ts";
 import { deploymentEnv } from "../../shared/service/deployment.ts";
 import { DAY, SECOND } from "../../shared/util/clock.ts";
 import { VARIABLE_NAMES } from "../../shared/util/variables.ts";
@@ -112,3 +113,12 @@ test.for([false, true])(
     expect(total.gibibytes).toBeLessThanOrEqual(Number(gibibytes));
   },
 );
+
+test("`evalweir check` asks for the APIs that a deployment enables, and the quota that the docs state", () => {
+  const [inTerraform] = captures(read("infra/main.tf"), /for_each = toset\(\[(.*?)\]/gs);
+  const [inScript] = captures(read("scripts/deploy.sh"), /services enable \{(.*?)\}/g);
+  const enabled = captures(`${inTerraform} ${inScript}`, /(\w+)/g).map((name) => `${name}.googleapis.com`);
+  expect(new Set(APIS)).toEqual(new Set(enabled));
+  const stated = QUOTAS.map(({ needed, unit }) => `${needed} ${unit}`).join(" and ");
+  expect(read("docs/deployment.md")).toContain(`quota of ${stated}`);
+});

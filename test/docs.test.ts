@@ -92,6 +92,7 @@ test.each([
   ["docs/metrics.md", "- metric: rouge_l"],
   ["docs/text-metrics.md", "token_f1"],
   ["docs/tool-metrics.md", /tool_parameter_kv_match +0.5000/],
+  ["docs/conversations.md", /exact_match +1.0000.*trajectory_exact_match +1.0000/s],
   ["docs/check-metrics.md", /json_valid +1.0000/],
   ["docs/judges.md", "The first prompt"],
   ["docs/models.md", "of a budget of $5.00"],

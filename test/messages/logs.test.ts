@@ -130,6 +130,19 @@ describe("judges", () => {
     expect(fenced(prompt, "steps")).toBe("assistant calls level: {}\nlevel returns: 2.41 m");
   });
 
+  test.each(["Be brief.", { type: "text", text: "Be brief." }, { parts: [{ text: "Be brief." }] }])(
+    "see the system text %j beside the messages",
+    async (system) => {
+      const prompt = await shown([{ system, messages: [ask, answer] }], "instruction_following");
+      expect(fenced(prompt, "system_instruction")).toBe("Be brief.");
+    },
+  );
+
+  test("are not asked about a prompt with nothing in it", async () => {
+    const rows = [[ask], [], [{ role: "user", content: null }]].map((prompt) => ({ prompt, response: "A" }));
+    expect(await outcomes(rows, "groundedness")).toEqual([1, "missing_column", "missing_column"]);
+  });
+
   test("a template has the steps and the whole conversation", async () => {
     const prompt = await shown([{ messages: [ask, calling("level"), returned, answer] }], {
       metric: "pointwise",

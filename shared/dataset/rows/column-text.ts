@@ -4,6 +4,7 @@ import { holdsMedia } from "../../messages/media.ts";
 import { callsIn, type Message, notText, textOf } from "../../messages/message.ts";
 import { roleOf } from "../../messages/readers/chat.ts";
 import { transcript } from "../../messages/transcript.ts";
+import { RowFailure } from "../../util/errors.ts";
 import { isObject, parseExact, stringifyExact } from "../../util/json.ts";
 import { unpackCell } from "./cell.ts";
 import { CONTENT_COLUMNS } from "./chat.ts";
@@ -26,6 +27,8 @@ export function columnAsText(row: Row, column: string): string {
   if (holdsMedia(value)) throw notText(column);
   if (typeof value !== "object") return row.text(column);
   const isTexts = Array.isArray(value) && value.every((item) => typeof item === "string");
+  if (isTexts && value.length === 0 && column === "prompt")
+    throw new RowFailure("missing_column", "prompt is an empty list");
   // An answer that is an empty list is shown as one, and not as no text.
   return isTexts && (value.length > 0 || !column.endsWith("response"))
     ? numbered(value)

@@ -71,9 +71,12 @@ function systemOf(read: ReadColumn): unknown {
   const system = read("systemInstruction") ?? read("system_instruction") ?? read("system_instructions");
   if (system !== undefined) return system || undefined;
   // A column of one of these names may also be unrelated data.
-  return ["system", "system_prompt", "instructions"]
-    .map(read)
-    .find((value) => value && (typeof value === "string" || Array.isArray(value) || holdsMessages(value)));
+  return ["system", "system_prompt", "instructions"].map(read).find(mayInstruct);
+}
+
+function mayInstruct(value: unknown): boolean {
+  if (isObject(value)) return value.parts != null || holdsMessages(value) || holdsParts(value);
+  return Array.isArray(value) || (typeof value === "string" && value !== "");
 }
 
 function requestIn(request: unknown): Cells | undefined {

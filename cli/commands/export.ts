@@ -6,7 +6,7 @@ import { Evaluations } from "../../shared/service/evaluations.ts";
 import { EXPORT_FORMATS, type ExportFormat } from "../../shared/spec/gate.ts";
 import { Refusal } from "../../shared/util/errors.ts";
 import { withEvaluations } from "../options/global.ts";
-import { checkOut, localPath } from "../output/out-folder.ts";
+import { localPath, requireWritable } from "../output/out-folder.ts";
 import { print, printable, printJson } from "../output/terminal.ts";
 
 interface ExportOptions {
@@ -46,7 +46,7 @@ export async function exportRun(
   if (out !== undefined && LIKE_A_FILE.test(out) && !existsSync(out)) {
     throw new Refusal("usage", `--out takes a folder; name one, or leave it out and redirect with > ${out}`);
   }
-  checkOut(out);
+  if (out !== undefined) requireWritable(out);
   const result = await evaluations.result(run);
   if (schema || (out === undefined && !json))
     return printAll((await evaluations.export(result, format))[schema ? 1 : 0]!.content);

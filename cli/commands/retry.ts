@@ -15,7 +15,7 @@ export function addRetryCommand(program: Command): void {
     .action((id: string, _: unknown, command: Command) =>
       withEvaluations(command, async (evaluations) => {
         const options = command.optsWithGlobals<OutputOptions & { set?: string[] }>();
-        checkOut(options.out);
+        await checkOut(options.out);
         const attempt = await evaluations.retry(id, (spec) => revise(spec, options));
         await followRun(evaluations, attempt.id, options);
       }),

@@ -48,7 +48,7 @@ export function addRunCommand(program: Command): void {
       if (!datasets.some(isAddress)) {
         return withLocal(command, (evaluations) => runLocally(evaluations, datasets, options));
       }
-      checkOut(options.out);
+      await checkOut(options.out);
       return withDeployment(command, (deployment) => runDeployed(deployment, datasets, options));
     });
 }
@@ -59,7 +59,7 @@ async function runLocally(evaluations: Evaluations, datasets: string[], options:
   const spec = await specFor(runtime, isStream(first) ? "-" : first, options);
   await withSources(runtime, datasets, async (sources) => {
     if (options.dryRun) return dryRun(runtime, sources, spec, options);
-    checkOut(
+    await checkOut(
       options.out,
       sources.map(({ bucket, name }) => runtime.bucket(bucket).uri(name)),
     );

@@ -1,5 +1,6 @@
 /** Turns the library's arguments into a spec, and into the settings that hold the caller's functions. */
 import { z } from "zod";
+import { withRateOf } from "../models/providers/custom.ts";
 import type { CustomModel } from "../models/settings.ts";
 import { localEnv } from "../service/local-host.ts";
 import { type Settings, settingsOf } from "../spec/settings.ts";
@@ -41,7 +42,7 @@ export function toSpecAndSettings(given: Arguments): { spec: Spec; settings: Set
   const models: Record<string, CustomModel> = {};
   const nameOf = (role: string, chosen: EvalOptions["model"]): string | undefined => {
     if (typeof chosen !== "function") return chosen;
-    models[role] = asCustomModel(chosen);
+    models[role] = withRateOf(chosen, asCustomModel(chosen));
     return `custom:${role}`;
   };
   const columns = {

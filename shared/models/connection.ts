@@ -29,14 +29,15 @@ export function openConnection(
 ): ModelConnection {
   const model = resolveModel(settings, name);
   const id = digest(model.server?.address, name.replace(/^[^:]*:/, ""));
+  const rateId = model.rateId ?? id;
   const { timeoutMs, quotaWaitMs } = settings;
   const maxForModel = !model.server && rpm === "auto" ? DEFAULT_CUSTOM_CONCURRENCY : Infinity;
   const limits = { timeoutMs, quotaWaitMs, maxConcurrency: Math.min(settings.maxConcurrency, maxForModel) };
 
   const limiter = remembered(
     state.get(limiters),
-    digest(id, rpm, limits),
-    () => new RateLimiter(new SharedRate(store, clock, id, rpm), clock, limits),
+    digest(rateId, rpm, limits),
+    () => new RateLimiter(new SharedRate(store, clock, rateId, rpm), clock, limits),
   );
 
   let client: Promise<Client> | undefined;

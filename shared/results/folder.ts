@@ -121,21 +121,16 @@ export class ResultFolder {
     }
   }
 
-  /**
-   * Replaces the result in `target`, including the exports that its spec named. The summary is deleted first and
-   * written last, since it marks a result as complete. Between backends, the bytes are streamed.
-   */
-  async copyTo(target: ResultFolder, { isSameBackend }: { isSameBackend: boolean }): Promise<void> {
-    const earlier = await target.readSummary().catch(() => undefined);
-    for (const name of [SUMMARY_FILE, ...exportsOf(earlier?.run?.spec)])
-      await target.bucket.delete(target.prefix + name);
-    const files = await Array.fromAsync(this.bucket.list(this.prefix));
-    const isSummary = ({ name }: ObjectInfo): number => Number(name === this.prefix + SUMMARY_FILE);
-    for (const file of files.sort((a, b) => isSummary(a) - isSummary(b))) {
+  /** Copies every file to `target`, and returns their names. Between backends, the bytes are streamed. */
+  async copyTo(target: ResultFolder, { isSameBackend }: { isSameBackend: boolean }): Promise<string[]> {
+    const names = [];
+    for await (const file of this.bucket.list(this.prefix)) {
       const name = file.name.slice(this.prefix.length);
       if (isSameBackend) await target.bucket.copy(file, target.prefix + name);
       else await target.write(name, this.bucket.read(file.name));
+      names.push(name);
     }
+    return names;
   }
 }
 

@@ -9,6 +9,7 @@ import { SECOND } from "../util/clock.ts";
 import { messageOf } from "../util/errors.ts";
 import { EventSpool } from "./event-spool.ts";
 import { deleteExpired } from "./expiry.ts";
+import { isRepeat } from "./inbox/repeats.ts";
 import { watchFolder } from "./inbox/watch-folder.ts";
 import { LocalHost } from "./local-host.ts";
 
@@ -46,12 +47,18 @@ export async function startBackground({ runtime, scorers }: LocalHost): Promise<
 
   const inbox = runtime.bucket(runtime.buckets.datasets).uri("");
   await mkdir(inbox, { recursive: true });
-  const watcher = await watchFolder(inbox, (objectId) =>
-    runtime.queue.publish(TOPICS.uploads, {
+  async function announce(objectId: string): Promise<void> {
+    if (await isRepeat(runtime, objectId)) return;
+    await runtime.queue.publish(TOPICS.uploads, {
       data: new Uint8Array(),
       attributes: { eventType: "OBJECT_FINALIZE", objectId },
-    }),
-  );
+    });
+  }
+  const { results, work } = runtime.buckets;
+  const watcher = await watchFolder(inbox, announce, {
+    ownFolders: [results, work].map((bucket) => runtime.bucket(bucket).uri("")),
+    onIgnored: (file, detail) => runtime.log("WARNING", "file ignored", { file, detail }),
+  });
   return {
     async close() {
       closing.abort();

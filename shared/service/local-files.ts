@@ -1,7 +1,8 @@
 /** Presents files, folders and streams of this machine as objects in a bucket. */
 import { randomUUID } from "node:crypto";
-import { stat } from "node:fs/promises";
-import { basename, dirname, resolve } from "node:path";
+import { glob, stat } from "node:fs/promises";
+import { basename, dirname, join, resolve } from "node:path";
+import { namesNotInUtf8, NOT_UTF8 } from "../backends/local/files.ts";
 import type { Backend } from "../ports/backend.ts";
 import type { Content, ObjectInfo } from "../ports/bucket.ts";
 import { shardsIn } from "../runs/triggers/shards.ts";
@@ -18,6 +19,10 @@ export async function localFile(backend: Backend, path: string): Promise<ObjectI
 export async function localDataset(backend: Backend, path: string): Promise<ObjectInfo[]> {
   const isFolder = (await stat(path).catch(() => undefined))?.isDirectory();
   if (!isFolder) return [await localFile(backend, path)];
+  for await (const folder of glob("**/", { cwd: path })) {
+    const [name] = namesNotInUtf8(join(path, folder));
+    if (name) throw new Refusal("invalid_path", `${join(path, folder, name)} cannot be read: ${NOT_UTF8}`);
+  }
   const shards = await shardsIn(backend.bucket(resolve(path)), "");
   if (shards.length === 0) throw new Refusal("not_found", `the folder ${path} has no dataset files`);
   return shards;

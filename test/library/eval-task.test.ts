@@ -163,3 +163,19 @@ test("the table is read only when it is asked for", async () => {
   expect(result.summaryMetrics.row_count).toBe(3);
   expect(() => result.metricsTable).toThrow("result.json");
 });
+
+test("a task's rpm does not slow another task's function", async () => {
+  const { task } = await library();
+  const dataset = Array.from({ length: 12 }, (_, id) => ({ prompt: `${id}`, reference: "a" }));
+  const calls = { slow: 0, fast: 0 };
+  const start = (name: keyof typeof calls, rpm?: number, signal?: AbortSignal) =>
+    task({ dataset, metrics: ["exact_match"], model: () => (calls[name]++, "a"), rpm }).evaluate({ signal });
+  const stop = new AbortController();
+  const slow = start("slow", 2, stop.signal).catch(() => {});
+  await expect.poll(() => calls.slow, { timeout: 30_000 }).toBe(1);
+  await start("fast");
+  stop.abort();
+  await slow;
+  expect(calls.fast).toBe(12);
+  expect(calls.slow).toBeLessThan(3);
+});

@@ -1,7 +1,8 @@
 /** File-system helpers for `FolderBucket`: generations, and the temporary files of unfinished writes. */
+import { isUtf8 } from "node:buffer";
 import { randomBytes } from "node:crypto";
-import { type BigIntStats, type Dirent, lstatSync, statSync } from "node:fs";
-import { readdir, rm } from "node:fs/promises";
+import { type BigIntStats, type Dirent, lstatSync, readdirSync, statSync } from "node:fs";
+import { open, readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { ObjectInfo } from "../../ports/bucket.ts";
 import { hasExited } from "./processes.ts";
@@ -41,6 +42,33 @@ function statIfPresent(stat: typeof statSync, path: string): BigIntStats | undef
     if (isMissing(error)) return undefined;
     throw error;
   }
+}
+
+export const NOT_UTF8 = "its name is not UTF-8; rename it";
+
+/** The names in a folder that no string can address, with U+FFFD for their stray bytes. Hidden ones are left out. */
+export function namesNotInUtf8(folder: string): string[] {
+  if (identifyFolder(folder) === undefined) return [];
+  const names = readdirSync(folder, { encoding: "buffer" }).filter((name) => !isUtf8(name));
+  return names.map(String).filter((name) => !name.startsWith("."));
+}
+
+/** Waits until a file's content, or a folder's list of names, is on the disk. */
+export async function flush(path: string, kind: "file" | "folder"): Promise<void> {
+  // Windows flushes only what is open for writing, which a folder cannot be.
+  const isWindows = process.platform === "win32";
+  if (isWindows && kind === "folder") return;
+  await using handle = await open(path, isWindows ? "r+" : "r");
+  await handle.sync();
+}
+
+/** Makes the error of a full disk say which disk that is. */
+export function nameFullDisk(error: unknown, folder: string): unknown {
+  const { code } = error as NodeJS.ErrnoException;
+  if (code !== "ENOSPC" && code !== "EDQUOT") return error;
+  return Object.assign(new Error(`The disk that holds ${folder} is full (${code}).`, { cause: error }), {
+    code,
+  });
 }
 
 /** A path for a draft, which is an object still being written. The name includes the writer's process id. */

@@ -11,7 +11,15 @@ import {
   type ReadOptions,
 } from "../../ports/bucket.ts";
 import { Refusal } from "../../util/errors.ts";
-import { describeFile, draftPath, identifyFolder, isMissing, removeStaleDrafts } from "./files.ts";
+import {
+  describeFile,
+  draftPath,
+  flush,
+  identifyFolder,
+  isMissing,
+  nameFullDisk,
+  removeStaleDrafts,
+} from "./files.ts";
 import type { HomeLock } from "./home-lock.ts";
 
 const CHUNK_BYTES = 1024 * 1024;
@@ -22,8 +30,11 @@ export class FolderBucket implements Bucket {
   readonly #root: string;
   readonly #home: string;
   readonly #lock: HomeLock;
+  readonly #flushes: boolean;
 
-  constructor(name: string, home: string, lock: HomeLock) {
+  /** With `flushes`, a write that has ended survives a power cut. */
+  constructor(name: string, home: string, lock: HomeLock, { flushes = false } = {}) {
+    this.#flushes = flushes;
     this.#name = name;
     this.#root = isAbsolute(name) ? resolve(name) : pathWithin(home, name);
     this.#home = home;
@@ -89,7 +100,7 @@ export class FolderBucket implements Bucket {
 
   async delete(name: string): Promise<void> {
     const path = pathWithin(this.#root, name);
-    if (describeFile(path)) this.#remove(path);
+    if (describeFile(path)) await this.#remove(path);
   }
 
   /** `folder` is empty or ends in "/". A link that leads back to one of `ancestors` is not followed. */
@@ -124,32 +135,37 @@ export class FolderBucket implements Bucket {
     const path = pathWithin(this.#root, name);
     const draft = draftPath(dirname(path));
     let isPlaced = false;
-    // Both under the lock, or a concurrent delete could remove the folder while it is still empty.
-    this.#lock.hold(() => {
-      mkdirSync(dirname(path), { recursive: true });
-      writeFileSync(draft, "");
-    });
     try {
+      // Both under the lock, or a concurrent delete could remove the folder while it is still empty.
+      const firstNewFolder = await this.#lock.hold(() => {
+        const created = mkdirSync(dirname(path), { recursive: true });
+        writeFileSync(draft, "");
+        return created;
+      });
       await fill(draft);
       // File times are coarse and inodes are reused, so set a precise time to give each quick rewrite its own
       // generation.
       const seconds = (performance.timeOrigin + performance.now()) / 1000;
       utimesSync(draft, seconds, seconds);
-      isPlaced = this.#lock.hold(() => {
+      if (this.#flushes) await flush(draft, "file");
+      isPlaced = await this.#lock.hold(() => {
         const current = describeFile(path)?.generation ?? null;
         if (ifGeneration !== undefined && ifGeneration !== current) return false;
         renameSync(draft, path);
         return true;
       });
+      if (isPlaced && this.#flushes) await flushNames(path, firstNewFolder ?? path);
       return isPlaced;
+    } catch (error) {
+      throw nameFullDisk(error, this.#root);
     } finally {
-      if (!isPlaced) this.#remove(draft);
+      if (!isPlaced && describeFile(draft)) await this.#remove(draft);
     }
   }
 
   /** Removes the file, and any parent folders that this leaves empty, except the bucket's root. */
-  #remove(path: string): void {
-    this.#lock.hold(() => {
+  #remove(path: string): Promise<void> {
+    return this.#lock.hold(() => {
       rmSync(path, { force: true });
       try {
         for (let folder = dirname(path); folder !== this.#root; folder = dirname(folder)) rmdirSync(folder);
@@ -162,6 +178,15 @@ export class FolderBucket implements Bucket {
   #pathIn(bucket: string, name: string): string {
     return pathWithin(new FolderBucket(bucket, this.#home, this.#lock).#root, name);
   }
+}
+
+/** Flushes the folders that hold a new file and its new parents, up to the parent `top`. */
+async function flushNames(path: string, top: string): Promise<void> {
+  // A concurrent delete may have pruned the folder.
+  await flush(dirname(path), "folder").catch((error: unknown) => {
+    if (!isMissing(error)) throw error;
+  });
+  if (path.length > top.length) await flushNames(dirname(path), top);
 }
 
 function pathWithin(folder: string, name: string): string {

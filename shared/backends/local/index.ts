@@ -28,7 +28,7 @@ export function openLocalBackend(folder: string, options: { log?: Log; clock?: C
   return {
     home,
     buckets: BUCKETS,
-    bucket: (name) => new FolderBucket(name, home, lock),
+    bucket: (name) => new FolderBucket(name, home, lock, { flushes: name !== BUCKETS.work }),
     queue,
     store,
     clock,
@@ -46,7 +46,7 @@ function openHome(home: string, clock: Clock): { lock: HomeLock; store: SqliteSt
   try {
     for (const bucket of Object.values(BUCKETS)) mkdirSync(join(home, bucket), { recursive: true });
     const lock = new HomeLock(join(home, ".lock"));
-    return { lock, store: lock.hold(() => new SqliteStore(join(home, "store.sqlite"), clock)) };
+    return { lock, store: lock.holdBlocking(() => new SqliteStore(join(home, "store.sqlite"), clock)) };
   } catch (cause) {
     throw new Refusal(
       "unusable_home",

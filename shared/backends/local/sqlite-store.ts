@@ -2,9 +2,10 @@
 import { randomUUID } from "node:crypto";
 import { DatabaseSync, type StatementSync } from "node:sqlite";
 import type { Query, Store, Stored, Write } from "../../ports/store.ts";
-import { type Clock, MINUTE, systemClock } from "../../util/clock.ts";
+import { type Clock, SECOND, systemClock } from "../../util/clock.ts";
 import { remembered } from "../../util/process-state.ts";
 import { type EncodedWrite, encodeWrites } from "../documents.ts";
+import { BLOCKING_WAIT_MS, isBusy, LockQueue, LONGEST_WAIT_MS } from "./lock-queue.ts";
 import { IS_LIVE, planQuery } from "./sqlite-query.ts";
 
 const PAGE_BYTES = 1024;
@@ -28,67 +29,109 @@ const SETUP = `
     PRIMARY KEY (collection, id)
   );
   CREATE INDEX IF NOT EXISTS expiry ON documents (collection, expires_at) WHERE expires_at IS NOT NULL;
+  PRAGMA busy_timeout = ${BLOCKING_WAIT_MS};
 `;
 const BY_ID = "collection = :collection AND id = :id";
-const CHECKPOINT_TRIES = 100;
+const CHECKPOINT_TRIES = 60;
 
 export class SqliteStore implements Store {
   readonly #database: DatabaseSync;
   readonly #clock: Clock;
   readonly #statements = new Map<string, StatementSync>();
+  /** Apart, because a writer elsewhere holds up only writes. */
+  readonly #reads: LockQueue;
+  readonly #writes: LockQueue;
+  #nextCheckpoint: NodeJS.Timeout | undefined;
 
   /** Open it under the home's lock: switching a new database to WAL does not wait for other openers. */
   constructor(path: string, clock: Clock) {
-    this.#database = new DatabaseSync(path, { timeout: MINUTE });
+    this.#database = new DatabaseSync(path, { timeout: LONGEST_WAIT_MS });
     this.#database.exec(SETUP);
     this.#clock = clock;
+    this.#reads = new LockQueue(path);
+    this.#writes = new LockQueue(path);
   }
 
   async get<T>(collection: string, id: string): Promise<Stored<T> | undefined> {
-    const select = this.#prepare(`SELECT id, version, data FROM documents WHERE ${BY_ID} AND ${IS_LIVE}`);
-    const row = select.get({ collection, id, now: this.#clock.now() });
-    return row && decode<T>(row);
+    return this.#reads.run(() => this.#select<T>(collection, id));
   }
 
   async getMany<T>(collection: string, ids: string[]): Promise<(Stored<T> | undefined)[]> {
-    return Promise.all(this.#transact("DEFERRED", () => ids.map((id) => this.get<T>(collection, id))));
+    return this.#reads.run(() =>
+      this.#transact("DEFERRED", () => ids.map((id) => this.#select<T>(collection, id))),
+    );
   }
 
   async query<T>(collection: string, query: Query): Promise<Stored<T>[]> {
     const { sql, parameters, index } = planQuery(query);
-    if (index && !this.#statements.has(sql)) this.#transact("IMMEDIATE", () => this.#database.exec(index));
-    const rows = this.#prepare(sql).all({ ...parameters, collection, now: this.#clock.now() });
+    const select = (statement: string): Record<string, unknown>[] =>
+      this.#prepare(statement).all({ ...parameters, collection, now: this.#clock.now() });
+    const rows = await this.#reads.run(() => {
+      if (!index || this.#statements.has(sql) || this.#tryToCreate(index)) return select(sql);
+      return select(sql.replace(/ INDEXED BY \w+/, ""));
+    });
     return rows.map((row) => decode<T>(row));
   }
 
   async commit(writes: Write[]): Promise<boolean> {
     const encoded = encodeWrites(writes);
-    return this.#transact("IMMEDIATE", () => {
+    const applyAll = (): boolean => {
       if (!encoded.every((write) => this.#conditionHolds(write))) return false;
       const version = randomUUID();
       for (const write of encoded) this.#apply(write, version);
       return true;
-    });
+    };
+    return this.#writes.run(() => this.#transact("IMMEDIATE", applyAll));
   }
 
   async purge(collection: string): Promise<void> {
-    this.#prepare("DELETE FROM documents WHERE collection = ? AND expires_at <= ?").run(
-      collection,
-      this.#clock.now(),
-    );
-    await this.#emptyLog();
+    const sql = "DELETE FROM documents WHERE collection = ? AND expires_at <= ?";
+    await this.#writes.run(() => this.#prepare(sql).run(collection, this.#clock.now()));
+    for (let tries = 1; !this.#nextCheckpoint && !this.#emptyLog(); tries++) {
+      if (tries < CHECKPOINT_TRIES) await systemClock.sleep(tries);
+      else this.#emptyLogLater();
+    }
   }
 
   close(): void {
+    clearInterval(this.#nextCheckpoint);
     if (this.#database.isOpen) this.#database.close();
   }
 
-  /** Empties the write-ahead log, which holds old copies of pages. Only one connection at a time can do so. */
-  async #emptyLog(): Promise<void> {
-    for (let tries = 1; this.#prepare("PRAGMA wal_checkpoint(TRUNCATE)").get()?.busy; tries++) {
-      if (tries === CHECKPOINT_TRIES) throw new Error("The store is too busy to erase deleted data.");
-      await systemClock.sleep(tries);
+  /** Empties the write-ahead log, which holds old copies of pages. False while another connection is using it. */
+  #emptyLog(): boolean {
+    return !this.#prepare("PRAGMA wal_checkpoint(TRUNCATE)").get()?.busy;
+  }
+
+  /** A backup keeps the log in use for as long as it reads, and nobody should wait for that. */
+  #emptyLogLater(): void {
+    this.#nextCheckpoint ??= setInterval(() => {
+      try {
+        if (!this.#emptyLog()) return;
+      } catch {
+        // A full disk, for one, may pass as well.
+        return;
+      }
+      clearInterval(this.#nextCheckpoint);
+      this.#nextCheckpoint = undefined;
+    }, SECOND).unref();
+  }
+
+  /** False if the index is new and another connection is writing. A later query then creates it. */
+  #tryToCreate(index: string): boolean {
+    try {
+      this.#database.exec(index);
+      return true;
+    } catch (error) {
+      if (isBusy(error)) return false;
+      throw error;
     }
+  }
+
+  #select<T>(collection: string, id: string): Stored<T> | undefined {
+    const select = this.#prepare(`SELECT id, version, data FROM documents WHERE ${BY_ID} AND ${IS_LIVE}`);
+    const row = select.get({ collection, id, now: this.#clock.now() });
+    return row && decode<T>(row);
   }
 
   #conditionHolds({ collection, id, ifVersion }: Write): boolean {

@@ -1,4 +1,5 @@
 /** The provider for `custom:` models, which are the user's own functions. */
+import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import { messageOf, Refusal, RowFailure } from "../../util/errors.ts";
 import { readReply } from "../chat-messages.ts";
@@ -18,6 +19,20 @@ const customReply = z.object({
   outputTokens: tokenCount,
 });
 
+const rateIds = new WeakMap<object, string>();
+
+/**
+ * Gives `model` the rate limit of the function `owner`, in place of its name's. The library calls every task's function
+ * `custom:model`.
+ */
+export function withRateOf(owner: object, model: CustomModel): CustomModel {
+  rateIds.set(
+    model,
+    rateIds.getOrInsertComputed(owner, () => randomUUID()),
+  );
+  return model;
+}
+
 export const custom: Provider = (sources, { name, id }) => {
   const model = Object.hasOwn(sources.custom, id) ? sources.custom[id] : undefined;
   if (!model) {
@@ -29,6 +44,7 @@ export const custom: Provider = (sources, { name, id }) => {
   }
   return {
     name,
+    rateId: rateIds.get(model),
     connect: async () => ({
       generate: async (request, signal) => ({ value: await complete(model, request, signal) }),
       embed: () => Promise.reject(new Refusal("unknown_model", `${name} gives responses, not embeddings.`)),

@@ -47,6 +47,8 @@ export interface Client {
 }
 
 export interface Model {
+  /** Models with the same id share a rate limit. By default those with the same name and server do. */
+  rateId?: string;
   /** As the spec writes it. */
   name: string;
   /** Left out for code that runs in this process. */

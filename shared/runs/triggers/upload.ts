@@ -39,6 +39,10 @@ export async function handleUpload(runtime: Runtime, name: string): Promise<void
   }
 }
 
+export function uploadRunId({ bucket, name, generation }: ObjectInfo, attempt: number): string {
+  return idOf(bucket, name, generation, attempt);
+}
+
 async function startDropped(runtime: Runtime, datasets: Bucket, object: ObjectInfo): Promise<void> {
   const isTrigger = posix.basename(object.name) === TRIGGER;
   if (!isTrigger && !isData(object.name)) return;
@@ -65,7 +69,7 @@ async function startDropped(runtime: Runtime, datasets: Bucket, object: ObjectIn
     specFile.created >= object.created &&
     specFile.created - object.created <= SPEC_GRACE;
   for (let attempt = 1; ; attempt++) {
-    const id = idOf(object.bucket, object.name, object.generation, attempt);
+    const id = uploadRunId(object, attempt);
     const run = await startRun(runtime, { id, attempt, origin, sources, spec, uploadedAt: object.created });
     if (!isSameUpload) return;
     if (missedSpec(run, specFile)) continue;

@@ -51,3 +51,18 @@ it.each<[Omit<Query, "limit">, string]>([
   const steps = database.prepare(`EXPLAIN QUERY PLAN ${sql}`).all({ ...parameters, collection: "a", now: 0 });
   expect(steps.map(({ detail }) => detail)).toEqual([expect.stringContaining(search)]);
 });
+
+it("does not wait for a backup to purge, and erases the text once the backup has ended", async () => {
+  const clock = new ManualClock(0);
+  const { store, home } = temporaryBackend(clock);
+  await store.commit([{ collection: "events", id: "a", data: "secret", expiresAt: 1 }]);
+  using backup = new DatabaseSync(join(home, "store.sqlite"));
+  backup.exec("BEGIN; SELECT count(*) FROM documents");
+  await clock.advance(1);
+  await store.purge("events");
+  const onDisk = () =>
+    ["", "-wal"].map((end) => readFileSync(join(home, `store.sqlite${end}`), "latin1")).join();
+  expect(onDisk().includes("secret")).toBe(true);
+  backup.exec("ROLLBACK");
+  await expect.poll(() => onDisk().includes("secret"), { timeout: 20_000 }).toBe(false);
+});

@@ -156,3 +156,14 @@ test("--metrics may be repeated", async () => {
   const { stdout } = await cli(["run", file, "--metrics", "bleu,rouge_1", "--metrics", "chrf", "--json"]);
   expect(Object.keys(JSON.parse(stdout).statistics)).toEqual(["bleu", "rouge_1", "chrf"]);
 });
+
+test.each(["summary.json", "result.json", "report.html"])("--out refuses another tool's %s", async (name) => {
+  const { write, read, cli } = workspace();
+  write("a.jsonl", '{"response":"a","reference":"a"}\n');
+  write(`out/${name}`, '{"passed": 12}');
+  expect(await cli(["run", "a.jsonl", "--out", "out"])).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining(`out/${name}, which evalweir did not write`),
+  });
+  expect(read(`out/${name}`)).toBe('{"passed": 12}');
+});

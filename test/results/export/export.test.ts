@@ -67,14 +67,26 @@ test("CSV keeps every digit and every column", async () => {
 });
 
 test("CSV neutralizes formulas, and leaves numbers and line breaks alone", async () => {
-  const formulas = ["=1+1", "+A1", "-A1", "@SUM(1)", "\t=1", "\r=1", " =1", "＝1"];
-  const plain = ["-1.5", "a\nb", "a\rb", "a;=1"];
+  const formulas = ["=1+1", "+A1", "-A1", "@SUM(1)", "\t1", "\r1", " =1", "＝1"];
+  const plain = ["-1.5", "a\nb", "a\rb", "a; b", "a:\n- b\n\t- c (d)"];
   const rows = [...formulas, ...plain].map((text) => ({ "=head": text, response: "-1" }));
   const [text] = await exported("csv", rows, { metrics: ["length"] });
   const { data } = Papa.parse<string[]>(text!.trimEnd(), { newline: "\r\n", delimiter: "," });
   expect(data.map(([cell]) => cell)).toEqual([...["=head", ...formulas].map((cell) => `'${cell}`), ...plain]);
   expect(data[1]![2]).toBe("-1");
-  expect(text).toContain('"a;=1"');
+  expect(text).toContain('"a; b"');
+});
+
+test.each([
+  ["a;=1+1", "a;'=1+1"],
+  ['a; "@SUM(1);-A1', `a; "'@SUM(1);'-A1`],
+  ["\t=1", "'\t'=1"],
+  ["\r=1", "'\r'=1"],
+  ["a\n=1\n- cmd|x!A1\n+SUM(1)", "a\n'=1\n'- cmd|x!A1\n'+SUM(1)"],
+  ["\u001b[2J\u009b\0", "\\u001b[2J\\u009b\\u0000"],
+])("CSV keeps %j text where `;` divides cells, and in a terminal", async (given, written) => {
+  const [text] = await exported("csv", [{ note: given, response: "a" }], { metrics: ["length"] });
+  expect(Papa.parse<string[]>(text!, { newline: "\r\n", delimiter: "," }).data[1]).toContain(written);
 });
 
 test("BigQuery gets loadable names, and types that lose nothing", async () => {

@@ -18,7 +18,7 @@ function setUp() {
       utimesSync(join(folder, name), 1000, 1000);
     },
     start: async () => {
-      const watcher = await watchFolder(folder, onFile, clock);
+      const watcher = await watchFolder(folder, onFile, { clock });
       onTestFinished(() => watcher.close());
     },
     expectReported: (names: string[]) =>

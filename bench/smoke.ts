@@ -17,6 +17,7 @@ const BENCHMARKS: Record<string, string[]> = {
   "peers.ts": [data, "small"],
   "interfaces.ts": [data],
   "comet/run.sh": [data, "4"],
+  "budget.ts": ["2"],
   "builds.ts": [data, ROOT],
   "cold-start.ts": [],
   "compare.ts": [data, "100"],

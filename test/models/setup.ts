@@ -1,26 +1,17 @@
-import { setTimeout } from "node:timers/promises";
 import { onTestFinished } from "vitest";
 import type { AskOptions, ModelReply, ModelRequest, Models } from "../../shared/models/model.ts";
 import { ModelSession } from "../../shared/models/session.ts";
 import { type CustomModel, readModelSettings, type SessionOptions } from "../../shared/models/settings.ts";
-import type { Store } from "../../shared/ports/store.ts";
-import type { Clock } from "../../shared/util/clock.ts";
 import { RowFailure } from "../../shared/util/errors.ts";
 import { ProcessState } from "../../shared/util/process-state.ts";
 import { MemoryStore } from "../fakes/memory-backend.ts";
 import { type ModelServerOptions, startModelServer } from "../fakes/model-server.ts";
+import { fastClock } from "../fakes/processes.ts";
+
+export { viewOf } from "../fakes/processes.ts";
 
 export const GEMINI = "gemini-3.5-flash-lite";
 export const OPENAI = "openai:small";
-
-/** Time runs fast, and in step for the product and the server. */
-function fastClock(speed: number): Clock {
-  const start = performance.now();
-  return {
-    now: () => Math.floor(Date.UTC(2030, 0, 1) + (performance.now() - start) * speed),
-    sleep: (ms, signal) => setTimeout(ms / speed, undefined, { signal }),
-  };
-}
 
 type Options = ModelServerOptions & {
   env?: Record<string, string>;
@@ -55,18 +46,6 @@ export async function setUp({ env, custom, speed = 50, ...options }: Options = {
     return session;
   }
   return { server, store, clock, settings, open };
-}
-
-/** The same documents, as another process sees them. */
-export function viewOf(store: Store, overrides: Partial<Store> = {}): Store {
-  return {
-    get: store.get.bind(store),
-    getMany: store.getMany.bind(store),
-    query: store.query.bind(store),
-    commit: store.commit.bind(store),
-    purge: store.purge.bind(store),
-    ...overrides,
-  };
 }
 
 function parse({ text }: ModelReply) {

@@ -3,6 +3,7 @@ import { BudgetLease } from "../../../shared/models/budget/lease.ts";
 import { readUsage } from "../../../shared/models/budget/usage.ts";
 import type { SessionOptions } from "../../../shared/models/settings.ts";
 import { readShared } from "../../../shared/models/store.ts";
+import { DAY } from "../../../shared/util/clock.ts";
 import { Refusal } from "../../../shared/util/errors.ts";
 import { ProcessState } from "../../../shared/util/process-state.ts";
 import { ManualClock, MemoryStore } from "../../fakes/memory-backend.ts";
@@ -102,4 +103,17 @@ test("what a dead process had leased counts as spent", async () => {
   const { clock, first, second } = leases();
   await first.hold(request(100, 100));
   await expect(clock.run(second.hold(request(100, 10)))).rejects.toMatchObject({ code: "spent" });
+});
+
+test("a call after midnight is charged to the new day", async () => {
+  const world = await setUp({ reply, speed: 1 });
+  let skipped = 0;
+  const models = world.open({ clock: { ...world.clock, now: () => world.clock.now() + skipped } });
+  await askAll(models, rows(2, "before"));
+  skipped = DAY;
+  await askAll(models, rows(3, "after"));
+  await models.close();
+  const spentOn = async (day: string) =>
+    (await readShared<{ spent: number }>(world.store, "model-budgets", `day-${day}`))?.spent;
+  expect([await spentOn("2030-01-01"), await spentOn("2030-01-02")]).toEqual([2e6, 3e6]);
 });

@@ -40,6 +40,8 @@ export interface Sums {
   counts: readonly number[];
   /** Null when there were more than `MAX_CATEGORIES`. */
   categories: ReadonlyMap<string, number> | null;
+  /** How many groups the summary describes in this way, such as all of its slices. Large figures must shrink by it. */
+  copies?: number;
 }
 
 export interface Extras {

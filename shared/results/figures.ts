@@ -26,10 +26,11 @@ export function figuresOf(
     const distribution = totals.distributions[i]!.toSorted(([a], [b]) => a - b);
     return [name, { ...overall.statistics[name]!, signature, range, better, distribution }] as const;
   });
+  const sliceCount = totals.slices.reduce((count, groups) => count + (groups?.length ?? 0), 0);
   const slices = sliceBy.map((column, i) => {
     const groups = totals.slices[i]?.map(([value, group], at) => {
       const limits = largestK.map((k) => Math.min(k, MAX_K_IN_SLICE));
-      return [value, scoresOf(metrics, group, cases?.slices[i]?.[at], limits)] as const;
+      return [value, scoresOf(metrics, group, cases?.slices[i]?.[at], limits, sliceCount)] as const;
     });
     return [column, groups ? Object.fromEntries(groups) : null] as const;
   });
@@ -60,6 +61,7 @@ function scoresOf(
   group: Group,
   cases: CaseTally[] | undefined,
   largestK: number[],
+  copies = 1,
 ): Scores {
   const scores: Scores = { summary_metrics: { row_count: group.rows }, statistics: {} };
   metrics.forEach((summarized, i) => {
@@ -67,6 +69,7 @@ function scoresOf(
     const extras = summarized.metric?.summarize?.({
       scored: tally.moments.n,
       counts: tally.counts,
+      copies,
       categories: tally.categories && new Map(tally.categories),
     });
     const values = {

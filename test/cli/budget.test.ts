@@ -18,11 +18,17 @@ async function setUp(env: Record<string, string>, ...args: Parameters<typeof bil
   return { ...space, server, run };
 }
 
-test.each(["empty", "dropped", "broken"] as const)("a reply that is %s counts as a call", async (behaviour) => {
-  const { server, run } = await setUp({}, () => behaviour);
-  expect(await run("max_calls=10")).toMatchObject({ error: { code: "budget_exhausted" }, usage: { calls: 10 } });
-  expect(server.calls).toHaveLength(10);
-});
+test.each(["empty", "dropped", "broken"] as const)(
+  "a reply that is %s counts as a call",
+  async (behaviour) => {
+    const { server, run } = await setUp({}, () => behaviour);
+    expect(await run("max_calls=10")).toMatchObject({
+      error: { code: "budget_exhausted" },
+      usage: { calls: 10 },
+    });
+    expect(server.calls).toHaveLength(10);
+  },
+);
 
 test.each([
   ["grow", "long", false],

@@ -4,7 +4,17 @@ import { type FakeAnswer, type FakeRequest, startModelServer } from "./model-ser
 
 export const PRICE = { input: 1, output: 10 };
 
-export const BEHAVIOURS = ["good", "long", "late", "silent", "empty", "dropped", "unmetered", "broken", "down"] as const;
+export const BEHAVIOURS = [
+  "good",
+  "long",
+  "late",
+  "silent",
+  "empty",
+  "dropped",
+  "unmetered",
+  "broken",
+  "down",
+] as const;
 export type Behaviour = (typeof BEHAVIOURS)[number];
 
 const TOKENS = { short: 100, long: 30_000 };
@@ -23,7 +33,10 @@ export async function billingServer(behave: (call: number) => Behaviour, { ignor
     const limit = ignoresLimit ? undefined : (body.max_tokens ?? body.generationConfig?.maxOutputTokens);
     // A reply that never arrives is billed as a long one.
     const wanted = behaviour === "good" ? TOKENS.short : TOKENS.long;
-    const tokens = { input: Math.ceil(request.prompt.length / 3), output: Math.min(wanted, limit ?? Infinity) };
+    const tokens = {
+      input: Math.ceil(request.prompt.length / 3),
+      output: Math.min(wanted, limit ?? Infinity),
+    };
     costs.push((tokens.input * PRICE.input + tokens.output * PRICE.output) / 1e6);
     events.emit("call");
     const whole = { text: TEXT, tokens, truncated: tokens.output < wanted, latencyMs: 5 };

@@ -23,4 +23,3 @@ export function viewOf(store: Store, overrides: Partial<Store> = {}): Store {
     ...overrides,
   };
 }
-

@@ -1,8 +1,9 @@
 /** Per-class precision, recall and F1, and the confusion matrix, for the `classification` metric. */
 import type { Extras } from "../metric.ts";
 
-/** The matrix grows with the square of the classes, and each slice has its own. */
 const MAX_MATRIX_CLASSES = 200;
+/** Each slice has its own figures, so these bound those of all slices together. */
+const MAX_IN_SLICES = { cells: 100_000, classes: 10_000 };
 
 export interface Pair {
   expected: string;
@@ -43,6 +44,7 @@ export function classReport(
   pairs: readonly Pair[],
   labels: readonly string[],
   classOf: (label: string) => string,
+  copies = 1,
 ): Extras {
   if (pairs.length === 0) return { summary: NO_AVERAGES, statistics: { per_class: null, confusion: null } };
 
@@ -58,7 +60,14 @@ export function classReport(
     perClass.reduce((sum, scores) => sum + scores[score], 0) / perClass.length;
   return {
     summary: { macro_precision: macro("precision"), macro_recall: macro("recall"), macro_f1: macro("f1") },
-    statistics: { per_class: perClass, ...confusion(cells, labels) },
+    statistics:
+      copies * labels.length > MAX_IN_SLICES.classes
+        ? {
+            per_class: null,
+            confusion: null,
+            note: "With this many slices and classes, only the averages are given.",
+          }
+        : { per_class: perClass, ...confusion(cells, labels, copies) },
   };
 }
 
@@ -78,9 +87,16 @@ function scoreClasses(cells: readonly Cell[], labels: readonly string[]): ClassS
   }));
 }
 
-function confusion(cells: readonly Cell[], labels: readonly string[]): Record<string, unknown> {
+function confusion(
+  cells: readonly Cell[],
+  labels: readonly string[],
+  copies: number,
+): Record<string, unknown> {
   if (labels.length > MAX_MATRIX_CLASSES) {
     return { confusion: null, note: `The confusion matrix is left out past ${MAX_MATRIX_CLASSES} classes.` };
+  }
+  if (copies * labels.length ** 2 > MAX_IN_SLICES.cells) {
+    return { confusion: null, note: "With this many slices and classes, the confusion matrix is left out." };
   }
   const matrix = labels.map(() => labels.map(() => 0));
   const unlisted = labels.map(() => 0);

@@ -57,13 +57,13 @@ export const classification = defineMetric({
         return { status: "scored", score: Number(isRight), category: JSON.stringify(category) };
       },
 
-      summarize({ categories }): Extras {
+      summarize({ categories, copies }): Extras {
         if (categories === null) return NO_CLASS_REPORT;
         const pairs = Array.from(categories, ([category, rows]): Pair => {
           const [expected, predicted] = JSON.parse(category) as Category;
           return { expected, predicted, rows };
         });
-        return classReport(pairs, labels ?? observedLabels(pairs, classOf), classOf);
+        return classReport(pairs, labels ?? observedLabels(pairs, classOf), classOf, copies);
       },
     };
   },

@@ -1,7 +1,7 @@
 /** Says what a server may bill for one attempt, from the way that the attempt ended. */
 import { Refusal, RowFailure } from "../../util/errors.ts";
 import { neverConnected } from "../classify-error.ts";
-import { HttpError } from "../providers/http-error.ts";
+import { ErrorInReply, HttpError } from "../providers/http-error.ts";
 import type { Answer, Model } from "../providers/provider.ts";
 import { guessTokens, type Price, type Tokens } from "./prices.ts";
 import type { CallSize } from "./worst-case.ts";
@@ -31,6 +31,7 @@ export function billOfAnswer(model: Model, size: CallSize, { value, tokens, pric
 }
 
 export function billOfError(error: unknown): Bill {
+  if (error instanceof ErrorInReply && error.status >= 500) return "unknown";
   if (error instanceof HttpError) return GATEWAY_TIMEOUTS.includes(error.status) ? "unknown" : "free";
   return error instanceof Refusal || neverConnected(error) ? "free" : "unknown";
 }

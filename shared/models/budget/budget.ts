@@ -9,7 +9,7 @@ import type { Bill } from "./bill.ts";
 import { BudgetLease, type Hold, type Quote, type SpendingLimit } from "./lease.ts";
 import { costOf, type Price, priceOf, type Tokens } from "./prices.ts";
 import type { UsageMeter } from "./usage.ts";
-import { type CallSize, ReplyHistory, worstCase } from "./worst-case.ts";
+import { type CallSize, outputPastLimit, ReplyHistory, worstCase } from "./worst-case.ts";
 
 /** Money is counted in integers, which add up exactly. */
 const UNITS_PER_USD = 1e9;
@@ -83,7 +83,8 @@ export class Budget {
       const worst = worstCase(model, size, cap ?? size.maxOutput, history);
       const likely = { input: size.input, output: Math.min(USUAL_REPLY_TOKENS, worst.output) };
       const [most, isUntried] = [Math.max(1, unitsOf(price, worst)), !history.hasReplied && worst.output > 0];
-      return { cap, most, likely: Math.max(1, unitsOf(price, likely)), isUntried };
+      const exposure = Math.max(most, unitsOf(price, { ...worst, output: outputPastLimit(model, size) }));
+      return { cap, most, exposure, likely: Math.max(1, unitsOf(price, likely)), isUntried };
     });
     const { cap, most } = hold.quote;
     const entry = this.#meter.open(most / UNITS_PER_USD);

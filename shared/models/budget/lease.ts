@@ -14,6 +14,8 @@ export interface SpendingLimit {
 export interface Quote {
   /** The worst case, which the call holds until it ends. */
   most: number;
+  /** The cost if the server ignores the request's limit. It is not held, but it bounds how many calls run at once. */
+  exposure?: number;
   /** A guess, for deciding whether a ledger that has seen no call yet can pay for one. */
   likely: number;
   /** No reply of its kind has come yet, so `most` may be far too high, or not be respected. */
@@ -40,6 +42,7 @@ type Waiter = HoldRequest<Quote> & PromiseWithResolvers<Hold<Quote>>;
 interface Held {
   calls: number;
   units: number;
+  exposure: number;
   untriedCalls: number;
   untriedUnits: number;
 }
@@ -63,7 +66,7 @@ export class BudgetLease {
   readonly #ledgerIds: string[];
   readonly #watched = new WeakSet<AbortSignal>();
   #waiting: Waiter[] = [];
-  #held: Held = { calls: 0, units: 0, untriedCalls: 0, untriedUnits: 0 };
+  #held: Held = { calls: 0, units: 0, exposure: 0, untriedCalls: 0, untriedUnits: 0 };
   #spent = 0;
   /** What the ledgers are known to hold for this lease. It includes `#spent` and the holds. */
   #claimed = 0;
@@ -209,8 +212,9 @@ export class BudgetLease {
     return Math.min(...limits.map(({ limit }, i) => limit - balances[i]!.claimed)) - this.#spent;
   }
 
-  /** The waiter's quote, or undefined if it must wait for a reply to one of the untried calls. */
+  /** The waiter's quote, or undefined if it must wait for a reply to one of the calls in flight. */
   #quote(waiter: Waiter, held: Held, left: number): Quote | undefined {
+    if (held.exposure > Math.max(left, held.units)) return undefined;
     const atRisk = left * SCARCE_SHARE;
     this.#isScarce ||= held.units + waiter.quote(false).most > atRisk;
     const quote = waiter.quote(this.#isScarce);
@@ -266,11 +270,12 @@ interface ClaimPlan {
   claimed: number;
 }
 
-function withCall(held: Held, { most, isUntried }: Quote, sign: 1 | -1): Held {
+function withCall(held: Held, { most, exposure = most, isUntried }: Quote, sign: 1 | -1): Held {
   const untried = isUntried ? sign : 0;
   return {
     calls: held.calls + sign,
     units: held.units + sign * most,
+    exposure: held.exposure + sign * exposure,
     untriedCalls: held.untriedCalls + untried,
     untriedUnits: held.untriedUnits + untried * most,
   };

@@ -93,6 +93,15 @@ export class OutputCap {
   }
 }
 
+/**
+ * The output that a call is allowed for if its server should ignore the request's limit, as some compatible servers do
+ * for thinking. Google's and OpenAI's own count all of it.
+ */
+export function outputPastLimit({ name, server }: Model, size: CallSize): number {
+  const mayIgnore = /^openai[:@]/.test(name) && !server?.address.startsWith("https://api.openai.com/");
+  return mayIgnore && size.maxOutput !== 0 ? CAPS.raised : 0;
+}
+
 /** `limit` is the one that the request will carry, if any. */
 export function worstCase(
   model: Model,

@@ -39,6 +39,9 @@ export class HttpError extends Error {
   }
 }
 
+/** An error that came with status 200. The model may have run, and been billed, before it. */
+export class ErrorInReply extends HttpError {}
+
 /**
  * The error in a body that came with status 200, if there is one. A gateway such as OpenRouter sends its status
  * before the model has answered, and then puts the real one in the error's `code`.
@@ -49,7 +52,7 @@ export function errorInside(headers: Headers, body: string): HttpError | undefin
   const error = (errorBody.safeParse(reply).data ?? errorBody.safeParse(reply.choices?.[0]).data)?.error;
   if (!error) return undefined;
   const code = Number(error.code);
-  return new HttpError(code >= 400 && code < 600 ? code : 502, headers, JSON.stringify({ error }));
+  return new ErrorInReply(code >= 400 && code < 600 ? code : 502, headers, JSON.stringify({ error }));
 }
 
 function explanationIn(body: string): string {

@@ -167,3 +167,20 @@ test.each(["summary.json", "result.json", "report.html"])("--out refuses another
   });
   expect(read(`out/${name}`)).toBe('{"passed": 12}');
 });
+
+test("200 classes in 1,000 slices make a small summary", async () => {
+  const { write, evaluate } = workspace();
+  const labels = Array.from({ length: 200 }, (_, n) => `c${n}`);
+  const rows = Array.from({ length: 1000 }, (_, n) => {
+    return { response: labels[n % 200], reference: labels[n % 200], a: n % 500, b: n >> 1 };
+  });
+  write("a.jsonl", jsonl(rows));
+  write(
+    "a.evalweir.yaml",
+    JSON.stringify({ metrics: [{ type: "classification", labels }], slice_by: ["a", "b"] }),
+  );
+  const { summary, text } = await evaluate(["a.jsonl"]);
+  expect(text.length).toBeLessThan(1e6);
+  expect(summary.statistics.classification.confusion.matrix).toHaveLength(200);
+  expect(summary.slices.a["0"].summary_metrics["classification/macro_recall"]).toBe(2 / 200);
+});

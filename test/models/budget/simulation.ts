@@ -61,7 +61,12 @@ export async function simulate(seed: number, tamper = (store: Store) => store) {
       },
     });
     server.events.on("call", step);
-    const options: SessionOptions = { ...shared, store: view, state: new ProcessState(), signal: killed.signal };
+    const options: SessionOptions = {
+      ...shared,
+      store: view,
+      state: new ProcessState(),
+      signal: killed.signal,
+    };
     const sessions = [new ModelSession(options), new ModelSession(options)];
     const rows = Array.from({ length: ROWS }, async (_, row) => {
       const messages = [{ role: "user" as const, text: `${name} ${row} ${"word ".repeat(row * 20)}` }];

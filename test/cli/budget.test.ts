@@ -71,7 +71,6 @@ test("five kills neither hide a call nor use up a budget of twice the cost", asy
     await ended;
   }
   const { status, usage } = await run("budget_usd=0.6");
-  console.log(usage, server.bill());
   expect(status).toBe("succeeded");
   expect(usage.calls).toBeGreaterThanOrEqual(server.bill().calls);
   expect(usage.usd).toBeGreaterThanOrEqual(server.bill().usd - 1e-9);

@@ -73,7 +73,8 @@ export async function watchFolder(
     watcher.on(event, (path) => arrivals.notice(path));
   // The watcher cannot open such a name, and so reports only that its folder has changed.
   watcher.on("addDir", checkNames);
-  watcher.on("raw", (_, name, { watchedPath }: { watchedPath?: string }) => {
+  watcher.on("raw", (_, name, details) => {
+    const { watchedPath } = details as { watchedPath?: string };
     if (watchedPath && name?.includes("\uFFFD")) checkNames(watchedPath);
   });
   watcher.on("error", (error) => process.emitWarning(`Cannot watch all of ${root}: ${messageOf(error)}`));

@@ -177,7 +177,7 @@ test("200 classes in 1,000 slices make a small summary", async () => {
   write("a.jsonl", jsonl(rows));
   write(
     "a.evalweir.yaml",
-    JSON.stringify({ metrics: [{ type: "classification", labels }], slice_by: ["a", "b"] }),
+    JSON.stringify({ metrics: [{ metric: "classification", labels }], slice_by: ["a", "b"] }),
   );
   const { summary, text } = await evaluate(["a.jsonl"]);
   expect(text.length).toBeLessThan(1e6);

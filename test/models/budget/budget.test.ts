@@ -33,9 +33,12 @@ test("four processes spend a budget to the end and no further; raising it pays o
   expect(new Set(outcomes)).toEqual(new Set(["ok", "Refusal budget_exhausted"]));
   expect(await readUsage(world.store, "run")).toMatchObject({ calls: 50, usd: 0.05, output_tokens: 20_000 });
 
+  // A process that got through all of its rows sends one again, to check the model's version.
+  const finished = [0, 30, 60, 90].filter((at) => outcomes.slice(at, at + 30).every((each) => each === "ok"));
+  const calls = 120 + finished.length;
   expect(new Set(await inProcesses(world, times(4, 0.121)))).toEqual(new Set(["ok"]));
-  expect(await readUsage(world.store, "run")).toMatchObject({ calls: 120, cached: 50, usd: 0.12 });
-  expect(world.server.calls).toHaveLength(120);
+  expect(await readUsage(world.store, "run")).toMatchObject({ calls, cached: 50, usd: calls / 1000 });
+  expect(world.server.calls).toHaveLength(calls);
 });
 
 test("the daily budget holds across runs", async () => {

@@ -47,7 +47,9 @@ export async function simulate(seed: number, tamper = (store: Store) => store) {
   async function live(name: string, stepsLeft: number) {
     const killed = new AbortController();
     const step = () => {
-      if (stepsLeft-- === 0) (kills++, killed.abort(new Error("killed")));
+      if (stepsLeft-- !== 0) return;
+      kills++;
+      killed.abort(new Error("killed"));
     };
     const own = tamper(store);
     const view = viewOf(own, {

@@ -31,16 +31,16 @@ test.each(["empty", "dropped", "broken"] as const)(
 );
 
 test.each([
-  ["grow", "long", false],
-  ["grow past the limit of their request", "long", true],
-  ["come late", "late", false],
-] as const)("replies that %s do not pass the budget", async (_, behaviour, ignoresLimit) => {
-  const env = { ...PRICED, EVALWEIR_CALL_TIMEOUT_SECONDS: behaviour === "late" ? "1" : "120" };
+  ["grow", "long", false, 0.5],
+  ["grow past the limit of their request", "long", true, 0.5],
+  ["come late", "late", false, 0.1],
+] as const)("replies that %s do not pass the budget", async (_, behaviour, ignoresLimit, usd) => {
+  const env = { ...PRICED, EVALWEIR_CALL_TIMEOUT_SECONDS: behaviour === "late" ? "0.2" : "120" };
   const { server, run } = await setUp(env, (call) => (call < 20 ? "good" : behaviour), { ignoresLimit });
-  const { error, usage } = await run("budget_usd=0.5");
+  const { error, usage } = await run(`budget_usd=${usd}`);
   const bill = server.bill();
   expect(error.code).toBe("budget_exhausted");
-  expect(bill.usd).toBeLessThanOrEqual(0.5 + bill.dearestCall);
+  expect(bill.usd).toBeLessThanOrEqual(usd + bill.dearestCall);
   expect(usage.usd).toBeGreaterThanOrEqual(bill.usd - 1e-9);
 });
 

@@ -123,7 +123,6 @@ export function storedRow(json: string, index: number, columns: ColumnMap | unde
     start: 0,
     end: 0,
     plainNumbers: false,
-    textCells: false,
     failure: undefined,
   });
 }

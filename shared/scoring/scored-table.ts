@@ -27,7 +27,7 @@ export class ScoredTable implements RowListener {
   }
 
   add(row: Row, outcomes: Outcome[]): void {
-    this.#writer.beginRow(row);
+    this.#writer.beginRow(row, outcomes);
     for (let i = 0; i < outcomes.length; i++) {
       const outcome = outcomes[i]!;
       if (outcome.status === "scored" && !outcome.details) this.#writer.score(i, outcome.score);

@@ -51,3 +51,32 @@ test("`rows` and `[*]` work in the library, for a file and for an object", async
     expect((await task.evaluate()).summaryMetrics).toMatchObject(expected);
   }
 });
+
+test("a CSV file's result and its exports score the same when they are run again", async () => {
+  const { write, evaluate, cli } = workspace();
+  const rows = [
+    "id,response,reference,exact_match/human",
+    '1,Paris,"[""Paris"",""Lutetia""]",yes',
+    `2,"[{'role': 'assistant', 'content': 'Lyon'}]","['Lyons' 'Lyon']",yes`,
+    '3,"[""a""]","[""a""]",yes',
+    '4,Oslo,"[""Bern""]",no',
+    "5,,,no",
+  ];
+  const run = async (file: string) => {
+    const { summary, result } = await evaluate([file, "--metrics", "exact_match"]);
+    const cells = (column: string) => result.metrics_table.map((row: any) => row[`exact_match/${column}`]);
+    expect(cells("score"), file).toEqual([1, 1, 1, 0, null]);
+    expect(cells("human"), file).toEqual(["yes", "yes", "yes", "no", "no"]);
+    return summary.run;
+  };
+  const { id, output } = await run(write("a.csv", rows.join("\n")));
+  for (const format of ["jsonl", "csv"]) await cli(["export", id, "--format", format, "--json"]);
+  for (const name of ["result.json", "result.jsonl", "result.csv"]) await run(`${output}/${name}`);
+});
+
+test("a chat that Hugging Face's datasets wrote to CSV is read", async () => {
+  const { write, evaluate } = workspace();
+  const chat = "[{'role': 'user', 'content': 'Where?'}\n {'role': 'assistant', 'content': 'Lyon'}]";
+  const { summary } = await evaluate([write("a.csv", `id,messages,reference\n1,"${chat}",Lyon\n`)]);
+  expect(summary.summary_metrics).toMatchObject({ row_count: 1, "exact_match/mean": 1 });
+});

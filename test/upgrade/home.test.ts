@@ -45,6 +45,16 @@ function nearly(expected: any, places = 9): any {
   );
 }
 
+/** The release's table had a CSV file's lists as text, in JSON's spelling or in pandas'. A new run's has lists. */
+function withLists(result: any) {
+  const table = result.metrics_table.map((row: any) => ({
+    ...row,
+    context: JSON.parse(row.context),
+    reference: row.reference.slice(2, -2).split("', '"),
+  }));
+  return { ...result, metrics_table: table };
+}
+
 test("every run is listed as it was", async () => {
   // Those in `finished` and `interrupted`, and the blocked, the dropped and the requested one.
   expect(home.list).toHaveLength(FINISHED_FILES.length + INTERRUPTED_FILES.length + 3);
@@ -77,7 +87,8 @@ describe.each(FINISHED_FILES)("the finished run of %s", (file) => {
     const versionChecks = "fluency" in released.summary.statistics ? 1 : 0;
     expect(today.prompts, "calls, of which one checks a judge's version").toHaveLength(versionChecks);
     expect(today.summary.run.id).not.toBe(released.summary.run.id);
-    expect(comparable(today.result)).toMatchObject(nearly(comparable(released.result)));
+    const expected = file.endsWith(".csv") ? withLists(released.result) : released.result;
+    expect(comparable(today.result)).toMatchObject(nearly(comparable(expected)));
     expect(today.status, "exit status").toBe(released.status);
 
     const { candidates } = await home.json(["compare", released.summary.run.id, today.summary.run.id]);

@@ -1,15 +1,11 @@
 /** Converts a dataset's files, in any supported format, to one stream of JSONL. */
-import { MEGABYTE } from "../../util/limits.ts";
 import { contentStart, fileLine, LINE_FEED } from "../jsonl/lines.ts";
 import { ReadAhead } from "../jsonl/read-ahead.ts";
 import { formatOf, JSONL } from "./index.ts";
-import { type Reading, readRange, type Source, unreadable } from "./source.ts";
+import { HEAD_BYTES, type Reading, readRange, type Source, unreadable } from "./source.ts";
 import { checkUnpackedSize, isGzip, unpack } from "./unpack.ts";
 
 export type { Source };
-
-/** How much of a file is looked at to tell its format and dialect. */
-const HEAD_BYTES = MEGABYTE / 4;
 
 /** True if the source can be copied as it is, with no need of `toJsonl`. */
 export async function isPlainJsonl(source: Source, reading: Reading = {}): Promise<boolean> {

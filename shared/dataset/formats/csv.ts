@@ -1,31 +1,32 @@
 /** Converts CSV and TSV to JSONL. */
 import { isUtf8 } from "node:buffer";
 import { asBuffer } from "../../util/bytes.ts";
+import type { Cells } from "../../util/json.ts";
 import { MAX_CSV_COLUMNS, MAX_ROW_BYTES, MEGABYTE } from "../../util/limits.ts";
-import { START } from "../jsonl/batches.ts";
-import { failureLine, LIST_ANSWERS_MARK, TEXT_CELLS_MARK } from "../jsonl/lines.ts";
+import { batchOfLines } from "../jsonl/batches.ts";
+import { failureLine } from "../jsonl/lines.ts";
 import { readRows } from "../jsonl/read-rows.ts";
-import { holdsList } from "../rows/cell.ts";
+import { type ColumnMap, STANDARD_COLUMNS } from "../rows/lookup.ts";
 import { numberedHeader } from "../rows/path.ts";
+import { type Answers, keysFor, TextCells } from "../rows/text-cells.ts";
+import { answersIn } from "./csv-answers.ts";
 import { type Dialect, dialectOf, isBlank } from "./csv-dialect.ts";
 import { type CsvRecord, RecordSplitter } from "./csv-records.ts";
-import { type Input, type Source, unreadable } from "./source.ts";
+import { HEAD_BYTES, type Input, type Source, unreadable } from "./source.ts";
 
 /** The syntax of CSV and JSON is all ASCII, so each byte passes through as one character and is never decoded. */
 const BYTES = "latin1";
 /** Text is converted in small pieces, which the garbage collector frees cheaply. */
 const PIECE_BYTES = 65_536;
 
-/** Every cell stays text, so `007` and a 19-digit id are kept as they are. */
+const TOTAL = /^\s*(?:(?:grand |sub-?)?totals?|sum|average|mean):?\s*$/i;
+
+/** Numbers stay text, so `007` and a 19-digit id are kept as they are. `TextCells` converts lists and messages. */
 export async function* convert(input: Input): AsyncGenerator<Uint8Array> {
-  const { source, chunks, head } = input;
+  const { source, chunks, head, columns } = input;
   const dialect = dialectOf(head);
   const splitter = new RecordSplitter(source, dialect);
-  const table = new Table(
-    source,
-    dialect,
-    answersAreLists(input, dialect) ? LIST_ANSWERS_MARK : TEXT_CELLS_MARK,
-  );
+  const table = new Table(source, dialect, columns, answersOf(input, dialect));
   for await (const chunk of chunks) {
     for (let at = 0; at < chunk.length; at += PIECE_BYTES) {
       yield* table.jsonl(splitter.push(asBuffer(chunk).toString(BYTES, at, at + PIECE_BYTES)));
@@ -34,20 +35,23 @@ export async function* convert(input: Input): AsyncGenerator<Uint8Array> {
   yield* table.jsonl(splitter.finish());
 }
 
-/** Whether most responses are lists. Decided per row, the response `a` would fully match the answer `["a", "b"]`. */
-function answersAreLists({ source, head, columns }: Input, dialect: Dialect): boolean {
-  if (!holdsList(head)) return false;
+function answersOf({ source, head, columns }: Input, dialect: Dialect): Answers {
   const records = new RecordSplitter(source, dialect).finish(head);
-  const data = Buffer.concat([...new Table(source, dialect, TEXT_CELLS_MARK).jsonl(records)]);
-  const rows = [...readRows({ from: START, to: { ...START, offset: data.length }, data }, columns)];
-  const responses = rows.flatMap((row) => (row.failureIn("response") ? [] : (row.get("response") ?? [])));
-  return responses.some(holdsList) && responses.filter(holdsList).length >= responses.length / 2;
+  // The head may end within a record.
+  if (head.length >= HEAD_BYTES) records.pop();
+  const data = Buffer.concat([...new Table(source, dialect, columns).jsonl(records)]);
+  return answersIn([...readRows(batchOfLines(data), columns)]);
 }
 
 class Table {
   readonly #source: Source;
   readonly #dialect: Dialect;
-  readonly #mark: string;
+  readonly #columns: ColumnMap | undefined;
+  readonly #answers: Answers | undefined;
+  #textCells: TextCells | undefined;
+  /** The places of the standard columns. */
+  #standard: number[] = [];
+  #isFirstRow = true;
   #preamble: number;
   #header: string[] | undefined;
   /** For each column, its name as JSON with a colon. */
@@ -56,8 +60,10 @@ class Table {
   #named = 0;
   #outputLine = 1;
 
-  constructor(source: Source, dialect: Dialect, mark: string) {
-    this.#mark = mark;
+  /** Without `answers`, every cell stays text. */
+  constructor(source: Source, dialect: Dialect, columns: ColumnMap | undefined, answers?: Answers) {
+    this.#columns = columns;
+    this.#answers = answers;
     this.#source = source;
     this.#dialect = dialect;
     this.#preamble = dialect.preamble;
@@ -103,12 +109,36 @@ class Table {
         `${counts}; quote any cell that holds a delimiter or a line break`,
       );
     }
+    const problem = this.#notDataProblem(cells);
+    if (problem) return this.#failed(record, "not_data", problem);
     let members = "";
     for (const [at, cell] of cells.entries()) {
       if (cell !== "" || header[at] !== "")
         members += (members && ",") + this.#keys[at] + JSON.stringify(cell);
     }
-    return `${this.#mark}{${members}}`;
+    return this.#textCells?.mayChange(cells) ? this.#converted(`{${members}}`) : `{${members}}`;
+  }
+
+  /** A spreadsheet's totals or units would be scored as an empty response. */
+  #notDataProblem(cells: string[]): string | undefined {
+    const isFirst = this.#isFirstRow;
+    this.#isFirstRow = false;
+    // The label of the totals may stand in a standard column, if there is another to be empty.
+    const isLabel = (at: number): boolean => at === 0 && this.#standard.length > 1 && TOTAL.test(cells[0]!);
+    const isFilled = (at: number): boolean => !isBlank(cells[at] ?? "") && !isLabel(at);
+    if (this.#standard.length === 0 || this.#standard.some(isFilled)) return undefined;
+    const [label = "", ...others] = cells.filter((cell) => !isBlank(cell));
+    if (TOTAL.test(label) && others.length > 0 && others.every((cell) => /\d/.test(cell)))
+      return "is a row of totals; remove it";
+    const isUnits = isFirst && this.#standard.length > 1 && isBlank(cells[0]!);
+    return isUnits ? "has nothing to score; if it is a row of units or notes, remove it" : undefined;
+  }
+
+  #converted(line: string): string {
+    const bytes = Buffer.from(line, BYTES);
+    // Such a line fails when it is read.
+    if (!isUtf8(bytes)) return line;
+    return Buffer.from(this.#textCells!.json(JSON.parse(bytes.toString()) as Cells)).toString(BYTES);
   }
 
   #readHeader({ cells, text, line, isTooLarge }: CsvRecord): "" {
@@ -129,6 +159,13 @@ class Table {
       if (name === "") return `"column ${at + 1}":`;
       return `${JSON.stringify(places.get(name)?.length === 1 ? name : numberedHeader(name, at + 1))}:`;
     });
+    const names = this.#keys.map(
+      (key) => JSON.parse(Buffer.from(key, BYTES).toString().slice(0, -1)) as string,
+    );
+    this.#textCells = this.#answers && new TextCells(names, this.#columns, this.#answers);
+    this.#standard = [...STANDARD_COLUMNS, "messages"]
+      .flatMap((column) => keysFor(column, names, this.#columns))
+      .map((name) => names.indexOf(name));
     this.#named = cells.findLastIndex((name) => name !== "") + 1;
     this.#header = cells;
     return "";

@@ -1,6 +1,10 @@
 /** A dataset file, as the format converters receive it. */
 import { Refusal } from "../../util/errors.ts";
+import { MEGABYTE } from "../../util/limits.ts";
 import type { ColumnMap } from "../rows/lookup.ts";
+
+/** How much of a file is looked at to tell its format and dialect. */
+export const HEAD_BYTES = MEGABYTE / 4;
 
 /** It can be read more than once. */
 export interface Source {

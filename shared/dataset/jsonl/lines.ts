@@ -1,13 +1,8 @@
-/** The line format of a run's `input.jsonl`, with its marks for CSV rows, file names and unreadable records. */
+/** The line format of a run's `input.jsonl`, with its lines for file names and unreadable records. */
 import { EXCERPT_LENGTH } from "../../util/limits.ts";
 
 export const LINE_FEED = 0x0a;
 const HASH = 0x23;
-
-/** Starts a row that came from CSV. It is white space, so the line stays JSON. */
-export const TEXT_CELLS_MARK = "\t \t";
-/** Replaces that mark if the file's responses are lists. A reference that looks like a list is then one text. */
-export const LIST_ANSWERS_MARK = "\t\t ";
 
 const FAILURE_MARK = "evalweir:failed";
 const FILE_MARK = "#evalweir:file ";

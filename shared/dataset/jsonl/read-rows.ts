@@ -6,16 +6,9 @@ import { isObject, parseOrUndefined } from "../../util/json.ts";
 import { EXCERPT_LENGTH, MAX_NESTING, MAX_ROW_BYTES, MEGABYTE } from "../../util/limits.ts";
 import { type ColumnMap, Row, type RowOrigin } from "../rows/row.ts";
 import type { RawBatch } from "./batches.ts";
-import {
-  contentStart,
-  fileNamedAt,
-  isFailureLine,
-  isSpace,
-  lineEnd,
-  LIST_ANSWERS_MARK,
-  TEXT_CELLS_MARK,
-} from "./lines.ts";
+import { contentStart, fileNamedAt, isFailureLine, isSpace, lineEnd } from "./lines.ts";
 import { nullForNonFinite, outline } from "./outline.ts";
+import { convertedIfMarked } from "./released-csv.ts";
 
 /** Yields a row for each line that is not blank, with `failure` set if the line cannot be read. */
 export function* readRows({ from, to, data: bytes }: RawBatch, columns?: ColumnMap): Generator<Row> {
@@ -32,8 +25,7 @@ export function* readRows({ from, to, data: bytes }: RawBatch, columns?: ColumnM
     let end = lineEnd(data, next);
     const start = contentStart(data, next, end);
     const named = fileNamedAt(data, next, end);
-    const listAnswers = isMarked(data, next, start, LIST_ANSWERS_MARK);
-    const textCells = listAnswers || isMarked(data, next, start, TEXT_CELLS_MARK);
+    const indent = start > next ? data.toString("latin1", next, start) : "";
     next = end + 1;
     if (named !== undefined) [file, line] = [named, 0];
     if (named !== undefined || start === end) continue;
@@ -41,18 +33,8 @@ export function* readRows({ from, to, data: bytes }: RawBatch, columns?: ColumnM
 
     const json = data.toString("utf8", start, end);
     if (allUtf8 || isUtf8(data.subarray(start, end))) {
-      const origin = {
-        line,
-        json,
-        data,
-        start,
-        end,
-        plainNumbers: true,
-        textCells,
-        listAnswers,
-        failure: undefined,
-      };
-      yield parseRow(origin, index++, columns, file);
+      const origin = { line, json, data, start, end, plainNumbers: true, failure: undefined };
+      yield convertedIfMarked(parseRow(origin, index++, columns, file), indent, columns);
     } else {
       const failure = new RowFailure(
         "invalid_utf8",
@@ -65,12 +47,6 @@ export function* readRows({ from, to, data: bytes }: RawBatch, columns?: ColumnM
 
 function placeOf(line: number, file: string | undefined): string {
   return file === undefined ? `line ${line}` : `line ${line} of ${file}`;
-}
-
-function isMarked(data: Buffer, start: number, end: number, mark: string): boolean {
-  if (end - start !== mark.length) return false;
-  for (let at = 0; at < mark.length; at++) if (data[start + at] !== mark.charCodeAt(at)) return false;
-  return true;
 }
 
 function parseRow(origin: RowOrigin, index: number, columns: ColumnMap | undefined, file?: string): Row {
@@ -108,16 +84,6 @@ function countKeys(value: unknown): number {
 
 function failedRow(index: number, line: number, text: string, failure: RowFailure): Row {
   const json = JSON.stringify({ unreadable_line: text.slice(0, EXCERPT_LENGTH).toWellFormed() });
-  const origin = {
-    line,
-    json,
-    data: undefined,
-    start: 0,
-    end: 0,
-    plainNumbers: true,
-    textCells: false,
-    listAnswers: false,
-    failure,
-  };
+  const origin = { line, json, data: undefined, start: 0, end: 0, plainNumbers: true, failure };
   return new Row({}, index, undefined, origin);
 }

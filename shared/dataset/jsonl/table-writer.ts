@@ -4,10 +4,20 @@ import { type Cells, parseVerbatim, stringifyExact } from "../../util/json.ts";
 import type { Row } from "../rows/row.ts";
 import { LINE_FEED } from "./lines.ts";
 
+/** What the built-in metrics write behind `NAME/`. A run drops these from its input, as they are an earlier run's. */
+const METRIC_COLUMN =
+  /^(?:score|status|reason|explanation|truncated|raw_output|per_rubric_result|pairwise_choice|(?:baseline|candidate)_first|extracted|wrong_fields|claims)$/;
+
 const COMMA = 0x2c;
 const CLOSE_BRACE = 0x7d;
 /** The most bytes that one UTF-16 unit takes in UTF-8. */
 const BYTES_PER_UNIT = 3;
+
+/** A metric's outcome, as far as it names columns. */
+interface Detailed {
+  status: string;
+  details?: object;
+}
 
 /** Joined in order, the parts form the body of a JSON array with one row on each line. */
 export class TableWriter {
@@ -16,10 +26,10 @@ export class TableWriter {
   readonly #scoreKeys: { bytes: DataView; length: number }[];
   #buffer: Buffer;
   #view: DataView;
+  #outcomes: readonly Detailed[] = [];
   #isEmpty = true;
   #length = 0;
 
-  /** Cells named `NAME/…` after one of the metrics are an earlier run's, and are left out. */
   constructor(expectedBytes: number, metricNames: readonly string[] = []) {
     this.#buffer = Buffer.allocUnsafeSlow(Math.ceil(expectedBytes));
     this.#view = new DataView(this.#buffer.buffer);
@@ -35,8 +45,9 @@ export class TableWriter {
     return this.#length;
   }
 
-  /** Writes the row's own cells and added columns. Its scores follow, and then `endRow`. */
-  beginRow(row: Row): void {
+  /** Writes the row's own cells and added columns. Its scores follow, with each metric's `details`, and then `endRow`. */
+  beginRow(row: Row, outcomes: readonly Detailed[] = []): void {
+    this.#outcomes = outcomes;
     if (row.index > 0) this.#byte(COMMA);
     this.#byte(LINE_FEED);
     this.#isEmpty = !this.#openRow(row);
@@ -99,7 +110,12 @@ export class TableWriter {
   }
 
   #isScore(key: string): boolean {
-    return key.includes("/") && this.#scorePrefixes.some((prefix) => key.startsWith(prefix));
+    if (!key.includes("/")) return false;
+    return this.#scorePrefixes.some((prefix, metric) => {
+      if (!key.startsWith(prefix)) return false;
+      const column = key.slice(prefix.length);
+      return METRIC_COLUMN.test(column) || Object.hasOwn(this.#outcomes[metric]?.details ?? {}, column);
+    });
   }
 
   #byte(byte: number): void {

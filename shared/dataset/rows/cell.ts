@@ -33,7 +33,7 @@ export function unpackCell(value: unknown, parse: Parse): unknown {
  */
 export function unpackList(value: unknown, parse: Parse): unknown {
   const unpacked = unpackCell(value, parse);
-  const body = typeof unpacked === "string" && /^(?:\[.*\]|\{.*\})$/s.exec(unpacked.trim())?.[0].slice(1, -1);
+  const body = isBracketed(unpacked) && (unpacked as string).trim().slice(1, -1);
   if (!body) return unpacked;
   const items = [...body.matchAll(SQL_ITEM)];
   if (items.reduce((length, [item]) => length + item.length, 0) < body.length) return value;
@@ -46,6 +46,16 @@ export function unpackList(value: unknown, parse: Parse): unknown {
 /** Whether a text contains a list of strings, or an empty list. */
 export function holdsList(value: unknown): boolean {
   return typeof value === "string" && /\[\s*["'\]]/.test(value);
+}
+
+/** Whether a value is a text that is all in brackets or braces. */
+export function isBracketed(value: unknown): boolean {
+  return typeof value === "string" && /^(?:\[.*\]|\{.*\})$/s.test(value.trim());
+}
+
+/** The column that keeps a CSV cell as it was written, beside the list that was read from it. */
+export function writtenKey(key: string): string {
+  return `${key}/as_written`;
 }
 
 function pythonToJson(literal: string): string {

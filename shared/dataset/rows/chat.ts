@@ -42,8 +42,7 @@ const LOG_COLUMNS = new Set([
 ]);
 
 /** True if a cell's text is the column's value as it stands, so that no `Chat` is needed. */
-export function isPlainText(column: string, text: string, cells: Cells, textCells = false): boolean {
-  if (textCells && CONTENT_COLUMNS.has(column) && /^\s*[[{]/.test(text)) return false;
+export function isPlainText(column: string, text: string, cells: Cells): boolean {
   // Beside a `request`, a response may be a whole reply, and if it is empty, an error.
   if (column === "response" && (text === "" || cells.request !== undefined)) return false;
   return !ANSWER_COLUMNS.has(column) || splitThinking(text).thinking === undefined;
@@ -55,8 +54,6 @@ export interface ChatSource {
   /** A column that inference has set. */
   generated(column: string): unknown;
   isMapped(column: string): boolean;
-  /** True if any cell may be JSON that is written as text, as in CSV. */
-  textCells: boolean;
   parse: Parse;
 }
 
@@ -131,11 +128,11 @@ export class Chat {
   }
 
   #readCell(column: string): Message[] | undefined {
-    const { textCells, parse } = this.#source;
+    const { parse } = this.#source;
     const cell = this.#source.cell(column);
     if (cell instanceof RowFailure) throw cell;
     const isResponse = column === "response";
-    const mayBeJson = textCells || column === "history" || (isResponse && isLoggedCall(this.#read));
+    const mayBeJson = column === "history" || (isResponse && isLoggedCall(this.#read));
     const value = mayBeJson ? unpackCell(cell, parse) : cell;
     if (isResponse) refuseLoggedError(value, this.#read);
     if (typeof value !== "object") return undefined;

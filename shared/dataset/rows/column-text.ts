@@ -5,18 +5,13 @@ import { callsIn, type Message, notText, textOf } from "../../messages/message.t
 import { roleOf } from "../../messages/readers/chat.ts";
 import { transcript } from "../../messages/transcript.ts";
 import { RowFailure } from "../../util/errors.ts";
-import { isObject, parseExact, stringifyExact } from "../../util/json.ts";
-import { unpackCell } from "./cell.ts";
+import { isObject, stringifyExact } from "../../util/json.ts";
 import { CONTENT_COLUMNS } from "./chat.ts";
 import type { Row } from "./row.ts";
 
-/** In a CSV file, these columns are parsed if they look like lists. Any other cell is shown as it was written. */
-const LIST_COLUMNS = new Set(["history", "context"]);
-
 /** Text stays as it is; messages and passages are laid out without JSON's escapes; all else is JSON. */
 export function columnAsText(row: Row, column: string): string {
-  const cell = row.exact(column);
-  const value = row.origin?.textCells && LIST_COLUMNS.has(column) ? unpackCell(cell, parseExact) : cell;
+  const value = row.exact(column);
   if (typeof value === "object") {
     // A trajectory that is taken from a log is only its calls.
     const read = (): Message[] | undefined =>

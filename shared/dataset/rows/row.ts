@@ -4,7 +4,7 @@ import { RowFailure } from "../../util/errors.ts";
 import { type Cells, hasLongNumber, parseAsWritten, parseExact } from "../../util/json.ts";
 import { remembered } from "../../util/process-state.ts";
 import { isOverruled } from "./aliases.ts";
-import { holdsList, type Parse, unpackCell } from "./cell.ts";
+import { holdsList, isBracketed, type Parse, writtenKey } from "./cell.ts";
 import { Chat, CONTENT_COLUMNS, isPlainText } from "./chat.ts";
 import { type ColumnMap, lookUp, mappedName, pathOf } from "./lookup.ts";
 import { columnsLine } from "./path.ts";
@@ -22,10 +22,6 @@ export interface RowOrigin {
   end: number;
   /** True if every number prints as it was written. */
   plainNumbers: boolean;
-  /** True for a row of a CSV or TSV file, which can hold a list only as text. */
-  textCells: boolean;
-  /** True if most of that file's first responses are lists. */
-  listAnswers?: boolean;
   failure: RowFailure | undefined;
 }
 
@@ -128,13 +124,12 @@ export class Row {
   /** A column that holds one text or a list of them, as a list of at least one. Null members are left out. */
   texts(column: string): string[] {
     const value = this.require(column);
-    if (typeof value === "string" && !this.origin?.textCells) return [value];
+    if (typeof value === "string") return [value];
+    const whole = column === "reference" ? this.#wholeReference() : undefined;
+    if (whole !== undefined) return [whole];
     if (Array.isArray(value) && value.length > 0 && value.every((item) => typeof item === "string"))
       return value;
-    const items =
-      typeof value === "string"
-        ? this.#listInCell(column, value)
-        : this.#reread(column, value, parseAsWritten);
+    const items = this.#reread(column, value, parseAsWritten);
     if (!Array.isArray(items)) return [asText(items, column)];
     const texts = items.filter((item) => item != null).map((item) => asText(item, column));
     if (texts.length === 0) throw new RowFailure("missing_column", `${column} is an empty list`);
@@ -159,8 +154,7 @@ export class Row {
   #find(column: string): unknown {
     if (this.#added?.has(column)) return this.#added.get(column) ?? undefined;
     const cell = this.#cell(column);
-    if (typeof cell === "string" && isPlainText(column, cell, this.cells, this.origin?.textCells))
-      return cell;
+    if (typeof cell === "string" && isPlainText(column, cell, this.cells)) return cell;
     if (Array.isArray(cell) ? !CONTENT_COLUMNS.has(column) : typeof cell === "number" && !Number.isNaN(cell))
       return cell;
 
@@ -188,7 +182,6 @@ export class Row {
         cell: (column) => lookUp(cells, column, this.#columns, parse),
         generated: (column) => this.#added?.get(column) ?? undefined,
         isMapped: (column) => this.isMapped(column),
-        textCells: origin?.textCells ?? false,
         parse,
       });
     });
@@ -228,13 +221,12 @@ export class Row {
     return this.#chatBy(parse).value(column);
   }
 
-  /** Reads a CSV cell such as `["a", "b"]` as two texts, unless it is a reference and the responses are lists too. */
-  #listInCell(column: string, cell: string): unknown {
-    const list = unpackCell(cell, JSON.parse);
-    if (!Array.isArray(list) || !list.every((item) => typeof item === "string" || item === null)) return cell;
-    const isAnswer =
-      column === "reference" && (this.origin?.listAnswers || holdsList(this.#find("response")));
-    return isAnswer ? cell : list;
+  /** The CSV cell that a list of references was read from, if the response has turned out to be a list too. */
+  #wholeReference(): string | undefined {
+    const response = this.#find("response");
+    if (!holdsList(response) && !isBracketed(response)) return undefined;
+    const written = this.cells[writtenKey(this.pathOf("reference"))];
+    return typeof written === "string" ? written : undefined;
   }
 }
 

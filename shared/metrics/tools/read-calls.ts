@@ -99,12 +99,12 @@ function callsInCell(row: Row, column: string): ComparableCall[] | undefined {
     throw new RowFailure("missing_column", `${column} is empty; write [] for no calls`);
   if (isLogged && typeof cell !== "string" && typeof cell !== "object")
     throw unknownShape("a trajectory", cell);
-  // Python's notation is accepted there and in CSV, where pandas writes it. Anywhere else it is the model's mistake.
-  const value = isLogged || row.origin?.textCells ? unpackCell(cell, parseExact) : cell;
+  // Python's notation is accepted there. Anywhere else it is the model's mistake.
+  const value = isLogged ? unpackCell(cell, parseExact) : cell;
   const calls = unlessFailed(() => readCalls(value));
   if (calls) return calls;
-  // Such JSON is a reference that holds no calls or, in a CSV cell, what the model wrote.
-  const mayBeOther = column.startsWith("reference") || (column === "response" && cell !== value);
+  // Such JSON is a reference that holds no calls.
+  const mayBeOther = column.startsWith("reference");
   return mayBeOther && typeof value === "object" && !TELLING_KEY.test(stringifyExact(value))
     ? undefined
     : readCalls(value);

@@ -1,12 +1,13 @@
 /** Compares corpus scores, such as corpus BLEU, by a paired bootstrap. */
-import { Row } from "../../dataset/rows/row.ts";
+import type { Row } from "../../dataset/rows/row.ts";
+import { TextCells } from "../../dataset/rows/text-cells.ts";
 import type { ComputedMetric } from "../../metrics/metric.ts";
 import { planOf } from "../../scoring/plan.ts";
 import type { Settings } from "../../spec/settings.ts";
 import { addCorpusPair, compareCorpus, newCorpusPairs } from "../../stats/bootstrap.ts";
 import { randomAt } from "../../stats/random.ts";
 import { Refusal, unlessFailed } from "../../util/errors.ts";
-import { columnsOf } from "../rows.ts";
+import { columnsOf, storedRow } from "../rows.ts";
 import type { Summary } from "../summary.ts";
 import { pairedFigures } from "./case-scores.ts";
 import type { MetricDifference } from "./comparison.ts";
@@ -72,9 +73,13 @@ export class CorpusCounts {
   add(side: 0 | 1, row: Row): void {
     const at = this.#pairing.caseOf[side][row.index]!;
     const columns = columnsOf(this.#pairing.tables[side].result.summary.run.spec);
-    const fromCsv = new Row(row.cells, row.index, columns, { ...row.origin!, textCells: true });
+    const fromCsv = (): Row =>
+      storedRow(new TextCells(Object.keys(row.cells), columns).json(row.cells), row.index, columns);
     for (const [name, metric] of this.#metrics) {
-      const counts = recount(metric, [row, fromCsv], row.cells[`${name}/score`]);
+      const stored = row.cells[`${name}/score`];
+      // A result of version 0.1.0 has a CSV file's lists as text.
+      const counts =
+        recount(metric, row, stored) ?? (typeof stored === "number" && recount(metric, fromCsv(), stored));
       if (!counts) continue;
       const byCase = this.#counted.get(name)![side];
       const { rows = 0, counts: earlier = [] } = byCase.get(at) ?? {};
@@ -98,19 +103,12 @@ export class CorpusCounts {
   }
 }
 
-/**
- * A row's n-gram counts, from the reading that reproduces its stored score. In CSV a text can stand for a list, and
- * the table does not say which format a row came from.
- */
-function recount(metric: CorpusMetric, readings: Row[], stored: unknown): readonly number[] | undefined {
+/** A row's n-gram counts, if scoring it again gives its stored score. */
+function recount(metric: CorpusMetric, row: Row, stored: unknown): readonly number[] | undefined {
   if (typeof stored !== "number") return undefined;
-  for (const row of readings) {
-    const verdict = unlessFailed(() => metric.score(row));
-    if (typeof verdict === "object" && verdict.status === "scored" && verdict.score === stored) {
-      return verdict.counts;
-    }
-  }
-  return undefined;
+  const verdict = unlessFailed(() => metric.score(row));
+  const isSame = typeof verdict === "object" && verdict.status === "scored" && verdict.score === stored;
+  return isSame ? verdict.counts : undefined;
 }
 
 function perRow({ rows, counts }: Counted): number[] {

@@ -11,10 +11,10 @@ import * as fc from "fast-check";
 
 const rows = [
   { response: 'é "]},', reference: "a\\" },
-  { response: "b", reference: "" },
+  { response: "", reference: "b" },
 ];
 const jsonl = rows.map((row) => JSON.stringify(row)).join("\n");
-const csv = 'response,reference\n"é ""]},",a\\\nb,\n';
+const csv = 'response,reference\n"é ""]},",a\\\n,b\n';
 const utf16 = (text: string) => Buffer.from(`\uFEFF${text}`, "utf16le");
 
 test.each([

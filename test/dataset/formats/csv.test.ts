@@ -58,7 +58,9 @@ test("any table comes back as it was written", async () => {
     // Puts the end of the first chunk somewhere among the rows.
     const all = [{ id: "0", response: "x".repeat(2 ** 18 - shift), reference: "" }, ...rows];
     const content = stringify(all, { header: true, quoted_match: /[\r\n]/, ...options });
-    expect((await cellsOf("a.csv", content, 2 ** 18)).slice(1)).toEqual(rows);
+    expect((await cellsOf("a.csv", content, 2 ** 18)).slice(1)).toEqual(
+      rows.map((row) => ({ ...row, reference: row.reference || null })),
+    );
   });
   await fc.assert(property, { seed: 4 });
 });
@@ -103,6 +105,73 @@ test("where the answers are lists, one member of the reference is not a right an
   };
   expect(await referencesOf("a", list, '["b"]')).toEqual([list]);
   expect(await referencesOf("a", "b", list)).toEqual(["a", "b"]);
+});
+
+const referencesIn = async (content: string) =>
+  (await rowsOf("a.csv", `response,reference\n${content}`)).map((row) => row.texts("reference"));
+
+test.each([
+  ['Lyon,"[Lyon, Lyons]"\nOslo,[Oslo]\n7,"[7, 7.0]"', [["Lyon", "Lyons"], ["Oslo"], ["7", "7.0"]]],
+  ['Lyon,"{Lyon,""Lyons, FR""}"\nOslo,{Oslo}', [["Lyon", "Lyons, FR"], ["Oslo"]]],
+  // Labels, intervals, a column with plain texts too, and answers that have the brackets themselves.
+  ["yes,[yes]\nno,[no]", [["[yes]"], ["[no]"]]],
+  ['1,"[1, 2]"', [["[1, 2]"]]],
+  ['a,"[a, b]"\nc,c', [["[a, b]"], ["c"]]],
+  ['a,"[a, b]"\n[c],"[c, d]"', [["[a, b]"], ["[c, d]"]]],
+  ['a,"[a, b]"\n"It is [c, d].","[c, d]"', [["[a, b]"], ["[c, d]"]]],
+])("lists as SQL engines print them: %j", async (content, references) => {
+  expect(await referencesIn(content)).toEqual(references);
+});
+
+test.each([`"['a', 'b']"`, '"[a, b]"'])(
+  "a generated response decides whether %s is one answer",
+  async (cell) => {
+    const written = cell.slice(1, -1);
+    for (const [response, references] of [
+      ["a", ["a", "b"]],
+      [written, [written]],
+    ]) {
+      const [row] = await rowsOf("a.csv", `prompt,reference\n?,${cell}`);
+      row!.set("response", response);
+      expect(row!.texts("reference")).toEqual(references);
+    }
+  },
+);
+
+test("lists and messages are converted with their digits, and other cells stay as they were written", async () => {
+  const cells = {
+    prompt: "[1, 2]",
+    response: "{'name': 'Lyon'}",
+    Ground_Truth: "['é', None]",
+    retrieved_contexts: "['a'\n 'b']",
+    choices: "['a', 'b']",
+    reference_trajectory: "[{'tool_name': 'f', 'tool_input': {'id': 9007199254740993, 'x': 1.0}}]",
+  };
+  const [row] = await rowsOf("a.csv", stringify([cells], { header: true }));
+  expect(row!.cells).toMatchObject({
+    ...cells,
+    Ground_Truth: ["é", null],
+    retrieved_contexts: ["a", "b"],
+    reference_trajectory: [{ tool_name: "f" }],
+  });
+  expect(row!.origin!.json).toContain('{"id":9007199254740993,"x":1.0}');
+});
+
+test.each([
+  ["id,response,reference,cost\n1,a,b,1\nTotal,,,3", [undefined, /line 3 of a.csv is a row of totals/]],
+  ["prompt,response,cost\n?,a,1\nSum:,,3", [undefined, /row of totals/]],
+  ["id,response,reference,cost\n,,,USD\n1,a,b,1", [/line 2 .* units/, undefined]],
+  ["id,response,reference\ntotal,,4\nsum,Total,", [undefined, undefined]],
+  ["response,reference,cost\nTotal,Total,1\nsum,,", [undefined, undefined]],
+])("a row of totals or units is not scored: %j", async (content, messages) => {
+  const failures = (await rowsOf("a.csv", content)).map((row) => row.failure?.message);
+  expect(failures).toEqual(messages.map((message) => message && expect.stringMatching(message)));
+});
+
+test("an empty reference is missing, and an empty response is not", async () => {
+  const [row] = await rowsOf("a.csv", "id,response,reference\n1,,");
+  expect(row!.text("response")).toBe("");
+  expect(failureOf(() => row!.texts("reference"))).toBe("missing_column: reference");
 });
 
 test("TSV without quoting keeps its quotes", async () => {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { MAX_NESTING } from "../../../shared/util/limits.ts";
-import { cellsOf, failureOf, rowsOf } from "../helpers.ts";
+import { cellsOf, failureOf, rowOf, rowsOf } from "../helpers.ts";
 
 test("field case 16: NaN is missing, and never the text nan", async () => {
   const rows = await rowsOf(
@@ -36,4 +36,12 @@ test.each([
   const rows = await rowsOf("a.jsonl", Buffer.from(`${nested(MAX_NESTING)}\n\n${line}\n{}`, "latin1"));
   expect(rows.map((row) => row.failure !== undefined)).toEqual([false, true, false]);
   expect(failureOf(() => rows[1]!.text("response"))).toBe(reason);
+});
+
+test("the CSV rows that version 0.1.0 stored keep their lists, and their line for the table", async () => {
+  const json = JSON.stringify({ response: "a", reference: "['a', 'b']" });
+  const rows = await Promise.all(["\t \t", "\t\t ", "\t"].map((mark) => rowOf(mark + json)));
+  expect(rows.map((row) => row.texts("reference"))).toEqual([["a", "b"], ["['a', 'b']"], ["['a', 'b']"]]);
+  const { data, start, end } = rows[0]!.origin!;
+  expect(data!.toString("utf8", start, end)).toBe(json);
 });

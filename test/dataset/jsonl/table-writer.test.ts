@@ -29,6 +29,7 @@ test.each([
     '{"m/score":0,"m/reason":"old","mm/score":1.0,"__proto__":1}',
     '{"mm/score":1.0,"__proto__":1,"m/score":1}',
   ],
+  ['{"m/score":0,"m/human":1,"m/explanation":"old"}', '{"m/human":1,"m/score":1}'],
   ['{"m/score":0}', '{"m/score":1}'],
   ['{"a":\r1}', '{"a":1,"m/score":1}'],
   ["oops".repeat(100), `{"unreadable_line":"${"oops".repeat(50)}","m/score":1}`],
@@ -43,6 +44,14 @@ test("added columns replace the row's own", async () => {
   expect(written([row], ',"m/explanation":"🌊"')).toBe(
     '\n{"id":1.0,"response":"河","baseline_model_response":null,"m/explanation":"🌊"}',
   );
+});
+
+test("a column that a custom metric writes replaces the row's own", async () => {
+  const writer = new TableWriter(0, ["m"]);
+  writer.beginRow(await rowOf({ "m/note": "old", "m/human": 1 }), [
+    { status: "scored", details: { note: "new" } },
+  ]);
+  expect(Buffer.from(writer.finish()).toString()).toBe('\n{"m/human":1');
 });
 
 test("writes rows that came from no file", () => {

@@ -1,3 +1,5 @@
+import { stringify } from "csv-stringify/sync";
+import { rowsOf } from "../../dataset/helpers.ts";
 import { expect, test, vi } from "vitest";
 import { Row } from "../../../shared/dataset/rows/row.ts";
 import { looksLikeToolCalls, readCalls } from "../../../shared/metrics/tools/read-calls.ts";
@@ -134,7 +136,7 @@ test("a row's cells are read once for all metrics, and the next row afresh", () 
   expect(metrics[0]!.score(new Row({ response: "no", reference: vertex }))).toBe(0);
 });
 
-function rowFrom(json: string, textCells: boolean) {
+function rowFrom(json: string) {
   const origin = {
     line: 1,
     json,
@@ -142,7 +144,6 @@ function rowFrom(json: string, textCells: boolean) {
     start: 0,
     end: 0,
     plainNumbers: false,
-    textCells,
     failure: undefined,
   };
   return new Row(JSON.parse(json), 0, undefined, origin);
@@ -150,15 +151,16 @@ function rowFrom(json: string, textCells: boolean) {
 
 test("integers in a row's own JSON keep every digit", () => {
   const cell = (id: string) => `{"tool_calls":[{"name":"f","arguments":{"id":900719925474099${id}}}]}`;
-  const row = (id: string) => rowFrom(`{"response":${cell(id)},"reference":${cell("2")}}`, false);
+  const row = (id: string) => rowFrom(`{"response":${cell(id)},"reference":${cell("2")}}`);
   expect(["2", "3"].map((id) => create("tool_parameter_kv_match").score(row(id)))).toEqual([1, 0]);
 });
 
-test("Python's notation is read in a CSV cell only", () => {
+test("Python's notation is read in a CSV cell only", async () => {
   const response = "{'content': None, 'tool_calls': [{'name': 'open_gate', 'arguments': {'id': 3}}]}";
   const json = JSON.stringify({ response, reference: JSON.stringify(vertex) });
   const metric = create("tool_parameter_kv_match");
-  expect([true, false].map((textCells) => metric.score(rowFrom(json, textCells)))).toEqual([1, 0]);
+  const [fromCsv] = await rowsOf("a.csv", stringify([JSON.parse(json)], { header: true }));
+  expect([fromCsv!, rowFrom(json)].map((row) => metric.score(row))).toEqual([1, 0]);
   expect(looksLikeToolCalls(response)).toBe(true);
 });
 

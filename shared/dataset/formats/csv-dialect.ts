@@ -15,7 +15,7 @@ export interface Dialect {
 /** In order of preference. People who type a table put a space after the delimiter. */
 const DELIMITERS = [", ", ",", "; ", ";", "\t", "|"];
 const KNOWN_HEADER = /^\s*(id|prompt|response|prediction|reference|source|context|messages|request)\s*$/i;
-const SAMPLE_RECORDS = 50;
+export const SAMPLE_RECORDS = 50;
 
 export function isBlank(cell: string): boolean {
   return /^[ \t\r]*$/.test(cell);
@@ -55,5 +55,9 @@ function titleRecords(records: string[][]): number {
       !cells[0]?.startsWith("#") &&
       (cells.some(isKnownHeader) || cells.filter((cell) => !isBlank(cell)).length > 1),
   );
-  return records[first]?.some(isKnownHeader) ? first : 0;
+  if (records[first]?.some(isKnownHeader)) return first;
+  // Names for groups of columns are merged cells, which leave gaps.
+  const isGroups =
+    records[first]?.some(isBlank) && new Set(records[first + 1]?.filter(isKnownHeader)).size > 1;
+  return isGroups ? first + 1 : 0;
 }

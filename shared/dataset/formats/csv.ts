@@ -10,7 +10,7 @@ import { type ColumnMap, STANDARD_COLUMNS } from "../rows/lookup.ts";
 import { numberedHeader } from "../rows/path.ts";
 import { type Answers, keysFor, TextCells } from "../rows/text-cells.ts";
 import { answersIn } from "./csv-answers.ts";
-import { type Dialect, dialectOf, isBlank } from "./csv-dialect.ts";
+import { type Dialect, dialectOf, isBlank, SAMPLE_RECORDS } from "./csv-dialect.ts";
 import { type CsvRecord, RecordSplitter } from "./csv-records.ts";
 import { HEAD_BYTES, type Input, type Source, unreadable } from "./source.ts";
 
@@ -39,6 +39,8 @@ function answersOf({ source, head, columns }: Input, dialect: Dialect): Answers 
   const records = new RecordSplitter(source, dialect).finish(head);
   // The head may end within a record.
   if (head.length >= HEAD_BYTES) records.pop();
+  // Without any brackets, it only matters whether there are responses.
+  if (!/[[{]/.test(head)) records.splice(SAMPLE_RECORDS);
   const data = Buffer.concat([...new Table(source, dialect, columns).jsonl(records)]);
   return answersIn([...readRows(batchOfLines(data), columns)]);
 }
@@ -99,6 +101,8 @@ class Table {
     }
     // Files that were joined end to end repeat their header.
     if (header.length > 1 && header.every((name, at) => name === cells[at])) return "";
+    // A table that was copied from Markdown ends with its code fence.
+    if (header.length > 1 && cells.length === 1 && cells[0] === "```") return "";
 
     if (this.#dialect.trailingDelimiter && cells.length > header.length && cells.at(-1) === "") cells.pop();
     if (cells.length < this.#named || cells.length > header.length) {

@@ -58,7 +58,8 @@ export function formatOf(name: string, head: string, { rows }: Reading): Format 
 function guessFormat(name: string, head: string): Format | string {
   const problem = otherFileProblem(name, head);
   if (problem) return problem;
-  if (head.slice(0, 64).includes("\0")) {
+  // Behind a table's header, a NUL is part of a cell.
+  if (head.slice(0, 64).includes("\0") && !/^[^\0\n]*[,;|\t][^\0\n]*\n/.test(head.slice(0, 64))) {
     return "this is not UTF-8 text, Parquet or gzip; unpack an archive, and save a workbook as CSV UTF-8";
   }
   return formatByName(name) ?? (/^\s*\{/.test(head) ? JSONL : CSV);

@@ -70,8 +70,16 @@ function parseRow(origin: RowOrigin, index: number, columns: ColumnMap | undefin
     return new Row(value, index, columns, origin);
   }
   if (isFailureLine(value)) return failedRow(index, line, value[3], new RowFailure(value[1], value[2]));
-  const problem = value === undefined ? "is not valid JSON" : "is not a JSON object";
+  const problem = value === undefined ? syntaxProblem(json) : "is not a JSON object";
   return failedRow(index, line, json, new RowFailure("unreadable_line", `${placeOf(line, file)} ${problem}`));
+}
+
+function syntaxProblem(line: string): string {
+  if (line.startsWith("```")) return "is a Markdown code fence; remove it";
+  if (/^(?:\/\/|#)/.test(line)) return "is a comment, which JSON does not allow; remove it";
+  return /,\s*[\]}]$|\},$/.test(line.slice(-20))
+    ? "is not valid JSON; remove its trailing comma"
+    : "is not valid JSON";
 }
 
 function countKeys(value: unknown): number {

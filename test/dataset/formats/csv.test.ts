@@ -28,6 +28,8 @@ test.each(
     "a delimiter after each row": 'id,response\n007,"à, b",\n2,,\n',
     "spaces after commas": 'id, response\n007, "à, b"\n2, \n',
     "spaces after some commas": 'id, response\n007,"à, b"\n2, ""\n',
+    "a code fence": '```csv\nid,response\n007,"à, b"\n2,\n```\n',
+    "group names above the header": 'Case,,Model\nid,,response\n007,,"à, b"\n2,,\n',
     "a repeated header": 'id,response\n007,"à, b"\nid,response\n2,\n',
   }),
 )("reads a table with %s", async (_name, content) => {
@@ -35,6 +37,10 @@ test.each(
     { id: "007", response: "à, b" },
     { id: "2", response: "" },
   ]);
+});
+
+test("a NUL in a cell does not make the file binary", async () => {
+  expect(await cellsOf("a.csv", "id,response\n1,a\0")).toEqual([{ id: "1", response: "a\0" }]);
 });
 
 test("a single column is not split", async () => {

@@ -45,3 +45,11 @@ test("the CSV rows that version 0.1.0 stored keep their lists, and their line fo
   const { data, start, end } = rows[0]!.origin!;
   expect(data!.toString("utf8", start, end)).toBe(json);
 });
+
+test.each([
+  ["```", /line 2 is a Markdown code fence/],
+  ["// note", /line 2 is a comment/],
+  ['{"a":1,}', /line 2 .*trailing comma/],
+])("the failure of the line %s names its cause", async (line, message) => {
+  expect((await rowsOf("a.jsonl", `{"a":1}\n${line}\n`))[1]!.failure!.message).toMatch(message);
+});

@@ -15,6 +15,7 @@ const data = resolve(folder);
 /** Each benchmark's arguments. A size that is no argument shrinks through `sized`. */
 const BENCHMARKS: Record<string, string[]> = {
   "peers.ts": [data, "small"],
+  "answers.ts": [data],
   "interfaces.ts": [data],
   "comet/run.sh": [data, "4"],
   "budget.ts": ["2"],

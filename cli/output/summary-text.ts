@@ -1,4 +1,5 @@
 /** Formats a run's summary and its gate for the terminal. */
+import type { FieldScores } from "../../shared/metrics/answers/json-match.ts";
 import { adjustmentNote } from "../../shared/results/compare/wording.ts";
 import { baselineTitle, comparisonsIn } from "../../shared/results/gate/gate.ts";
 import {
@@ -14,12 +15,14 @@ import { count, decimal, dollars, duration, plural } from "../../shared/util/num
 import { columns } from "./terminal.ts";
 
 const SHOWN_SLICES = 20;
+const SHOWN_FIELDS = 10;
 
 export function summaryText(summary: Summary, firstReasons: Run["firstReasons"]): string {
   return [
     headline(summary),
     metricsTable(summary),
     extrasTable(summary),
+    ...fieldsTables(summary),
     ...slicesTables(summary),
     versionsNote(summary),
     failuresTable(summary, new Map(firstReasons)),
@@ -79,6 +82,19 @@ function extrasTable({ summary_metrics, statistics }: Summary): string {
     extras.map(([key, value]) => [key, decimal(value)]),
     "lr",
   );
+}
+
+function fieldsTables({ statistics }: Summary): string[] {
+  return Object.entries(statistics).map(([name, { per_field }]) => {
+    const fields = (per_field ?? []) as FieldScores[];
+    const rows = fields
+      .slice(0, SHOWN_FIELDS)
+      .map(({ field, support, accuracy }) => [field.slice(0, 60), count(support), decimal(accuracy)]);
+    const more = fields.length > SHOWN_FIELDS ? `\nand ${fields.length - SHOWN_FIELDS} no less accurate` : "";
+    return rows.length > 0
+      ? columns([[`field of ${name}`, "values", "accuracy"], ...rows], "lrr") + more
+      : "";
+  });
 }
 
 function slicesTables({ slices = {}, statistics }: Summary): string[] {

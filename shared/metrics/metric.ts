@@ -13,8 +13,8 @@ export interface Scored {
   details?: Record<string, unknown>;
   /** Summed over the rows, element by element. The array must not be reused for another row. */
   counts?: readonly number[];
-  /** Rows are counted by this value. */
-  category?: string;
+  /** Rows are counted by this value, or by each of these. */
+  category?: string | readonly string[];
 }
 
 export interface NotApplicable {

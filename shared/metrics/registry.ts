@@ -1,4 +1,6 @@
 /** The table of built-in metrics, by family. */
+import { jsonMatch } from "./answers/json-match.ts";
+import { numericMatch } from "./answers/numeric-match.ts";
 import { classification } from "./checks/classification.ts";
 import { column } from "./checks/column.ts";
 import { contains } from "./checks/contains.ts";
@@ -11,6 +13,7 @@ import { rubric } from "./judge/rubric.ts";
 import type { MetricDefinition } from "./metric.ts";
 import { embeddingSimilarity } from "./neural/embedding-similarity.ts";
 import { comet, metricx } from "./neural/translation.ts";
+import { retrievalMetrics } from "./retrieval/retrieval.ts";
 import { bleu } from "./text/bleu.ts";
 import { chrf } from "./text/chrf.ts";
 import { exactMatch } from "./text/exact-match.ts";
@@ -32,6 +35,8 @@ export const checkMetrics: MetricDefinition[] = [
   column,
 ];
 
+const answerMetrics: MetricDefinition[] = [numericMatch, jsonMatch];
+
 export const judgeMetrics: MetricDefinition[] = [...prebuiltMetrics, pointwise, pairwise, rubric];
 
 export const neuralMetrics: MetricDefinition[] = [comet, metricx, embeddingSimilarity];
@@ -40,6 +45,8 @@ export const builtInMetrics: readonly MetricDefinition[] = [
   ...textMetrics,
   ...toolMetrics,
   ...checkMetrics,
+  ...answerMetrics,
+  ...retrievalMetrics,
   ...judgeMetrics,
   ...neuralMetrics,
 ];

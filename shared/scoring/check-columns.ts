@@ -4,6 +4,7 @@ import { columnsLine } from "../dataset/rows/path.ts";
 import { Row } from "../dataset/rows/row.ts";
 import { inferenceTargets, isCustom } from "../spec/inference.ts";
 import { likelyPaths } from "../spec/likely-columns.ts";
+import { slicedMetricName } from "../stats/score-band.ts";
 import { MAX_SLICES } from "../stats/totals.ts";
 import { Refusal, unlessFailed } from "../util/errors.ts";
 import { TRIAL } from "./case-key.ts";
@@ -16,11 +17,19 @@ export function checkColumns(plan: Plan, rows: Row[]): void {
   refuseMissing(plan, rows);
   refuseUnseenContext(plan, rows);
   refuseAmbiguous(plan, rows);
-  const crowded = plan.spec.slice_by?.find(
+  const crowded = slicedColumns(plan).find(
     (column) => new Set(rows.map((row) => sliceValueOf(row, column))).size > MAX_SLICES,
   );
   if (crowded)
     throw new Refusal("too_many_slices", `slice_by: ${crowded} has more than ${MAX_SLICES} values`);
+}
+
+/** The entries of `slice_by` that name no metric's score. */
+function slicedColumns({ spec, metrics }: Plan): string[] {
+  return (spec.slice_by ?? []).filter(
+    (entry) =>
+      spec.columns?.[entry] !== undefined || !metrics.some(({ name }) => name === slicedMetricName(entry)),
+  );
 }
 
 /** True if the response is under another tool's name. Those tools' datasets keep that column before a model has run. */
@@ -68,7 +77,7 @@ function refuseMissing(plan: Plan, rows: Row[]): void {
     ].filter(({ column }) => !isGiven(column)),
     ...[
       ...metrics.flatMap(({ name, metric }) => metric.inputs.map((column) => ({ column, by: name }))),
-      ...(spec.slice_by ?? []).map((column) => ({ column, by: "slice_by" })),
+      ...slicedColumns(plan).map((column) => ({ column, by: "slice_by" })),
     ].filter(({ column }) => !isThere(column)),
   ];
   const lack = `which the first rows lack (they have ${columnNames(rows)})`;

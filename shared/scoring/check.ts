@@ -28,9 +28,20 @@ export function planFor(runtime: Runtime, given: Spec, firstRows: Row[]): Plan {
       `no metric is named, and none follows from the columns (${columnNames(rows)}); name the metrics, or ${advice}`,
     );
   }
-  const plan = planOf({ ...given, metrics }, runtime.settings);
+  const plan = planOf(withSlicedColumns({ ...given, metrics }, rows), runtime.settings);
   checkColumns(plan, rows);
   return plan;
+}
+
+/** Maps a sliced column that has a metric's name to itself, or the rows that lack it would be sliced by their score. */
+function withSlicedColumns(spec: Spec, rows: Row[]): Spec {
+  const mappings = (spec.metrics ?? [])
+    .map(({ metric, name = metric }) => name)
+    .filter((name) => spec.slice_by?.includes(name) && rows.some((row) => row.has(name)))
+    .map((name) => [name, name] as const);
+  return mappings.length > 0
+    ? { ...spec, columns: { ...Object.fromEntries(mappings), ...spec.columns } }
+    : spec;
 }
 
 /** Refuses a plan that this deployment cannot, or may not, carry out. */

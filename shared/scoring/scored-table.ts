@@ -43,10 +43,13 @@ export class ScoredTable implements RowListener {
 }
 
 function cellsOf(prefix: string, outcome: Outcome): string {
-  return Object.entries(columnsOf(outcome))
-    .filter(([, value]) => value !== undefined)
-    .map(([key, value]) => `${prefix}${JSON.stringify(key).slice(1)}:${JSON.stringify(value)}`)
-    .join("");
+  const columns = columnsOf(outcome);
+  let cells = "";
+  for (const key in columns) {
+    const value = columns[key];
+    if (value !== undefined) cells += `${prefix}${JSON.stringify(key).slice(1)}:${JSON.stringify(value)}`;
+  }
+  return cells;
 }
 
 function columnsOf(outcome: Outcome): Record<string, unknown> {

@@ -1,11 +1,13 @@
 /** Adds up a batch's outcomes into totals that can be merged with those of other batches. */
 import type { Row } from "../dataset/rows/row.ts";
 import { badnessOf, type MetricInfo, type Outcome } from "../metrics/metric.ts";
+import { scoreBand, slicedMetricName } from "../stats/score-band.ts";
 import { distributionOf, TallyBuilder } from "../stats/tally.ts";
 import { TopK } from "../stats/top-k.ts";
 import { type Group, MAX_SLICES, NOTABLE, type Totals } from "../stats/totals.ts";
 
 const MAX_SLICE_VALUE_LENGTH = 200;
+const NO_VALUE = "(none)";
 
 class GroupBuilder {
   readonly tallies: TallyBuilder[];
@@ -34,7 +36,8 @@ class GroupBuilder {
 export class TotalsBuilder {
   readonly #metrics: MetricInfo[];
   readonly #all: GroupBuilder;
-  readonly #slices: { column: string; groups: Map<string, GroupBuilder> }[];
+  /** `metric` is the index of the metric that the entry names, or -1. */
+  readonly #slices: { column: string; metric: number; groups: Map<string, GroupBuilder> }[];
   readonly #firstReasons = new Map<string, string>();
   readonly #worst: TopK[];
   readonly #failed = new TopK(NOTABLE.failed);
@@ -45,7 +48,11 @@ export class TotalsBuilder {
   constructor(metrics: MetricInfo[], sliceBy: string[]) {
     this.#metrics = metrics;
     this.#all = new GroupBuilder(metrics);
-    this.#slices = sliceBy.map((column) => ({ column, groups: new Map() }));
+    this.#slices = sliceBy.map((column) => ({
+      column,
+      metric: metrics.findIndex(({ name }) => name === slicedMetricName(column)),
+      groups: new Map(),
+    }));
     this.#worst = metrics.map(() => new TopK(NOTABLE.worst));
   }
 
@@ -55,9 +62,12 @@ export class TotalsBuilder {
     const length = tableBytes - offset;
     this.#tableBytes = tableBytes;
     this.#all.add(outcomes);
-    for (const { column, groups } of this.#slices) {
+    for (const { column, metric, groups } of this.#slices) {
       if (groups.size > MAX_SLICES) continue;
-      const value = sliceValueOf(row, column);
+      const value =
+        metric >= 0 && slicesByScore(row, column)
+          ? bandOf(outcomes[metric]!, this.#metrics[metric]!)
+          : sliceValueOf(row, column);
       if (!groups.has(value)) groups.set(value, new GroupBuilder(this.#metrics));
       groups.get(value)!.add(outcomes);
     }
@@ -104,12 +114,21 @@ export class TotalsBuilder {
   }
 }
 
+/** For an entry that names a metric. `NAME/score` always means its score, but a column called `NAME` comes first. */
+export function slicesByScore(row: Row, entry: string): boolean {
+  return entry !== slicedMetricName(entry) || !(row.isMapped(entry) || row.has(entry));
+}
+
+function bandOf(outcome: Outcome, { range }: MetricInfo): string {
+  return outcome.status === "scored" ? scoreBand(outcome.score, range) : NO_VALUE;
+}
+
 /**
  * The slice that a row belongs to. Values that look alike share one. Never throws, so one row cannot fail its batch.
  */
 export function sliceValueOf(row: Row, column: string): string {
-  if (!row.has(column) || row.failureIn(column)) return "(none)";
+  if (!row.has(column) || row.failureIn(column)) return NO_VALUE;
   const value = row.get(column);
   const text = typeof value === "object" ? JSON.stringify(value) : row.text(column);
-  return text.trim().slice(0, MAX_SLICE_VALUE_LENGTH).normalize() || "(none)";
+  return text.trim().slice(0, MAX_SLICE_VALUE_LENGTH).normalize() || NO_VALUE;
 }

@@ -1,6 +1,12 @@
 /** Chooses metrics from the dataset's columns, for a spec that lists none. */
+import { unpackCell } from "../dataset/rows/cell.ts";
 import type { Row } from "../dataset/rows/row.ts";
+import { referenceNumber } from "../metrics/answers/final-number.ts";
+import { RANKING_COLUMNS } from "../metrics/retrieval/ranking.ts";
+import { retrievalMetrics } from "../metrics/retrieval/retrieval.ts";
 import { looksLikeToolCalls } from "../metrics/tools/read-calls.ts";
+import { unlessFailed } from "../util/errors.ts";
+import { isObject } from "../util/json.ts";
 import type { MetricEntry } from "./spec.ts";
 
 const TEXT = ["exact_match", "bleu", "rouge_1", "rouge_2", "rouge_l", "rouge_l_sum"];
@@ -16,12 +22,42 @@ const TRAJECTORY = [
 /** Looks at the first rows, and chooses only metrics that call no model. */
 export function defaultMetrics(rows: Row[]): MetricEntry[] {
   const has = (column: string): boolean => rows.some((row) => row.has(column));
-  const references = rows
-    .filter((row) => row.has("reference"))
-    .map((row) => row.failureIn("reference") ?? row.get("reference"));
-  const names: string[] = [];
-  if (references.filter(looksLikeToolCalls).length > references.length / 2) names.push(...TOOLS);
-  else if (references.length > 0) names.push(...TEXT, ...(has("source") ? ["chrf"] : []));
-  if (has("reference_trajectory")) names.push(...TRAJECTORY);
+  const entries = has("reference")
+    ? referenceMetrics(
+        rows.filter((row) => row.has("reference")),
+        has("source"),
+      )
+    : [];
+  if (has("reference_trajectory")) entries.push(...named(TRAJECTORY));
+  if (RANKING_COLUMNS.every(has)) entries.push(...named(retrievalMetrics.map(({ name }) => name)));
+  return entries;
+}
+
+function referenceMetrics(rows: Row[], hasSource: boolean): MetricEntry[] {
+  const references = rows.map((row) => row.failureIn("reference") ?? row.get("reference"));
+  if (references.filter(looksLikeToolCalls).length > references.length / 2) return named(TOOLS);
+  const texts = rows
+    .map((row) => unlessFailed(() => row.texts("reference")))
+    .filter((list) => list !== undefined);
+  const overlap = named(hasSource ? [...TEXT, "chrf"] : TEXT);
+  const readable = references.filter((reference) => !(reference instanceof Error));
+  if (readable.length > 0 && readable.every(holdsFields))
+    return [{ metric: "json_match" }, ...(texts.length > 0 ? overlap : [])];
+
+  // A reference of another kind would fail its row, so all of them must fit.
+  const allAre = (fits: (text: string) => unknown): boolean => texts.length > 0 && texts.flat().every(fits);
+  if (allAre(referenceNumber)) return [{ metric: "numeric_match" }, ...overlap];
+  if (allAre((text) => /^[A-J]$/.test(text)) && texts.every((list) => list.length === 1))
+    return [{ metric: "classification", extract: "choice" }, ...overlap];
+  return overlap;
+}
+
+/** A list of texts is several references, so only a list with an object in it is one of fields. */
+function holdsFields(reference: unknown): boolean {
+  const value = unpackCell(reference, JSON.parse);
+  return Array.isArray(value) ? value.some(isObject) : isObject(value);
+}
+
+function named(names: string[]): MetricEntry[] {
   return names.map((metric) => ({ metric }));
 }

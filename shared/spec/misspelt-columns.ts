@@ -4,12 +4,13 @@ import { STANDARD_COLUMNS } from "../dataset/rows/lookup.ts";
 import { columnsLine } from "../dataset/rows/path.ts";
 import { variablesOf } from "../dataset/rows/template.ts";
 import type { Metric } from "../metrics/metric.ts";
+import { RANKING_COLUMNS } from "../metrics/retrieval/ranking.ts";
 import { Refusal } from "../util/errors.ts";
 import { isCustom, inferenceTargets } from "./inference.ts";
 import { isTypoOf } from "./likely-columns.ts";
 import type { Spec } from "./spec.ts";
 
-const OUR_COLUMNS = [...STANDARD_COLUMNS, "id", "messages", "rubrics"];
+const OUR_COLUMNS = [...STANDARD_COLUMNS, "id", "messages", "rubrics", ...RANKING_COLUMNS];
 
 /** If `columns: { refrence: gold }` were ignored, the rows would be scored against the wrong column. */
 export function refuseMisspeltColumns(spec: Spec, metrics: Metric[]): void {

@@ -26,10 +26,11 @@ export class TallyBuilder {
   readonly #counts: number[] = [];
   #notApplicable = 0;
 
-  score(score: number, counts?: readonly number[], category?: string): void {
+  score(score: number, counts?: readonly number[], category?: string | readonly string[]): void {
     this.#scores.push(score);
     if (counts) addCounts(this.#counts, counts);
-    if (category !== undefined) bump(this.#categories, category, 1);
+    if (typeof category === "string") bump(this.#categories, category, 1);
+    else if (category) for (const each of category) bump(this.#categories, each, 1);
   }
 
   skip(): void {

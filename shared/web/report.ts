@@ -12,7 +12,10 @@ const SHORT_TEXT = 200;
 
 /** What is left out, in this order, until the figures fit. */
 const REDUCTIONS: [what: string, drop: (page: ReportPage) => Partial<ReportPage>][] = [
-  ["the figures per class", (page) => withStatistics(page, { per_class: null, confusion: null })],
+  [
+    "the figures per class",
+    (page) => withStatistics(page, { per_class: null, confusion: null, per_field: null }),
+  ],
   ["the slices", () => ({ slices: [] })],
   ["the distributions", (page) => withStatistics(page, { distribution: [] })],
   ["the end of long texts", shortenTexts],

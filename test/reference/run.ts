@@ -14,6 +14,8 @@ const CHECKS: Record<string, string> = {
   "tool-metrics": "tool-metrics.ts",
   trials: "trials.ts",
   "message-sdks": "message-sdks/check.ts",
+  retrieval: "retrieval.ts",
+  answers: "answers.ts",
   "judge-replay": "judge-replay.ts",
   decisions: "decisions/check.py",
   neural: "neural/check.sh",

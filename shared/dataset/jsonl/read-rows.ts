@@ -9,6 +9,7 @@ import type { RawBatch } from "./batches.ts";
 import { contentStart, fileNamedAt, isFailureLine, isSpace, lineEnd } from "./lines.ts";
 import { nullForNonFinite, outline } from "./outline.ts";
 import { convertedIfMarked } from "./released-csv.ts";
+import { parseRankingLine } from "./ranking-line.ts";
 
 /** Yields a row for each line that is not blank, with `failure` set if the line cannot be read. */
 export function* readRows({ from, to, data: bytes }: RawBatch, columns?: ColumnMap): Generator<Row> {
@@ -61,7 +62,7 @@ function parseRow(origin: RowOrigin, index: number, columns: ColumnMap | undefin
     origin.json = nullForNonFinite(json);
     origin.data = undefined;
   }
-  const value = parseOrUndefined(origin.json);
+  const value = (depth > 1 && parseRankingLine(origin.json)) || parseOrUndefined(origin.json);
   if (isObject(value)) {
     origin.plainNumbers = plainNumbers;
     const repeatsAKey = keys !== (depth === 1 ? Object.keys(value).length : countKeys(value));
@@ -86,7 +87,7 @@ function countKeys(value: unknown): number {
   if (typeof value !== "object" || value === null) return 0;
   const items = Array.isArray(value) ? value : Object.values(value);
   let count = items === value ? 0 : items.length;
-  for (const item of items) count += countKeys(item);
+  for (const item of items) if (typeof item === "object") count += countKeys(item);
   return count;
 }
 

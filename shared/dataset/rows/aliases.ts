@@ -54,6 +54,8 @@ const ALIASES = new Map<string, Alias[]>([
   ],
   ["reference", [...deepEval("expected_output"), { name: "ground_truth" }, { name: "ground_truths" }]],
   ["context", [...RETRIEVAL_CONTEXT, { name: "retrieved_contexts" }, { name: "contexts" }]],
+  ["retrieved_ids", [{ name: "retrieved_context_ids" }]],
+  ["relevance", [{ name: "reference_context_ids" }]],
   ["predicted_trajectory", deepEval("tools_called")],
   ["reference_trajectory", [...deepEval("expected_tools"), { name: "reference_tool_calls" }]],
 ]);

@@ -3,10 +3,11 @@ import { hash } from "node:crypto";
 import { z } from "zod";
 import { Refusal, RowFailure } from "../../util/errors.ts";
 import { foldText } from "../../util/normalize.ts";
-import { defineMetric, type Extras, type Scored } from "../metric.ts";
+import { extractOption, extractorOf, noAnswerFigures, scoredAnswer } from "../answers/extract.ts";
+import { defineMetric, type Extras, type Scored, type Sums } from "../metric.ts";
 import { classReport, NO_CLASS_REPORT, type Pair } from "./class-report.ts";
 
-/** A row's cell of the confusion matrix. `predicted` is null if the response is none of the listed labels. */
+/** A row's cell of the confusion matrix. `predicted` is null if there is no answer, or none of the listed labels. */
 type Category = [expected: string, predicted: string | null];
 
 export const classification = defineMetric({
@@ -20,8 +21,10 @@ export const classification = defineMetric({
       .optional()
       .describe("The classes. Any other response is wrong, and does not become a class of its own."),
     ignore_case: z.boolean().default(true),
+    extract: extractOption,
   }),
   create(options, { name }) {
+    const extractor = extractorOf(options.extract, name);
     const clean = (text: string): string => cleanLabel(text, options.ignore_case);
     const classOf = (label: string): string => foldText(label, options.ignore_case);
     const labels = options.labels?.map((label) => clean(String(label)));
@@ -33,6 +36,15 @@ export const classification = defineMetric({
       );
     }
 
+    function report({ categories, copies }: Sums): Extras {
+      if (categories === null) return NO_CLASS_REPORT;
+      const pairs = Array.from(categories, ([category, rows]): Pair => {
+        const [expected, predicted] = JSON.parse(category) as Category;
+        return { expected, predicted, rows };
+      });
+      return classReport(pairs, labels ?? observedLabels(pairs, classOf), classOf, copies);
+    }
+
     return {
       kind: "computed",
       inputs: ["response", "reference"],
@@ -40,30 +52,30 @@ export const classification = defineMetric({
       signature: options,
 
       score(row): Scored {
-        const response = clean(row.text("response"));
-        const reference = clean(row.text("reference"));
-        if (reference === "") throw new RowFailure("blank_reference", "reference has no label");
-
-        const [predicted, expected] = [classOf(response), classOf(reference)];
-        const shown = listed ? listed.get(expected) : reference;
+        const [response, given] = [row.text("response"), row.text("reference")];
+        if (given.trim() === "") throw new RowFailure("blank_reference", "reference has no label");
+        const reference = clean(extractor ? extractor.expected(given) : given);
+        const shown = listed ? listed.get(classOf(reference)) : reference;
         if (shown === undefined) {
           throw new RowFailure("unknown_label", `reference is not one of the labels of ${name}`);
         }
-        const isRight = predicted === expected;
-        const category: Category = [
-          shown,
-          isRight ? shown : listed ? (listed.get(predicted) ?? null) : response,
-        ];
-        return { status: "scored", score: Number(isRight), category: JSON.stringify(category) };
+
+        const answer = extractor ? extractor.answer(response) : response;
+        const label = answer === undefined ? null : clean(answer);
+        const isRight = label !== null && classOf(label) === classOf(reference);
+        const predicted = listed && label !== null ? (listed.get(classOf(label)) ?? null) : label;
+        const category = JSON.stringify([shown, isRight ? shown : predicted] satisfies Category);
+        if (extractor) return { ...scoredAnswer(answer, isRight), category };
+        return { status: "scored", score: Number(isRight), category };
       },
 
-      summarize({ categories, copies }): Extras {
-        if (categories === null) return NO_CLASS_REPORT;
-        const pairs = Array.from(categories, ([category, rows]): Pair => {
-          const [expected, predicted] = JSON.parse(category) as Category;
-          return { expected, predicted, rows };
-        });
-        return classReport(pairs, labels ?? observedLabels(pairs, classOf), classOf, copies);
+      summarize(sums): Extras {
+        const { summary, statistics } = report(sums);
+        const missing = extractor && noAnswerFigures(sums);
+        return {
+          summary: { ...summary, ...missing?.summary },
+          statistics: { ...statistics, ...missing?.statistics },
+        };
       },
     };
   },

@@ -1,8 +1,9 @@
 /** Strips text from rows, outcomes and totals, for `store_text: false` and for when the retention has passed. */
 import { Row } from "../../dataset/rows/row.ts";
 import type { Outcome } from "../../metrics/metric.ts";
-import { sliceValueOf } from "../../scoring/totals-builder.ts";
+import { slicesByScore, sliceValueOf } from "../../scoring/totals-builder.ts";
 import type { Spec } from "../../spec/spec.ts";
+import { isScoreBand, slicedMetricName } from "../../stats/score-band.ts";
 import type { Group, Totals } from "../../stats/totals.ts";
 import { unlessFailed } from "../../util/errors.ts";
 import { idOf } from "../../util/hash.ts";
@@ -13,7 +14,9 @@ const NOT_KEPT = "(text not kept)";
 /** Keeps only the id, the `keep_columns`, and a hash of each other value that the spec slices by. */
 export function rowWithoutText(row: Row, id: string, spec: Spec): Row {
   const { keepColumns } = optionsOf(spec);
-  const sliced = (spec.slice_by ?? []).filter((column) => !keepColumns.includes(column));
+  const sliced = (spec.slice_by ?? []).filter(
+    (column) => !keepColumns.includes(column) && !(namesMetric(column, spec) && slicesByScore(row, column)),
+  );
   const cells = [
     ...sliced.map((column) => [column, pseudonym(sliceValueOf(row, column))] as const),
     ...keepColumns.map((column) => [column, unlessFailed(() => cellOf(row, column)) ?? null] as const),
@@ -37,7 +40,11 @@ export function outcomeWithoutText(outcome: Outcome): Outcome {
 export function totalsWithoutText(totals: Totals, spec: Spec): Totals {
   const { keepColumns } = optionsOf(spec);
   const slices = totals.slices.map((groups, i) => {
-    const label = keepColumns.includes(spec.slice_by![i]!) ? String : pseudonym;
+    const column = spec.slice_by![i]!;
+    const label = (value: string): string =>
+      keepColumns.includes(column) || (namesMetric(column, spec) && isScoreBand(value))
+        ? value
+        : pseudonym(value);
     return (
       groups && groups.map(([value, group]): [string, Group] => [label(value), withoutCategories(group)])
     );
@@ -51,6 +58,10 @@ export function withoutCategories({ rows, tallies }: Group): Group {
     rows,
     tallies: tallies.map((tally) => ({ ...tally, categories: tally.categories?.length === 0 ? [] : null })),
   };
+}
+
+function namesMetric(entry: string, { metrics = [] }: Spec): boolean {
+  return metrics.some(({ metric, name = metric }) => name === slicedMetricName(entry));
 }
 
 function cellOf(row: Row, column: string): unknown {

@@ -8,7 +8,7 @@ function evaluate(references: string[], responses: string[], options = {}) {
   const categories = new Map<string, number>();
   for (const [place, reference] of references.entries()) {
     const { category } = metric.score(new Row({ reference, response: responses[place] })) as Scored;
-    categories.set(category!, (categories.get(category!) ?? 0) + 1);
+    categories.set(category as string, (categories.get(category as string) ?? 0) + 1);
   }
   return { categories, ...metric.summarize!({ scored: references.length, counts: [], categories }) };
 }

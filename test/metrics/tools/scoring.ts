@@ -1,9 +1,9 @@
 import { Row } from "../../../shared/dataset/rows/row.ts";
 import type { ComputedMetric } from "../../../shared/metrics/metric.ts";
-import { checkMetrics, toolMetrics } from "../../../shared/metrics/registry.ts";
+import { builtInMetrics } from "../../../shared/metrics/registry.ts";
 
 export function create(name: string, options: object = {}) {
-  const definition = [...toolMetrics, ...checkMetrics].find((metric) => metric.name === name)!;
+  const definition = builtInMetrics.find((metric) => metric.name === name)!;
   const context = { name, judge: { model: "none" }, env: {} };
   return definition.create(definition.options.parse(options), context) as ComputedMetric;
 }

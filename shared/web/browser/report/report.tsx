@@ -10,6 +10,7 @@ import { count, duration, fileName, percent, plural, time, words } from "../form
 import { experimentLink, isServed } from "../links.ts";
 import { Classes } from "./classes.tsx";
 import { Failures } from "./failures.tsx";
+import { Fields } from "./fields.tsx";
 import { Metrics } from "./metrics.tsx";
 import { Rows } from "./rows.tsx";
 import { Setup } from "./setup.tsx";
@@ -58,6 +59,9 @@ export function Report({ summary, slices, firstReasons, leftOut, rows }: ReportP
       ))}
       {Object.entries(statistics).map(([name, figures]) => (
         <Classes name={name} figures={figures} />
+      ))}
+      {Object.entries(statistics).map(([name, figures]) => (
+        <Fields name={name} figures={figures} />
       ))}
       {rows.lines.length > 0 && <Rows summary={summary} rows={rows} />}
       {rows.lines.length === 0 && run.finished_at && summary.summary_metrics.row_count! > 0 && (

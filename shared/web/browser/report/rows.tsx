@@ -2,6 +2,7 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { columnsOf } from "../../../results/rows.ts";
+import { scoreBand, slicedMetricName } from "../../../stats/score-band.ts";
 import type { ReportPage } from "../../page.ts";
 import { Section } from "../components/layout.tsx";
 import { Select, useSearch } from "../components/search.tsx";
@@ -96,8 +97,15 @@ function filtersOf(
   const metrics = Object.keys(statistics);
   const having = (status: string): TableRow[] =>
     rows.filter((row) => metrics.some((metric) => row.status(metric) === status));
+  const sliceOf = (row: TableRow, column: string): string => {
+    const metric = slicedMetricName(column);
+    if (!metrics.includes(metric) || (metric === column && (run.spec.columns?.[column] || row.has(column))))
+      return row.texts(column).join(", ").slice(0, 60);
+    const score = row.score(metric);
+    return score === null ? "" : scoreBand(score, statistics[metric]!.range);
+  };
   const slices = (run.spec.slice_by ?? []).flatMap((column) =>
-    [...Map.groupBy(rows, (row) => `${column}: ${row.texts(column).join(", ").slice(0, 60) || "(none)"}`)]
+    [...Map.groupBy(rows, (row) => `${column}: ${sliceOf(row, column) || "(none)"}`)]
       .map(([name, rows]) => ({ name, rows }))
       .sort((a, b) => a.name.localeCompare(b.name)),
   );

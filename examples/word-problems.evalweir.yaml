@@ -1,0 +1,1 @@
+metrics: [numeric_match]

@@ -6,10 +6,15 @@ import { column } from "./checks/column.ts";
 import { contains } from "./checks/contains.ts";
 import { jsonSchema, jsonValid } from "./checks/json.ts";
 import { regex } from "./checks/regex.ts";
+import { answerCorrectness } from "./judge/answer-correctness.ts";
+import { contextRelevance } from "./judge/context-relevance.ts";
+import { faithfulness } from "./judge/faithfulness.ts";
 import { pairwise } from "./judge/pairwise.ts";
 import { pointwise } from "./judge/pointwise.ts";
 import { prebuiltMetrics } from "./judge/prebuilt.ts";
 import { rubric } from "./judge/rubric.ts";
+import { taskSuccess } from "./judge/task-success.ts";
+import { toolUseQuality } from "./judge/tool-use-quality.ts";
 import type { MetricDefinition } from "./metric.ts";
 import { embeddingSimilarity } from "./neural/embedding-similarity.ts";
 import { comet, metricx } from "./neural/translation.ts";
@@ -37,7 +42,17 @@ export const checkMetrics: MetricDefinition[] = [
 
 const answerMetrics: MetricDefinition[] = [numericMatch, jsonMatch];
 
-export const judgeMetrics: MetricDefinition[] = [...prebuiltMetrics, pointwise, pairwise, rubric];
+export const judgeMetrics: MetricDefinition[] = [
+  ...prebuiltMetrics,
+  faithfulness,
+  contextRelevance,
+  answerCorrectness,
+  taskSuccess,
+  toolUseQuality,
+  pointwise,
+  pairwise,
+  rubric,
+];
 
 export const neuralMetrics: MetricDefinition[] = [comet, metricx, embeddingSimilarity];
 

@@ -74,7 +74,7 @@ export class Chat {
 
   /** A column as the file has it, parsed if it is messages written as text. */
   cell(column: string): unknown {
-    return this.ownMessages(column) ? this.#read(column) : this.#source.cell(column);
+    return this.ownMessages(column) ? this.read(column) : this.#source.cell(column);
   }
 
   /** A column's value: the row's own cell, with the answer taken out of any messages, or else the log's. */
@@ -132,9 +132,9 @@ export class Chat {
     const cell = this.#source.cell(column);
     if (cell instanceof RowFailure) throw cell;
     const isResponse = column === "response";
-    const mayBeJson = column === "history" || (isResponse && isLoggedCall(this.#read));
+    const mayBeJson = column === "history" || (isResponse && isLoggedCall(this.read));
     const value = mayBeJson ? unpackCell(cell, parse) : cell;
-    if (isResponse) refuseLoggedError(value, this.#read);
+    if (isResponse) refuseLoggedError(value, this.read);
     if (typeof value !== "object") return undefined;
 
     const role =
@@ -177,13 +177,16 @@ export class Chat {
     const isGenerated = this.#source.generated("response") !== undefined;
     const taken = isGenerated ? this.ownSteps("response") : [];
     if (log) return log.messages.length > 0 ? withReply(log, [...taken, ...reply], isGenerated) : undefined;
-    if (this.#source.cell("prompt") === undefined) return undefined;
+    const filled = this.#source.generated("prompt");
+    if (filled instanceof RowFailure) throw filled;
+    if ((filled ?? this.#source.cell("prompt")) === undefined) return undefined;
     const read = (column: string, role: Message["role"]): Message[] =>
       this.ownMessages(column) ?? readMessages(this.#source.cell(column) || undefined, role);
     return [
       ...read("system_instruction", "system"),
       ...read("history", "user"),
-      ...read("prompt", "user"),
+      ...(filled === undefined ? read("prompt", "user") : readMessages(filled, "user")),
+      ...(isGenerated ? [] : (this.ownMessages("steps") ?? [])),
       ...taken,
       ...reply,
     ];
@@ -204,12 +207,13 @@ export class Chat {
       // A prompt that is a list of messages is a log too. A prompt template moves it to `original_prompt`.
       const inPrompt = (): Message[] | undefined =>
         this.ownMessages("prompt") ?? this.ownMessages("original_prompt");
-      this.#log = logOf(this.#read, inPrompt) ?? null;
+      this.#log = logOf(this.read, inPrompt) ?? null;
     }
     return this.#log ?? undefined;
   }
 
-  readonly #read = (column: string): unknown => {
+  /** A column as the file has it, parsed if it is a list or an object written as text. */
+  readonly read = (column: string): unknown => {
     const cell = this.#source.cell(column);
     return cell instanceof RowFailure ? undefined : unpackCell(cell, this.#source.parse);
   };

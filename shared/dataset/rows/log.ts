@@ -5,6 +5,7 @@ import { listOf, loggedError } from "../../messages/readers/reader.ts";
 import { lastTurnOf, type Turn } from "../../messages/turn.ts";
 import { RowFailure } from "../../util/errors.ts";
 import { type Cells, isObject } from "../../util/json.ts";
+import { agentRequest, agentTools } from "./agent-data.ts";
 
 /** Reads a column of the row, and parses it if it is a list or an object written as text. */
 type ReadColumn = (column: string) => unknown;
@@ -18,12 +19,24 @@ export interface Log {
 
 /** `otherwise` is asked for the messages if no column holds a log. */
 export function logOf(read: ReadColumn, otherwise: () => Message[] | undefined): Log | undefined {
-  const request = ownRequest(read) ?? requestIn(read("request")) ?? requestIn(read("body"));
+  const request =
+    ownRequest(read) ??
+    requestIn(read("request")) ??
+    requestIn(read("body")) ??
+    agentRequest(read("agent_data"));
   const messages = request ? readMessages(request, "user") : otherwise();
   if (!messages) return undefined;
   const isPartial =
     request?.continues != null || messages.find(({ role }) => role !== "system")?.role === "tool";
   return { messages, turn: lastTurnOf(messages), isPartial };
+}
+
+/** The definitions of the tools that the logged model was offered. */
+export function toolsOf(read: ReadColumn): unknown[] | undefined {
+  const offered = (request: unknown): unknown[] =>
+    isObject(request) ? [...listOf(request.tools), ...offered(request.body), ...offered(request.config)] : [];
+  const tools = [...offered(read("request") ?? read("body")), ...agentTools(read("agent_data"))];
+  return tools.length > 0 ? tools : undefined;
 }
 
 export function isLoggedCall(read: ReadColumn): boolean {

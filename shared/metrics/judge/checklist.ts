@@ -1,12 +1,14 @@
-/** The `rubric` metric's prompts and reply formats, for writing a checklist and for marking against it. */
+/** The `rubric` metric's prompts, and the reply formats for writing a checklist and for marking numbered items. */
 import { z } from "zod";
 import { unpackCell } from "../../dataset/rows/cell.ts";
 import type { Row } from "../../dataset/rows/row.ts";
 import { RowFailure } from "../../util/errors.ts";
 import { askForJson, objectSchema, readJson, type ReplyForm, unreadable } from "./reply.ts";
 import { STEPS_SECTION } from "./row-values.ts";
+import { decidedMedian } from "./sampling.ts";
 
-const MAX_ITEMS = 100;
+export const MAX_ITEMS = 100;
+export const TOKENS_PER_MARK = 60;
 
 export const checklist = z.array(z.string().trim().min(1)).max(MAX_ITEMS);
 
@@ -70,33 +72,63 @@ export function checklistForm(language: string | undefined): ReplyForm<string[]>
   };
 }
 
-const marked = z.object({
-  verdicts: z.array(
-    z.object({ item: z.int(), explanation: z.string().default("(no explanation)"), passed: z.boolean() }),
-  ),
-});
+export const marks = z.array(
+  z.object({ item: z.int(), explanation: z.string().default("(no explanation)"), passed: z.boolean() }),
+);
+const marked = z.object({ verdicts: marks });
 
-export type Mark = z.output<typeof marked>["verdicts"][number];
+export type Mark = z.output<typeof marks>[number];
 
-/** Reads one mark for each of `count` items, in their order. */
-export function marksForm(count: number, language: string | undefined): ReplyForm<Mark[]> {
-  const mark = objectSchema({
+export const MARK_EXAMPLE =
+  '{"item": <its number>, "explanation": "<your reason, in a sentence>", "passed": <true or false>}';
+
+export const MARKS_SCHEMA = {
+  type: "array",
+  items: objectSchema({
     item: { type: "integer" },
     explanation: { type: "string" },
     passed: { type: "boolean" },
-  });
+  }),
+};
+
+/** Reads one mark for each of `count` items, in their order. */
+export function marksForm(
+  count: number,
+  language: string | undefined,
+  item = "item of the checklist",
+): ReplyForm<Mark[]> {
   return {
     instruction: askForJson(
-      '{"verdicts": [{"item": <its number>, "explanation": "<your reason, in a sentence>", "passed": <true or false>}, …]}',
-      "Give one verdict for every item of the checklist. Reason first, then decide.",
+      `{"verdicts": [${MARK_EXAMPLE}, …]}`,
+      `Give one verdict for every ${item}. Reason first, then decide.`,
       language,
     ),
-    schema: objectSchema({ verdicts: { type: "array", items: mark } }),
-    read(text) {
-      const marks = readJson(text, marked).verdicts.toSorted((a, b) => a.item - b.item);
-      if (marks.length !== count || marks.some(({ item }, place) => item !== place + 1))
-        throw unreadable(text);
-      return marks;
-    },
+    schema: objectSchema({ verdicts: MARKS_SCHEMA }),
+    read: (text) => inOrder(readJson(text, marked).verdicts, count, text),
   };
+}
+
+/** Fails the reply unless it marks each of `count` items once. */
+export function inOrder(given: Mark[], count: number, reply: string): Mark[] {
+  const sorted = given.toSorted((a, b) => a.item - b.item);
+  if (sorted.length !== count || sorted.some(({ item }, place) => item !== place + 1))
+    throw unreadable(reply);
+  return sorted;
+}
+
+export function markLine(item: string, { passed, explanation }: Mark): string {
+  return `${passed ? "✓" : "✗"} ${item} — ${explanation}`;
+}
+
+/** For each item, one mark that agrees with the majority. Undefined until every item has a majority. */
+export function decidedMarks(sheets: Mark[][], count: number): Mark[] | undefined {
+  const settled = sheets[0]!.map((_, place) => {
+    const given = sheets.map((sheet) => sheet[place]!);
+    const majority = decidedMedian(
+      given.map(({ passed }) => Number(passed)),
+      count,
+    );
+    return given.find(({ passed }) => Number(passed) === majority);
+  });
+  return settled.every((mark) => mark !== undefined) ? settled : undefined;
 }

@@ -6,7 +6,7 @@ import { defineMetric } from "../metric.ts";
 import { badMetric, checkPrompt, pointwiseTemplate, templateFields, templateOption } from "./criteria.ts";
 import { judgeOf, judgeOptions, Question, rawMetric, rawOutputOption } from "./judge.ts";
 import { askForJson, objectSchema, readJson, type ReplyForm } from "./reply.ts";
-import { decidedMedian, expectedCalls, oddCount, sampleUntilDecided } from "./sampling.ts";
+import { expectedCalls, medianSample, oddCount } from "./sampling.ts";
 
 const pointwiseOptions = judgeOptions.extend({
   ...templateFields.shape,
@@ -52,11 +52,7 @@ export const pointwise = defineMetric({
       plannedCalls: (row) => [question.plan(question.expectedValuesOf(row), expectedCalls(samples))],
       async score(row, services) {
         const draw = question.sampler(question.valuesOf(row), services);
-        const { score, explanation } = await sampleUntilDecided(samples, draw, (ratings) => {
-          const scores = ratings.map((rating) => rating.score);
-          const median = decidedMedian(scores, samples);
-          return ratings.find((rating) => rating.score === median);
-        });
+        const { score, explanation } = await medianSample(samples, draw, (rating) => rating.score);
         return { status: "scored", score, details: { explanation } };
       },
     };
@@ -109,7 +105,7 @@ const rating = z.object({
   score: z.union([z.number(), z.string().regex(NUMERAL).transform(Number)]),
 });
 
-function ratingForm(scale: RatingScale, language: string | undefined): ReplyForm<Rating> {
+export function ratingForm(scale: RatingScale, language: string | undefined): ReplyForm<Rating> {
   const { allowed, allows, schema } = rulesOf(scale);
   return {
     instruction: askForJson(

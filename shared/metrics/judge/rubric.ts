@@ -7,15 +7,17 @@ import {
   checklist,
   checklistForm,
   checklistOf,
+  decidedMarks,
   type Mark,
+  markLine,
   MARKING_TEMPLATE,
   marksForm,
+  TOKENS_PER_MARK,
   WRITING_TEMPLATE,
 } from "./checklist.ts";
 import { judgeOf, judgeOptions, Question } from "./judge.ts";
-import { oddCount, sampleUntilDecided, decidedMedian } from "./sampling.ts";
+import { oddCount, sampleUntilDecided } from "./sampling.ts";
 
-const TOKENS_PER_MARK = 60;
 const TYPICAL_CHECKLIST = Array<string>(6).fill("(an item that the judge will write)");
 
 export const rubric = defineMetric({
@@ -73,28 +75,13 @@ export const rubric = defineMetric({
   },
 });
 
-/** For each item, one mark that agrees with the majority. Undefined until every item has a majority. */
-function decidedMarks(sheets: Mark[][], count: number): Mark[] | undefined {
-  const settled = sheets[0]!.map((_, place) => {
-    const marks = sheets.map((sheet) => sheet[place]!);
-    const majority = decidedMedian(
-      marks.map(({ passed }) => Number(passed)),
-      count,
-    );
-    return marks.find(({ passed }) => Number(passed) === majority);
-  });
-  return settled.every((mark) => mark !== undefined) ? settled : undefined;
-}
-
 function scored(items: readonly string[], marks: Mark[]): Scored {
   const results = marks.map(({ passed, explanation }, place) => ({
     rubric: items[place],
     verdict: passed,
     explanation,
   }));
-  const lines = results.map(
-    (result) => `${result.verdict ? "✓" : "✗"} ${result.rubric} — ${result.explanation}`,
-  );
+  const lines = marks.map((mark, place) => markLine(items[place]!, mark));
   return {
     status: "scored",
     score: marks.filter(({ passed }) => passed).length / marks.length,

@@ -27,6 +27,18 @@ export async function sampleUntilDecided<Sample, Result>(
   throw failures[0];
 }
 
+/** The sample with the median score, of an odd `count`. */
+export function medianSample<Sample>(
+  count: number,
+  draw: (sample: number) => Promise<Sample>,
+  scoreOf: (sample: Sample) => number,
+): Promise<Sample> {
+  return sampleUntilDecided(count, draw, (samples) => {
+    const median = decidedMedian(samples.map(scoreOf), count);
+    return samples.find((sample) => scoreOf(sample) === median);
+  });
+}
+
 /** The median of an odd `count` of values, if it is the same whether the missing ones are high or low. */
 export function decidedMedian(values: readonly number[], count: number): number | undefined {
   const sorted = values.toSorted((a, b) => a - b);

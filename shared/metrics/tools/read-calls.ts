@@ -111,8 +111,11 @@ function callsInCell(row: Row, column: string): ComparableCall[] | undefined {
 }
 
 /** The reference's calls. Unreadable ones are the dataset's mistake, so they fail the row instead of scoring 0. */
-export function expectedCallsOf(row: Row, column: string): readonly ComparableCall[] {
-  const calls = callsOf(row, column);
+export function expectedCallsOf(
+  row: Row,
+  column: string,
+  calls = callsOf(row, column),
+): readonly ComparableCall[] {
   if (calls === undefined) {
     throw new RowFailure(
       "unreadable_reference",

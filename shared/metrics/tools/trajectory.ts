@@ -1,14 +1,15 @@
 /** The trajectory metrics, which compare all of an agent's tool calls with the reference's. */
 import { z } from "zod";
 import { type ComputedMetric, defineMetric, type MetricDefinition } from "../metric.ts";
-import { ARGUMENT_RULES, callsOf, expectedCallsOf, type ComparableCall } from "./read-calls.ts";
+import { callReader, type MatchOptions, matchOptions } from "./matching.ts";
+import { ARGUMENT_RULES, callsOf, type ComparableCall } from "./read-calls.ts";
 
 type Calls = readonly ComparableCall[];
 
 const PREDICTED = "predicted_trajectory";
 const REFERENCE = "reference_trajectory";
 
-const repeatOptions = z.strictObject({
+const repeatOptions = matchOptions.extend({
   count_repeats: z
     .boolean()
     .default(false)
@@ -19,17 +20,17 @@ export const trajectoryMetrics: MetricDefinition[] = [
   defineMetric({
     name: "trajectory_exact_match",
     description: "Whether the agent made the reference's calls, in the same order, and no others.",
-    options: z.strictObject({}),
-    create: () =>
-      trajectoryMetric({}, (made, expected) =>
+    options: matchOptions,
+    create: (options) =>
+      trajectoryMetric(options, (made, expected) =>
         Number(made.length === expected.length && isSubsequence(expected, made)),
       ),
   }),
   defineMetric({
     name: "trajectory_in_order_match",
     description: "Whether the agent made the reference's calls in order, with any others between.",
-    options: z.strictObject({}),
-    create: () => trajectoryMetric({}, (made, expected) => Number(isSubsequence(expected, made))),
+    options: matchOptions,
+    create: (options) => trajectoryMetric(options, (made, expected) => Number(isSubsequence(expected, made))),
   }),
   defineMetric({
     name: "trajectory_any_order_match",
@@ -75,17 +76,18 @@ export const trajectoryMetrics: MetricDefinition[] = [
 ];
 
 function trajectoryMetric(
-  signature: Record<string, unknown>,
+  options: MatchOptions & { count_repeats?: boolean },
   compare: (made: Calls, expected: Calls) => number,
 ): ComputedMetric {
+  const reader = callReader(options);
   return {
     kind: "computed",
     inputs: [PREDICTED, REFERENCE],
     range: [0, 1],
-    signature: { ...signature, ...ARGUMENT_RULES },
+    signature: { count_repeats: options.count_repeats, ...ARGUMENT_RULES, ...reader.signature },
     score(row): number {
-      const made = callsOf(row, PREDICTED);
-      const expected = expectedCallsOf(row, REFERENCE);
+      const made = reader.made(row, PREDICTED);
+      const expected = reader.expected(row, REFERENCE);
       return made ? compare(made, expected) : 0;
     },
   };

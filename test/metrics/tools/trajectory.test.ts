@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { rowFailure, score, thrownBy } from "./scoring.ts";
+import { create, rowFailure, score, thrownBy } from "./scoring.ts";
 
 const METRICS = ["exact_match", "in_order_match", "any_order_match", "precision", "recall"].map(
   (name) => `trajectory_${name}`,
@@ -58,4 +58,40 @@ test("trajectory_single_tool_use looks for the name alone", () => {
   const used = (predicted_trajectory: unknown, tool_name: string) =>
     score("trajectory_single_tool_use", { predicted_trajectory }, { tool_name });
   expect([used(steps("!a"), "go"), used(steps("a"), "stop"), used("go", "go")]).toEqual([1, 0, 0]);
+});
+
+const call = (tool_name: string, tool_input: object = {}) => ({ tool_name, tool_input });
+const made = [call("think"), call("find", { q: "weir", at: 1 }), call("send", { to: "a", at: 2 })];
+
+test.each([
+  [{}, [call("find", { q: "weir" }), call("send", { to: "a" })], 0],
+  [{ ignore_tools: ["think"] }, made.slice(1), 1],
+  [{ ignore_tools: ["think"] }, [...made, call("think")], 1],
+  [{ ignore_tools: ["think"], match: "name" }, [call("find"), { name: "send" }], 1],
+  [{ match: "name" }, ["think", "find", "send"], 1],
+  [{ match: "name" }, ["think", "send", "find"], 0],
+  [{ ignore_arguments: ["at"] }, [made[0], call("find", { q: "weir" }), call("send", { to: "a", at: 9 })], 1],
+  [{ ignore_arguments: ["at"] }, [made[0], call("find", { q: "lock" }), made[2]], 0],
+  [{ ignore_arguments: { find: ["at"] } }, [made[0], call("find", { q: "weir" }), made[2]], 1],
+  [{ ignore_arguments: { find: ["at"] } }, [made[0], made[1], call("send", { to: "a" })], 0],
+])("with %j, the reference %j gives %d", (options, reference_trajectory, expected) => {
+  expect(score("trajectory_exact_match", { predicted_trajectory: made, reference_trajectory }, options)).toBe(
+    expected,
+  );
+});
+
+test("only options that differ from the default enter the signature, in any order", () => {
+  const signature = (options: object) => JSON.stringify(create("trajectory_recall", options).signature);
+  expect(signature({ match: "arguments", ignore_tools: [] })).toBe(
+    '{"count_repeats":false,"null_arguments":"absent"}',
+  );
+  expect(signature({ ignore_tools: ["a", "b"] })).toBe(signature({ ignore_tools: ["b", "a"] }));
+  const all = [
+    {},
+    { match: "name" },
+    { ignore_tools: ["a"] },
+    { ignore_arguments: ["a"] },
+    { ignore_arguments: { b: ["a"] } },
+  ];
+  expect(new Set(all.map(signature)).size).toBe(all.length);
 });

@@ -8,6 +8,7 @@ import { Badge } from "../components/badge.tsx";
 import { Field } from "../components/dialog.tsx";
 import { type Labelled, WordDiff } from "../components/word-diff.tsx";
 import { decimal, textOf, words } from "../format.ts";
+import { Claims, holdsClaims } from "./claims.tsx";
 import type { RowOutcome, TableRow } from "./table-row.ts";
 
 export const INPUTS = ["prompt", "source"];
@@ -45,11 +46,15 @@ export function RowDetail({ summary, row }: Pick<ReportPage, "summary"> & { row:
               </dd>
               <dd class="comment" dir="auto">
                 {outcome.comment}
-                {outcome.details.map(([key, value]) => (
-                  <div class="note">
-                    {words(key)}: {textOf(value)}
-                  </div>
-                ))}
+                {outcome.details.map(([key, value]) =>
+                  holdsClaims(key, value) ? (
+                    <Claims claims={value} />
+                  ) : (
+                    <div class="note">
+                      {words(key)}: {textOf(value)}
+                    </div>
+                  ),
+                )}
               </dd>
             </div>
           );

@@ -168,8 +168,13 @@ export class RetryingCaller {
   }
 
   async #backOff(failures: number, hintMs = 0): Promise<void> {
-    const ms = Math.max(hintMs, (SECOND / 4) * 2 ** (failures - 1) * (1 + Math.random()));
+    const ms = Math.max(hintMs, backoffMs(failures, Math.random()));
     // A halt ends the wait early, and the next attempt throws its reason.
     await this.#options.clock.sleep(Math.min(ms, MAX_BACKOFF_MS), this.#halt).catch(() => {});
   }
+}
+
+/** Exponential backoff. `jitter` is a random number from 0 to 1. */
+export function backoffMs(failures: number, jitter: number): number {
+  return (SECOND / 4) * 2 ** (failures - 1) * (1 + jitter);
 }

@@ -1,7 +1,7 @@
 /** Admits a process's calls to one model in order, and slows them down after a 429 or a timeout. */
-import { type Clock, MINUTE, SECOND } from "../../util/clock.ts";
+import { type Clock, MINUTE } from "../../util/clock.ts";
 import type { ModelSettings } from "../settings.ts";
-import { CongestionDetector } from "./congestion.ts";
+import { ConcurrencyLimit } from "./concurrency-limit.ts";
 import type { SharedRate } from "./shared-rate.ts";
 
 /** Permission to make one call. Exactly one method must be called when the call is over. */
@@ -18,29 +18,14 @@ export interface Permit {
 type Limits = Pick<ModelSettings, "maxConcurrency" | "timeoutMs" | "quotaWaitMs">;
 type Waiter = PromiseWithResolvers<Permit> & { signal: AbortSignal };
 
-const INITIAL_CONCURRENCY = 32;
-/**
- * With no known rate, calls a second grow by this much each second. Any faster would overshoot before the first
- * 429.
- */
-const ACCELERATION = 32;
-/** This many 429s among the last 16 calls mean a quota. Shared capacity returns an occasional one at any rate. */
-const QUOTA_429_COUNT = 4;
-
-/** Enforces the rate that all processes share, and an adaptive concurrency. `RetryingCaller` reports each outcome. */
+/** Enforces the rate that all processes share, and the concurrency limit. `RetryingCaller` reports each outcome. */
 export class RateLimiter {
   readonly #rate: SharedRate;
   readonly #clock: Clock;
   readonly #limits: Limits;
-  readonly #congestion: CongestionDetector;
+  readonly #concurrency: ConcurrencyLimit;
   readonly #watched = new WeakSet<AbortSignal>();
   #waiting: Waiter[] = [];
-  #inFlight = 0;
-  #concurrency: number;
-  /** With no known rate, concurrent calls are spread over this time: the latest latency, up to a second. */
-  #spreadMs = SECOND / 4;
-  #spreadUntil = 0;
-  #recent429s: boolean[] = [];
   /** The current unbroken series of 429s: when it began, and when its latest delay ends. */
   #throttled: { since: number; until: number } | undefined;
   #isAdmitting = false;
@@ -52,12 +37,11 @@ export class RateLimiter {
     this.#rate = rate;
     this.#clock = clock;
     this.#limits = limits;
-    this.#congestion = new CongestionDetector(limits.timeoutMs);
-    this.#concurrency = Math.min(INITIAL_CONCURRENCY, limits.maxConcurrency);
+    this.#concurrency = new ConcurrencyLimit(limits.maxConcurrency, limits.timeoutMs);
   }
 
   get hasKnownRate(): boolean {
-    return this.#rate.rpm !== undefined;
+    return this.#rate.isLimited;
   }
 
   async acquire(signal: AbortSignal, isUrgent = false): Promise<Permit> {
@@ -79,13 +63,13 @@ export class RateLimiter {
     if (this.#isAdmitting) return;
     this.#isAdmitting = true;
     try {
-      while (this.#waiting.length > 0 && this.#inFlight < this.#concurrency) {
+      while (this.#waiting.length > 0 && !this.#concurrency.isFull) {
         const untilSlot = this.#rate.untilSlot();
         if (untilSlot === undefined) {
-          await this.#rate.renew(Math.min(this.#waiting.length, this.#concurrency));
+          await this.#rate.renew(Math.min(this.#waiting.length, this.#concurrency.limit));
           continue;
         }
-        const waitMs = Math.max(untilSlot, this.hasKnownRate ? 0 : this.#spreadUntil - this.#clock.now());
+        const waitMs = Math.max(untilSlot, this.#concurrency.nextAt - this.#clock.now());
         if (waitMs > 0) await this.#sleep(waitMs);
         else this.#waiting.shift()?.resolve(this.#permit());
       }
@@ -109,61 +93,38 @@ export class RateLimiter {
   }
 
   #permit(): Permit {
-    const [sentAt, rpm] = [this.#clock.now(), this.#rate.rpm];
-    const isAlone = this.#concurrency <= 1;
-    this.#rate.takeSlot();
-    this.#inFlight++;
-    this.#spreadUntil = Math.max(this.#spreadUntil, sentAt - 1) + this.#spreadMs / this.#concurrency;
+    const [sentAt, isAlone] = [this.#clock.now(), this.#concurrency.limit <= 1];
+    const slot = this.#rate.takeSlot();
+    this.#concurrency.sent(sentAt);
     return {
       answered: () => {
         this.hasAnswered = true;
         this.#throttled = undefined;
-        this.#countRecent429s(false);
-        this.#release(this.#concurrency + this.#adaptTo(this.#clock.now() - sentAt));
+        this.#concurrency.answered(this.#clock.now(), this.#clock.now() - sentAt);
+        this.#admitNext();
       },
       timedOut: () => {
-        const wasCongested = this.#congestion.timedOut(sentAt, isAlone);
-        this.#release(Math.floor(Math.min(this.#concurrency, this.#inFlight) / 2));
+        const wasCongested = this.#concurrency.timedOut(sentAt, isAlone);
+        this.#admitNext();
         return wasCongested;
       },
       abandoned: () => {
-        this.#spreadUntil = 0;
-        this.#release(this.#concurrency);
+        this.#concurrency.abandoned();
+        this.#admitNext();
       },
       rateLimited: (waitMs) => {
         const isWorthWaiting = this.#isWorthWaiting(waitMs ?? 0);
-        const isQuota = this.#countRecent429s(true) >= QUOTA_429_COUNT || waitMs !== undefined;
-        this.#rate.rateLimited(sentAt, isWorthWaiting && isQuota ? { waitMs, rpm } : undefined);
-        this.#release(this.#concurrency);
+        if (isWorthWaiting) slot.refused(waitMs);
+        this.#concurrency.release();
+        this.#admitNext();
         return isWorthWaiting;
       },
     };
   }
 
-  /** Adapts to a reply's latency, and returns the change in concurrency. */
-  #adaptTo(latencyMs: number): number {
-    this.#spreadMs = Math.min(latencyMs, SECOND);
-    this.#spreadUntil = Math.min(this.#spreadUntil, this.#clock.now() + this.#spreadMs / this.#concurrency);
-    if (this.#congestion.answered(this.#clock.now(), latencyMs) === "slowly") return -1;
-    return this.hasKnownRate
-      ? 1
-      : Math.min(1, (ACCELERATION * (latencyMs / SECOND) ** 2) / this.#concurrency);
-  }
-
-  #release(concurrency: number): void {
-    this.#concurrency = Math.min(
-      this.#limits.maxConcurrency,
-      Math.max(this.#congestion.minConcurrency, concurrency),
-    );
-    this.#inFlight--;
+  #admitNext(): void {
     this.#wakeUp?.abort();
     void this.#admit();
-  }
-
-  /** Records a call's outcome, and returns how many of the last 16 were 429s. */
-  #countRecent429s(was429: boolean): number {
-    this.#recent429s = [...this.#recent429s.slice(-15), was429];
-    return this.#recent429s.filter(Boolean).length;
   }
 
   #isWorthWaiting(waitMs: number): boolean {

@@ -3,21 +3,27 @@ import type { Store } from "../../ports/store.ts";
 import { type Clock, MINUTE, SECOND } from "../../util/clock.ts";
 import type { Rpm } from "../model.ts";
 import { MODEL_COLLECTIONS, readShared, updateShared } from "../store.ts";
+import { QuotaDetector } from "./quota-detector.ts";
 import { allowedRpm, type Observations, type RateState, withObservations } from "./quota-estimate.ts";
 
 /** A span of time in which only this process calls the model. It has a slot for one call every `gapMs`. */
 interface RateLease {
   next: number;
   end: number;
-  /** 0 while the model has no known limit. Nothing is leased then, and `end` only says when to check again. */
+  /** 0 while the model has no known limit. Nothing is leased then. */
   gapMs: number;
-  /** The end of the latest pause as of `checkedAt`. A later pause voids the lease. */
+  /** The end of the latest pause that is known here. A later pause voids the lease. */
   pausedUntil: number | undefined;
-  checkedAt: number;
+  /** When to look for a later pause. */
+  checkAt: number;
+  /** Its one call finds out whether a pause was long enough. */
+  isProbe?: boolean;
 }
 
 /** A slot that is missed by more than this is dropped, since catching up would cause a burst. */
 const MAX_LATE_MS = 250;
+/** Also the time that a probe has for its 429 to come back. */
+const SHORTEST_LEASE_MS = 250;
 const LONGEST_LEASE_MS = 65 * SECOND;
 const STATE_KEPT_MS = 10 * MINUTE;
 
@@ -29,6 +35,8 @@ export class SharedRate {
   readonly #rpm: Rpm;
   #observations: Observations = { sends: [] };
   #lease: RateLease | undefined;
+  /** Sees the calls since the latest pause. */
+  #detector = new QuotaDetector();
 
   constructor(store: Store, clock: Clock, id: string, rpm: Rpm) {
     this.#store = store;
@@ -37,9 +45,8 @@ export class SharedRate {
     this.#rpm = rpm;
   }
 
-  /** The rate in force, if there is one. */
-  get rpm(): number | undefined {
-    return this.#lease?.gapMs ? MINUTE / this.#lease.gapMs : undefined;
+  get isLimited(): boolean {
+    return Boolean(this.#lease?.gapMs);
   }
 
   /** Milliseconds until this process's next slot, or undefined if it must `renew` first. */
@@ -47,39 +54,52 @@ export class SharedRate {
     const [lease, now] = [this.#lease, this.#clock.now()];
     if (!lease || this.#observations.rateLimit) return undefined;
     if (now < lease.next) return lease.next - now;
-    if (lease.gapMs === 0) return now < lease.end ? 0 : undefined;
+    if (now >= lease.checkAt) return undefined;
     if (now - lease.next > MAX_LATE_MS) lease.next = now;
-    const wasCheckedLately = now - lease.checkedAt < SECOND + MAX_LATE_MS;
-    return hasSlot(lease, now) && wasCheckedLately ? 0 : undefined;
+    return lease.gapMs === 0 || hasSlot(lease, now) ? 0 : undefined;
   }
 
-  takeSlot(): void {
-    if (this.#lease) this.#lease.next += this.#lease.gapMs;
-    this.#observations.sends.push({ at: this.#clock.now(), count: 1 });
-  }
-
-  /** Records that a call got a 429. With `pause`, the next `renew` also pauses every process. */
-  rateLimited(sentAt: number, pause?: { waitMs: number | undefined; rpm: number | undefined }): void {
-    this.#observations.sends.push({ at: sentAt, count: -1 });
-    if (pause) this.#observations.rateLimit = { ...pause, sentAt, at: this.#clock.now() };
+  /** Call `refused` if the call gets a 429. If that is a quota's, the next `renew` pauses every process. */
+  takeSlot(): { refused(waitMs: number | undefined): void } {
+    const [lease, detector, sentAt] = [this.#lease!, this.#detector, this.#clock.now()];
+    const call = detector.sent();
+    lease.next += lease.gapMs;
+    this.#observations.sends.push({ at: sentAt, count: 1 });
+    return {
+      refused: (waitMs) => {
+        this.#observations.sends.push({ at: sentAt, count: -1 });
+        const rpm = lease.gapMs ? MINUTE / lease.gapMs : undefined;
+        if (waitMs !== undefined || lease.isProbe || detector.refused(call))
+          this.#observations.rateLimit = { sentAt, at: this.#clock.now(), waitMs, rpm };
+      },
+    };
   }
 
   /** Confirms the current lease, or takes a new one for about `demand` calls. */
   async renew(demand: number): Promise<void> {
-    const lease = this.#lease;
+    const pausedUntil = this.#lease?.pausedUntil;
+    await this.#renew(demand);
+    if (this.#lease?.pausedUntil !== pausedUntil) this.#detector = new QuotaDetector();
+  }
+
+  async #renew(demand: number): Promise<void> {
+    const [lease, { rateLimit }] = [this.#lease, this.#observations];
+    // A call that left before the latest pause has nothing to add to it, unless its 429 names a wait.
+    if (rateLimit && rateLimit.waitMs === undefined && rateLimit.sentAt < (lease?.pausedUntil ?? 0))
+      this.#observations.rateLimit = undefined;
     if (this.#observations.rateLimit || (lease?.gapMs && !hasSlot(lease, this.#clock.now())))
       return this.#takeLease(demand);
 
     const state = await readShared<RateState>(this.#store, MODEL_COLLECTIONS.rates, this.#id);
     const [now, pausedUntil] = [this.#clock.now(), state?.last?.until];
     if (lease?.gapMs && lease.pausedUntil === pausedUntil) {
-      lease.checkedAt = now;
+      lease.checkAt = now + SECOND;
     } else if (
       this.#rpm === "auto" &&
       now >= (pausedUntil ?? 0) &&
       (!state || allowedRpm(state, now) === Infinity)
     ) {
-      this.#lease = { next: now, end: now + SECOND, gapMs: 0, pausedUntil, checkedAt: now };
+      this.#lease = { next: now, end: now, gapMs: 0, pausedUntil, checkAt: now + SECOND };
       this.#observations.sends = this.#observations.sends.filter(({ at }) => at > now - MINUTE);
     } else {
       await this.#takeLease(demand);
@@ -99,12 +119,17 @@ export class SharedRate {
         const next = now - state.nextAt > MAX_LATE_MS ? now : state.nextAt;
         if (this.#rpm !== "auto")
           state.stated = { rpm: this.#rpm, until: next + Math.min(MINUTE / this.#rpm, MINUTE) + 10 * SECOND };
-        const gapMs = MINUTE / allowedRpm(state, next);
-        const slots = Math.ceil(Math.min(SECOND / gapMs, Math.max(demand, SECOND / gapMs / 4)));
+        const isProbe = Boolean(state.last?.strikes) && state.nextAt === state.last?.until;
+        const gapMs = Math.max(MINUTE / allowedRpm(state, next), isProbe ? SHORTEST_LEASE_MS : 0);
+        const slots = isProbe
+          ? 1
+          : Math.ceil(Math.min(SECOND / gapMs, Math.max(demand, SHORTEST_LEASE_MS / gapMs)));
         const end = gapMs ? next + slots * gapMs : next;
         // One spec with a tiny rate must not keep the model from everyone else for hours.
         state.nextAt = Math.min(end, next + LONGEST_LEASE_MS);
-        const leased: RateLease = { next, end, gapMs, pausedUntil: state.last?.until, checkedAt: now };
+        // While this process waits for its turn, another may meet a 429.
+        const checkAt = next > now + MAX_LATE_MS ? next : next + SECOND;
+        const leased: RateLease = { next, end, gapMs, pausedUntil: state.last?.until, checkAt, isProbe };
         return { values: [state], expiresAt: Math.ceil(end + STATE_KEPT_MS), lease: leased };
       },
     );

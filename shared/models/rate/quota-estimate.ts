@@ -42,10 +42,9 @@ const HEADROOM = 0.98;
 const LONGEST_GUESSED_PAUSE_MS = 8 * SECOND;
 /**
  * One period may mislead, since an outage or another user's burst looks just like a small quota. So it cuts the rate by
- * at most this factor, and the rate has doubled after this many times its length, or sooner if it was long.
+ * at most this factor, and the rate has doubled after this many times its length, or a minute if that is sooner.
  */
 const DOUBT = 4;
-const LONGEST_DOUBLING_MS = 90 * SECOND;
 /** This many random refusals at the estimated rate show that the rate was not their cause. The estimate is dropped. */
 const REFUSALS_TO_UNDO = 16;
 
@@ -90,7 +89,7 @@ export function allowedRpm({ current, last, stated }: RateState, now: number): n
 
 function estimatedRpm({ since, until, accepted, rpm }: Period, now: number): number {
   const length = Math.max(until - since, 1);
-  const age = Math.max(0, now - until) / Math.min(DOUBT * length, LONGEST_DOUBLING_MS);
+  const age = Math.max(0, now - until) / Math.min(DOUBT * length, MINUTE);
   if (age > 2 || (rpm === undefined && accepted <= 0)) return Infinity;
   // With no earlier rate to go by, the least is a call a second.
   const least = rpm === undefined ? MINUTE / SECOND : Math.max(1, rpm / DOUBT);

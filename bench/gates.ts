@@ -7,14 +7,15 @@ import {
   type Scores,
   seeded,
   share,
+  skewed,
   twoRuns,
 } from "../test/stats/simulation.ts";
 import {
-  ALL,
   coverage,
   fallName,
   FALLS,
   goal,
+  GOOD,
   nameOf,
   percent,
   table,
@@ -23,6 +24,7 @@ import {
 
 const random = seeded(2);
 const ROWS = [5, 30, 200, 2000];
+const SCORES = [passRate(0.5), passRate(0.85), GOOD, skewed(3)];
 const LARGE_FALLS: [Scores, Scores][] = [
   [passRate(0.85), passRate(0.5)],
   [passRate(1), passRate(0)],
@@ -30,12 +32,12 @@ const LARGE_FALLS: [Scores, Scores][] = [
 
 function failures(from: Scores, to: Scores, rows: number, metrics = 1): number {
   const fails = (): boolean => !passesGate(twoRuns(from, to, rows, random, metrics));
-  return share(trials((rows > 200 ? 1000 : 4000) / (metrics > 1 ? 2 : 1)), () => share(metrics, fails) > 0);
+  return share(trials(metrics > 1 ? 300 : 1000), () => share(metrics, fails) > 0);
 }
 
 table(
   "Gate on an unchanged system, by rows: failures with one metric; with ten",
-  ALL,
+  SCORES,
   nameOf,
   (scores, rows) =>
     [1, 10]
@@ -55,18 +57,16 @@ table(
 
 table(
   "Mean over repeated cases, by cases: coverage (with rows taken as independent)",
-  ALL.flatMap((scores) =>
+  SCORES.flatMap((scores) =>
     [0.5, 1].flatMap((alike) => [false, true].map((uneven) => ({ scores, alike, uneven }))),
   ),
   ({ scores, alike, uneven }) => `${scores.name}, ${uneven ? "1-20" : 20} rows, ${percent(alike)} alike`,
   ({ scores, ...shape }, cases) => {
-    const runs = Array.from({ length: trials(cases > 50 ? 2000 : 4000) }, () =>
-      repeatedCases(scores, cases, shape, random),
-    );
+    const runs = Array.from({ length: trials(2000) }, () => repeatedCases(scores, cases, shape, random));
     const shareOf = (way: "byCase" | "byRow"): number => runs.filter((run) => run[way]).length / runs.length;
     return `${coverage(shareOf("byCase"))} (${percent(shareOf("byRow"))})`;
   },
-  [10, 50, 200],
+  [10, 50],
 );
 
 table(
@@ -74,6 +74,6 @@ table(
   ["whole cases", "single rows"] as const,
   (way) => `${way} are labelled`,
   (way, labels) =>
-    coverage(share(trials(2000), () => correctedOverCases(labels, way === "whole cases", random))),
+    coverage(share(trials(1000), () => correctedOverCases(labels, way === "whole cases", random))),
   [30, 100, 300],
 );

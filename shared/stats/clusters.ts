@@ -63,6 +63,15 @@ export class GroupedValues {
     return sampleOfSums(this.moments, this.#sums, this.#sizes);
   }
 
+  /** The covariance of this mean and another, whose values come from the same groups. */
+  covariance(other: GroupedValues): number {
+    const share = (values: GroupedValues, group: number): number =>
+      values.#sizes[group]
+        ? (values.#sums[group]! - values.#sizes[group] * mean(values.moments)!) / values.moments.n
+        : 0;
+    return this.#sizes.reduce((sum, _, group) => sum + share(this, group) * share(other, group), 0);
+  }
+
   interval(range: Range): Interval | null {
     return meanInterval(this.moments, range, 0.95, this.sample());
   }

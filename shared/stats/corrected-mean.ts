@@ -1,5 +1,5 @@
 /** Corrects a judge's mean score with a small sample of labels (prediction-powered inference). */
-import { varianceOf } from "./clusters.ts";
+import { GroupedValues, varianceOf } from "./clusters.ts";
 import type { Joint } from "./correlation.ts";
 import {
   intervalAround,
@@ -8,7 +8,6 @@ import {
   rangeIfBinary,
   type Interval,
   type Range,
-  type Sample,
 } from "./interval.ts";
 import { mean, mergeMoments, type Moments } from "./moments.ts";
 
@@ -17,11 +16,10 @@ export interface CorrectedMean {
   ci95: Interval;
 }
 
-/** What rows that are not independent amount to. */
+/** The same rows by case, for rows that may not be independent. */
 export interface Cases {
-  /** Of the labelled rows' label minus `weight` times score. */
-  errors(weight: number): Sample;
-  unlabelled: Sample;
+  labelled: { score: number; label: number; group: number }[];
+  unlabelled: GroupedValues;
 }
 
 /**
@@ -44,14 +42,12 @@ export function correctedMean(
   const slope = cross > 0 ? cross / scores.m2 : 0;
   const weight = (slope * unlabelled.n) / allScores.n;
   const predicted = weight * (mean(unlabelled) ?? 0);
-  const rowsVariance = allScores.m2 / (allScores.n - 1) / unlabelled.n;
-  // The scores of a single case have no spread to go by, so they count as one row.
-  const casesVariance =
-    cases && (cases.unlabelled.n >= 2 ? varianceOf(cases.unlabelled) : rowsVariance * unlabelled.n);
-  const hasRepeats = cases !== undefined && cases.unlabelled.n < unlabelled.n;
-  const predictedVariance = weight === 0 ? 0 : weight ** 2 * (hasRepeats ? casesVariance! : rowsVariance);
+  const grouped = cases && GroupedValues.of(cases.labelled, ({ label, score }) => label - weight * score);
+  const predictedVariance = weight === 0 ? 0 : weight ** 2 * varianceOfScores(allScores, unlabelled.n, cases);
+  // A case may have rows with a label and rows without, and then errs in both terms alike.
+  const covariance = grouped ? Math.max(0, weight * grouped.covariance(cases.unlabelled)) : 0;
 
-  const errors = cases?.errors(weight) ?? {
+  const errors = grouped?.sample() ?? {
     n: labels.n,
     center: mean(labels)! - weight * mean(scores)!,
     m2: labels.m2 - 2 * weight * cross + weight ** 2 * scores.m2,
@@ -65,8 +61,16 @@ export function correctedMean(
   const corrected = Math.min(highest, Math.max(lowest, predicted + errors.center));
   const estimate = {
     center: predicted + error.center,
-    standardError: Math.sqrt(error.standardError ** 2 + predictedVariance),
+    standardError: Math.sqrt(error.standardError ** 2 + predictedVariance + 2 * covariance),
     degrees: weight === 0 ? errors.n - 1 : errors.n - 2,
   };
   return { mean: corrected, ci95: intervalAround(corrected, estimate, 0.95, limits) };
+}
+
+/** The variance of the mean score of the unlabelled `rows`. */
+function varianceOfScores(all: Moments, rows: number, cases: Cases | undefined): number {
+  const ofOneRow = all.m2 / (all.n - 1);
+  const sample = cases?.unlabelled.sample();
+  if (!sample || sample.n === rows) return ofOneRow / rows;
+  return sample.n >= 2 ? varianceOf(sample) : ofOneRow;
 }

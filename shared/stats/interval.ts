@@ -35,6 +35,8 @@ export function meanInterval(
   if (moments.n < 2 || (sample && sample.n < 2)) return null;
   const center = mean(moments)!;
   const limits = range ?? rangeIfBinary(moments);
+  // Equal scores with no range give nothing to set a width by.
+  if (!limits && moments.min === moments.max) return null;
   const estimate = withPseudoRows(sample ?? { ...moments, center }, limits ?? likelyRange(moments));
   return intervalAround(center, estimate, confidence, limits);
 }

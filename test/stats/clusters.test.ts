@@ -9,7 +9,7 @@ test.each([false, true])("intervals over repeated cases cover the mean; uneven s
   expect(covered("byRow")).toBeLessThan(0.6);
 });
 
-test("so does the corrected mean", () => {
+test.each([true, false])("so does the corrected mean; whole cases are labelled: %s", (wholeCases) => {
   const random = seeded(1);
-  expect(share(600, () => correctedOverCases(100, true, random))).toBeGreaterThanOrEqual(0.93);
+  expect(share(600, () => correctedOverCases(300, wholeCases, random))).toBeGreaterThanOrEqual(0.93);
 });

@@ -45,3 +45,7 @@ test.each([passRate(0.95), passRate(0.99), ratings(2, 1, 1, 6, 90), skewed(9), U
     }
   },
 );
+
+test("equal scores with no range get no interval, rather than one of no width", () => {
+  expect(meanInterval(momentsOf(Float64Array.of(7, 7, 7)))).toBeNull();
+});

@@ -201,8 +201,8 @@ export function correctedOverCases(labels: number, wholeCases: boolean, random: 
     }
   }
   const { ci95 } = correctedMean(joint, unlabelled.moments, [0, 1], {
-    errors: (weight) => GroupedValues.of(labelled, ({ label, score }) => label - weight * score).sample(),
-    unlabelled: unlabelled.sample(),
+    labelled,
+    unlabelled,
   })!;
   return covers(ci95, 0.5);
 }

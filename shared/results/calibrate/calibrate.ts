@@ -4,7 +4,7 @@ import { caseKeysFor, NO_CASE_KEY } from "../../scoring/case-key.ts";
 import { GroupedValues } from "../../stats/clusters.ts";
 import { Numbering } from "../../util/numbering.ts";
 import { agreementOf, type Confusion } from "../../stats/agreement.ts";
-import { type Cases, type CorrectedMean, correctedMean } from "../../stats/corrected-mean.ts";
+import { type CorrectedMean, correctedMean } from "../../stats/corrected-mean.ts";
 import { pearson, spearman } from "../../stats/correlation.ts";
 import type { Interval, Range } from "../../stats/interval.ts";
 import { mean, type Moments } from "../../stats/moments.ts";
@@ -84,10 +84,6 @@ export async function calibrate(result: StoredResult, options: CalibrateOptions)
   const verdicts = threshold === undefined ? labelled : passes(labelled, threshold, better, isPairwise);
   const areClasses = threshold !== undefined || (areSteps(labelled) && (!range || sharedRange));
   const labelRange = threshold === undefined ? sharedRange : ([0, 1] as const);
-  const cases: Cases = {
-    errors: (weight) => GroupedValues.of(labelled, ({ label, score }) => label - weight * score).sample(),
-    unlabelled: unlabelled.sample(),
-  };
   return {
     run: run.id,
     metric,
@@ -105,7 +101,9 @@ export async function calibrate(result: StoredResult, options: CalibrateOptions)
       judge: summary_metrics[`${metric}/mean`]!,
       labels: mean(joint.y)!,
       corrected:
-        unlabelled.moments.n > 0 ? correctedMean(joint, unlabelled.moments, labelRange, cases) : null,
+        unlabelled.moments.n > 0
+          ? correctedMean(joint, unlabelled.moments, labelRange, { labelled, unlabelled })
+          : null,
     },
   };
 }

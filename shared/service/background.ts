@@ -1,9 +1,11 @@
 /** The background work of `serve`: watches the inbox and sweeps, as notifications and a scheduler do in the cloud. */
 import { mkdir } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
 import { handleMonitorWake } from "../monitors/advance.ts";
 import { MONITOR_COLLECTIONS } from "../monitors/collections.ts";
 import { sweepMonitors } from "../monitors/sweeper.ts";
 import { sweepRuns } from "../runs/sweeper.ts";
+import { TRIGGER } from "../runs/triggers/shards.ts";
 import { TOPICS } from "../scoring/topics.ts";
 import { SECOND } from "../util/clock.ts";
 import { messageOf } from "../util/errors.ts";
@@ -11,6 +13,7 @@ import { EventSpool } from "./event-spool.ts";
 import { deleteExpired } from "./expiry.ts";
 import { isRepeat } from "./inbox/repeats.ts";
 import { watchFolder } from "./inbox/watch-folder.ts";
+import { requireReadableNames } from "./local-files.ts";
 import { LocalHost } from "./local-host.ts";
 
 const RUN_SWEEP_INTERVAL = 5 * SECOND;
@@ -48,6 +51,7 @@ export async function startBackground({ runtime, scorers }: LocalHost): Promise<
   const inbox = runtime.bucket(runtime.buckets.datasets).uri("");
   await mkdir(inbox, { recursive: true });
   async function announce(objectId: string): Promise<void> {
+    if (basename(objectId) === TRIGGER) await requireReadableNames(join(inbox, dirname(objectId)));
     if (await isRepeat(runtime, objectId)) return;
     await runtime.queue.publish(TOPICS.uploads, {
       data: new Uint8Array(),

@@ -19,13 +19,18 @@ export async function localFile(backend: Backend, path: string): Promise<ObjectI
 export async function localDataset(backend: Backend, path: string): Promise<ObjectInfo[]> {
   const isFolder = (await stat(path).catch(() => undefined))?.isDirectory();
   if (!isFolder) return [await localFile(backend, path)];
+  await requireReadableNames(path);
+  const shards = await shardsIn(backend.bucket(resolve(path)), "");
+  if (shards.length === 0) throw new Refusal("not_found", `the folder ${path} has no dataset files`);
+  return shards;
+}
+
+/** Refuses a folder of shards if one of them would be missed, because its name is not UTF-8. */
+export async function requireReadableNames(path: string): Promise<void> {
   for await (const folder of glob("**/", { cwd: path })) {
     const [name] = namesNotInUtf8(join(path, folder));
     if (name) throw new Refusal("invalid_path", `${join(path, folder, name)} cannot be read: ${NOT_UTF8}`);
   }
-  const shards = await shardsIn(backend.bucket(resolve(path)), "");
-  if (shards.length === 0) throw new Refusal("not_found", `the folder ${path} has no dataset files`);
-  return shards;
 }
 
 /** Writes a stream or rows to a temporary object, which exists for as long as `use` lasts. */

@@ -13,7 +13,7 @@ import { shardsIn, TRIGGER } from "../../runs/triggers/shards.ts";
 import { uploadRunId } from "../../runs/triggers/upload.ts";
 import { findSpec } from "../../spec/spec-file.ts";
 import { MINUTE, SECOND } from "../../util/clock.ts";
-import { idOf } from "../../util/hash.ts";
+import { idOf, randomId } from "../../util/hash.ts";
 
 const INBOX_FILES = "inbox-files";
 /** A spec that follows a file within this time was copied in with it. */
@@ -93,6 +93,11 @@ async function datasetOf(inbox: Bucket, file: ObjectInfo): Promise<ObjectInfo[]>
 
 async function hashOf(inbox: Bucket, files: ObjectInfo[]): Promise<string> {
   const hash = createHash("sha256");
-  for (const { name } of files) for await (const chunk of inbox.read(name)) hash.update(chunk);
+  try {
+    for (const { name } of files) for await (const chunk of inbox.read(name)) hash.update(chunk);
+  } catch {
+    // A file that cannot be read repeats no other, and its run reports the cause.
+    return randomId();
+  }
   return hash.digest("hex");
 }

@@ -121,9 +121,11 @@ test("links from the inbox to the home start no run, and other links do", async 
 test.runIf(process.platform === "linux")(
   "a name that is not UTF-8 is logged, and refused as a shard",
   async () => {
-    const { path, logged, cli, serve } = await servedInbox();
+    const { path, logged, cli, serve, write } = await servedInbox();
     writeFileSync(Buffer.from(path(".evalweir/inbox/a/caf\xe9.jsonl"), "latin1"), ROWS);
     await logged("not UTF-8");
+    write(".evalweir/inbox/a/_SUCCESS", "");
+    await logged("_SUCCESS yet");
     const restarted = await serve();
     await eventually(() => restarted.output.stderr.includes("a/caf\uFFFD.jsonl"));
     for (const folder of [".evalweir/inbox/a", ".evalweir/inbox"])

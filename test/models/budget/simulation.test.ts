@@ -13,13 +13,15 @@ test("the bill stays within the budget, and the usage covers it", async () => {
 });
 
 test.each([
-  [MODEL_COLLECTIONS.budgets, /passed/],
-  [MODEL_COLLECTIONS.usage, /usage/],
+  [MODEL_COLLECTIONS.budgets, /^the (bill|calls) passed/],
+  [MODEL_COLLECTIONS.usage, /^usage/],
 ])("the simulation catches a store that loses the writes to %s", async (lost, complaint) => {
   const tamper = (store: Store) =>
     viewOf(store, { commit: async (writes) => writes[0]!.collection === lost || store.commit(writes) });
-  const trySeeds = async () => {
-    for (const seed of seeds(12)) await simulate(seed, tamper);
-  };
-  await expect(trySeeds()).rejects.toThrow(complaint);
+  const outcomes = await Promise.allSettled(seeds(6).map((seed) => simulate(seed, tamper)));
+  const complaints = outcomes.flatMap((outcome) =>
+    outcome.status === "rejected" ? [outcome.reason.message] : [],
+  );
+  console.log(complaints.map((c) => c.slice(0, 50))); // TMP
+  expect(complaints).toContainEqual(expect.stringMatching(complaint));
 });

@@ -79,6 +79,24 @@ export async function startModelServer(options: ModelServerOptions = {}) {
   const url = `http://${host}:${(server.address() as AddressInfo).port}`;
   const key = options.key ?? "test-key";
 
+  /** Answers without a socket, so that a call arrives at once however busy the machine is. */
+  async function fetchDirectly(address: string, init: RequestInit): Promise<Response> {
+    init.signal?.throwIfAborted();
+    const body = JSON.parse(init.body as string);
+    const request: FakeRequest = {
+      ...readRequest(address.slice(url.length), body),
+      body,
+      headers: {},
+      at: now(),
+    };
+    calls.push(request);
+    const answer = await decide(request);
+    if (answer.reset) throw new TypeError("terminated");
+    if (answer.hang) await sleep(2 ** 30, undefined, { signal: init.signal ?? undefined, ref: false });
+    request.status = answer.status ?? 200;
+    return Response.json(answer.body ?? bodyOf(request, answer, embed), { status: request.status });
+  }
+
   async function close() {
     server.close().closeAllConnections();
     await once(server, "close");
@@ -96,6 +114,7 @@ export async function startModelServer(options: ModelServerOptions = {}) {
       OPENAI_API_KEY: key,
       OPENAI_BASE_URL: `${url}${options.like === "azure" ? "/openai" : ""}/v1`,
     },
+    fetchDirectly,
     close,
     [Symbol.asyncDispose]: close,
   };

@@ -8,6 +8,7 @@ const seeds = (count: number) => Array.from({ length: count }, (_, index) => ind
 
 test("the bill stays within the budget, and the usage covers it", async () => {
   const outcomes = await Promise.all(seeds(12).map((seed) => simulate(seed)));
+  expect(outcomes.reduce((sum, { calls }) => sum + calls, 0)).toBeGreaterThan(100);
   expect(outcomes.some(({ kills }) => kills > 0)).toBe(true);
   expect(outcomes.some(({ wasStopped }) => wasStopped)).toBe(true);
 });
@@ -22,6 +23,5 @@ test.each([
   const complaints = outcomes.flatMap((outcome) =>
     outcome.status === "rejected" ? [outcome.reason.message] : [],
   );
-  console.log(complaints.map((c) => c.slice(0, 50))); // TMP
   expect(complaints).toContainEqual(expect.stringMatching(complaint));
 });

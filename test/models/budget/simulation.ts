@@ -5,14 +5,36 @@ import { closeAccount } from "../../../shared/models/budget/usage.ts";
 import { ModelSession } from "../../../shared/models/session.ts";
 import { readModelSettings, type SessionOptions } from "../../../shared/models/settings.ts";
 import type { Store } from "../../../shared/ports/store.ts";
+import type { Clock } from "../../../shared/util/clock.ts";
 import { ProcessState } from "../../../shared/util/process-state.ts";
 import { type Behaviour, BEHAVIOURS, billingServer, PRICE } from "../../fakes/billing-server.ts";
 import { MemoryStore } from "../../fakes/memory-backend.ts";
-import { fastClock, viewOf } from "../../fakes/processes.ts";
+import { viewOf } from "../../fakes/processes.ts";
 import { seeded } from "../../stats/simulation.ts";
 
 const LIVES = 4;
 const ROWS = 40;
+
+/** A call's deadline is a real timer. On a busy machine it would pass before a socket had carried the call. */
+const servers = new Map<string, (address: string, init: RequestInit) => Promise<Response>>();
+const realFetch = fetch;
+globalThis.fetch = (address, init) => {
+  const direct = typeof address === "string" && servers.get(new URL(address).origin);
+  return direct ? direct(address, init!) : realFetch(address, init);
+};
+
+/** Time passes only by sleeping, and a sleep is short. */
+function hastyClock(): Clock {
+  let now = Date.UTC(2030, 0, 1);
+  return {
+    now: () => now,
+    async sleep(ms, signal) {
+      const end = now + ms;
+      await setTimeout(ms / 200, undefined, { signal });
+      now = Math.max(now, end);
+    },
+  };
+}
 
 /** `tamper` changes what the scorers see of the store, to show that the checks can fail. */
 export async function simulate(seed: number, tamper = (store: Store) => store) {
@@ -20,17 +42,18 @@ export async function simulate(seed: number, tamper = (store: Store) => store) {
   const pick = <T>(choices: readonly T[]) => choices[Math.floor(random() * choices.length)]!;
   const model = pick(["openai:small", "gemini-3.5-flash-lite"]);
   const isPriced = model.startsWith("gemini") || random() < 0.7;
-  const budget = { usd: pick([0.02, 0.1, 0.5, 2]), maxCalls: pick([1, 10, 60]) };
+  const budget = { usd: pick([0.02, 0.2, 1, 5]), maxCalls: pick([10, 60, 200]) };
   const [isJudge, callsRecordedAhead, scorers] = [random() < 0.75, pick([0, 32]), pick([1, 2, 4])];
   const troubles = [pick(BEHAVIOURS), pick(BEHAVIOURS), pick(BEHAVIOURS)];
   const [goodAtFirst, troubleShare] = [pick([0, 10, 40]), pick([0.1, 0.5, 1])];
 
-  const clock = fastClock(200);
+  const clock = hastyClock();
   await using server = await billingServer((call): Behaviour =>
     call < goodAtFirst || random() > troubleShare ? "good" : pick(troubles),
   );
+  servers.set(server.url, server.fetchDirectly);
   const prices = JSON.stringify(isPriced ? { [model]: PRICE } : {});
-  const env = { ...server.env, EVALWEIR_PRICES: prices, EVALWEIR_CALL_TIMEOUT_SECONDS: "0.15" };
+  const env = { ...server.env, EVALWEIR_PRICES: prices, EVALWEIR_CALL_TIMEOUT_SECONDS: "0.1" };
   const store = new MemoryStore(clock);
   const shared = {
     clock,

@@ -37,7 +37,7 @@ export class TotalsBuilder {
   readonly #metrics: MetricInfo[];
   readonly #all: GroupBuilder;
   /** `metric` is the index of the metric that the entry names, or -1. */
-  readonly #slices: { column: string; metric: number; groups: Map<string, GroupBuilder> }[];
+  readonly #slices: { sliceOf: Slicer; groups: Map<string, GroupBuilder> }[];
   readonly #firstReasons = new Map<string, string>();
   readonly #worst: TopK[];
   readonly #failed = new TopK(NOTABLE.failed);
@@ -48,11 +48,7 @@ export class TotalsBuilder {
   constructor(metrics: MetricInfo[], sliceBy: string[]) {
     this.#metrics = metrics;
     this.#all = new GroupBuilder(metrics);
-    this.#slices = sliceBy.map((column) => ({
-      column,
-      metric: metrics.findIndex(({ name }) => name === slicedMetricName(column)),
-      groups: new Map(),
-    }));
+    this.#slices = sliceBy.map((column) => ({ sliceOf: slicerFor(column, metrics), groups: new Map() }));
     this.#worst = metrics.map(() => new TopK(NOTABLE.worst));
   }
 
@@ -62,12 +58,9 @@ export class TotalsBuilder {
     const length = tableBytes - offset;
     this.#tableBytes = tableBytes;
     this.#all.add(outcomes);
-    for (const { column, metric, groups } of this.#slices) {
+    for (const { sliceOf, groups } of this.#slices) {
       if (groups.size > MAX_SLICES) continue;
-      const value =
-        metric >= 0 && slicesByScore(row, column)
-          ? bandOf(outcomes[metric]!, this.#metrics[metric]!)
-          : sliceValueOf(row, column);
+      const value = sliceOf(row, outcomes);
       if (!groups.has(value)) groups.set(value, new GroupBuilder(this.#metrics));
       groups.get(value)!.add(outcomes);
     }
@@ -131,4 +124,15 @@ export function sliceValueOf(row: Row, column: string): string {
   const value = row.get(column);
   const text = typeof value === "object" ? JSON.stringify(value) : row.text(column);
   return text.trim().slice(0, MAX_SLICE_VALUE_LENGTH).normalize() || NO_VALUE;
+}
+
+export type Slicer = (row: Row, outcomes: Outcome[]) => string;
+
+/** Gives a row's slice for one entry of `slice_by`, which is a column or a score. */
+export function slicerFor(column: string, metrics: MetricInfo[]): Slicer {
+  const metric = metrics.findIndex(({ name }) => name === slicedMetricName(column));
+  return (row, outcomes) =>
+    metric >= 0 && slicesByScore(row, column)
+      ? bandOf(outcomes[metric]!, metrics[metric]!)
+      : sliceValueOf(row, column);
 }

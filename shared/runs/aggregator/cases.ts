@@ -1,5 +1,6 @@
 /** Finds the rows of a run that are trials of one case, wherever they stand, and adds up their scores by case. */
 import { pMapIterable } from "p-map";
+import type { Outcome } from "../../metrics/metric.ts";
 import { readBytes } from "../../ports/bucket.ts";
 import { columnsOf, storedRow } from "../../results/rows.ts";
 import { NO_CASE_KEY } from "../../scoring/case-key.ts";
@@ -111,11 +112,17 @@ function recordsOfPart({ spec, frozen }: Run, part: string): Float64Array {
     .split("\n")
     .slice(1)
     .map((line, i) => storedRow(line.replace(/,$/, ""), i, columns));
-  const records = new CaseRecords(spec);
-  for (const row of rows) records.add(row);
-  return records.finish(
-    frozen!.metrics.map(({ name }) =>
-      rows.map(({ cells }) => (cells[`${name}/score`] as number | null) ?? NaN),
+  const scores = frozen!.metrics.map(({ name }) =>
+    rows.map(({ cells }) => (cells[`${name}/score`] as number | null) ?? NaN),
+  );
+  const outcomeOf = (score: number): Outcome =>
+    Number.isNaN(score) ? { status: "not_applicable", reason: "no score" } : { status: "scored", score };
+  const records = new CaseRecords(spec, frozen!.metrics);
+  rows.forEach((row, i) =>
+    records.add(
+      row,
+      scores.map((column) => outcomeOf(column[i]!)),
     ),
   );
+  return records.finish(scores);
 }

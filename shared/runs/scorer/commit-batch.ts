@@ -57,12 +57,12 @@ export class BatchOutput {
 
   constructor({ frozen, spec }: Run, raw: RawBatch) {
     this.table = new ScoredTable(frozen!.metrics, spec.slice_by ?? [], raw.data.length);
-    this.records = new CaseRecords(spec);
+    this.records = new CaseRecords(spec, frozen!.metrics);
   }
 
   add(row: Row, outcomes: Outcome[]): void {
     this.table.add(row, outcomes);
-    this.records.add(row);
+    this.records.add(row, outcomes);
   }
 }
 

@@ -45,6 +45,14 @@ test.each([
   expect(summary_metrics).not.toHaveProperty(["reward/pass@1"]);
 });
 
+test("the slices of a score count cases too", async () => {
+  const { slices } = await results().evaluate(repeats("id"), {
+    metrics: [reward],
+    slice_by: ["reward/score"],
+  });
+  expect(slices["reward/score"][1].statistics.reward).toMatchObject({ scored: 500, cases: 25 });
+});
+
 test("repeats are found under another tool's column names", async () => {
   const rows = times(20, (i) => ({ input: `q${i % 4}`, actual_output: `a${i}`, expected_output: "a0" }));
   const { statistics } = await results().evaluate(rows, { metrics: ["exact_match"] });

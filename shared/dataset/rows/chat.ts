@@ -13,7 +13,7 @@ import {
 import { RowFailure, unlessFailed } from "../../util/errors.ts";
 import { type Cells, isObject } from "../../util/json.ts";
 import { type Parse, unpackCell } from "./cell.ts";
-import { isLoggedCall, type Log, logOf, refuseLoggedError } from "./log.ts";
+import { isLoggedCall, type Log, logOf, refuseFailedTrace, refuseLoggedError } from "./log.ts";
 
 /** The columns that hold what a model answered, or should have. Their thinking is taken out. */
 export const ANSWER_COLUMNS: ReadonlySet<string> = new Set([
@@ -40,6 +40,8 @@ const LOG_COLUMNS = new Set([
   "conversation",
   "predicted_trajectory",
 ]);
+
+const REQUEST_COLUMNS = new Set(["system_instruction", "history", "prompt"]);
 
 /** True if a cell's text is the column's value as it stands, so that no `Chat` is needed. */
 export function isPlainText(column: string, text: string, cells: Cells): boolean {
@@ -150,6 +152,9 @@ export class Chat {
 
   #fromLog(column: string): Message[] | undefined {
     if (!LOG_COLUMNS.has(column) || this.#source.isMapped(column)) return undefined;
+    // Of a trace that failed, only what was asked may be known. Another model can still answer that.
+    const isAsked = REQUEST_COLUMNS.has(column) || this.#source.generated("response") !== undefined;
+    if (!isAsked || !this.#readLog()) refuseFailedTrace(this.read);
     if (column === "steps") return this.steps();
     if (column === "conversation") return this.#conversation();
     const log = this.#readLog();

@@ -57,6 +57,15 @@ export function refuseLoggedError(reply: unknown, read: ReadColumn): void {
   if (!isEmpty(cause)) throw loggedError(cause);
 }
 
+/** The column in which the row of a trace says why it has no answer. */
+export const TRACE_ERROR = "trace_error";
+
+export function refuseFailedTrace(read: ReadColumn): void {
+  const cause = read(TRACE_ERROR);
+  if (isObject(cause) && typeof cause.code === "string")
+    throw new RowFailure(cause.code, String(cause.message));
+}
+
 function isEmpty(value: unknown): boolean {
   return (
     value == null || value === "" || (isObject(value) && Object.values(value).every((item) => item == null))

@@ -1,0 +1,88 @@
+/** Finds the user's turn among a trace's model calls: which call answered, what it was asked, and by which steps. */
+import { callsIn, type Message, textOf } from "../../messages/message.ts";
+import { lastTurnOf } from "../../messages/turn.ts";
+import { unlessFailed } from "../../util/errors.ts";
+import { inputMessages, outputMessages } from "./said.ts";
+import type { Span } from "./span.ts";
+import { completeSteps, type TimedCall } from "./steps.ts";
+import type { Trace } from "./trace.ts";
+
+export interface Answering {
+  call: Span;
+  /** The turn's model calls before it. */
+  earlier: Span[];
+  /** The agent or workflow around it, at the top. */
+  agent: Span | undefined;
+}
+
+/**
+ * The last call answered, leaving aside those inside a tool or a check. But if the agent recorded its answer, it is
+ * the call that gave that answer: a later one may only have made a title.
+ */
+export function answeringCall(trace: Trace, calls: Span[]): Answering {
+  const outside = calls.filter((call) => !trace.isInStep(call));
+  const own = outside.length > 0 ? outside : calls;
+  const agent = outermostAgent(trace, own.at(-1)!) ?? outermostAgent(trace, own[0]!);
+  const answer = own.length > 1 && agent?.content?.output !== undefined ? answerText(agent) : undefined;
+  const place = answer ? own.findLastIndex((call) => answerText(call) === answer) : -1;
+  return { call: own.at(place)!, earlier: own.slice(0, place), agent };
+}
+
+function outermostAgent(trace: Trace, call: Span): Span | undefined {
+  let agent: Span | undefined;
+  let span = trace.parentOf(call);
+  for (let left = trace.spans.length; span && left > 0; left--, span = trace.parentOf(span))
+    if (span.kind === "agent") agent = span;
+  return agent;
+}
+
+function answerText(span: Span): string | undefined {
+  return unlessFailed(() => textOf(outputMessages(span).at(-1)?.parts ?? []).trim());
+}
+
+/** The user's last message to an agent or a model, if it was recorded as text. */
+export function promptText(span: Span): string | undefined {
+  if (span.content?.input === undefined) return undefined;
+  return unlessFailed(() => textOf(lastTurnOf(inputMessages(span)).prompt?.parts ?? [])) || undefined;
+}
+
+/** `sent` with every step of the turn, and the steps alone. `reply` is the answering call's. */
+export function withSteps(
+  trace: Trace,
+  { call, earlier }: Answering,
+  sent: Message[],
+  reply: Message[],
+): { messages: Message[]; steps: Message[] } {
+  const place = sent.findLastIndex(({ role }) => role === "user") + 1;
+  const start = turnStart(sent.slice(0, place), earlier);
+  const asked = earlier
+    .filter((one) => one.start >= start)
+    .flatMap((one): TimedCall[] =>
+      callsIn(unlessFailed(() => outputMessages(one)) ?? []).map((made) => ({ call: made, time: one.start })),
+    );
+  const tools = trace.spans.filter(
+    (span) => span.kind === "tool" && span.start >= start && !trace.isInStep(span) && !trace.isInStep(call),
+  );
+  const steps = completeSteps(sent.slice(place), reply, asked, tools);
+  return { messages: [...sent.slice(0, place), ...steps], steps };
+}
+
+/** A trace may hold several turns. The last began once the calls for the earlier prompts had ended. */
+function turnStart(upToPrompt: Message[], earlier: Span[]): number {
+  const prompts = upToPrompt.filter(({ role }) => role === "user");
+  if (prompts.length < 2 || earlier.length === 0) return 0;
+  const texts = prompts.map(({ parts }) => unlessFailed(() => textOf(parts)));
+  const isEarlierTurn = (call: Span): boolean => {
+    const own = unlessFailed(() => inputMessages(call))?.filter(({ role }) => role === "user") ?? [];
+    const text = unlessFailed(() => textOf(own.at(-1)?.parts ?? []));
+    if (!text) return false;
+    // The user may say the same thing twice, so the number of prompts counts too.
+    return text === texts.at(-1)
+      ? own.length < texts.length && texts[own.length - 1] === text
+      : texts.includes(text);
+  };
+  // If the first call is of this turn, all are.
+  if (promptText(earlier[0]!) === texts.at(-1) && texts.indexOf(texts.at(-1)) === texts.length - 1) return 0;
+  const last = earlier.findLast(isEarlierTurn);
+  return last ? (last.start + last.end) / 2 : 0;
+}

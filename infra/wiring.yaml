@@ -8,6 +8,8 @@ topics:
   evalweir-uploads: { handled_by: splitter, max_backoff: 600s }
   evalweir-requests: { handled_by: splitter, max_backoff: 600s }
   evalweir-events: { handled_by: ingest }
+  # Live events that wait for a model. Each is held for up to a minute, and then sent to its scorer again.
+  evalweir-waiting-events: { handled_by: ingest }
   evalweir-batches: { handled_by: scorer, attempts: 10 }
   evalweir-neural-batches: { handled_by: neural-scorer, attempts: 30 }
   evalweir-aggregations: { handled_by: aggregator, attempts: 5 }
@@ -42,14 +44,14 @@ functions:
     with_neural: { instances: 2 }
     models: calls
     buckets: { work: write }
-    # Live events that a delivery had no time for are sent again.
-    publishes: [evalweir-wakes, evalweir-monitor-wakes, evalweir-batches]
+    # Live events that a delivery had no time for, or whose model is down, are sent again.
+    publishes: [evalweir-wakes, evalweir-monitor-wakes, evalweir-batches, evalweir-waiting-events]
   neural-scorer:
     entry_point: scorer
     size: { memory: 16Gi, cpu: 4, concurrency: 8, instances: 1 }
     models: calls
     buckets: { work: write, models: read }
-    publishes: [evalweir-wakes, evalweir-monitor-wakes, evalweir-neural-batches]
+    publishes: [evalweir-wakes, evalweir-monitor-wakes, evalweir-neural-batches, evalweir-waiting-events]
   aggregator:
     entry_point: aggregator
     size: { memory: 2Gi, cpu: 1, concurrency: 4, instances: 2 }
@@ -60,7 +62,7 @@ functions:
     entry_point: sweeper
     # It also writes and erases monitors' windows, and sends the events of a dead letter again, one by one.
     size: { memory: 1Gi, cpu: 1, concurrency: 16, instances: 1 }
-    buckets: { datasets: read, results: write, work: write }
+    buckets: { datasets: read, results: write, work: write, models: read }
     publishes:
       - evalweir-wakes
       - evalweir-monitor-wakes

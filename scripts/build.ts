@@ -46,6 +46,7 @@ const built = await build({
     functions: "functions/index.ts",
     library: "shared/library/index.ts",
     "scorer-worker": "shared/service/threads/scorer-worker.ts",
+    "event-worker": "shared/service/threads/event-worker.ts",
     "sandbox-process": "shared/spec/sandbox/sandbox-process.ts",
     watchdog: "shared/spec/sandbox/watchdog.ts",
   },

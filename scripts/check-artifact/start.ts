@@ -33,7 +33,7 @@ const load = (path: string): Promise<unknown> => import(pathToFileURL(resolve(pa
 async function checkImports(): Promise<void> {
   assert(!existsSync("node_modules/node"), "the devDependency `node` was installed");
   for (const file of globSync("dist/**/*.js")) {
-    if (!/(scorer-worker|sandbox-process|watchdog)\.js$/.test(file)) await load(file);
+    if (!/(-worker|sandbox-process|watchdog)\.js$/.test(file)) await load(file);
     for (const [, name] of readFileSync(file, "utf8").matchAll(/\bimport\("([^.][^"]*)"\)/g)) {
       createRequire(resolve(file)).resolve(name!);
     }

@@ -16,11 +16,20 @@ export function isDocumentId(id: string): boolean {
   return id !== "" && !id.includes("/") && Buffer.byteLength(id) <= MAX_ID_BYTES;
 }
 
+/** Firestore also counts the documents that a commit deletes. `storedBytes` gives the size of one. */
+export function checkCommitSize(writes: EncodedWrite[], storedBytes: (write: Write) => number): void {
+  let bytes = 0;
+  for (const write of writes) {
+    bytes += write.json === undefined ? storedBytes(write) : Buffer.byteLength(write.json);
+    if (bytes > MAX_COMMIT_BYTES)
+      throw new RangeError(`A commit to ${write.collection} is over the limit of ${MAX_COMMIT_BYTES} bytes.`);
+  }
+}
+
 /** Throws if any write is one that some store would reject. */
 export function encodeWrites(writes: Write[]): EncodedWrite[] {
   const written = new Set<string>();
-  let commitBytes = 0;
-  return writes.map((write) => {
+  const encoded = writes.map((write) => {
     const { collection, id, data, fields = {}, ifVersion } = write;
     if (!isDocumentId(id)) {
       throw new RangeError(`An id in ${collection} must have 1 to ${MAX_ID_BYTES} bytes and no "/".`);
@@ -38,10 +47,8 @@ export function encodeWrites(writes: Write[]): EncodedWrite[] {
     const bytes = Buffer.byteLength(json ?? "");
     if (bytes > MAX_DATA_BYTES)
       throw new RangeError(`${path} has ${bytes} bytes; the limit is ${MAX_DATA_BYTES}.`);
-    commitBytes += bytes;
-    if (commitBytes > MAX_COMMIT_BYTES) {
-      throw new RangeError(`A commit to ${collection} is over the limit of ${MAX_COMMIT_BYTES} bytes.`);
-    }
     return { ...write, json };
   });
+  checkCommitSize(encoded, () => 0);
+  return encoded;
 }

@@ -3,12 +3,15 @@ import type { Stored, Write } from "../ports/store.ts";
 import { coalesce } from "../scoring/coalesce.ts";
 import type { Runtime } from "../scoring/runtime.ts";
 import { mergeCounted } from "../stats/tally.ts";
+import { MEGABYTE } from "../util/limits.ts";
 import { configure } from "./alerts/configure.ts";
 import { announceAlert } from "./alerts/open-and-resolve.ts";
+import { trimThresholds } from "./alerts/thresholds.ts";
 import { watchBatch, watchClock } from "./alerts/watchers.ts";
 import type { CommittedBatch } from "./batch.ts";
 import { MONITOR_COLLECTIONS } from "./collections.ts";
 import { readDefinition } from "./definition.ts";
+import { hasWithdrawn } from "./options.ts";
 import { addCounts, getMonitor, isMonitorName, type Monitor, NO_EVENTS } from "./state.ts";
 import { manifestWrite } from "./windows/parts.ts";
 import { addBatch, newWindow, type Window, windowIdOf, windowWrite } from "./windows/window.ts";
@@ -16,6 +19,8 @@ import { addBatch, newWindow, type Window, windowIdOf, windowWrite } from "./win
 /** These limits keep a step's commit within the store's. */
 const BATCHES_PER_STEP = 100;
 const WINDOWS_PER_STEP = 10;
+/** Firestore counts the documents that a commit deletes towards its 10 MiB. The windows take the rest. */
+const BATCH_BYTES_PER_STEP = 3 * MEGABYTE;
 
 /**
  * The one owner of a monitor's document. Safe to call any number of times, even concurrently: one conditional write
@@ -42,16 +47,19 @@ async function step(runtime: Runtime, name: string): Promise<boolean> {
   const monitor = stored?.data ?? newMonitor(name, now);
   for (const alert of monitor.unannounced.splice(0)) await announceAlert(runtime, alert);
   await configure(runtime, monitor, definition);
-  const batches = withinWindowLimit(waiting);
+  const batches = withinLimits(waiting);
   for (const { data: batch } of batches) {
     monitor.spec ??= batch.spec;
     monitor.events = addCounts(monitor.events, batch.events);
     monitor.failures = mergeCounted(monitor.failures, batch.failures);
-    monitor.lastEventAt = now;
+    // Another try of waiting events is no sign of traffic.
+    monitor.lastEventAt = batch.waiting ? Math.max(monitor.lastEventAt ?? 0, batch.receivedAt) : now;
+    if (hasWithdrawn(batch.spec, monitor.spec)) monitor.withdrawals = (monitor.withdrawals ?? 0) + 1;
     watchBatch(monitor, batch, now);
   }
   const isCaughtUp = batches.length === waiting.length && waiting.length < BATCHES_PER_STEP;
   if (isCaughtUp) watchClock(monitor, now);
+  trimThresholds(monitor, now);
   if (batches.length === 0 && JSON.stringify(monitor) === before) return false;
 
   const saved = await store.commit([
@@ -63,12 +71,26 @@ async function step(runtime: Runtime, name: string): Promise<boolean> {
 }
 
 function newMonitor(name: string, createdAt: number): Monitor {
-  return { name, createdAt, events: NO_EVENTS, failures: [], watchers: [], alerts: [], unannounced: [] };
+  return {
+    name,
+    createdAt,
+    events: NO_EVENTS,
+    failures: [],
+    watchers: [],
+    alerts: [],
+    unannounced: [],
+    withdrawals: 0,
+  };
 }
 
-function withinWindowLimit(batches: Stored<CommittedBatch>[]): Stored<CommittedBatch>[] {
+function withinLimits(batches: Stored<CommittedBatch>[]): Stored<CommittedBatch>[] {
   const windows = new Set<string>();
-  return batches.filter(({ data }) => windows.add(windowIdOf(data)).size <= WINDOWS_PER_STEP);
+  let bytes = 0;
+  const end = batches.findIndex(({ data }) => {
+    bytes += Buffer.byteLength(JSON.stringify(data));
+    return windows.add(windowIdOf(data)).size > WINDOWS_PER_STEP || bytes > BATCH_BYTES_PER_STEP;
+  });
+  return end < 0 ? batches : batches.slice(0, end);
 }
 
 async function windowWrites({ store, clock }: Runtime, batches: Stored<CommittedBatch>[]): Promise<Write[]> {

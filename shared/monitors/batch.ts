@@ -13,7 +13,10 @@ import { planOfMonitor } from "./definition.ts";
 import type { Event } from "./ingest/event.ts";
 import type { EventCounts } from "./state.ts";
 
-export type BatchedEvent = Pick<Event, "key" | "fingerprint" | "id" | "hasOwnId" | "inSample" | "line">;
+export type BatchedEvent = Pick<Event, "key" | "fingerprint" | "id" | "hasOwnId" | "inSample" | "line"> & {
+  /** How often its model has failed on it while other events were scored. */
+  strikes?: number;
+};
 
 /** Events on their way to the scorer. All belong to one window, and are scored under one spec. */
 export interface EventBatch {
@@ -25,22 +28,42 @@ export interface EventBatch {
   receivedAt: number;
   sampledOut: number;
   events: BatchedEvent[];
+  /** Set while the events wait for a model that is down: when they last failed, and when to try again. */
+  retry?: { tries: number; failedAt: number; at: number };
 }
 
 export const newBatchId = (): string => randomBytes(12).toString("hex");
 
 export const isEventBatch = ({ attributes }: QueueMessage): boolean => "event_batch" in attributes;
 
-/** Resolves once the batch can no longer be lost. */
-export function sendBatch(runtime: Runtime, { events, ...batch }: EventBatch): Promise<void> {
+export function messageOfBatch({ events, ...batch }: EventBatch): QueueMessage {
   const head = JSON.stringify({ ...batch, events: events.map(({ line: _, ...event }) => event) });
-  const message = {
+  return {
     data: Buffer.from([head, ...events.map(({ line }) => line)].join("\n")),
     attributes: { monitor: batch.monitor, event_batch: batch.id },
   };
+}
+
+/** Resolves once the batch can no longer be lost. */
+export function sendBatch(runtime: Runtime, batch: EventBatch): Promise<void> {
+  const message = messageOfBatch(batch);
   if (runtime.spoolEvents) return runtime.spoolEvents(message);
-  const isNeural = planOfMonitor(runtime, batch.spec).kind === "neural";
-  return runtime.queue.publish(isNeural ? TOPICS.neuralBatches : TOPICS.batches, message);
+  const isEarly = batch.retry !== undefined && batch.retry.at > runtime.clock.now();
+  return runtime.queue.publish(isEarly ? TOPICS.waitingEvents : topicOf(runtime, batch), message);
+}
+
+/**
+ * Holds a batch until its next try, since Pub/Sub cannot delay a message. A scorer could wait too, but it takes few
+ * batches at once, and runs would queue behind them.
+ */
+export async function sendWhenDue(runtime: Runtime, message: QueueMessage): Promise<void> {
+  const batch = readEventBatch(message);
+  await runtime.clock.sleep(Math.max(0, (batch.retry?.at ?? 0) - runtime.clock.now()));
+  await runtime.queue.publish(topicOf(runtime, batch), message);
+}
+
+function topicOf(runtime: Runtime, { spec }: EventBatch): string {
+  return planOfMonitor(runtime, spec).kind === "neural" ? TOPICS.neuralBatches : TOPICS.batches;
 }
 
 export function readEventBatch({ data }: Pick<QueueMessage, "data">): EventBatch {
@@ -71,6 +94,8 @@ export interface CommittedBatch extends Pick<EventBatch, "monitor" | "spec" | "w
    * the failure rate.
    */
   failed: (number | null)[];
+  /** Set if other events of the batch wait for a model: why, and when they are tried again. */
+  waiting?: { code: string; until: number };
   /** Left out if no event is new. */
   rows?: { totals: Totals; part: string };
 }

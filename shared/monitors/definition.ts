@@ -2,6 +2,7 @@
 import type { ComputedMetric } from "../metrics/metric.ts";
 import { ObjectNotFound } from "../ports/bucket.ts";
 import { checkBudget } from "../scoring/check.ts";
+import { pinnedSpec } from "../scoring/pin.ts";
 import { cachedPlan, type Plan, type PlannedMetric, planOf } from "../scoring/plan.ts";
 import type { Runtime } from "../scoring/runtime.ts";
 import type { Settings } from "../spec/settings.ts";
@@ -59,15 +60,23 @@ function check(spec: Spec, settings: Settings): void {
   rulesOf(spec, planOf(spec, settings).metrics);
 }
 
-/** The names of the monitors that have a spec file, or once had one. */
-export async function monitorNames(runtime: Runtime): Promise<string[]> {
+/**
+ * The monitors that have a spec file, or once had one, in order of name. Each has a stamp that changes whenever its
+ * document or its spec file does.
+ */
+export async function monitorStamps(runtime: Runtime): Promise<Map<string, string>> {
   const stored = await runtime.store.query(MONITOR_COLLECTIONS.monitors, { limit: MAX_MONITORS });
-  const names = new Set(stored.map(({ id }) => id));
+  const stamps = new Map(stored.map(({ id, version }) => [id, version]));
   for await (const file of runtime.bucket(runtime.buckets.datasets).list("monitors/")) {
     const [, name = "", specName = ""] = file.name.split("/");
-    if (SPEC_NAMES.includes(specName) && isMonitorName(name)) names.add(name);
+    if (SPEC_NAMES.includes(specName) && isMonitorName(name))
+      stamps.set(name, `${stamps.get(name) ?? ""} ${file.generation}`);
   }
-  return [...names].sort();
+  return new Map([...stamps].sort(([a], [b]) => (a < b ? -1 : 1)));
+}
+
+export async function monitorNames(runtime: Runtime): Promise<string[]> {
+  return [...(await monitorStamps(runtime)).keys()];
 }
 
 export function unknownMonitor(runtime: Runtime, name: string): Refusal {
@@ -89,6 +98,21 @@ export function planOfMonitor(runtime: Runtime, spec: Spec): Plan {
     return failingPlan(spec, error);
   }
 }
+
+/**
+ * The spec with the weights that its neural models have now, so that new weights start a new baseline. A model that
+ * cannot be used stays unpinned, and its events fail with the cause.
+ */
+export async function specAsPinned(runtime: Runtime, spec: Spec): Promise<Spec> {
+  try {
+    return await pinnedSpec(runtime, planOfMonitor(runtime, spec));
+  } catch (error) {
+    if (error instanceof Refusal) return spec;
+    throw error;
+  }
+}
+
+export const isUnavailable = ({ signature }: PlannedMetric): boolean => signature.endsWith("|unavailable");
 
 /**
  * A plan that fails every event. It has signatures of its own, so its events share no window or baseline with scored

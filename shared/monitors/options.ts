@@ -29,6 +29,12 @@ export function optionsOf({ monitor = {} }: Spec): Options {
   };
 }
 
+/** True if `earlier` has a column in `keep_columns` that `current` has not. */
+export function hasWithdrawn(earlier: Spec | undefined, current: Spec | undefined): boolean {
+  const kept = current?.monitor?.keep_columns ?? [];
+  return earlier?.monitor?.keep_columns?.some((column) => !kept.includes(column)) ?? false;
+}
+
 /** Windows are aligned to the epoch, so an hour or a day is one of UTC. */
 export function windowStart(time: number, window: number): number {
   return Math.floor(time / window) * window;

@@ -22,6 +22,12 @@ export interface Monitor {
   /** Failed events by code. */
   failures: [string, number][];
   lastEventAt?: number;
+  /** When a model's answers last gave an event its scores. */
+  answeredAt?: number;
+  /** Set while events wait for a model. `seenAt` is the time of the last try that failed. */
+  outage?: { since: number; seenAt: number; code: string };
+  /** How often a column was found taken out of `keep_columns`, since the windows were last cleared of those. */
+  withdrawals?: number;
   watchers: Watcher[];
   /** Newest first: all open ones, and the latest resolved ones. */
   alerts: Alert[];
@@ -69,18 +75,35 @@ export type RuleOf<Kind> = Extract<Rule, { kind: Kind }>;
 export type SequentialWatcher = (
   | (RuleOf<"drift"> & { /** `learned`, `fixed`, or the id of a run. */ source: string })
   | RuleOf<"failures">
-) & { detector: Detector; evidence: string[] };
+) & {
+  detector: Detector;
+  evidence: string[];
+  /** The latest window whose events arrived on time, and how many such scores there have been. */
+  live?: { start: number; events: number };
+};
 
-export type ThresholdWatcher = RuleOf<"threshold"> & {
-  /** The scores since the last verdict; they come from windows up to the one that ends at `until`. */
+/** The scores of one window, as a threshold rule has seen them. */
+export interface WatchedWindow {
+  start: number;
+  end: number;
   sum: number;
   events: number;
-  since: number;
-  until: number;
-  /** The end of the last window that was checked. Later scores for it are ignored. */
-  judgedUntil: number;
-  lastAddedAt?: number;
   evidence: string[];
+  /** Set while it has scores that no check has seen: when to check it, and the latest that this may become. */
+  due?: { at: number; latest: number };
+  /** The verdict on it. Undefined until it has had enough scores, alone or in a pool. */
+  wasWorse?: boolean;
+}
+
+export type ThresholdWatcher = RuleOf<"threshold"> & {
+  /** The latest ones, in order of time. */
+  windows: WatchedWindow[];
+  /** The end of the latest window that has a verdict. */
+  judgedUntil: number;
+  /** The end of the latest window that was dropped from `windows`. */
+  forgottenUntil: number;
+  /** The dropped windows' scores that were too few for a verdict. */
+  leftOver?: WatchedWindow;
 };
 
 export type Watcher = SequentialWatcher | ThresholdWatcher | RuleOf<"silence">;

@@ -3,36 +3,78 @@ import pMap from "p-map";
 import type { Stored } from "../ports/store.ts";
 import type { Runtime } from "../scoring/runtime.ts";
 import type { Spec } from "../spec/spec.ts";
+import { SECOND } from "../util/clock.ts";
 import { messageOf } from "../util/errors.ts";
 import { advanceMonitor } from "./advance.ts";
+import { watchClock } from "./alerts/watchers.ts";
 import { MONITOR_COLLECTIONS } from "./collections.ts";
-import { monitorNames } from "./definition.ts";
+import { monitorStamps } from "./definition.ts";
 import { optionsOf } from "./options.ts";
-import { getMonitor } from "./state.ts";
+import { getMonitor, type Monitor } from "./state.ts";
 import { deleteExpiredParts } from "./windows/parts.ts";
 import { closesAt, type Window } from "./windows/window.ts";
+import { eraseWithdrawnColumns } from "./windows/withdrawn-columns.ts";
 import { eraseWindow, writeWindow } from "./windows/write-window.ts";
 
 const PAGE = 10;
+const MAX_REST = 30 * SECOND;
 /** Rewriting a result copies its table, so a late event waits a second for each megabyte of that. */
 const REVISED_BYTES_PER_MS = 1000;
 
-/** Sweeps every monitor, and returns whether there is any. */
-export async function sweepMonitors(runtime: Runtime, advance = advanceMonitor): Promise<boolean> {
-  const names = await monitorNames(runtime);
-  await pMap(names, (name) => sweepMonitor(runtime, name, advance), { concurrency: 4 });
-  return names.length > 0;
+/** The monitors that need no sweep until their stamp changes or the time has come. */
+export type Rests = Map<string, { stamp: string; until: number }>;
+
+/** Sweeps every monitor that is not at rest, and returns whether there is any monitor. */
+export async function sweepMonitors(
+  runtime: Runtime,
+  advance = advanceMonitor,
+  rests?: Rests,
+): Promise<boolean> {
+  const stamps = await monitorStamps(runtime);
+  async function sweep([name, stamp]: [string, string]): Promise<void> {
+    const rest = rests?.get(name);
+    if (rest?.stamp === stamp && runtime.clock.now() < rest.until) return;
+    const until = await sweepMonitor(runtime, name, advance);
+    rests?.set(name, { stamp, until });
+  }
+  await pMap(stamps, sweep, { concurrency: 4 });
+  return stamps.size > 0;
 }
 
-/** Each task's error is only logged, so that it cannot keep text from being erased for this monitor or another. */
-async function sweepMonitor(
-  runtime: Runtime,
-  monitor: string,
-  advance: typeof advanceMonitor,
-): Promise<void> {
-  for (const task of [advance, eraseWindows, writeClosed, eraseParts]) {
-    await task(runtime, monitor).catch((error: unknown) => logFault(runtime, monitor, error));
+/**
+ * Returns when the monitor next needs a sweep if nothing happens to it. Each task's error is only logged, so that it
+ * cannot keep text from being erased for this monitor or another.
+ */
+async function sweepMonitor(runtime: Runtime, name: string, advance: typeof advanceMonitor): Promise<number> {
+  const startedAt = runtime.clock.now();
+  let next = Infinity;
+  async function attempt<T>(task: Promise<T>): Promise<T | undefined> {
+    try {
+      return await task;
+    } catch (error) {
+      logFault(runtime, name, error);
+      next = 0;
+      return undefined;
+    }
   }
+  await attempt(advance(runtime, name));
+  const monitor = (await attempt(getMonitor(runtime.store, name)))?.data;
+  if (!monitor?.spec) return Math.min(next, startedAt + MAX_REST);
+  const { spec } = monitor;
+  await attempt(eraseWindows(runtime, name, spec));
+  await attempt(eraseWithdrawnColumns(runtime, monitor));
+  const nextWrite = (await attempt(writeClosed(runtime, name))) ?? 0;
+  await attempt(deleteExpiredParts(runtime, name, spec));
+  if (next === 0) return 0;
+  // Text is due a fifth of the retention early, so a rest of half that keeps to the retention.
+  const rest = Math.min(isSettled(monitor, startedAt) ? MAX_REST : 0, optionsOf(spec).keepFor / 8);
+  // This changes only the copy that was read here.
+  return Math.min(nextWrite, startedAt + rest, watchClock(monitor, startedAt));
+}
+
+/** False while a baseline's run may still appear, or the spec file may be about to come back. */
+function isSettled({ error, missingSince }: Monitor, now: number): boolean {
+  return error?.code !== "bad_baseline" && now - (missingSince ?? -Infinity) > MAX_REST;
 }
 
 function logFault({ log }: Runtime, monitor: string, error: unknown): void {
@@ -43,10 +85,9 @@ function logFault({ log }: Runtime, monitor: string, error: unknown): void {
   });
 }
 
-async function eraseWindows(runtime: Runtime, monitor: string): Promise<void> {
+async function eraseWindows(runtime: Runtime, monitor: string, spec: Spec): Promise<void> {
   const { store, clock } = runtime;
-  const spec = (await getMonitor(store, monitor))?.data.spec;
-  for (let isMore = true; spec && isMore;) {
+  for (let isMore = true; isMore;) {
     const oldest = await store.query<Window>(MONITOR_COLLECTIONS.windows, {
       where: { monitor },
       orderBy: "held_since",
@@ -58,11 +99,6 @@ async function eraseWindows(runtime: Runtime, monitor: string): Promise<void> {
   }
 }
 
-async function eraseParts(runtime: Runtime, monitor: string): Promise<void> {
-  const spec = (await getMonitor(runtime.store, monitor))?.data.spec;
-  if (spec) await deleteExpiredParts(runtime, monitor, spec);
-}
-
 /**
  * When a window's text is due to be erased. The current spec applies to old windows too, so shortening the retention
  * or turning off `store_text` erases them.
@@ -72,16 +108,20 @@ function erasedAt({ heldSince, spec }: Window, current: Spec): number {
   return optionsOf(spec).storeText && !storeText ? 0 : heldSince! + keepFor;
 }
 
-async function writeClosed(runtime: Runtime, monitor: string): Promise<void> {
+/** Returns when the next window is due. One that was due now is looked at again, in case it could not be written. */
+async function writeClosed(runtime: Runtime, monitor: string): Promise<number> {
+  let next = Infinity;
   let page: Stored<Window>[] = [];
   do {
     const last = page.at(-1);
     const query = { where: { unwritten: monitor }, after: last && { id: last.id }, limit: PAGE };
     page = await runtime.store.query<Window>(MONITOR_COLLECTIONS.windows, query);
+    next = Math.min(next, ...page.map(({ data }) => writtenNextAt(data)));
     for (const { data: window } of page.filter(({ data }) => writtenNextAt(data) <= runtime.clock.now())) {
       await writeWindow(runtime, window).catch((error: unknown) => logFault(runtime, monitor, error));
     }
   } while (page.length === PAGE);
+  return next;
 }
 
 function writtenNextAt(window: Window): number {

@@ -21,6 +21,8 @@ export interface MonitorListing {
   events: EventCounts;
   last_event_at: string | null;
   open_alerts: number;
+  /** Set while events wait for a model that fails, with the failure's code. */
+  waiting?: { since: string; code: string };
 }
 
 export interface WindowView extends Figures {
@@ -123,6 +125,7 @@ async function lookUp(
     events: monitor?.events ?? NO_EVENTS,
     last_event_at: monitor?.lastEventAt === undefined ? null : isoTime(monitor.lastEventAt),
     open_alerts: monitor?.alerts.filter(({ state }) => state === "open").length ?? 0,
+    waiting: monitor?.outage && { since: isoTime(monitor.outage.since), code: monitor.outage.code },
   };
   return { listing, monitor };
 }

@@ -22,6 +22,12 @@ export interface ReadOptions {
 
 export type Content = string | Uint8Array | AsyncIterable<Uint8Array | string>;
 
+export interface WriteOptions {
+  ifGeneration?: string | null;
+  /** The object must survive a power cut, even in the work bucket. In the cloud every object does. */
+  durable?: boolean;
+}
+
 /** The object does not exist, or not in the generation that was asked for. */
 export class ObjectNotFound extends Error {
   override readonly name = "ObjectNotFound";
@@ -38,7 +44,7 @@ export interface Bucket {
    * Returns false if the object is not at `ifGeneration`; `null` requires that it does not exist. A request whose
    * response was lost is retried, so false can also mean that this call's own first attempt succeeded.
    */
-  write(name: string, content: Content, options?: { ifGeneration?: string | null }): Promise<boolean>;
+  write(name: string, content: Content, options?: WriteOptions): Promise<boolean>;
   /** Copies from any bucket of the same backend. Throws `ObjectNotFound`. */
   copy(source: ObjectRef, name: string): Promise<void>;
   /** Joins any number of objects of one bucket, unless `name` exists already. Throws `ObjectNotFound`. */

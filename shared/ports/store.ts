@@ -41,6 +41,8 @@ export interface Store {
    * retried, so false can also mean that this call's own first attempt succeeded.
    */
   commit(writes: Write[]): Promise<boolean>;
+  /** Resolves once all commits so far would survive a power cut. A store that needs no such step has none. */
+  flush?(): Promise<void>;
   /** Deletes expired documents now, instead of whenever the store would. */
   purge(collection: string): Promise<void>;
 }

@@ -65,7 +65,7 @@ export function findMetric(name: string, settings: Settings): MetricDefinition {
   );
 }
 
-function planMetric(entry: MetricEntry, spec: Spec, settings: Settings): PlannedMetric {
+export function planMetric(entry: MetricEntry, spec: Spec, settings: Settings): PlannedMetric {
   const { metric: type, name = type, ...given } = entry;
   const definition = findMetric(type, settings);
   const metric = definition.create(validate(definition.options, given, `metric ${name}`), {
@@ -82,7 +82,7 @@ function planMetric(entry: MetricEntry, spec: Spec, settings: Settings): Planned
 }
 
 /** Each user of the cache has its own, so that a flood of API requests cannot push out a run's plan. */
-const MAX_CACHED_PLANS = { run: 16, monitor: 64, vertex: 256 };
+const MAX_CACHED_PLANS = { run: 16, monitor: 4096, vertex: 256 };
 const planCaches = (): Map<string, Map<string, Plan>> => new Map();
 
 /**

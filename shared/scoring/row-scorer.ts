@@ -57,12 +57,18 @@ export class RowScorer {
 
   async scoreEach(rows: Iterable<Row>, services: Services, isolation: Isolation): Promise<void> {
     for (const row of rows) {
-      isolation.onRow(row.index);
-      const crash = isolation.poisonous.get(row.index);
-      if (crash === undefined) await this.scoreAll([row], services);
-      else this.#listener.add(row, failedOnAll(this.#plan.metrics, new RowFailure("poisonous_row", crash)));
+      if (this.admit(row, isolation)) await this.scoreAll([row], services);
     }
     isolation.onRow(-1);
+  }
+
+  /** Returns false, and fails the row, if it crashed an earlier thread. */
+  admit(row: Row, isolation: Isolation): boolean {
+    isolation.onRow(row.index);
+    const crash = isolation.poisonous.get(row.index);
+    if (crash === undefined) return true;
+    this.#listener.add(row, failedOnAll(this.#plan.metrics, new RowFailure("poisonous_row", crash)));
+    return false;
   }
 
   /** Adds the computed metrics' outcomes, and hands the row to the listener. */

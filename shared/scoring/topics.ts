@@ -4,6 +4,7 @@ export const TOPICS = {
   uploads: "evalweir-uploads",
   requests: "evalweir-requests",
   events: "evalweir-events",
+  waitingEvents: "evalweir-waiting-events",
   wakes: "evalweir-wakes",
   monitorWakes: "evalweir-monitor-wakes",
   batches: "evalweir-batches",

@@ -2,8 +2,9 @@
 import { mkdir } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { handleMonitorWake } from "../monitors/advance.ts";
+import { readEventBatch } from "../monitors/batch.ts";
 import { MONITOR_COLLECTIONS } from "../monitors/collections.ts";
-import { sweepMonitors } from "../monitors/sweeper.ts";
+import { type Rests, sweepMonitors } from "../monitors/sweeper.ts";
 import { sweepRuns } from "../runs/sweeper.ts";
 import { TRIGGER } from "../runs/triggers/shards.ts";
 import { TOPICS } from "../scoring/topics.ts";
@@ -15,6 +16,7 @@ import { isRepeat } from "./inbox/repeats.ts";
 import { watchFolder } from "./inbox/watch-folder.ts";
 import { requireReadableNames } from "./local-files.ts";
 import { LocalHost } from "./local-host.ts";
+import { EventThreads } from "./threads/event-threads.ts";
 
 const RUN_SWEEP_INTERVAL = 5 * SECOND;
 const MONITOR_SWEEP_INTERVAL = SECOND;
@@ -22,8 +24,9 @@ const MONITOR_SWEEP_INTERVAL = SECOND;
 /** Live events can be taken as soon as this is called. */
 export async function startBackground({ runtime, scorers }: LocalHost): Promise<{ close(): Promise<void> }> {
   const closing = new AbortController();
-  const spool = new EventSpool(runtime);
-  runtime.spoolEvents = (batch) => spool.keep(batch);
+  const threads = new EventThreads(runtime.settings.env);
+  const spool = new EventSpool(runtime, (task) => threads.compute(task));
+  runtime.spoolEvents = (message) => spool.keep(readEventBatch(message));
   scorers.keepMainThreadFree();
 
   const logFault = (error: unknown): void =>
@@ -34,10 +37,11 @@ export async function startBackground({ runtime, scorers }: LocalHost): Promise<
       await runtime.clock.sleep(interval, closing.signal).catch(() => {});
     }
   }
+  const rests: Rests = new Map();
   async function sweepLiveEvents(): Promise<void> {
-    await spool.deleteExpired();
+    await spool.eraseExpired().catch(logFault);
     // Purging also truncates SQLite's write-ahead log, which may still hold erased text.
-    if (await sweepMonitors(runtime, handleMonitorWake))
+    if (await sweepMonitors(runtime, handleMonitorWake, rests))
       await runtime.store.purge(MONITOR_COLLECTIONS.markers);
   }
   const sweeps = [
@@ -66,7 +70,7 @@ export async function startBackground({ runtime, scorers }: LocalHost): Promise<
   return {
     async close() {
       closing.abort();
-      await Promise.all([watcher.close(), spool.close(), ...sweeps]);
+      await Promise.all([watcher.close(), spool.close(), threads.close(), ...sweeps]);
     },
   };
 }

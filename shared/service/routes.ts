@@ -1,6 +1,6 @@
 /** The route table: which handler takes each topic's messages, in Google Cloud and on one machine alike. */
 import { handleMonitorWake } from "../monitors/advance.ts";
-import { isEventBatch, readEventBatch } from "../monitors/batch.ts";
+import { isEventBatch, readEventBatch, sendWhenDue } from "../monitors/batch.ts";
 import { ingestMessage } from "../monitors/ingest/ingest.ts";
 import { isolateEvents, scoreEvents } from "../monitors/scorer/score-events.ts";
 import { sweepMonitors } from "../monitors/sweeper.ts";
@@ -56,6 +56,7 @@ export const ROUTES: Record<string, Route> = {
     handle: (runtime, { attributes: { run = "" } }, hooks) => aggregate(runtime, run, hooks.writeExtraFiles),
   },
   [TOPICS.events]: { function: "ingest", concurrency: 16, handle: ingestMessage },
+  [TOPICS.waitingEvents]: { function: "ingest", concurrency: 1024, handle: sendWhenDue },
   [TOPICS.sweeps]: { function: "sweeper", concurrency: 1, handle: onSweep },
   [TOPICS.deadLetters]: { function: "sweeper", concurrency: 4, handle: onDeadLetter },
 };

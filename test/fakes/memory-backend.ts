@@ -1,6 +1,6 @@
 /** The ports in memory, held to the same contract as the real ones. */
 import { setImmediate } from "node:timers/promises";
-import { encodeWrites } from "../../shared/backends/documents.ts";
+import { checkCommitSize, encodeWrites } from "../../shared/backends/documents.ts";
 import { MemoryQueue } from "../../shared/backends/local/memory-queue.ts";
 import type { Backend } from "../../shared/ports/backend.ts";
 import {
@@ -184,6 +184,9 @@ export class MemoryStore implements Store {
 
   async commit(writes: Write[]) {
     const encoded = encodeWrites(writes);
+    checkCommitSize(encoded, ({ collection, id }) =>
+      Buffer.byteLength(this.#documents(collection).get(id)?.json ?? ""),
+    );
     if (!encoded.every((write) => this.#conditionHolds(write))) return false;
     const version = String(++lastStamp);
     for (const { collection, id, json, fields, expiresAt = Infinity } of encoded) {

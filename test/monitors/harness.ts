@@ -1,5 +1,5 @@
 import { advanceMonitor } from "../../shared/monitors/advance.ts";
-import { readEventBatch } from "../../shared/monitors/batch.ts";
+import { readEventBatch, sendWhenDue } from "../../shared/monitors/batch.ts";
 import { ingest } from "../../shared/monitors/ingest/ingest.ts";
 import { scoreEvents } from "../../shared/monitors/scorer/score-events.ts";
 import { sweepMonitors } from "../../shared/monitors/sweeper.ts";
@@ -51,6 +51,7 @@ export async function monitored(spec: object | string, code: Partial<UserCode> =
   function handle(envelope: Envelope) {
     const { topic, message } = envelope;
     if (topic === TOPICS.monitorWakes) return advanceMonitor(runtime, message.attributes.monitor!);
+    if (topic === TOPICS.waitingEvents) return sendWhenDue(runtime, message);
     return message.attributes.monitor
       ? scoreEvents(runtime, readEventBatch(message))
       : deliver(runtime, envelope);

@@ -172,3 +172,28 @@ test("redact comes before the queue, the judge and the store, and a hook that fa
   expect((await view()).failures).toMatchObject({ redact_failed: 2, unreadable_line: 1 });
   expect((await result()).metrics_table[0]).toMatchObject({ id: "[name]a", response: "[name]" });
 });
+
+test("an export in a window's folder is erased with the window", async () => {
+  const { runtime, send, pass, view, stored } = await monitored(SPEC, CODE);
+  await send(traffic());
+  await pass(2 * HOUR);
+  await runtime.bucket("results").write(`${(await view()).windows[0]!.folder}/result.csv`, SECRET);
+  await pass(30 * DAY);
+  expect(await stored()).not.toContain(SECRET);
+});
+
+test.each([
+  ["without text", { store_text: false }, 2 * HOUR, 0],
+  ["after the retention", {}, 31 * DAY, 0],
+  ["before the retention", {}, 2 * HOUR, 30 * DAY],
+])("a column that is taken out of keep_columns is erased: %s", async (_, monitor, before, after) => {
+  const keeping = (...keep_columns: string[]) => ({ ...SPEC, monitor: { ...monitor, keep_columns } });
+  const { send, pass, define, stored, result } = await monitored(keeping("user", "lang"), CODE);
+  await send(traffic());
+  await pass(before);
+  expect(await stored()).toContain(SECRET);
+  await define(keeping("lang"));
+  await pass(after);
+  expect(await stored()).not.toContain(SECRET);
+  expect((await result()).slices.lang.en.summary_metrics.row_count).toBe(2);
+});

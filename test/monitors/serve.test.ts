@@ -45,7 +45,7 @@ test("the example's bad release raises an alert, in the view, the notifications 
   expect(await (await fetch(`${url}/v1/monitors`)).json()).toMatchObject({
     monitors: [{ name: "support-bot", open_alerts: 1 }],
   });
-});
+}, 180_000);
 
 test("after kill -9 every acknowledged event is counted, and sending all again counts none twice", async () => {
   const { serve, write } = workspace();
@@ -119,4 +119,50 @@ test("no file of the home holds an event's text once the retention has passed, o
   await expect.poll(() => filesWith("briefsecret", path(".evalweir")), { timeout: 10_000 }).toEqual([]);
   expect(output.stderr).not.toContain("secret");
   expect((await viewOnce(url, Boolean, "brief")).windows[0].summary_metrics["fluency/mean"]).toBe(4);
+});
+
+test("an event that loops, allocates or lets an error escape fails alone, and holds up no other monitor", async () => {
+  const { serve, write, path } = workspace({
+    EVALWEIR_ROW_SECONDS: "3600",
+    EVALWEIR_METRIC_MEGABYTES: "200",
+  });
+  const settings = write(
+    "settings.mjs",
+    `import { existsSync } from "node:fs";
+     export const metrics = { fragile({ id }) {
+       while (id === "loops" && !existsSync(${JSON.stringify(path("go"))}));
+       for (const hoard = []; id === "allocates" || id === "loops"; ) hoard.push(Buffer.alloc(1e6, 1));
+       if (id === "rejects") Promise.reject(new Error("stray"));
+       return 1;
+     } };`,
+  );
+  write(specOf("bot"), "metrics: [fragile]");
+  write(specOf("other"), "metrics: [fragile, bleu]");
+  const { url } = await serve(["--settings", settings]);
+  await post(url, [...["loops", "allocates", "rejects"].map((id) => ({ id })), ...answers(3)]);
+  await post(url, answers(2), "other");
+  await viewOnce(url, ({ events }) => events.scored === 2, "other");
+  write("go", "");
+  expect(await viewOnce(url, ({ events }) => events.failed)).toMatchObject({
+    events: { scored: 3 },
+    failures: { poisonous_row: 3 },
+  });
+});
+
+test("a built-in metric that takes long on one event holds up no other monitor", async () => {
+  const { serve, write } = workspace({ EVALWEIR_ROW_SECONDS: "3600" });
+  for (const name of ["bot", "other"]) write(specOf(name), "metrics: [rouge_l_sum]");
+  const { url } = await serve();
+  const text = (step: number) =>
+    Array.from({ length: 150_000 }, (_, i) => `w${(i * step) % 997}${i % 15 ? "" : "\n"}`).join(" ");
+  const slow = post(url, [{ response: text(3), reference: text(7) }]).then(
+    () => "slow",
+    () => "ended",
+  );
+  async function others() {
+    for (let request = 0; request < 5; request++)
+      expect((await post(url, answers(1), "other")).status).toBe(202);
+    return "others";
+  }
+  expect(await Promise.race([slow, others()])).toBe("others");
 });

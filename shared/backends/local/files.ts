@@ -8,6 +8,7 @@ import type { ObjectInfo } from "../../ports/bucket.ts";
 import { hasExited } from "./processes.ts";
 
 const DRAFT = /^\.evalweir-(\d+)-[\da-f]{16}\.tmp$/;
+const STARTED_AT = Date.now() - 1000 * process.uptime();
 const MISSING = new Set(["ENOENT", "ENOTDIR", "ELOOP", "ENAMETOOLONG"]);
 
 export type FileInfo = Pick<ObjectInfo, "generation" | "size" | "created">;
@@ -76,6 +77,13 @@ export function draftPath(folder: string): string {
   return join(folder, `.evalweir-${process.pid}-${randomBytes(8).toString("hex")}.tmp`);
 }
 
+/** A new container gives out the same process ids again, so a draft with this process's id may be an earlier one's. */
+function isAbandoned(draft: string, pid: number): boolean {
+  if (pid !== process.pid) return hasExited(pid);
+  const changed = statIfPresent(lstatSync, draft)?.ctimeMs;
+  return changed !== undefined && Number(changed) < STARTED_AT;
+}
+
 /** Removes the drafts that killed processes left in a folder, and returns what is not a draft. */
 export async function removeStaleDrafts(folder: string): Promise<Dirent[]> {
   const entries = await readdir(folder, { withFileTypes: true }).catch((error: unknown) => {
@@ -85,7 +93,7 @@ export async function removeStaleDrafts(folder: string): Promise<Dirent[]> {
   for (const { name } of entries) {
     const pid = DRAFT.exec(name)?.[1];
     // The folder may be read-only, which must not stop a listing.
-    if (pid && hasExited(Number(pid))) await rm(join(folder, name)).catch(() => {});
+    if (pid && isAbandoned(join(folder, name), Number(pid))) await rm(join(folder, name)).catch(() => {});
   }
   return entries.filter(({ name }) => !DRAFT.test(name));
 }

@@ -9,6 +9,7 @@ import {
   ObjectNotFound,
   type ObjectRef,
   type ReadOptions,
+  type WriteOptions,
 } from "../../ports/bucket.ts";
 import { Refusal } from "../../util/errors.ts";
 import {
@@ -65,8 +66,8 @@ export class FolderBucket implements Bucket {
     }
   }
 
-  async write(name: string, content: Content, options?: { ifGeneration?: string | null }): Promise<boolean> {
-    return this.#put(name, (draft) => writeFile(draft, content), options?.ifGeneration);
+  async write(name: string, content: Content, options?: WriteOptions): Promise<boolean> {
+    return this.#put(name, (draft) => writeFile(draft, content), options);
   }
 
   async copy(source: ObjectRef, name: string): Promise<void> {
@@ -87,7 +88,7 @@ export class FolderBucket implements Bucket {
     const parts = source.names.map((part) => this.#pathIn(source.bucket, part));
     await removeStaleDrafts(dirname(pathWithin(this.#root, name)));
     try {
-      await this.#put(name, (draft) => concatenate(parts, draft), null);
+      await this.#put(name, (draft) => concatenate(parts, draft), { ifGeneration: null });
     } catch (error) {
       // A concurrent compose that finished first may have deleted the parts.
       if (!(await this.stat(name))) throw error;
@@ -130,7 +131,7 @@ export class FolderBucket implements Bucket {
   async #put(
     name: string,
     fill: (draft: string) => Promise<void>,
-    ifGeneration?: string | null,
+    { ifGeneration, durable = this.#flushes }: WriteOptions = {},
   ): Promise<boolean> {
     const path = pathWithin(this.#root, name);
     const draft = draftPath(dirname(path));
@@ -147,14 +148,14 @@ export class FolderBucket implements Bucket {
       // generation.
       const seconds = (performance.timeOrigin + performance.now()) / 1000;
       utimesSync(draft, seconds, seconds);
-      if (this.#flushes) await flush(draft, "file");
+      if (durable) await flush(draft, "file");
       isPlaced = await this.#lock.hold(() => {
         const current = describeFile(path)?.generation ?? null;
         if (ifGeneration !== undefined && ifGeneration !== current) return false;
         renameSync(draft, path);
         return true;
       });
-      if (isPlaced && this.#flushes) await flushNames(path, firstNewFolder ?? path);
+      if (isPlaced && durable) await flushNames(path, firstNewFolder ?? path);
       return isPlaced;
     } catch (error) {
       throw nameFullDisk(error, this.#root);

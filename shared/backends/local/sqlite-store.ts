@@ -4,7 +4,8 @@ import { DatabaseSync, type StatementSync } from "node:sqlite";
 import type { Query, Store, Stored, Write } from "../../ports/store.ts";
 import { type Clock, SECOND, systemClock } from "../../util/clock.ts";
 import { remembered } from "../../util/process-state.ts";
-import { type EncodedWrite, encodeWrites } from "../documents.ts";
+import { checkCommitSize, type EncodedWrite, encodeWrites } from "../documents.ts";
+import { flush } from "./files.ts";
 import { BLOCKING_WAIT_MS, isBusy, LockQueue, LONGEST_WAIT_MS } from "./lock-queue.ts";
 import { IS_LIVE, planQuery } from "./sqlite-query.ts";
 
@@ -36,6 +37,7 @@ const CHECKPOINT_TRIES = 60;
 
 export class SqliteStore implements Store {
   readonly #database: DatabaseSync;
+  readonly #logPath: string;
   readonly #clock: Clock;
   readonly #statements = new Map<string, StatementSync>();
   /** Apart, because a writer elsewhere holds up only writes. */
@@ -47,6 +49,7 @@ export class SqliteStore implements Store {
   constructor(path: string, clock: Clock) {
     this.#database = new DatabaseSync(path, { timeout: LONGEST_WAIT_MS });
     this.#database.exec(SETUP);
+    this.#logPath = `${path}-wal`;
     this.#clock = clock;
     this.#reads = new LockQueue(path);
     this.#writes = new LockQueue(path);
@@ -76,12 +79,18 @@ export class SqliteStore implements Store {
   async commit(writes: Write[]): Promise<boolean> {
     const encoded = encodeWrites(writes);
     const applyAll = (): boolean => {
+      checkCommitSize(encoded, (deleted) => this.#bytesOf(deleted));
       if (!encoded.every((write) => this.#conditionHolds(write))) return false;
       const version = randomUUID();
       for (const write of encoded) this.#apply(write, version);
       return true;
     };
     return this.#writes.run(() => this.#transact("IMMEDIATE", applyAll));
+  }
+
+  /** A commit is in the log, and SQLite itself flushes what it moves from there. It holds no lock on that file. */
+  flush(): Promise<void> {
+    return flush(this.#logPath, "file");
   }
 
   async purge(collection: string): Promise<void> {
@@ -132,6 +141,11 @@ export class SqliteStore implements Store {
     const select = this.#prepare(`SELECT id, version, data FROM documents WHERE ${BY_ID} AND ${IS_LIVE}`);
     const row = select.get({ collection, id, now: this.#clock.now() });
     return row && decode<T>(row);
+  }
+
+  #bytesOf({ collection, id }: Write): number {
+    const select = this.#prepare(`SELECT octet_length(data) AS bytes FROM documents WHERE ${BY_ID}`);
+    return Number(select.get({ collection, id })?.bytes ?? 0);
   }
 
   #conditionHolds({ collection, id, ifVersion }: Write): boolean {

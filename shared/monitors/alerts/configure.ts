@@ -6,10 +6,13 @@ import { newDetector } from "../../stats/drift.ts";
 import type { Moments } from "../../stats/moments.ts";
 import { SECOND } from "../../util/clock.ts";
 import { type Cause, Refusal } from "../../util/errors.ts";
-import { type Definition, planOfMonitor } from "../definition.ts";
+import { type Definition, planOfMonitor, specAsPinned } from "../definition.ts";
+import { hasWithdrawn, optionsOf } from "../options.ts";
 import type { Monitor, Watcher } from "../state.ts";
 import { openAlert, resolveAlert } from "./open-and-resolve.ts";
+import { OUTAGE_RULE } from "./outage.ts";
 import { type Rule, rulesOf } from "./rules.ts";
+import { upgradeThreshold } from "./thresholds.ts";
 
 const SPEC_RULE = "spec";
 /**
@@ -27,6 +30,9 @@ export async function configure(
   definition: Definition | undefined,
 ): Promise<void> {
   const now = runtime.clock.now();
+  monitor.watchers = monitor.watchers.map((watcher) =>
+    watcher.kind === "threshold" ? upgradeThreshold(watcher, optionsOf(monitor.spec!).grace) : watcher,
+  );
   monitor.missingSince = definition ? undefined : (monitor.missingSince ?? now);
   if (!definition && now - monitor.missingSince! < REPLACED_WITHIN) return;
 
@@ -35,7 +41,8 @@ export async function configure(
   if (definition?.spec) {
     const { spec } = definition;
     const watchers: Watcher[] = [];
-    for (const rule of rulesOf(spec, planOfMonitor(runtime, spec).metrics)) {
+    const { metrics } = planOfMonitor(runtime, await specAsPinned(runtime, spec));
+    for (const rule of rulesOf(spec, metrics)) {
       try {
         watchers.push(
           monitor.watchers.find(({ key }) => key === rule.key) ?? (await watcherFor(runtime, rule)),
@@ -45,12 +52,14 @@ export async function configure(
         error ??= { code: "bad_baseline", message: `monitor.alerts: ${fault.message}` };
       }
     }
+    if (hasWithdrawn(monitor.spec, spec)) monitor.withdrawals = (monitor.withdrawals ?? 0) + 1;
     Object.assign(monitor, { spec, watchers });
   }
   Object.assign(monitor, { error, generation: definition?.generation });
 
   for (const { rule } of monitor.alerts) {
-    const isGone = rule !== SPEC_RULE && !monitor.watchers.some(({ key }) => key === rule);
+    const isGone =
+      ![SPEC_RULE, OUTAGE_RULE].includes(rule) && !monitor.watchers.some(({ key }) => key === rule);
     if (isGone) resolveAlert(monitor, rule, now, "rule_changed");
   }
   if (error) openAlert(monitor, SPEC_RULE, { kind: "spec", message: error.message, event_ids: [] }, now);
@@ -62,7 +71,7 @@ async function watcherFor(runtime: Runtime, rule: Rule): Promise<Watcher> {
     case "silence":
       return rule;
     case "threshold":
-      return { ...rule, sum: 0, events: 0, since: 0, until: 0, judgedUntil: 0, evidence: [] };
+      return { ...rule, windows: [], judgedUntil: 0, forgottenUntil: 0 };
     case "failures":
       return { ...rule, detector: newDetector({ range: [0, 1], better: "lower" }, rule.share), evidence: [] };
     case "drift": {

@@ -11,6 +11,9 @@ function openAlertOf({ alerts }: Monitor, rule: string): Alert | undefined {
   return alerts.find((alert) => alert.rule === rule && alert.state === "open");
 }
 
+export const isAlertOpen = (monitor: Monitor, rule: string): boolean =>
+  openAlertOf(monitor, rule) !== undefined;
+
 /** Does nothing if the rule's alert is open already. */
 export function openAlert(monitor: Monitor, rule: string, finding: Finding, now: number): void {
   if (openAlertOf(monitor, rule)) return;

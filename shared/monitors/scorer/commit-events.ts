@@ -33,6 +33,7 @@ export interface Scoring {
   /** How many of the batch's events this commit accounts for, duplicates included. */
   taken: number;
   usage: Usage;
+  waiting?: CommittedBatch["waiting"];
 }
 
 /**
@@ -56,7 +57,7 @@ export async function commitEvents(
       data,
       fields: { monitor: batch.monitor },
     };
-    if (await store.commit([...claim.writes, document])) return;
+    if (await store.commit([...claim.writes, document])) return store.flush?.();
     const left = await claimEvents(runtime, batch.id, claim.events);
     if (!left) return;
     claim = left;
@@ -70,7 +71,7 @@ async function documentOf(
   runtime: Runtime,
   plan: Plan,
   batch: EventBatch,
-  { scored, taken, usage }: Scoring,
+  { scored, taken, usage, waiting }: Scoring,
 ): Promise<CommittedBatch> {
   const { monitor, spec, windowStart, receivedAt } = batch;
   const events = { ...NO_EVENTS, sampled_out: batch.sampledOut, duplicates: taken - scored.length };
@@ -97,6 +98,7 @@ async function documentOf(
     ids: scored.map(({ event }) => event.id),
     scores: plan.metrics.map((_, i) => scored.map(({ outcomes }) => scoreOf(outcomes[i]!))),
     failed,
+    waiting,
     rows: table && {
       totals: limitSize(optionsOf(spec).storeText ? table.totals : totalsWithoutText(table.totals, spec)),
       part: await writePart(runtime, batch, table.bytes),

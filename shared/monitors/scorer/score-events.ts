@@ -9,41 +9,65 @@ import { budgetOf } from "../../scoring/check.ts";
 import { type Billing, execute, type Limits, OUT_OF_TIME } from "../../scoring/execute.ts";
 import { failedOnAll, failedWith, isNotRun } from "../../scoring/outcomes.ts";
 import type { Plan } from "../../scoring/plan.ts";
+import type { Known } from "../../scoring/row-scorer.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
 import { DAY, HOUR } from "../../util/clock.ts";
 import { RowFailure } from "../../util/errors.ts";
 import { idOf } from "../../util/hash.ts";
 import { type BatchedEvent, type EventBatch, newBatchId, sendBatch, wakeMonitor } from "../batch.ts";
-import { planOfMonitor } from "../definition.ts";
+import { planOfMonitor, specAsPinned } from "../definition.ts";
 import { commitEvents, type ScoredEvent, SKIPPED } from "./commit-events.ts";
+import { type Compute, computeAhead } from "./compute.ts";
 import { claimEvents } from "./markers.ts";
+import { findWaiting, nextRetry } from "./outage.ts";
 
 const BUDGET_CODES = ["budget_exhausted", "daily_budget_exhausted"];
 /** How far spending may run ahead of an even spread over the day. */
 const BUDGET_LEAD = HOUR;
 const UNDELIVERABLE = new RowFailure("undeliverable", "every try to score it failed; see the logs");
 
-/** At the time limit, the events that are finished are committed and the rest are sent again. */
-export type EventLimits = Pick<Limits, "signal" | "timeLimit">;
+export interface EventOptions extends Pick<Limits, "signal" | "timeLimit"> {
+  /** Computes the built-in metrics on another thread. Default: this one does. */
+  compute?: Compute | undefined;
+  /** Takes the events that wait for a model or found no time. Default: they are sent to the queue. */
+  resend?: (rest: EventBatch) => Promise<void>;
+}
 
 /** Scores and commits the events that have not been counted yet, and wakes their monitor. */
 export async function scoreEvents(
   runtime: Runtime,
-  batch: EventBatch,
-  limits: EventLimits = {},
+  sent: EventBatch,
+  options: EventOptions = {},
 ): Promise<void> {
-  const fresh = await claimEvents(runtime, batch.id, batch.events);
-  if (fresh) {
-    const plan = planOfMonitor(runtime, batch.spec);
-    const { scored, unfinished, usage } = await score(runtime, plan, batch, fresh.events, limits);
-    if (unfinished.length > 0) {
-      if (scored.length === 0) throw new Error("no event was scored within a delivery's time");
-      await sendBatch(runtime, { ...batch, id: newBatchId(), sampledOut: 0, events: unfinished });
-    }
-    const finished = scored.map(({ event }) => event);
-    const claim = unfinished.length > 0 ? await claimEvents(runtime, batch.id, finished) : fresh;
-    const taken = batch.events.length - unfinished.length;
-    if (claim) await commitEvents(runtime, plan, batch, { scored, claim, usage, taken });
+  const fresh = await claimEvents(runtime, sent.id, sent.events);
+  if (!fresh) return wakeMonitor(runtime.queue, sent.monitor);
+  const batch = { ...sent, spec: await specAsPinned(runtime, sent.spec) };
+  const plan = planOfMonitor(runtime, batch.spec);
+  const { scored: tried, unfinished, usage } = await score(runtime, plan, batch, fresh.events, options);
+  if (unfinished.length > 0 && tried.length === 0)
+    throw new Error("no event was scored within a delivery's time");
+  const outage = await findWaiting(runtime, plan, batch, tried);
+  const scored = outage ? tried.filter((one) => !outage.events.has(one)) : tried;
+  const rest = [...unfinished, ...(outage?.events.values() ?? [])];
+  const taken = batch.events.length - rest.length;
+
+  if (rest.length === 0) {
+    await commitEvents(runtime, plan, batch, { scored, claim: fresh, usage, taken });
+  } else {
+    // The rest keeps the batch's id, so the batch counts as committed only once its last event does.
+    const finished = { ...batch, id: newBatchId(), sampledOut: 0 };
+    const claim = (await claimEvents(
+      runtime,
+      finished.id,
+      scored.map(({ event }) => event),
+    ))!;
+    const retry = outage && nextRetry(batch, runtime.clock.now());
+    const waiting = retry && { code: outage.code, until: retry.at };
+    await commitEvents(runtime, plan, finished, { scored, claim, usage, taken, waiting });
+    if (retry?.tries === 1)
+      runtime.log("WARNING", "events wait for a model", { monitor: batch.monitor, code: waiting!.code });
+    const { resend = (again): Promise<void> => sendBatch(runtime, again) } = options;
+    await resend({ ...sent, events: rest, retry });
   }
   await wakeMonitor(runtime.queue, batch.monitor);
 }
@@ -59,7 +83,8 @@ export async function isolateEvents(
 ): Promise<void> {
   const fresh = (await claimEvents(runtime, batch.id, batch.events))?.events;
   if (!fresh) return;
-  const plan = planOfMonitor(runtime, batch.spec);
+  const pinned = { ...batch, spec: await specAsPinned(runtime, batch.spec) };
+  const plan = planOfMonitor(runtime, pinned.spec);
   const [lost, resent] = batch.events.length === 1 ? [fresh, []] : [[], fresh];
   await pMap(
     resent,
@@ -71,7 +96,7 @@ export async function isolateEvents(
   const scored = rowsOf(batch, lost).map((row, i) => ({ event: lost[i]!, row, outcomes }));
   const taken = batch.events.length - resent.length;
   const claim = await claimEvents(runtime, batch.id, lost);
-  if (claim) await commitEvents(runtime, plan, batch, { scored, claim, usage: NO_USAGE, taken });
+  if (claim) await commitEvents(runtime, plan, pinned, { scored, claim, usage: NO_USAGE, taken });
   await wakeMonitor(runtime.queue, batch.monitor);
 }
 
@@ -80,14 +105,18 @@ async function score(
   plan: Plan,
   batch: EventBatch,
   events: BatchedEvent[],
-  limits: EventLimits,
+  { signal, timeLimit, compute }: EventOptions,
 ): Promise<{ scored: ScoredEvent[]; unfinished: BatchedEvent[]; usage: Usage }> {
   const all: ScoredEvent[] = [];
+  const lines = events.map(({ line }) => line);
+  const computed = compute && (await computeAhead(compute, runtime.settings, plan, lines));
+  const rows = rowsOf(batch, events);
+  const known: Known | undefined = computed && ((row) => computed[row.index - rows[0]!.index]);
   const { stop, usage } = await execute(
     runtime,
     plan,
-    rowsOf(batch, events),
-    { ...limits, models: billingOf(runtime, batch) },
+    rows,
+    { signal, timeLimit, known, models: billingOf(runtime, batch) },
     {
       add: (row, outcomes) => void all.push({ event: events[all.length]!, row, outcomes }),
     },

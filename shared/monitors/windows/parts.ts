@@ -32,7 +32,7 @@ export async function writePart(
 ): Promise<string> {
   const folder = folderOf(monitor, optionsOf(spec).storeText);
   const name = `${folder}${stem(receivedAt)}-${randomBytes(6).toString("hex")}`;
-  await backend.bucket(backend.buckets.work).write(name, bytes);
+  await backend.bucket(backend.buckets.work).write(name, bytes, { durable: true });
   return name;
 }
 

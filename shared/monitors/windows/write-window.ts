@@ -1,11 +1,12 @@
 /** Writes a window's `result.json`, `summary.json` and `report.html`, in the same form as a run's. */
 import { pMapIterable } from "p-map";
-import { ObjectNotFound, readBytes } from "../../ports/bucket.ts";
+import { type Content, type ObjectInfo, ObjectNotFound, readBytes } from "../../ports/bucket.ts";
 import { type Stored, updateDocument } from "../../ports/store.ts";
-import { RESULT_FILE } from "../../results/files.ts";
+import { EXPORT_FILES, RESULT_FILE } from "../../results/files.ts";
 import { ResultFolder } from "../../results/folder.ts";
 import { FORMAT, type Summary } from "../../results/summary.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
+import type { Spec } from "../../spec/spec.ts";
 import type { RowPointer } from "../../stats/top-k.ts";
 import type { Totals } from "../../stats/totals.ts";
 import { isoTime } from "../../util/clock.ts";
@@ -19,14 +20,46 @@ interface WindowSummary extends Summary {
 }
 
 /**
+ * Replaces a file only if it is still as it was listed. Otherwise a slow writer could put back the text that another
+ * has just erased.
+ */
+class ListedFolder extends ResultFolder {
+  /** True once a write has found its file changed. */
+  wasOvertaken = false;
+  #files: ObjectInfo[] = [];
+
+  /** Listing also removes the temporary files of a writer that was killed. */
+  async list(): Promise<void> {
+    this.#files = await Array.fromAsync(this.bucket.list(this.prefix));
+  }
+
+  listedGeneration(name: string): string | null {
+    return this.#files.find((file) => file.name === this.prefix + name)?.generation ?? null;
+  }
+
+  override async write(name: string, content: Content): Promise<boolean> {
+    const options = { ifGeneration: this.listedGeneration(name) };
+    const isWritten = await this.bucket.write(this.prefix + name, content, options);
+    this.wasOvertaken ||= !isWritten;
+    return isWritten;
+  }
+
+  /** `evalweir export --json` writes a copy of the rows here. */
+  async deleteExports(): Promise<void> {
+    for (const name of Object.values(EXPORT_FILES).flat())
+      if (this.listedGeneration(name) !== null) await this.bucket.delete(this.prefix + name);
+  }
+}
+
+/**
  * Writes or rewrites the files. Safe to run concurrently: if the window changes meanwhile, it stays marked unwritten.
  */
 export async function writeWindow(runtime: Runtime, seen: Window): Promise<void> {
-  const folder = folderOfWindow(runtime, seen);
-  // Look at the file before the document, so that the document is at least as new. Listing also removes the temporary
-  // files of a writer that was killed.
-  const files = await Array.fromAsync(folder.bucket.list(folder.prefix));
-  const ifGeneration = files.find(({ name }) => name === folder.prefix + RESULT_FILE)?.generation ?? null;
+  const { bucket, prefix } = folderOfWindow(runtime, seen);
+  const folder = new ListedFolder(bucket, prefix);
+  // Look at the files before the document, so that the document is at least as new.
+  await folder.list();
+  const ifGeneration = folder.listedGeneration(RESULT_FILE);
   const stored = await runtime.store.get<Window>(MONITOR_COLLECTIONS.windows, seen.id);
   if (!stored?.data.unwritten) return;
   const window = stored.data;
@@ -42,6 +75,8 @@ export async function writeWindow(runtime: Runtime, seen: Window): Promise<void>
   }
   await writeReport(folder, { ...(await folder.open())!, summary }, tableTotals(window));
   await folder.writeSummary(summary);
+  if (folder.wasOvertaken) return;
+  if (window.heldSince === undefined) await folder.deleteExports();
   await deleteManifests(runtime, window.id, window.pages);
   await updateWindow(runtime, window.id, ({ data, version }) => ({
     ...data,
@@ -50,15 +85,15 @@ export async function writeWindow(runtime: Runtime, seen: Window): Promise<void>
   }));
 }
 
-/** Deletes the window's parts, and marks its files to be written again without rows. */
-export async function eraseWindow(runtime: Runtime, { id, pages }: Window): Promise<void> {
+/** Deletes the window's parts, and marks its files to be written again without rows. `spec` replaces its own. */
+export async function eraseWindow(runtime: Runtime, { id, pages }: Window, spec?: Spec): Promise<void> {
   await deleteManifests(runtime, id, pages);
-  const latest = await updateWindow(runtime, id, ({ data }) => erased(data));
+  const latest = await updateWindow(runtime, id, ({ data }) => erased({ ...data, spec: spec ?? data.spec }));
   if (latest.pages > pages) await deleteManifests(runtime, id, latest.pages);
 }
 
 /** Updates the document with optimistic concurrency. A window that still takes events changes every second. */
-async function updateWindow(
+export async function updateWindow(
   { store, clock }: Runtime,
   id: string,
   change: (stored: Stored<Window>) => Window,

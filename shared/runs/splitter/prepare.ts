@@ -6,6 +6,7 @@ import { estimate } from "../../models/budget/estimate.ts";
 import { ObjectNotFound } from "../../ports/bucket.ts";
 import { checkMappings } from "../../scoring/check-columns.ts";
 import { checkRunnable, planFor, plannedCalls } from "../../scoring/check.ts";
+import { pinnedSpec } from "../../scoring/pin.ts";
 import { type Plan, planOf } from "../../scoring/plan.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
 import { trialsOf } from "../../scoring/trials.ts";
@@ -32,7 +33,8 @@ export async function prepare(runtime: Runtime, run: Run): Promise<Partial<Run> 
       await checkMappings(checked, rows, () => searchedRowsOf(jsonl(), run.spec));
     }
     await checkRunnable(runtime, checked, rows);
-    const plan = await pinned(runtime, checked);
+    const pinned = await pinnedSpec(runtime, checked);
+    const plan = pinned === checked.spec ? checked : planOf(pinned, runtime.settings);
     const setup = {
       metrics: plan.metrics.map(infoOf),
       kind: plan.kind,
@@ -56,17 +58,6 @@ export async function prepare(runtime: Runtime, run: Run): Promise<Partial<Run> 
 async function hasAcceptedMappings({ store }: Runtime, { attempt, family, spec }: Run): Promise<boolean> {
   const first = attempt > 1 ? (await getRun(store, family))?.data : undefined;
   return first?.frozen !== undefined && isDeepStrictEqual(first.spec.columns, spec.columns);
-}
-
-/** Pins what each metric would use now, such as a model's weights, so that a later change shows in its signature. */
-async function pinned(runtime: Runtime, plan: Plan): Promise<Plan> {
-  const { spec, metrics } = plan;
-  if (!metrics.some(({ metric }) => "pin" in metric)) return plan;
-  const entries = metrics.map(async ({ metric }, i) => ({
-    ...spec.metrics![i]!,
-    ...(metric.kind !== "computed" && (await metric.pin?.(runtime))),
-  }));
-  return planOf({ ...spec, metrics: await Promise.all(entries) }, runtime.settings);
 }
 
 const BYTES = 1 << 20;

@@ -7,23 +7,13 @@ import type { BatchJob } from "../../runs/queue-messages.ts";
 import { scoreBatch } from "../../runs/scorer/score-batch.ts";
 import { cloudProfile, createRuntime, localProfile } from "../../scoring/runtime.ts";
 import { loadSettings } from "../../spec/settings.ts";
-import { SECOND } from "../../util/clock.ts";
 import type { Env } from "../../util/variables.ts";
+import { type Watched, whileBeating } from "./heartbeat.ts";
 
 export interface WorkerSetup {
   env: Env;
   /** The home of the embedded backend. Without one, the worker uses Google Cloud. */
   home?: string;
-}
-
-export interface WorkerTask {
-  job: BatchJob;
-  /**
-   * Memory shared with the parent: a counter that rises while the worker responds, and the index of its current row.
-   */
-  heartbeat: Float64Array;
-  /** The rows that crashed an earlier worker, each with the reason. If this is set, the batch is scored row by row. */
-  poisonous?: Map<number, string>;
 }
 
 /** An ordinary error is returned in the result, so that a rejected task always means that its worker died. */
@@ -45,7 +35,7 @@ const threadRuntime = createRuntime(
   isLocal ? localProfile(home, 1) : cloudProfile(env),
 );
 
-export default async function score({ job, heartbeat, poisonous }: WorkerTask): Promise<WorkerResult> {
+export default async function score(task: { job: BatchJob } & Watched): Promise<WorkerResult> {
   const published: WorkerResult["published"] = [];
   const queue = {
     id: backend.queue.id,
@@ -54,19 +44,10 @@ export default async function score({ job, heartbeat, poisonous }: WorkerTask): 
       void published.push([topic, message]),
   };
   const runtime = { ...threadRuntime, queue };
-  const beat = (): number => heartbeat[0]!++;
-  const onRow = (index: number): void => {
-    beat();
-    heartbeat[1] = index;
-  };
-  beat();
-  const timer = setInterval(beat, SECOND);
   try {
-    await scoreBatch(runtime, job, { isolation: poisonous && { poisonous, onRow } });
+    await whileBeating(task, (isolation) => scoreBatch(runtime, task.job, { isolation }));
     return { published };
   } catch (error) {
     return { published, error };
-  } finally {
-    clearInterval(timer);
   }
 }

@@ -95,3 +95,15 @@ it("composes parts that straddle its buffer", async () => {
   await work.compose({ bucket: "work", names: starts.map(String) }, "all");
   expect((await readBytes(work, "all")).equals(bytes)).toBe(true);
 });
+
+it("removes a draft with this process's id only if it is older than the process", async () => {
+  const folder = temporaryFolder();
+  writeFileSync(join(folder, `.evalweir-${process.pid}-0123456789abcdef.tmp`), "text");
+  async function draftsLeftAfter(uptime: number) {
+    vi.spyOn(process, "uptime").mockReturnValueOnce(uptime);
+    vi.resetModules();
+    await (await import("../../../shared/backends/local/files.ts")).removeStaleDrafts(folder);
+    return readdirSync(folder).length;
+  }
+  expect([await draftsLeftAfter(60), await draftsLeftAfter(-60)]).toEqual([1, 0]);
+});

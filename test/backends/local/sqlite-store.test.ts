@@ -66,3 +66,11 @@ it("does not wait for a backup to purge, and erases the text once the backup has
   backup.exec("ROLLBACK");
   await expect.poll(() => onDisk().includes("secret"), { timeout: 20_000 }).toBe(false);
 });
+
+it("counts the documents that a commit deletes towards its limit, as Firestore does", async () => {
+  const { store } = temporaryBackend();
+  const writes = Array.from({ length: 12 }, (_, n) => ({ collection: "large", id: `${n}`, data: undefined }));
+  for (const write of writes) await store.commit([{ ...write, data: "x".repeat(900_000) }]);
+  await expect(store.commit(writes)).rejects.toThrow(/limit/);
+  expect(await store.commit(writes.slice(1))).toBe(true);
+});

@@ -85,7 +85,7 @@ test("a run is a baseline once it has ended, if it measured in the same way", as
   expect((await view()).error!.message).toContain("measured bleu in another way");
 });
 
-test("a threshold is judged as windows close; thin windows add up, and late events do not reopen the past", async () => {
+test("a threshold is judged as windows close; thin windows add up, and late events count in their own", async () => {
   const { send, pass, announced } = await monitored(watching({ metric: "exact_match", threshold: 0.8 }));
   await pass(5 * MINUTE);
   const hour = async (events: object[]) => {
@@ -94,7 +94,7 @@ test("a threshold is judged as windows close; thin windows add up, and late even
     return announced();
   };
   expect(await hour(answers(10, 0.8))).toEqual([]);
-  expect(await hour(answers(50, 0, { timestamp: "2030-01-01T00:30:00Z" }))).toEqual([]);
+  expect(await hour(answers(50, 1, { timestamp: "2030-01-01T00:30:00Z" }))).toEqual([]);
   expect(await hour(answers(5, 0))).toEqual([]);
   expect(await hour(answers(5, 1))).toEqual(["opened threshold"]);
   expect(await hour(answers(20, 0.5))).toEqual(["opened threshold"]);
@@ -240,4 +240,42 @@ test("the day's budget is spread over the day, and what it skips raises no alert
   const { statistics, run } = await result(1);
   expect(statistics).toMatchObject({ fluency: { scored: 11, failed: 0 }, exact_match: { scored: 100 } });
   expect(run).toMatchObject({ status: "succeeded", usage: { calls: 11 } });
+});
+
+test("a replay that is scored in any order has an alert for each bad window, on that window alone", async () => {
+  const { post, waiting, drain, pass, view } = await monitored(
+    watching({ metric: "exact_match", threshold: 0.7 }),
+  );
+  const hours = Array.from({ length: 40 }, (_, hour) => new Date(Date.UTC(2029, 11, 1, hour)).toISOString());
+  const bad = [5, 7, 20, 39].map((hour) => hours[hour]!);
+  for (const timestamp of hours)
+    for (const half of [0, 1]) await post(answers(10, bad.includes(timestamp) ? half : 1, { timestamp }));
+  waiting.reverse();
+  await drain();
+  await pass(MINUTE);
+  expect((await view()).alerts.toReversed()).toMatchObject(
+    bad.map((since) => ({ since, events: 20, value: 0.5 })),
+  );
+});
+
+test("bad events from last week are held against their own window, and not the live one", async () => {
+  const { send, pass, view } = await monitored(
+    watching({ metric: "exact_match", threshold: 0.7 }, { metric: "exact_match", baseline: 0.9 }),
+  );
+  await send(answers(20));
+  await send(answers(60, 0, { timestamp: "2029-12-25T00:00:00Z" }));
+  await pass(2 * HOUR);
+  expect((await view()).alerts).toMatchObject([
+    { since: "2029-12-25T00:00:00.000Z", events: 60, state: "resolved" },
+  ]);
+});
+
+test("late events that spoil a past window raise its alert, once", async () => {
+  const { send, pass, announced } = await monitored(watching({ metric: "exact_match", threshold: 0.7 }));
+  const late = () => answers(20, 0, { timestamp: "2030-01-01T00:30:00Z" });
+  for (const events of [answers(10), answers(10), late(), late()]) {
+    await send(events);
+    await pass(HOUR + MINUTE);
+  }
+  expect(announced()).toEqual(["opened threshold", "resolved threshold"]);
 });

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { BATCHES } from "../../../shared/runs/scorer/commit-batch.ts";
 import { RUNS } from "../../../shared/runs/store.ts";
 import { simulate } from "./simulation.ts";
-import type { World } from "./world.ts";
+import { ignoringConditions, type World } from "./world.ts";
 
 const SCHEDULES = 300;
 
@@ -32,12 +32,5 @@ test("under any schedule of faults a run ends, is announced, and counts each row
 }, 180_000);
 
 test.each([BATCHES, RUNS])("it catches commits to %s that ignore their condition", async (broken) => {
-  const sabotage = ({ backend: { store } }: World) => {
-    const commit = store.commit.bind(store);
-    store.commit = (writes) =>
-      commit(
-        writes.map((write) => (write.collection === broken ? { ...write, ifVersion: undefined } : write)),
-      );
-  };
-  await expect(simulateAll(sabotage)).rejects.toThrow(/^seed \d+/);
+  await expect(simulateAll(ignoringConditions(broken))).rejects.toThrow(/^seed \d+/);
 });

@@ -11,9 +11,8 @@ import { scoreBatch } from "../../../shared/runs/scorer/score-batch.ts";
 import { cancelRun, listRuns, RUNS } from "../../../shared/runs/store.ts";
 import { TOPICS } from "../../../shared/scoring/topics.ts";
 import { settingsOf } from "../../../shared/spec/settings.ts";
-import { randomAt } from "../../../shared/stats/random.ts";
 import { comparable, sentencePairs } from "../../support/rows.ts";
-import { type Faults, type Handlers, World } from "./world.ts";
+import { type Faults, type Handlers, seededRandom, World } from "./world.ts";
 
 const ROWS = 23;
 const ROW_LIST = sentencePairs(ROWS);
@@ -115,11 +114,6 @@ function assertEachRowCountsOnce({ run, metrics_table: table, statistics, summar
     const sum = scores.reduce((total: number, score: number) => total + score, 0);
     assert.ok(Math.abs(sum - scored * summary_metrics[`${name}/mean`]) < 1e-6, "the mean is the table's");
   }
-}
-
-function seededRandom(seed: number) {
-  let place = seed * 400_009;
-  return () => randomAt(place++);
 }
 
 const faultFree = new Map<string, unknown>();

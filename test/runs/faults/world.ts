@@ -1,11 +1,13 @@
 /** Runs handlers one port call at a time, in an order and with faults that a seed decides. */
 import { setImmediate } from "node:timers/promises";
+import { isEventBatch } from "../../../shared/monitors/batch.ts";
 import type { Bucket } from "../../../shared/ports/bucket.ts";
 import type { QueueMessage } from "../../../shared/ports/queue.ts";
 import type { Store } from "../../../shared/ports/store.ts";
 import { cloudProfile, type Runtime } from "../../../shared/scoring/runtime.ts";
 import { TOPICS } from "../../../shared/scoring/topics.ts";
 import type { Settings } from "../../../shared/spec/settings.ts";
+import { randomAt } from "../../../shared/stats/random.ts";
 import { MINUTE } from "../../../shared/util/clock.ts";
 import { ProcessState } from "../../../shared/util/process-state.ts";
 import { createMemoryBackend } from "../../fakes/memory-backend.ts";
@@ -33,10 +35,38 @@ interface Call {
   delivery: Delivery;
   /** A conditional write reports false after a success whose answer was lost. */
   isConditional: boolean;
+  /** It writes a window's file, and may be overtaken by later sweeps. */
+  mayStall: boolean;
   perform(): Promise<unknown>;
   resolve: (value: unknown) => void;
   reject: (error: unknown) => void;
 }
+
+/** Only the sweep can make up for a lost message, and it cannot know of an upload or of live events. */
+function mayBeLost({ topic, message }: Delivery) {
+  return topic !== TOPICS.uploads && topic !== TOPICS.events && !isEventBatch(message);
+}
+
+/** The subscriptions of the others try until they succeed. */
+function mayDie(delivery: Delivery) {
+  return mayBeLost(delivery) || delivery.topic === TOPICS.batches;
+}
+
+export function seededRandom(seed: number) {
+  let place = seed * 400_009;
+  return () => randomAt(place++);
+}
+
+/** Breaks a world's store, to show that the simulation notices. */
+export const ignoringConditions =
+  (collection: string) =>
+  ({ backend: { store } }: World) => {
+    const commit = store.commit.bind(store);
+    store.commit = (writes) =>
+      commit(
+        writes.map((write) => (write.collection === collection ? { ...write, ifVersion: undefined } : write)),
+      );
+  };
 
 export class World {
   readonly backend;
@@ -45,8 +75,9 @@ export class World {
   readonly #waiting: Delivery[] = [];
   readonly #running = new Set<Delivery>();
   #calls: Call[] = [];
+  #stalled: { call: Call; until: number }[] = [];
   readonly #options;
-  readonly #faults: Faults;
+  #faults: Faults;
 
   constructor(options: {
     random: () => number;
@@ -69,23 +100,53 @@ export class World {
     return this.backend.queue.publish(topic, { data: NO_DATA, attributes });
   }
 
+  /** The ports without steps or faults, for looking at the outcome. */
+  get observer(): Runtime {
+    return {
+      ...this.backend,
+      settings: this.#options.settings,
+      profile: cloudProfile({}),
+      state: new ProcessState(),
+    };
+  }
+
+  async withoutFaults(work: () => Promise<void>) {
+    const faults = this.#faults;
+    this.#faults = { rate: 0, budget: 0 };
+    await work();
+    this.#faults = faults;
+  }
+
   /** Whenever nothing else can happen, time passes and the scheduler asks for a sweep. */
   async runUntil(isDone: () => Promise<boolean>, onStep: (step: number) => unknown = () => {}) {
     for (let step = 0; step < MAX_STEPS; step++) {
       await setImmediate();
       await onStep(step);
+      this.#resumeStalled();
       const choices = this.#waiting.length + this.#calls.length;
       const choice = Math.floor(this.#options.random() * choices);
       if (choices > 0) {
         if (this.#strikes(0.1)) await this.#delay();
         if (choice < this.#calls.length) await this.#answer(this.#calls.splice(choice, 1)[0]!);
         else this.#deliver(this.#waiting.splice(choice - this.#calls.length, 1)[0]!);
+      } else if (this.#stalled.length > 0) {
+        await this.#pass(15 * MINUTE);
       } else if (this.#running.size === 0) {
         if (await isDone()) return;
         await this.#pass(15 * MINUTE);
+      } else if ([...this.#running].every(({ topic }) => topic === TOPICS.waitingEvents)) {
+        const { clock } = this.backend;
+        await clock.advance((clock.nextWake ?? clock.now()) - clock.now());
       }
     }
     throw new Error("the run did not end");
+  }
+
+  #resumeStalled() {
+    const now = this.backend.clock.now();
+    for (const { call, until } of this.#stalled)
+      if (until <= now) this.#calls.push({ ...call, mayStall: false });
+    this.#stalled = this.#stalled.filter(({ until }) => until > now);
   }
 
   async #pass(ms: number) {
@@ -103,8 +164,7 @@ export class World {
   }
 
   #deliver(delivery: Delivery) {
-    // Only the sweep can make up for a lost message, and it cannot know of an upload.
-    if (delivery.topic !== TOPICS.uploads && this.#strikes(3)) {
+    if (mayBeLost(delivery) && this.#strikes(3)) {
       this.faultCounts.drop++;
       return;
     }
@@ -121,7 +181,7 @@ export class World {
 
   #nack(delivery: Delivery) {
     if (!this.#running.delete(delivery)) return;
-    const isDead = delivery.tries + 1 >= DELIVERIES && delivery.topic !== TOPICS.uploads;
+    const isDead = delivery.tries + 1 >= DELIVERIES && mayDie(delivery);
     this.#waiting.push(
       isDead
         ? { ...delivery, topic: TOPICS.deadLetters, tries: 0 }
@@ -130,6 +190,10 @@ export class World {
   }
 
   async #answer(call: Call) {
+    if (call.mayStall && this.#faults.rate > 0 && this.#options.random() < 0.1) {
+      this.faultCounts.delay++;
+      return this.#stalled.push({ call, until: this.backend.clock.now() + 45 * MINUTE });
+    }
     if (!this.#strikes()) return call.perform().then(call.resolve, call.reject);
     const { random } = this.#options;
     const tookEffect = random() < 0.5;
@@ -150,10 +214,10 @@ export class World {
   /** The ports as one handler sees them. Once it has crashed, none of its calls returns. */
   #runtimeFor(delivery: Delivery): Runtime {
     const { backend } = this;
-    const stepped = <T>(perform: () => Promise<T>, isConditional = false) =>
+    const stepped = <T>(perform: () => Promise<T>, isConditional = false, mayStall = false) =>
       new Promise<T>((resolve, reject) => {
         if (this.#running.has(delivery))
-          this.#calls.push({ delivery, isConditional, perform, resolve, reject } as Call);
+          this.#calls.push({ delivery, isConditional, mayStall, perform, resolve, reject } as Call);
       });
     async function* streamed<T>(open: () => AsyncIterable<T>) {
       yield* await stepped(() => Array.fromAsync(open()));
@@ -181,7 +245,11 @@ export class World {
         // A stream may call ports of its own, so it is read before the step that stores it.
         const chunks = typeof content === "string" || content instanceof Uint8Array ? [content] : content;
         const bytes = Buffer.concat(await Array.fromAsync(chunks, (chunk) => Buffer.from(chunk)));
-        return stepped(() => real.write(name, bytes, options), options?.ifGeneration !== undefined);
+        return stepped(
+          () => real.write(name, bytes, options),
+          options?.ifGeneration !== undefined,
+          /^monitors\/(?!parts\/)/.test(name),
+        );
       },
     });
     return {

@@ -1,0 +1,46 @@
+/** Computes the built-in metrics of live events on worker threads, so that a slow event holds up no other. */
+import pLimit from "p-limit";
+import pTimeout from "p-timeout";
+import type { Tinypool } from "tinypool";
+import type { Computed, ComputeTask } from "../../monitors/scorer/compute.ts";
+import { MINUTE, SECOND } from "../../util/clock.ts";
+import type { Env } from "../../util/variables.ts";
+import { KillableThreads } from "./killable.ts";
+import { threadsOf } from "./local-scorers.ts";
+
+/** A task that has taken this long gives its turn to the next, which gets a spare thread. */
+const SLOW = SECOND;
+const SPARE_THREADS = 4;
+
+export class EventThreads {
+  readonly #threads: KillableThreads<ComputeTask, Computed>;
+  readonly #turns: ReturnType<typeof pLimit>;
+  #pool: Tinypool | undefined;
+
+  constructor(env: Env) {
+    this.#threads = new KillableThreads("event-worker", { env });
+    // The main thread needs a core too, to read and store the events.
+    this.#turns = pLimit(Math.max(1, threadsOf(env) - 1));
+  }
+
+  compute(task: ComputeTask): Promise<Computed> {
+    const { promise, resolve } = Promise.withResolvers<Computed>();
+    void this.#turns(() => {
+      resolve(this.#run(task));
+      return pTimeout(promise, { milliseconds: SLOW, message: false }).catch(() => {});
+    });
+    return promise;
+  }
+
+  close(): Promise<void> {
+    return this.#threads.close();
+  }
+
+  async #run(task: ComputeTask): Promise<Computed> {
+    const maxThreads = this.#turns.concurrency + SPARE_THREADS;
+    this.#pool ??= this.#threads.open({ minThreads: 1, maxThreads, idleTimeout: MINUTE });
+    const computed = await this.#threads.run(task, this.#pool);
+    if (!computed) throw new Error("the service is closing");
+    return computed;
+  }
+}

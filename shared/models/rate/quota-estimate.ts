@@ -44,7 +44,7 @@ const LONGEST_GUESSED_PAUSE_MS = 8 * SECOND;
  * One period may mislead, since an outage or another user's burst looks just like a small quota. So it cuts the rate by
  * at most this factor, and the rate has doubled after this many times its length, or a minute if that is sooner.
  */
-const DOUBT = 4;
+const DOUBT = 2;
 /** This many random refusals at the estimated rate show that the rate was not their cause. The estimate is dropped. */
 const REFUSALS_TO_UNDO = 16;
 

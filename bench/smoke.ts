@@ -32,6 +32,7 @@ const BENCHMARKS: Record<string, string[]> = {
   "quota.ts": ["--minutes", "0.01", "--rows", "8", "--shares", "0.05"],
   "quota-simulated.ts": ["0.02"],
   "scale.ts": [data],
+  "traces.ts": [data],
   "vertex.ts": [data],
 };
 

@@ -93,6 +93,7 @@ test.each([
   ["docs/text-metrics.md", "token_f1"],
   ["docs/tool-metrics.md", /tool_parameter_kv_match +0.5000/],
   ["docs/conversations.md", /exact_match +1.0000.*trajectory_exact_match +1.0000/s],
+  ["docs/traces.md", /3 rows .* 1 trace with no model call left out.*looked_up +0.6667.*harbour +2 +1.0000/s],
   ["docs/check-metrics.md", /json_valid +1.0000/],
   ["docs/rag.md", blocksOf("docs/rag.md", "text")[0]!],
   ["docs/extraction.md", blocksOf("docs/extraction.md", "text")[0]!],

@@ -39,6 +39,7 @@ function headline({ run, summary_metrics }: Summary): string {
   const facts = [
     `${plural(rows, "row")}${run.finished_at ? ` in ${duration(seconds)}` : " so far"}`,
     run.failed_rows > 0 && `${count(run.failed_rows)} with failures`,
+    run.traces_left_out && `${plural(run.traces_left_out, "trace")} with no model call left out`,
     // A resumed run's cache hits include its own earlier calls, so the two counts overlap.
     calls + cached > 0 && `${plural(calls, "model call")} in all`,
     cached > 0 && plural(cached, "cache hit"),

@@ -53,6 +53,8 @@ export interface RunInfo {
   usage: Usage;
   /** Rows on which at least one metric failed. */
   failed_rows: number;
+  /** For a dataset of traces, how many had no model call and so are no rows. */
+  traces_left_out?: number;
   /** The share of the input that is done, while the run lasts. */
   progress?: number;
   dataset: string[];

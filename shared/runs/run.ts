@@ -41,6 +41,8 @@ export interface RunSetup {
   /** The most batches that may be in flight. */
   window: number;
   inputBytes: number;
+  /** For a dataset of traces, how many had no model call. */
+  tracesLeftOut?: number;
   /** With a custom metric, the settings' `moduleHash`. A signature covers only the metric's own function. */
   moduleHash?: string;
 }

@@ -54,6 +54,7 @@ export function summarize(
       error: run.stop,
       usage: run.usage,
       failed_rows: run.failedRows,
+      traces_left_out: run.frozen?.tracesLeftOut,
       progress: run.phase === "done" ? undefined : progressOf(run),
       dataset: run.dataset,
       uploaded_at: isoTime(run.uploadedAt),

@@ -13,6 +13,7 @@ const CHECKS: Record<string, string> = {
   "text-metrics": "text-metrics.ts",
   "tool-metrics": "tool-metrics.ts",
   trials: "trials.ts",
+  traces: "traces.ts",
   "message-sdks": "message-sdks/check.ts",
   retrieval: "retrieval.ts",
   answers: "answers.ts",

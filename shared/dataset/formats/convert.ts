@@ -1,7 +1,7 @@
 /** Converts a dataset's files, in any supported format, to one stream of JSONL. */
 import { contentStart, fileLine, LINE_FEED } from "../jsonl/lines.ts";
 import { ReadAhead } from "../jsonl/read-ahead.ts";
-import { formatOf, JSONL } from "./index.ts";
+import { formatOf, JSONL, OTLP } from "./index.ts";
 import { HEAD_BYTES, type Reading, readRange, type Source, unreadable } from "./source.ts";
 import { checkUnpackedSize, isGzip, unpack } from "./unpack.ts";
 
@@ -14,8 +14,26 @@ export async function isPlainJsonl(source: Source, reading: Reading = {}): Promi
   return !isGzip(head) && formatOf(source.name, text, reading) === JSONL;
 }
 
+/** True if the first file that has any content is of traces. */
+export async function holdsTraces(sources: Source[], reading: Reading): Promise<boolean> {
+  for (const source of sources) {
+    const content = new ReadAhead(unpack(source));
+    const head = await content.peek(HEAD_BYTES).finally(() => content.close());
+    if (head.length > 0) return formatOf(source.name, head.toString("latin1"), reading) === OTLP;
+  }
+  return false;
+}
+
 /** The sources' rows, one after another, as JSONL. Throws a `Refusal` for a file that cannot be read. */
-export async function* toJsonl(sources: Source[], reading: Reading = {}): AsyncGenerator<Uint8Array> {
+export async function* toJsonl(
+  sources: Source[],
+  reading: Reading = {},
+  scratchBytes?: number,
+): AsyncGenerator<Uint8Array> {
+  if (await holdsTraces(sources, reading)) {
+    const { tracesToJsonl } = await import("../traces/files/convert.ts");
+    return yield* tracesToJsonl(sources, { scratchBytes });
+  }
   for (const source of sources) {
     if (sources.length > 1) yield fileLine(source.name);
     let lastByte: number | undefined = LINE_FEED;

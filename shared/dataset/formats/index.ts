@@ -1,7 +1,7 @@
 /** The table of dataset formats, and the detection of a file's format. */
 import { survey } from "./json-lists.ts";
 import { otherFileProblem } from "./other-files.ts";
-import type { Input, Reading } from "./source.ts";
+import { type Input, type Reading, unreadable } from "./source.ts";
 
 /** Writes JSONL. Where it can, it pads with blank lines so that each row keeps its line number. */
 type Convert = (input: Input) => AsyncIterable<Uint8Array>;
@@ -33,6 +33,18 @@ export const JSONL: Format = {
 const JSON_DOCUMENT: Format = { extensions: ["json"], starts: JSON_START, load: () => import("./json.ts") };
 const CSV: Format = { extensions: ["csv", "tsv"], load: () => import("./csv.ts") };
 
+/** A trace may be spread over several files, so `toJsonl` converts all of them at once. One among other files is refused. */
+export const OTLP: Format = {
+  extensions: [],
+  load: async () => ({
+    convert({ source }) {
+      throw unreadable(source, TRACES_AMONG_ROWS);
+    },
+  }),
+};
+export const TRACES_AMONG_ROWS = "these are traces, and an earlier file holds rows; run them separately";
+const OTLP_START = /^\s*(?:\[\s*|(?:\{\}\s*)+)?\{\s*"resource(?:Spans|Logs|Metrics)"\s*:/;
+
 const FORMATS: Format[] = [
   { extensions: ["parquet"], starts: /^PAR1[^\x20-\x7e]/, load: () => import("./parquet.ts") },
   JSON_DOCUMENT,
@@ -47,6 +59,7 @@ function formatByName(name: string): Format | undefined {
 
 /** The content takes precedence over the name. For a file in no format of ours, it says what is wrong. */
 export function formatOf(name: string, head: string, { rows }: Reading): Format | string {
+  if (rows === undefined && OTLP_START.test(head)) return OTLP;
   if (PYTHON_START.test(head)) return "this is Python's notation, not JSON; write it with json.dumps";
   const format = FORMATS.find(({ starts }) => starts?.test(head)) ?? guessFormat(name, head);
   if (format !== JSONL) return format;

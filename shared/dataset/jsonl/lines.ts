@@ -21,6 +21,19 @@ export function fileNamedAt(data: Buffer, start: number, end: number): string | 
   return data.toString("utf8", Math.max(nameStart, end - MAX_FILE_NAME_BYTES), end).replace(/\p{Cc}/gu, " ");
 }
 
+/** The last line of converted traces: how many had no model call. It names a file without rows, so readers skip it. */
+export function leftOutLine(traces: number): Buffer {
+  return fileLine(`(traces left out: ${traces})`);
+}
+
+/** The number in the `leftOutLine` that these bytes end with, if they do. */
+export function leftOutIn(end: Buffer): number | undefined {
+  const count = new RegExp(`\\n${FILE_MARK}\\(traces left out: (\\d+)\\)\\n$`).exec(
+    end.toString("latin1"),
+  )?.[1];
+  return count === undefined ? undefined : Number(count);
+}
+
 /** A line that stands for a record which a converter could not read. */
 export function failureLine(code: string, message: string, text: string): string {
   return JSON.stringify([FAILURE_MARK, code, message, text.slice(0, EXCERPT_LENGTH)]);

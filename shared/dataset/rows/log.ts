@@ -60,6 +60,10 @@ export function refuseLoggedError(reply: unknown, read: ReadColumn): void {
 /** The column in which the row of a trace says why it has no answer. */
 export const TRACE_ERROR = "trace_error";
 
+export function isTraceRow({ cells }: { cells: Cells }): boolean {
+  return typeof cells.model_calls === "number" && isObject(cells.attributes);
+}
+
 export function refuseFailedTrace(read: ReadColumn): void {
   const cause = read(TRACE_ERROR);
   if (isObject(cause) && typeof cause.code === "string")

@@ -51,12 +51,10 @@ function withoutTwins(spans: Span[]): Span[] {
 
 /** Whether two spans side by side record one call. Some servers give every response the same id, so that is not enough. */
 function areTwins(first: Span, second: Span): boolean {
-  if (second.start + (second.end - second.start) / 2 >= first.end) return false;
-  if (
-    first.inputTokens !== second.inputTokens &&
-    (first.inputTokens ?? NaN) + (second.inputTokens ?? NaN) >= 0
-  )
-    return false;
+  const overlap = Math.min(first.end, second.end) - second.start;
+  if (overlap <= Math.min(first.end - first.start, second.end - second.start) / 2) return false;
+  const [one, other] = [first.inputTokens, second.inputTokens];
+  if (one !== undefined && other !== undefined && one !== other) return false;
   if (first.callId && second.callId) return first.callId === second.callId;
   return hasText(first) !== hasText(second) && !first.error === !second.error;
 }

@@ -110,6 +110,7 @@ const run = objectOf<RunInfo>({
     model_versions: byName(z.array(z.string())).optional(),
   }),
   failed_rows: count.describe("Rows on which at least one metric failed."),
+  traces_left_out: count.optional().describe("For a dataset of traces, how many had no model call."),
   progress: z.number().optional().describe("The share of the input that is done, while the run lasts."),
   dataset: z.array(z.string()),
   uploaded_at: time,

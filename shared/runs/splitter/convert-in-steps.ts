@@ -1,5 +1,7 @@
 /** Converts a dataset to JSONL where a delivery has a deadline: some files in each delivery, joined at the end. */
-import { type Source, toJsonl } from "../../dataset/formats/convert.ts";
+import { holdsTraces, type Source, toJsonl } from "../../dataset/formats/convert.ts";
+import { TRACES_AMONG_ROWS } from "../../dataset/formats/index.ts";
+import { unreadable } from "../../dataset/formats/source.ts";
 import { fileLine } from "../../dataset/jsonl/lines.ts";
 import type { Backend } from "../../ports/backend.ts";
 import { type Clock, MINUTE } from "../../util/clock.ts";
@@ -13,6 +15,8 @@ const STEP = { bytes: 64 * MEGABYTE, files: 200 };
 /** A file cannot be converted from its middle, so each must fit in one delivery. */
 const MAX_FILE_GB = 5;
 const MAX_FILE_BYTES = MAX_FILE_GB * 1024 * MEGABYTE;
+/** A function's temporary files take up its memory. */
+const SCRATCH_BYTES = 256 * MEGABYTE;
 
 /** Converts the first step that is not yet stored. Returns true once the run's input is whole. */
 export async function convertNextStep(backend: Backend, run: Run, sources: Source[]): Promise<boolean> {
@@ -23,13 +27,14 @@ export async function convertNextStep(backend: Backend, run: Run, sources: Sourc
     const content = async function* (): AsyncGenerator<Uint8Array> {
       // `toJsonl` names the files only if it is given several.
       if (files.length === 1 && sources.length > 1) yield fileLine(files[0]!.name);
-      yield* withinLimits(toJsonl(files, run.spec), files[0]!, backend.clock);
+      yield* withinLimits(toJsonl(files, run.spec, SCRATCH_BYTES), files[0]!, backend.clock);
     };
     await work.write(name, content(), { ifGeneration: null });
   };
 
   const steps = stepsOf(sources);
-  if (steps.length <= 1) {
+  // A trace may be spread over all the files.
+  if (steps.length <= 1 || (await holdsTraces(sources, run.spec))) {
     await convert(sources, inputName(run.id));
     return true;
   }
@@ -38,6 +43,8 @@ export async function convertNextStep(backend: Backend, run: Run, sources: Sourc
   const names = steps.map((_, at) => `${folder}${at}.jsonl`);
   const stored = new Set(await Array.fromAsync(work.list(folder), ({ name }) => name));
   const next = names.findIndex((name) => !stored.has(name));
+  if (next > 0 && (await holdsTraces(steps[next]!, run.spec)))
+    throw unreadable(steps[next]![0]!, TRACES_AMONG_ROWS);
   if (next >= 0) await convert(steps[next]!, names[next]!);
   else await work.compose({ bucket: backend.buckets.work, names }, inputName(run.id));
   return next < 0;

@@ -1,10 +1,11 @@
 /** A run's input: copies the dataset to the work bucket as JSONL, and reads batches from that copy. */
 import { isPlainJsonl, type Source, toJsonl } from "../../dataset/formats/convert.ts";
 import { type RawBatch, splitIntoBatches, type Position, START } from "../../dataset/jsonl/batches.ts";
+import { leftOutIn } from "../../dataset/jsonl/lines.ts";
 import { readRows } from "../../dataset/jsonl/read-rows.ts";
 import type { Row } from "../../dataset/rows/row.ts";
 import type { Backend } from "../../ports/backend.ts";
-import type { ObjectInfo } from "../../ports/bucket.ts";
+import { type ObjectInfo, readBytes } from "../../ports/bucket.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
 import type { Spec } from "../../spec/spec.ts";
 import { inputName, type Run } from "../run.ts";
@@ -43,6 +44,12 @@ export async function copyInput(runtime: Runtime, run: Run): Promise<number | un
 /** True if the run reads an earlier attempt's copy, which is converted already. */
 function isRetriedInput({ buckets }: Backend, { sources: [source] }: Run): boolean {
   return source?.bucket === buckets.work && source.name.endsWith("/input.jsonl");
+}
+
+/** How many traces were left out of the run's copy, which has `size` bytes. */
+export async function tracesLeftOut(backend: Backend, run: Run, size: number): Promise<number | undefined> {
+  const work = backend.bucket(backend.buckets.work);
+  return leftOutIn(await readBytes(work, inputName(run.id), { start: Math.max(size - 100, 0) }));
 }
 
 /** The rows that a spec is checked against. */

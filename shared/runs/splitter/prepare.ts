@@ -1,5 +1,6 @@
 /** Prepares a run: copies its input, checks the spec against it, and fixes the metrics and the batch size. */
 import { isDeepStrictEqual } from "node:util";
+import { isTraceRow } from "../../dataset/rows/log.ts";
 import type { Row } from "../../dataset/rows/row.ts";
 import { infoOf } from "../../metrics/metric.ts";
 import { estimate } from "../../models/budget/estimate.ts";
@@ -15,7 +16,7 @@ import { variable } from "../../util/variables.ts";
 import { prepareGate } from "../aggregator/gate.ts";
 import { inputName, type Run, type RunSetup } from "../run.ts";
 import { getRun } from "../store.ts";
-import { copyInput, firstRowsOf, searchedRowsOf } from "./input.ts";
+import { copyInput, firstRowsOf, searchedRowsOf, tracesLeftOut } from "./input.ts";
 
 /**
  * Returns the changes to the run's document: its setup, or the cause for which it is refused. Returns undefined if
@@ -39,6 +40,7 @@ export async function prepare(runtime: Runtime, run: Run): Promise<Partial<Run> 
       metrics: plan.metrics.map(infoOf),
       kind: plan.kind,
       inputBytes,
+      tracesLeftOut: rows.some(isTraceRow) ? await tracesLeftOut(runtime, run, inputBytes) : undefined,
       moduleHash: plan.metrics.some(({ metric }) => metric.kind === "custom")
         ? runtime.settings.moduleHash
         : undefined,

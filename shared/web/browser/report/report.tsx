@@ -84,6 +84,9 @@ function Totals({ summary: { run, summary_metrics } }: Pick<ReportPage, "summary
         note={run.failed_rows > 0 && percent(run.failed_rows / rows)}
         tone={run.failed_rows > 0 ? "bad" : undefined}
       />
+      {!!run.traces_left_out && (
+        <Tile label="Traces left out" value={count(run.traces_left_out)} note="no model call" />
+      )}
       <Tile label="Time" value={duration(Math.max(0, ended - Date.parse(run.started_at)) / 1000)} />
       {run.usage.calls + run.usage.cached > 0 && <ModelTotals {...run.usage} />}
     </dl>

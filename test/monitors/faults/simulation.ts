@@ -79,8 +79,8 @@ async function play(
     await world.send(TOPICS.sweeps);
   }
   /** Lets everything happen that is under way, and then two sweeps that no fault disturbs. */
-  async function settle(onStep: (step: number) => unknown) {
-    await world.runUntil(async () => true, onStep);
+  async function settle() {
+    await world.runUntil(async () => true);
     await world.withoutFaults(async () => {
       let sweeps = 0;
       await world.runUntil(async () => sweeps++ === 2);
@@ -88,21 +88,33 @@ async function play(
   }
 
   const sent = new Map<string, string>();
+  async function send(events: ReturnType<typeof event>[]) {
+    const data = Buffer.from(events.map((one) => JSON.stringify(one)).join("\n"));
+    await queue.publish(TOPICS.events, { data, attributes: { monitor: "bot" } });
+    for (const { id, timestamp } of events) sent.set(id, `${timestamp.slice(0, 13)}:00:00.000Z`);
+  }
   for (const requests of ROUNDS) {
-    for (const events of requests) {
-      const data = Buffer.from(events.map((one) => JSON.stringify(one)).join("\n"));
-      await queue.publish(TOPICS.events, { data, attributes: { monitor: "bot" } });
-      for (const { id, timestamp } of events) sent.set(id, `${timestamp.slice(0, 13)}:00:00.000Z`);
-    }
-    // Sweeps keep coming while there is work, so that they race with it and with each other.
-    await settle((step) => step < 300 && sweepNowAndThen());
+    for (const events of requests.slice(0, -1)) await send(events);
+    // The last request waits for a writer to stall, so that it changes a window under that writer.
+    const held = requests.slice(-1);
+    let sweeps = 0;
+    await world.runUntil(
+      async () => sweeps++ === 1,
+      async (step) => {
+        if (world.isStalling && held.length > 0) await send(held.pop()!);
+        // Sweeps keep coming while there is work, so that they race with it and with each other.
+        if (step < 300) await sweepNowAndThen();
+      },
+    );
+    for (const events of held) await send(events);
+    await settle();
     await assertEachEventCountsOnce(world, await view(), sent, retention === LONG);
     if (retention === SHORT) assertNoText(world);
   }
   if (retention === LONG) {
     await clock.advance(LONG);
     await Promise.all([world.send(TOPICS.sweeps), world.send(TOPICS.sweeps)]);
-    await settle(() => {});
+    await settle();
     assertNoText(world);
     await assertEachEventCountsOnce(world, await view(), sent, false);
   }

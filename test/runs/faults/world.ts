@@ -1,6 +1,7 @@
 /** Runs handlers one port call at a time, in an order and with faults that a seed decides. */
 import { setImmediate } from "node:timers/promises";
 import { isEventBatch } from "../../../shared/monitors/batch.ts";
+import { MONITOR_COLLECTIONS } from "../../../shared/monitors/collections.ts";
 import type { Bucket } from "../../../shared/ports/bucket.ts";
 import type { QueueMessage } from "../../../shared/ports/queue.ts";
 import type { Store } from "../../../shared/ports/store.ts";
@@ -35,7 +36,7 @@ interface Call {
   delivery: Delivery;
   /** A conditional write reports false after a success whose answer was lost. */
   isConditional: boolean;
-  /** It writes a window's file, and may be overtaken by later sweeps. */
+  /** It writes a window's file or document, and may be overtaken by later sweeps. */
   mayStall: boolean;
   perform(): Promise<unknown>;
   resolve: (value: unknown) => void;
@@ -108,6 +109,10 @@ export class World {
       profile: cloudProfile({}),
       state: new ProcessState(),
     };
+  }
+
+  get isStalling() {
+    return this.#stalled.length > 0;
   }
 
   async withoutFaults(work: () => Promise<void>) {
@@ -231,6 +236,7 @@ export class World {
         stepped(
           () => backend.store.commit(writes),
           writes.some((write) => write.ifVersion !== undefined),
+          writes[0]?.collection === MONITOR_COLLECTIONS.windows,
         ),
     };
     const bucket = (real: Bucket): Bucket => ({

@@ -9,7 +9,10 @@ topics:
   evalweir-requests: { handled_by: splitter, max_backoff: 600s }
   evalweir-events: { handled_by: ingest }
   # Live events that wait for a model. Each is held for up to a minute, and then sent to its scorer again.
+  # Also wake-ups for traces, each held until its traces have been quiet for long enough.
   evalweir-waiting-events: { handled_by: ingest }
+  # The scores of traces, on their way to EVALWEIR_OTLP_ENDPOINT.
+  evalweir-evaluations: { handled_by: ingest, retention: 3600s }
   evalweir-batches: { handled_by: scorer, attempts: 10 }
   evalweir-neural-batches: { handled_by: neural-scorer, attempts: 30 }
   evalweir-aggregations: { handled_by: aggregator, attempts: 5 }
@@ -45,13 +48,27 @@ functions:
     models: calls
     buckets: { work: write }
     # Live events that a delivery had no time for, or whose model is down, are sent again.
-    publishes: [evalweir-wakes, evalweir-monitor-wakes, evalweir-batches, evalweir-waiting-events]
+    publishes:
+      [
+        evalweir-wakes,
+        evalweir-monitor-wakes,
+        evalweir-batches,
+        evalweir-waiting-events,
+        evalweir-evaluations,
+      ]
   neural-scorer:
     entry_point: scorer
     size: { memory: 16Gi, cpu: 4, concurrency: 8, instances: 1 }
     models: calls
     buckets: { work: write, models: read }
-    publishes: [evalweir-wakes, evalweir-monitor-wakes, evalweir-neural-batches, evalweir-waiting-events]
+    publishes:
+      [
+        evalweir-wakes,
+        evalweir-monitor-wakes,
+        evalweir-neural-batches,
+        evalweir-waiting-events,
+        evalweir-evaluations,
+      ]
   aggregator:
     entry_point: aggregator
     size: { memory: 2Gi, cpu: 1, concurrency: 4, instances: 2 }
@@ -66,6 +83,8 @@ functions:
     publishes:
       - evalweir-wakes
       - evalweir-monitor-wakes
+      - evalweir-waiting-events
+      - evalweir-evaluations
       - evalweir-batches
       - evalweir-neural-batches
       - evalweir-notifications
@@ -74,8 +93,9 @@ functions:
     # Each event's request stays open until its batch is published.
     size: { memory: 1Gi, cpu: 1, concurrency: 1000, instances: 3 }
     with_neural: { instances: 1 }
-    buckets: { datasets: read }
-    publishes: [evalweir-batches, evalweir-neural-batches]
+    # Spans wait in the work bucket.
+    buckets: { datasets: read, work: write }
+    publishes: [evalweir-batches, evalweir-neural-batches, evalweir-waiting-events]
   api:
     entry_point: api
     size: { memory: 2Gi, cpu: 1, concurrency: 16, instances: 2 }
@@ -84,7 +104,14 @@ functions:
     models: calls
     # It writes the summaries that Vertex AI's SDK logs.
     buckets: { datasets: read, results: write, work: write, readable: read, models: read }
-    publishes: [evalweir-wakes, evalweir-batches, evalweir-neural-batches, evalweir-notifications]
+    publishes:
+      [
+        evalweir-wakes,
+        evalweir-batches,
+        evalweir-neural-batches,
+        evalweir-waiting-events,
+        evalweir-notifications,
+      ]
 
 # `expires` gives a collection a TTL policy.
 collections:
@@ -100,6 +127,8 @@ collections:
   monitor-batches: {}
   monitor-windows: { expires: true }
   monitor-pages: {}
+  monitor-pieces: {}
+  monitor-trace-counts: {}
   vertex-contexts: {}
 
 indexes:

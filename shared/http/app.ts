@@ -8,6 +8,7 @@ import { Refusal } from "../util/errors.ts";
 import { vertexRoutes } from "../vertex/index.ts";
 import { limitBody, refuseOtherSites } from "./guards.ts";
 import { monitorRoutes } from "./monitors.ts";
+import { isOtlp, otlpError } from "./otlp.ts";
 import { pageRoutes } from "./pages.ts";
 import { runRoutes } from "./runs.ts";
 
@@ -18,7 +19,10 @@ export function createApp(runtime: Runtime, guard: MiddlewareHandler = refuseOth
   for (const routes of [runRoutes, schemaRoutes, monitorRoutes, vertexRoutes, pageRoutes])
     app.route("/", routes(evaluations));
   return app
-    .onError((error) => errorResponse(error, runtime.log))
+    .onError((error, context) => {
+      const response = errorResponse(error, runtime.log);
+      return isOtlp(context) ? otlpError(context, response) : response;
+    })
     .notFound(({ req }) =>
       errorResponse(new Refusal("not_found", `there is no ${req.method} ${req.path}`), runtime.log),
     );

@@ -1,10 +1,11 @@
 /** The routes under `/v1/monitors`. */
-import { Hono } from "hono";
+import { Hono, type MiddlewareHandler } from "hono";
 import { ingest } from "../monitors/ingest/ingest.ts";
 import { listMonitors, monitorView } from "../monitors/view.ts";
 import { Evaluations } from "../service/evaluations.ts";
 import { Refusal } from "../util/errors.ts";
 import { MEGABYTE } from "../util/limits.ts";
+import { otlpRoutes } from "./otlp.ts";
 
 /** The most bytes of unanswered requests. Beyond it senders get a 429, except that a lone request is always taken. */
 const MAX_WAITING_BYTES = 16 * MEGABYTE;
@@ -13,6 +14,15 @@ const REQUEST_BYTES = 4096;
 
 export function monitorRoutes({ runtime }: Evaluations): Hono {
   let waitingBytes = 0;
+  const pushBack: MiddlewareHandler = async ({ req }, next) => {
+    // A body of unknown length has been read already, to hold it to its limit.
+    const bytes =
+      REQUEST_BYTES + Number(req.header("content-length") ?? (await req.arrayBuffer()).byteLength);
+    if (waitingBytes > 0 && waitingBytes + bytes > MAX_WAITING_BYTES)
+      throw new Refusal("overloaded", "events are arriving faster than they can be taken; send these again");
+    waitingBytes += bytes;
+    await next().finally(() => (waitingBytes -= bytes));
+  };
   return new Hono()
     .get("/v1/monitors", async (context) => context.json({ monitors: await listMonitors(runtime) }))
     .get("/v1/monitors/:name", async (context) => {
@@ -21,24 +31,12 @@ export function monitorRoutes({ runtime }: Evaluations): Hono {
         await monitorView(runtime, context.req.param("name"), windows ? Number(windows) : undefined),
       );
     })
+    .post("/v1/monitors/:name/*", pushBack)
     .post("/v1/monitors/:name/events", async (context) => {
-      // A body of unknown length has been read already, to hold it to its limit.
-      const length = context.req.header("content-length") ?? (await context.req.arrayBuffer()).byteLength;
-      const bytes = REQUEST_BYTES + Number(length);
-      if (waitingBytes > 0 && waitingBytes + bytes > MAX_WAITING_BYTES) {
-        throw new Refusal(
-          "overloaded",
-          "events are arriving faster than they can be taken; send these again",
-        );
-      }
-      waitingBytes += bytes;
-      try {
-        const body = new Uint8Array(await context.req.arrayBuffer());
-        if (body[0] === 0x1f && body[1] === 0x8b)
-          throw new Refusal("bad_request", "the body is gzip; send it unpacked");
-        return context.json(await ingest(runtime, context.req.param("name"), body), 202);
-      } finally {
-        waitingBytes -= bytes;
-      }
-    });
+      const body = new Uint8Array(await context.req.arrayBuffer());
+      if (body[0] === 0x1f && body[1] === 0x8b)
+        throw new Refusal("bad_request", "the body is gzip; send it unpacked");
+      return context.json(await ingest(runtime, context.req.param("name"), body), 202);
+    })
+    .route("/", otlpRoutes(runtime));
 }

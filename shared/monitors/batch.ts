@@ -13,7 +13,10 @@ import { planOfMonitor } from "./definition.ts";
 import type { Event } from "./ingest/event.ts";
 import type { EventCounts } from "./state.ts";
 
-export type BatchedEvent = Pick<Event, "key" | "fingerprint" | "id" | "hasOwnId" | "inSample" | "line"> & {
+export type BatchedEvent = Pick<
+  Event,
+  "key" | "fingerprint" | "id" | "hasOwnId" | "inSample" | "line" | "span"
+> & {
   /** How often its model has failed on it while other events were scored. */
   strikes?: number;
 };

@@ -12,6 +12,10 @@ export const MONITOR_COLLECTIONS = {
   windows: "monitor-windows",
   /** Manifests: lists of the parts that a window's result still lacks. Queried by the field `window`, in id order. */
   manifests: "monitor-pages",
+  /** One for each batch of spans that wait for their trace. Queried by the field `monitor`, in id order. */
+  pieces: "monitor-pieces",
+  /** One for each monitor that has had traces: counts of what made no event. */
+  traceCounts: "monitor-trace-counts",
 } as const;
 
 /** Those whose documents expire, and which need a TTL policy. */

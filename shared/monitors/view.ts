@@ -8,6 +8,7 @@ import { type Cause, Refusal } from "../util/errors.ts";
 import { MONITOR_COLLECTIONS } from "./collections.ts";
 import { monitorNames, readDefinition, unknownMonitor } from "./definition.ts";
 import { type Alert, type EventCounts, getMonitor, type Monitor, NO_EVENTS } from "./state.ts";
+import { type TraceCounts, traceCounts } from "./traces/release.ts";
 import { closesAt, type Example, figuresOfWindow, type Window, windowFolder } from "./windows/window.ts";
 
 const DEFAULT_WINDOWS = 48;
@@ -57,6 +58,8 @@ export interface BaselineView {
 export interface MonitorView extends MonitorListing {
   /** Failed events by code. */
   failures: Record<string, number>;
+  /** Set once a trace has closed. */
+  traces?: TraceCounts | undefined;
   /** Newest first, as are the alerts. */
   windows: WindowView[];
   alerts: Alert[];
@@ -90,6 +93,7 @@ export async function monitorView(
   return {
     ...listing,
     failures: Object.fromEntries(monitor?.failures ?? []),
+    traces: await traceCounts(runtime.store, name),
     windows: windows.map(({ data }) => windowView(runtime, data)),
     alerts: monitor?.alerts ?? [],
     baselines: (monitor?.watchers ?? [])

@@ -27,6 +27,10 @@ export interface Profile {
   monitorSpecMaxAge: number;
   /** The most requests that a batch of events waits for. */
   requestsPerEventBatch: number;
+  /** The default of `trace_quiet`. An SDK exports every 5 s, and Pub/Sub waits 10 s or more to deliver again. */
+  traceQuiet: number;
+  /** Traces close on wake-ups this far apart. Undefined if the host looks for them itself. */
+  traceWakeInterval?: number;
 }
 
 export interface Runtime extends Backend {
@@ -55,6 +59,8 @@ export function cloudProfile(env: Env): Profile {
     monitorWritePause: SECOND,
     monitorSpecMaxAge: SECOND,
     requestsPerEventBatch: 450,
+    traceQuiet: 30 * SECOND,
+    traceWakeInterval: 5 * SECOND,
   };
 }
 
@@ -70,5 +76,6 @@ export function localProfile(home: string, threads: number): Profile {
     monitorWritePause: SECOND / 10,
     monitorSpecMaxAge: 1,
     requestsPerEventBatch: 128,
+    traceQuiet: 6 * SECOND,
   };
 }

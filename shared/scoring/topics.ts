@@ -5,6 +5,7 @@ export const TOPICS = {
   requests: "evalweir-requests",
   events: "evalweir-events",
   waitingEvents: "evalweir-waiting-events",
+  evaluations: "evalweir-evaluations",
   wakes: "evalweir-wakes",
   monitorWakes: "evalweir-monitor-wakes",
   batches: "evalweir-batches",

@@ -5,6 +5,8 @@ import { handleMonitorWake } from "../monitors/advance.ts";
 import { readEventBatch } from "../monitors/batch.ts";
 import { MONITOR_COLLECTIONS } from "../monitors/collections.ts";
 import { type Rests, sweepMonitors } from "../monitors/sweeper.ts";
+import { closeTraces } from "../monitors/traces/close.ts";
+import { monitorsWithPieces } from "../monitors/traces/pieces.ts";
 import { sweepRuns } from "../runs/sweeper.ts";
 import { TRIGGER } from "../runs/triggers/shards.ts";
 import { TOPICS } from "../scoring/topics.ts";
@@ -20,6 +22,7 @@ import { EventThreads } from "./threads/event-threads.ts";
 
 const RUN_SWEEP_INTERVAL = 5 * SECOND;
 const MONITOR_SWEEP_INTERVAL = SECOND;
+const TRACE_INTERVAL = SECOND / 2;
 
 /** Live events can be taken as soon as this is called. */
 export async function startBackground({ runtime, scorers }: LocalHost): Promise<{ close(): Promise<void> }> {
@@ -44,7 +47,24 @@ export async function startBackground({ runtime, scorers }: LocalHost): Promise<
     if (await sweepMonitors(runtime, handleMonitorWake, rests))
       await runtime.store.purge(MONITOR_COLLECTIONS.markers);
   }
+  const listeningSince = runtime.clock.now();
+  /** Each monitor closes its traces by itself, so that one with a slow judge holds up no other. */
+  const closers = new Map<string, Promise<unknown>>();
+  async function closeQuietTraces(): Promise<void> {
+    for await (const monitor of monitorsWithPieces(runtime.store)) {
+      if (closers.has(monitor) || closing.signal.aborted) continue;
+      const closer = closeTraces(runtime, monitor, listeningSince).catch((error: unknown) => {
+        if (!closing.signal.aborted)
+          runtime.log("WARNING", "traces wait", { monitor, error: messageOf(error) });
+      });
+      closers.set(
+        monitor,
+        closer.finally(() => closers.delete(monitor)),
+      );
+    }
+  }
   const sweeps = [
+    every(TRACE_INTERVAL, closeQuietTraces),
     spool
       .recover()
       .catch(logFault)
@@ -70,7 +90,7 @@ export async function startBackground({ runtime, scorers }: LocalHost): Promise<
   return {
     async close() {
       closing.abort();
-      await Promise.all([watcher.close(), spool.close(), threads.close(), ...sweeps]);
+      await Promise.all([watcher.close(), spool.close(), threads.close(), ...sweeps, ...closers.values()]);
     },
   };
 }

@@ -4,6 +4,9 @@ import { isEventBatch, readEventBatch, sendWhenDue } from "../monitors/batch.ts"
 import { ingestMessage } from "../monitors/ingest/ingest.ts";
 import { isolateEvents, scoreEvents } from "../monitors/scorer/score-events.ts";
 import { sweepMonitors } from "../monitors/sweeper.ts";
+import { isCollectorMessage, receiveMessage } from "../monitors/traces/collector-message.ts";
+import { exportEvaluations } from "../monitors/traces/evaluation-events.ts";
+import { closeWhenDue, wakeWaitingTraces } from "../monitors/traces/wake.ts";
 import type { QueueMessage } from "../ports/queue.ts";
 import { aggregate, type ExtraFilesWriter } from "../runs/aggregator/aggregate.ts";
 import { DELIVERY_DEADLINE } from "../runs/delivery.ts";
@@ -55,8 +58,9 @@ export const ROUTES: Record<string, Route> = {
     concurrency: 2,
     handle: (runtime, { attributes: { run = "" } }, hooks) => aggregate(runtime, run, hooks.writeExtraFiles),
   },
-  [TOPICS.events]: { function: "ingest", concurrency: 16, handle: ingestMessage },
-  [TOPICS.waitingEvents]: { function: "ingest", concurrency: 1024, handle: sendWhenDue },
+  [TOPICS.events]: { function: "ingest", concurrency: 16, handle: onEvents },
+  [TOPICS.waitingEvents]: { function: "ingest", concurrency: 1024, handle: onWaiting },
+  [TOPICS.evaluations]: { function: "ingest", concurrency: 64, handle: exportEvaluations },
   [TOPICS.sweeps]: { function: "sweeper", concurrency: 1, handle: onSweep },
   [TOPICS.deadLetters]: { function: "sweeper", concurrency: 4, handle: onDeadLetter },
 };
@@ -79,6 +83,14 @@ async function onUpload(
   if (eventType === "OBJECT_FINALIZE" && objectId) await handleUpload(runtime, objectId);
 }
 
+function onEvents(runtime: Runtime, message: QueueMessage): Promise<void> {
+  return isCollectorMessage(message) ? receiveMessage(runtime, message) : ingestMessage(runtime, message);
+}
+
+function onWaiting(runtime: Runtime, message: QueueMessage): Promise<void> {
+  return isEventBatch(message) ? sendWhenDue(runtime, message) : closeWhenDue(runtime, message);
+}
+
 function onBatch(runtime: Runtime, message: QueueMessage, hooks: HostHooks): Promise<void> {
   return isEventBatch(message)
     ? scoreEvents(runtime, readEventBatch(message), { timeLimit: DELIVERY_DEADLINE })
@@ -86,7 +98,11 @@ function onBatch(runtime: Runtime, message: QueueMessage, hooks: HostHooks): Pro
 }
 
 async function onSweep(runtime: Runtime): Promise<void> {
-  const tasks = await Promise.allSettled([sweepRuns(runtime), sweepMonitors(runtime)]);
+  const tasks = await Promise.allSettled([
+    sweepRuns(runtime),
+    sweepMonitors(runtime),
+    wakeWaitingTraces(runtime),
+  ]);
   for (const task of tasks) if (task.status === "rejected") throw task.reason;
 }
 

@@ -55,6 +55,8 @@ const monitor = z.strictObject({
   retention: duration("365d").optional(),
   store_text: z.boolean().optional(),
   keep_columns: z.array(z.string().min(1)).max(20).optional(),
+  trace_quiet: duration("5m").optional(),
+  trace_timeout: duration("1h").optional(),
   alerts: z.array(alertRule).max(64).optional(),
 });
 

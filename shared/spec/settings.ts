@@ -19,6 +19,8 @@ export interface Settings {
   models: ModelSettings;
   customMetrics: MetricDefinition[];
   redact?: Redact;
+  /** Where the scores of traces are sent. */
+  otlp?: { url: string; headers: Record<string, string> } | undefined;
   /** A hash of the source of the settings module and of the files that it imports. */
   moduleHash?: string;
   /** False if it holds functions that another thread cannot load from `env`. */
@@ -47,11 +49,15 @@ const settingsModule = z.object({
 export type UserCode = z.output<typeof settingsModule>;
 
 export function settingsOf(env: Env, code: Partial<UserCode> = {}): Settings {
+  const endpoint = variable(env, "EVALWEIR_OTLP_ENDPOINT")?.replace(/(\/v1\/logs)?\/?$/, "");
   return {
     env,
     models: readModelSettings(env, code.models),
     customMetrics: (code.metrics ?? []).map((definition) => customMetric(definition)),
     redact: code.redact,
+    otlp: endpoint
+      ? { url: `${endpoint}/v1/logs`, headers: variable(env, "EVALWEIR_OTLP_HEADERS") }
+      : undefined,
     portable: !code.metrics?.length && Object.keys(code.models ?? {}).length === 0,
   };
 }

@@ -1,4 +1,5 @@
 /** The table of evalweir's environment variables, except providers' keys and addresses, which each provider reads. */
+import { unescape } from "node:querystring";
 import { z } from "zod";
 import { Refusal } from "./errors.ts";
 import { parseOrUndefined } from "./json.ts";
@@ -29,6 +30,17 @@ const prices = z
   .pipe(
     z.record(z.string(), z.strictObject({ input: dollars, output: dollars, cached: dollars.optional() })),
   );
+/** As in OpenTelemetry's own variables: `name=value,name=value`, with percent-encoded values. */
+const headers = z
+  .string()
+  .transform((pairs) => pairs.split(",").map((pair) => /^\s*([\w-]+)\s*=(.*)$/.exec(pair) ?? []))
+  .transform((pairs) =>
+    Object.fromEntries(pairs.map(([, name = "", value = ""]) => [name, unescape(value).trim()])),
+  )
+  .refine(
+    (all) => Object.entries(all).every(([name, value]) => name !== "" && /^[ -~]*$/.test(value)),
+    "expected name=value,name=value",
+  );
 
 const VARIABLES = {
   // This machine. The command line has a flag for each of the first three.
@@ -56,6 +68,13 @@ const VARIABLES = {
   EVALWEIR_QUOTA_WAIT_SECONDS: number.positive().default(180),
   EVALWEIR_MAX_CONCURRENCY: number.int().positive().default(512),
   EVALWEIR_EXTRA_BODY_KEYS: list,
+
+  // Traces.
+  EVALWEIR_SPAN_KEY: z.string().min(32, "expected 32 random characters or more").optional(),
+  EVALWEIR_OTLP_ENDPOINT: z
+    .url({ protocol: /^https?$/, error: "expected an http or https address" })
+    .optional(),
+  EVALWEIR_OTLP_HEADERS: headers.default({}),
 
   // A deployment.
   GOOGLE_CLOUD_PROJECT: text,

@@ -1,5 +1,8 @@
 /** Runs the functions' own handlers, and holds what each of them does against what infra/ lets it do. */
-import { beforeAll, expect, test } from "vitest";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { afterAll, beforeAll, expect, test } from "vitest";
 import { FUNCTIONS } from "../../functions/index.ts";
 import { createApp } from "../../shared/http/app.ts";
 import type { Bucket } from "../../shared/ports/bucket.ts";
@@ -11,6 +14,7 @@ import { settingsOf } from "../../shared/spec/settings.ts";
 import { HOUR } from "../../shared/util/clock.ts";
 import { ProcessState } from "../../shared/util/process-state.ts";
 import { createMemoryBackend } from "../fakes/memory-backend.ts";
+import { exportOf, turn } from "../support/otlp.ts";
 import type { Envelope } from "../support/stages.ts";
 import { jsonl } from "../support/workspace.ts";
 import { wiring } from "./wiring.ts";
@@ -18,6 +22,12 @@ import { wiring } from "./wiring.ts";
 const ROWS = [1, 2, 3].map((id) => ({ id, response: "ebb", reference: id === 1 ? "flow" : "ebb" }));
 const BUCKETS = { datasets: "datasets", results: "results", work: "work" };
 const VERTEX = "/v1beta1/projects/p/locations/l";
+
+/** The tracing tool that scores are sent back to. */
+const server = createServer((request, response) => void request.resume().on("end", () => response.end()));
+await once(server.listen(0, "127.0.0.1"), "listening");
+afterAll(() => void server.close());
+const tracing = { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}` };
 
 const waiting: Envelope[] = [];
 const world = createMemoryBackend();
@@ -62,7 +72,11 @@ function runtimeOf(name: string): Runtime {
     },
     profile: { ...cloudProfile({}), batchesInFlight: 4 },
     state: new ProcessState(),
-    settings: settingsOf({ EVALWEIR_READABLE_BUCKETS: "readable", EVALWEIR_WRITABLE_BUCKETS: "writable" }),
+    settings: settingsOf({
+      EVALWEIR_READABLE_BUCKETS: "readable",
+      EVALWEIR_WRITABLE_BUCKETS: "writable",
+      EVALWEIR_OTLP_ENDPOINT: tracing.url,
+    }),
   };
 }
 
@@ -139,9 +153,21 @@ async function exerciseMonitors() {
   expect((await call("GET", "/v1/monitors/bot")).events).toMatchObject({ scored: 2, failed: 2 });
 }
 
+async function exerciseTraces() {
+  await drop("monitors/traced/evalweir.yaml", "metrics: [json_valid]");
+  const spansOf = (name: string) => turn(name, "{}", world.clock.now());
+  await call("POST", "/v1/monitors/traced/v1/traces", exportOf(spansOf("called")));
+  await send(TOPICS.events, exportOf(spansOf("undeliverable"), "traced"), {}, TOPICS.batches);
+  await send(TOPICS.events, exportOf(spansOf("rootless").slice(0, 3), "traced"));
+  await world.clock.advance(HOUR);
+  await send(TOPICS.sweeps, {});
+  expect((await call("GET", "/v1/monitors/traced")).events).toMatchObject({ scored: 2, failed: 1 });
+}
+
 beforeAll(async () => {
   await exerciseRuns();
   await exerciseMonitors();
+  await exerciseTraces();
 });
 
 const granted = Object.entries(wiring.functions).flatMap(([name, { buckets, publishes }]) => [

@@ -35,6 +35,8 @@ export interface Event {
   /** The row as a line of JSON, or a line that stands for its failure. */
   line: string;
   failure?: RowFailure;
+  /** Of a trace's event: the model call that answered, to which its scores are sent back. */
+  span?: { traceId: string; spanId: string };
 }
 
 export interface EventContext {
@@ -48,16 +50,18 @@ export interface EventContext {
   now: number;
   /** An id for the request, from which events without an id get theirs. See `requestIdOf`. */
   requestId(): string;
+  /** Of a trace's event, which is known by the trace's id whatever its row holds. */
+  key?: string;
 }
 
 /** Returns undefined if the event is valid and outside the sample. */
 export async function eventOf(row: Row, context: EventContext): Promise<Event | undefined> {
   const { monitor, options, redact, now } = context;
   const ownId = row.id();
-  const key = digest(monitor, ownId ?? `${context.requestId()} ${row.line}`);
+  const key = context.key ?? keyOf(monitor, ownId ?? `${context.requestId()} ${row.line}`);
   const inSample = isInSample(row, key, context);
   const hasOwnId = ownId !== undefined;
-  const fingerprint = hasOwnId ? fingerprintOf(row) : undefined;
+  const fingerprint = hasOwnId && !context.key ? fingerprintOf(row) : undefined;
   const event = { key, fingerprint, id: `auto-${key}`, hasOwnId, inSample, time: now };
   try {
     // With a redact hook, even the id may be sensitive, so it is not kept until the hook has returned.
@@ -129,8 +133,12 @@ function isInSample(
   { monitor, options: { sample, sampleBy } }: EventContext,
 ): boolean {
   if (sample === 1) return true;
-  const unit = sampleBy && row.has(sampleBy) ? digest(monitor, stringifyExact(valueOf(row, sampleBy))) : key;
-  return Buffer.from(unit, "base64url").readUInt32BE() < sample * 2 ** 32;
+  const unit = sampleBy && row.has(sampleBy) ? keyOf(monitor, stringifyExact(valueOf(row, sampleBy))) : key;
+  return isSampled(unit, sample);
+}
+
+export function isSampled(key: string, sample: number): boolean {
+  return Buffer.from(key, "base64url").readUInt32BE() < sample * 2 ** 32;
 }
 
 function valueOf(row: Row, column: string): unknown {
@@ -188,9 +196,9 @@ function canonical(value: unknown): string {
 }
 
 function shortId(id: string): string {
-  return Buffer.byteLength(JSON.stringify(id)) <= MAX_ID_BYTES ? id : `long-${digest("", id)}`;
+  return Buffer.byteLength(JSON.stringify(id)) <= MAX_ID_BYTES ? id : `long-${keyOf("", id)}`;
 }
 
-function digest(monitor: string, value: string): string {
+export function keyOf(monitor: string, value: string): string {
   return hash("sha256", `${monitor}/${value}`, "base64url").slice(0, 22);
 }

@@ -12,7 +12,7 @@ import { type EventBatch, newBatchId, sendBatch } from "../batch.ts";
 import { planOfMonitor, readDefinition, unknownMonitor } from "../definition.ts";
 import { optionsOf, windowStart } from "../options.ts";
 import { getMonitor } from "../state.ts";
-import { type Event, eventOf, requestIdOf } from "./event.ts";
+import { type Event, type EventContext, eventOf, requestIdOf } from "./event.ts";
 import { joinedLinesHint, monitorOfLogEntry, readEvents } from "./read-events.ts";
 
 const MAX_LISTED = 100;
@@ -35,7 +35,7 @@ interface AcceptedRequest {
 }
 
 /** A monitor's cached spec and its open batch of requests. It is replaced when the spec changes. */
-interface Receiver {
+export interface Receiver {
   spec: Spec;
   generated: string[];
   checkedAt: number;
@@ -54,17 +54,11 @@ export async function ingest(
   body: Uint8Array,
   messageId?: string,
 ): Promise<Receipt> {
-  const { spec, generated, requests } = await receiverOf(runtime, monitor);
-  const rows = readEvents(body, spec.columns);
+  const receiver = await receiverOf(runtime, monitor);
+  const rows = readEvents(body, receiver.spec.columns);
   let requestId: string | undefined;
   const context = {
-    monitor,
-    options: optionsOf(spec),
-    columns: spec.columns,
-    sliceBy: spec.slice_by ?? [],
-    generated,
-    redact: runtime.settings.redact,
-    now: runtime.clock.now(),
+    ...contextOf(runtime, monitor, receiver),
     requestId: (): string => (requestId ??= requestIdOf(body, rows, messageId)),
   };
   const take = (row: Row): Promise<Event | undefined> => eventOf(row, context);
@@ -72,7 +66,7 @@ export async function ingest(
   const read = await (context.redact ? pMap(rows, take, { concurrency: 64 }) : Promise.all(rows.map(take)));
   const events = read.filter((event) => event !== undefined);
   const sampledOut = rows.length - events.length;
-  await requests.add({ events, sampledOut, receivedAt: context.now });
+  await receiver.requests.add({ events, sampledOut, receivedAt: context.now });
 
   const hint = joinedLinesHint(body, rows);
   const malformed = read.flatMap((event, i) =>
@@ -83,20 +77,40 @@ export async function ingest(
   return { accepted: events.length, sampled_out: sampledOut, malformed: malformed.slice(0, MAX_LISTED) };
 }
 
-/**
- * Takes events from the topic. A refused message is logged and dropped: redelivering it would hold up other monitors.
- */
+export function contextOf(runtime: Runtime, monitor: string, { spec, generated }: Receiver): EventContext {
+  return {
+    monitor,
+    options: optionsOf(spec),
+    columns: spec.columns,
+    sliceBy: spec.slice_by ?? [],
+    generated,
+    redact: runtime.settings.redact,
+    now: runtime.clock.now(),
+    requestId: newBatchId,
+  };
+}
+
+/** Takes events from the topic. */
 export async function ingestMessage(runtime: Runtime, { data, attributes, id }: QueueMessage): Promise<void> {
   const monitor = attributes.monitor ?? monitorOfLogEntry(data);
+  await droppingRefused(runtime, monitor, () => ingest(runtime, monitor, data, id));
+}
+
+/** A refused message is logged and dropped: redelivering it would hold up other monitors. */
+export async function droppingRefused(
+  runtime: Runtime,
+  monitor: string,
+  take: () => Promise<unknown>,
+): Promise<void> {
   try {
-    await ingest(runtime, monitor, data, id);
+    await take();
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
+    if (!(error instanceof Refusal) || error.code === "overloaded") throw error;
     runtime.log("ERROR", "events refused", { monitor: monitor.slice(0, 100), code: error.code });
   }
 }
 
-async function receiverOf(runtime: Runtime, name: string): Promise<Receiver> {
+export async function receiverOf(runtime: Runtime, name: string): Promise<Receiver> {
   const known = runtime.state.get(receivers);
   const checkedAt = runtime.clock.now();
   if (checkedAt - (known.get(name)?.checkedAt ?? -Infinity) < runtime.profile.monitorSpecMaxAge)
@@ -123,7 +137,7 @@ function newReceiver(runtime: Runtime, monitor: string, spec: Spec): Omit<Receiv
     requests.length === expected || requests.at(-1)!.events.length >= MAX_BATCH.computed;
   const flush = (requests: AcceptedRequest[]): Promise<void> => {
     expected = Math.min(requests.length, runtime.profile.requestsPerEventBatch);
-    return send(runtime, monitor, plan, requests);
+    return sendEvents(runtime, monitor, plan, requests);
   };
   return {
     spec,
@@ -137,7 +151,7 @@ function keepingNoText(lastGood: Spec | undefined): Spec | undefined {
   return lastGood && { ...lastGood, monitor: { ...lastGood.monitor, store_text: false, keep_columns: [] } };
 }
 
-async function send(
+export async function sendEvents(
   runtime: Runtime,
   monitor: string,
   plan: Plan,

@@ -29,7 +29,7 @@ export function readEvents(body: Uint8Array, columns: ColumnMap | undefined): Ro
 }
 
 /** Counts a body's objects and arrays, and the items of an array of events, without parsing it. */
-function checkSize(text: string): void {
+export function checkSize(text: string): void {
   let [depth, containers, commas] = [0, 0, 0];
   let isInArray = false;
   for (let at = 0; at < text.length; at++) {

@@ -10,6 +10,7 @@ import type { BatchedEvent, CommittedBatch, EventBatch } from "../batch.ts";
 import { MONITOR_COLLECTIONS } from "../collections.ts";
 import { optionsOf } from "../options.ts";
 import { NO_EVENTS } from "../state.ts";
+import { publishEvaluations } from "../traces/evaluation-events.ts";
 import { writePart } from "../windows/parts.ts";
 import { limitSize } from "../windows/window.ts";
 import { outcomeWithoutText, rowWithoutText, totalsWithoutText } from "../windows/without-text.ts";
@@ -57,7 +58,10 @@ export async function commitEvents(
       data,
       fields: { monitor: batch.monitor },
     };
-    if (await store.commit([...claim.writes, document])) return store.flush?.();
+    if (await store.commit([...claim.writes, document])) {
+      await store.flush?.();
+      return publishEvaluations(runtime, plan, batch, scored);
+    }
     const left = await claimEvents(runtime, batch.id, claim.events);
     if (!left) return;
     claim = left;

@@ -6,7 +6,7 @@ import type { BatchedEvent } from "../batch.ts";
 import { MONITOR_COLLECTIONS } from "../collections.ts";
 
 /** A marker lasts as long as Pub/Sub can redeliver a message. */
-const MARKER_LIFE = 7 * DAY;
+export const MARKER_LIFE = 7 * DAY;
 /** What a marker holds in place of a fingerprint if it has none. It stands for any content. */
 const ANY = 1;
 

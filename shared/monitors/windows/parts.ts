@@ -27,7 +27,7 @@ function stem(time: number): string {
 
 export async function writePart(
   backend: Backend,
-  { monitor, spec, receivedAt }: EventBatch,
+  { monitor, spec, receivedAt }: Pick<EventBatch, "monitor" | "spec" | "receivedAt">,
   bytes: Uint8Array,
 ): Promise<string> {
   const folder = folderOf(monitor, optionsOf(spec).storeText);
@@ -36,7 +36,10 @@ export async function writePart(
   return name;
 }
 
-async function deleteParts(backend: Backend, names: Iterable<string> | AsyncIterable<string>): Promise<void> {
+export async function deleteParts(
+  backend: Backend,
+  names: Iterable<string> | AsyncIterable<string>,
+): Promise<void> {
   const work = backend.bucket(backend.buckets.work);
   await pMap(names, (name) => work.delete(name), { concurrency: 32 });
 }

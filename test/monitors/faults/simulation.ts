@@ -11,7 +11,7 @@ import { DAY, HOUR, isoTime, MINUTE } from "../../../shared/util/clock.ts";
 import { Refusal } from "../../../shared/util/errors.ts";
 import { type Faults, seededRandom, World } from "../../runs/faults/world.ts";
 
-const handlers = Object.assign(
+export const handlers = Object.assign(
   {},
   ...(["ingest", "scorer", "splitter", "sweeper"] as const).map((name) => handlersOf(name)),
 );
@@ -162,7 +162,7 @@ async function assertEachEventCountsOnce(
   }
 }
 
-function assertNoText({ backend, notifications }: World) {
+export function assertNoText({ backend, notifications }: World) {
   const objects = ["results", "work"].flatMap((name) => [...backend.bucket(name).objects.values()]);
   for (const { info, bytes } of objects) assert.ok(!bytes.includes("secret"), `${info.name} holds text`);
   const documents = [...backend.store.collections.values()].flatMap((collection) => [...collection.values()]);

@@ -1,0 +1,59 @@
+/** Decodes the body of an OTLP export request, which is protobuf or JSON, and may be gzipped. */
+import { gunzipSync } from "node:zlib";
+import { asBuffer } from "../../util/bytes.ts";
+import { Refusal } from "../../util/errors.ts";
+import { type Cells, isObject, parseOrUndefined } from "../../util/json.ts";
+import { MEGABYTE } from "../../util/limits.ts";
+import { checkSize } from "../ingest/read-events.ts";
+
+const MAX_UNPACKED_BYTES = 32 * MEGABYTE;
+/** A smaller body cannot have too many objects. */
+const UNCOUNTED_BYTES = 4 * MEGABYTE;
+
+export type Signal = "traces" | "logs";
+export type Encoding = "protobuf" | "json";
+
+export function encodingOf(contentType: string | undefined): Encoding {
+  return /^application\/json\b/i.test(contentType ?? "") ? "json" : "protobuf";
+}
+
+/** Goes by the first bytes and not by a header, since in the cloud the framework has unpacked the body already. */
+export function unpack(body: Uint8Array): Buffer {
+  if (body[0] !== 0x1f || body[1] !== 0x8b) return asBuffer(body);
+  try {
+    return gunzipSync(body, { maxOutputLength: MAX_UNPACKED_BYTES });
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw new Refusal("bad_request", "the body's gzip is damaged");
+    throw new Refusal(
+      "too_large",
+      `a request may have ${MAX_UNPACKED_BYTES / MEGABYTE} MB at most, unpacked`,
+    );
+  }
+}
+
+/** The request in its JSON form. */
+export async function decodeRequest(body: Uint8Array, signal: Signal, encoding: Encoding): Promise<Cells> {
+  const protobuf = encoding === "protobuf" && (await import("./protobuf.ts"));
+  const bytes = unpack(body);
+  if (bytes.length === 0) return {};
+  try {
+    return protobuf ? (protobuf.decode(signal, bytes) as Cells) : parseRequest(bytes, signal);
+  } catch (error) {
+    if (error instanceof Refusal) throw error;
+    throw new Refusal(
+      "bad_request",
+      `the body is not an OTLP request of ${signal} in ${encoding}; check Content-Type, and compress only with gzip`,
+    );
+  }
+}
+
+function parseRequest(bytes: Buffer, signal: Signal): Cells {
+  const text = bytes.toString();
+  if (bytes.length > UNCOUNTED_BYTES) checkSize(text);
+  const request = parseOrUndefined(text);
+  const list = signal === "traces" ? "resourceSpans" : "resourceLogs";
+  // Unknown keys must be ignored, but a body with no others is something else, and would vanish without a word.
+  if (isObject(request) && (Array.isArray(request[list]) || Object.keys(request).length === 0))
+    return request;
+  throw new SyntaxError(`there is no ${list}`);
+}

@@ -1,0 +1,80 @@
+import { gzipSync } from "node:zlib";
+import { expect, test, vi } from "vitest";
+import { decode, encode } from "../../../shared/monitors/traces/protobuf.ts";
+import { TOPICS } from "../../../shared/scoring/topics.ts";
+import { ROUTES } from "../../../shared/service/routes.ts";
+import { exportOf } from "../../support/otlp.ts";
+import { traced } from "./harness.ts";
+
+const [JSON_TYPE, PROTOBUF] = ["application/json", "application/x-protobuf"];
+const bytesOf = (request: object, type: string) =>
+  type.includes("json") ? Buffer.from(JSON.stringify(request)) : encode("traces", request);
+
+async function answerOf(response: Response, type: string) {
+  expect(response.headers.get("content-type")).toContain(type);
+  const bytes = Buffer.from(await response.arrayBuffer());
+  const body =
+    type === JSON_TYPE ? JSON.parse(String(bytes)) : decode(response.ok ? "response" : "status", bytes);
+  return [response.status, body];
+}
+
+test.each([JSON_TYPE, PROTOBUF])("each outcome has the protocol's answer in %s", async (type) => {
+  const bot = await traced();
+  const send = async (body: string | Uint8Array, path?: string) =>
+    answerOf(await bot.request(body, type, path), type);
+  const valid = (name: string) => bytesOf(exportOf(bot.turn(name)), type);
+  const status = (code: number, part: string) => ({ code, message: expect.stringContaining(part) });
+
+  expect(await send(valid("plain"))).toEqual([200, {}]);
+  expect(await send(gzipSync(valid("packed")))).toEqual([200, {}]);
+  expect(await send("")).toEqual([200, {}]);
+  expect(await send("anything", "bot/v1/metrics")).toEqual([200, {}]);
+  expect(await send(bytesOf(exportOf([...bot.turn("partly"), { name: "no ids" }]), type))).toMatchObject([
+    200,
+    { partialSuccess: { rejectedSpans: "1" } },
+  ]);
+  expect(await send(valid("cut").subarray(0, 200))).toEqual([400, status(3, "not an OTLP request")]);
+  expect(await send('{"response": "an event"}')).toEqual([400, status(3, "not an OTLP request")]);
+  expect(await send(gzipSync(valid("cut")).subarray(0, 99))).toEqual([400, status(3, "gzip is damaged")]);
+  expect(await send(valid("lost"), "nobody/v1/traces")).toEqual([404, status(5, "no monitor")]);
+  expect(await send(Buffer.alloc(33 << 20))).toEqual([413, status(3, "32 MB")]);
+  expect(await send(gzipSync(Buffer.alloc(33 << 20)))).toEqual([413, status(3, "unpacked")]);
+
+  vi.spyOn(bot.runtime.store, "commit").mockRejectedValueOnce(new Error("the store is down"));
+  expect(await send(valid("again"))).toEqual([503, status(14, "the request failed")]);
+  expect(await send(valid("again"))).toEqual([200, {}]);
+  expect((await bot.after(30)).events).toMatchObject({ scored: 4, failed: 0 });
+});
+
+test("a request of millions of empty messages is refused", async () => {
+  const bot = await traced();
+  expect((await bot.request(Buffer.alloc(9 << 20, "0a00", "hex"), PROTOBUF)).status).toBe(413);
+  expect((await bot.request(`{"resourceSpans": [${"{},".repeat(3e6)}{}]}`)).status).toBe(413);
+});
+
+test("the Collector's messages reach the monitor of their attribute, or else of each service", async () => {
+  const bot = await traced();
+  const deliver = (data: Uint8Array, attributes: Record<string, string>) =>
+    ROUTES[TOPICS.events]!.handle(bot.runtime, { data, attributes }, {});
+  const type = (signal: string) => ({
+    "ce-type": `org.opentelemetry.otlp.${signal}.v1`,
+    "content-type": "application/protobuf",
+  });
+  const mixed = ["other", "bot"].flatMap((service) => exportOf(bot.turn(service), service).resourceSpans);
+
+  await deliver(gzipSync(encode("traces", { resourceSpans: mixed })), type("traces"));
+  await deliver(encode("traces", exportOf(bot.turn("named"), "other")), {
+    ...type("traces"),
+    monitor: "bot",
+  });
+  await deliver(bytesOf(exportOf(bot.turn("json")), JSON_TYPE), {});
+  await deliver(Buffer.from("any"), type("metrics"));
+  await deliver(Buffer.from("damaged"), { ...type("logs"), monitor: "bot" });
+  expect((await bot.after(30)).events).toMatchObject({ scored: 3, failed: 0 });
+  expect(
+    bot.runtime.logs.filter(({ message }) => message === "events refused").map(({ fields }) => fields),
+  ).toEqual([
+    { monitor: "other", code: "not_found" },
+    { monitor: "bot", code: "bad_request" },
+  ]);
+});

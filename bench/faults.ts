@@ -1,12 +1,13 @@
-/** The fault simulations at length: `node bench/faults.ts [SCHEDULES] [runs|monitors]`. */
+/** The fault simulations at length: `node bench/faults.ts [SCHEDULES] [runs|monitors|traces]`. */
 import { simulateMonitor } from "../test/monitors/faults/simulation.ts";
+import { simulateTraces } from "../test/monitors/faults/traces.ts";
 import { simulate } from "../test/runs/faults/simulation.ts";
 
 const [, , count = "10000", only] = process.argv;
 const schedules = Number(count);
-const all = Object.entries({ runs: simulate, monitors: simulateMonitor });
+const all = Object.entries({ runs: simulate, monitors: simulateMonitor, traces: simulateTraces });
 const chosen = all.filter(([name]) => only === undefined || name === only);
-if (chosen.length === 0) throw new Error("Name `runs` or `monitors`, or leave it out for both.");
+if (chosen.length === 0) throw new Error("Name `runs`, `monitors` or `traces`, or leave it out for all.");
 
 for (const [name, play] of chosen) {
   const counts: Record<string, number> = {};

@@ -29,6 +29,7 @@ const BENCHMARKS: Record<string, string[]> = {
   "intervals.ts": [],
   "gates.ts": [],
   "monitor.ts": ["--rate", "200", "--seconds", "1"],
+  "otlp.ts": ["--rate", "500", "--seconds", "1"],
   "quota.ts": ["--minutes", "0.01", "--rows", "8", "--shares", "0.05"],
   "quota-simulated.ts": ["0.02"],
   "scale.ts": [data],

@@ -21,6 +21,8 @@ const PUMPED_PER_INSTANCE = 8;
 export interface DeploymentOptions {
   /** Processes of the scorer. More than one are fed by the pump. */
   scorers?: number;
+  /** The same for the ingest function. */
+  ingests?: number;
   /** For every function. */
   env?: Record<string, string>;
   /** Delivers by pulling, this many messages of a topic at once to each instance, in place of the emulator's push. */
@@ -31,7 +33,7 @@ export type Deployment = Awaited<ReturnType<typeof startDeployment>>;
 
 /** A fresh project on the emulators that `process.env` names. If it names none, they are started too. */
 export async function startDeployment(options: DeploymentOptions = {}) {
-  const { scorers = 1, pump = scorers > 1 ? PUMPED_PER_INSTANCE : 0 } = options;
+  const { scorers = 1, ingests = 1, pump = scorers * ingests > 1 ? PUMPED_PER_INSTANCE : 0 } = options;
   await using stack = new AsyncDisposableStack();
   if (!EMULATORS.every((name) => process.env[name])) {
     const emulators = await startEmulators();
@@ -65,7 +67,7 @@ export async function startDeployment(options: DeploymentOptions = {}) {
   };
 
   const instances = Object.keys(FUNCTIONS).flatMap((name) =>
-    Array.from({ length: name === "scorer" ? scorers : 1 }, () => new Instance(name, env)),
+    Array.from({ length: { scorer: scorers, ingest: ingests }[name] ?? 1 }, () => new Instance(name, env)),
   );
   const instancesOf = (name: string) => instances.filter((instance) => instance.name === name);
   for (const instance of instances) stack.defer(() => instance.kill());

@@ -20,6 +20,7 @@ const CHECKS: Record<string, string> = {
   "judge-replay": "judge-replay.ts",
   decisions: "decisions/check.py",
   neural: "neural/check.sh",
+  otlp: "otlp/check.ts",
   "vertex-requests": "vertex-requests.ts",
   "vertex-sdks": "vertex-sdks/check.ts",
 };

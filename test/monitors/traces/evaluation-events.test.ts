@@ -9,7 +9,7 @@ import { decode } from "../../../shared/monitors/traces/protobuf.ts";
 import { settingsOf } from "../../../shared/spec/settings.ts";
 import { KEY, traced } from "./harness.ts";
 
-const explained = { name: "explained", score: () => ({ explained: 0, explanation: "zebrasecret" }) };
+const explained = { name: "explained", score: () => ({ score: 0, explanation: "zebrasecret" }) };
 
 async function scoredWith(options: object, statuses: number[] = []) {
   const requests: any[] = [];

@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { closeTraces } from "../../../shared/monitors/traces/close.ts";
 import { MAX_BACKLOG } from "../../../shared/monitors/traces/receive.ts";
 import { traceId } from "../../support/otlp.ts";
@@ -93,7 +93,7 @@ test.each(["pieces", "fragments", "bytes"] as const)(
   "beyond the limit of %s, senders are told to wait",
   async (limit) => {
     const usual = MAX_BACKLOG[limit];
-    using _ = { [Symbol.dispose]: () => void (MAX_BACKLOG[limit] = usual) };
+    onTestFinished(() => void (MAX_BACKLOG[limit] = usual));
     MAX_BACKLOG[limit] = 1;
     const bot = await traced();
     await bot.export(bot.turn("a"));

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { createServer } from "node:http";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
 import { expect, test } from "vitest";
@@ -13,7 +13,7 @@ const explained = { name: "explained", score: () => ({ score: 0, explanation: "z
 
 async function scoredWith(options: object, statuses: number[] = []) {
   const requests: any[] = [];
-  const server = createServer(async (request, response) => {
+  async function take(request: IncomingMessage, response: ServerResponse) {
     const { resourceLogs } = decode("logs", await buffer(request)) as any;
     const records = resourceLogs[0].scopeLogs[0].logRecords.map((record: any) => ({
       ...record,
@@ -21,7 +21,8 @@ async function scoredWith(options: object, statuses: number[] = []) {
     }));
     requests.push({ url: request.url, headers: request.headers, records });
     response.writeHead(statuses.shift() ?? 200).end();
-  }).listen(0, "127.0.0.1");
+  }
+  const server = createServer((request, response) => void take(request, response)).listen(0, "127.0.0.1");
   await once(server, "listening");
   const bot = await traced(
     {},

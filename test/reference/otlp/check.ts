@@ -25,6 +25,7 @@ const PACKAGES = [
   "zod@4.7.4",
 ];
 const TURNS = 60;
+const ALERTS = [{ metric: "json_valid", baseline: 0.98 }];
 
 const pathOf = (name: string) => join(import.meta.dirname, name);
 const linesOf = (name: string): any[] =>
@@ -86,10 +87,15 @@ async function until<T>(what: string, look: () => Promise<T>) {
  * Gives the monitor what `send` sends, and returns its view and rows once it has counted so many traces in all. No
  * trace closes before all is sent, however slow the machine.
  */
-async function monitored(name: string, total: number, send: (url: string) => Promise<unknown>) {
+async function monitored(
+  name: string,
+  total: number,
+  alerts: object[],
+  send: (url: string) => Promise<unknown>,
+) {
   const url = `${serve.url}/v1/monitors/${name}`;
   const define = (quiet: string) => {
-    const monitor = { window: "1s", trace_quiet: quiet, alerts: [{ metric: "json_valid", baseline: 0.98 }] };
+    const monitor = { window: "1s", trace_quiet: quiet, alerts };
     serve.write(`inbox/monitors/${name}/evalweir.yaml`, [{ metrics: ["json_valid"], monitor }]);
   };
   define("5m");
@@ -106,7 +112,7 @@ async function monitored(name: string, total: number, send: (url: string) => Pro
 
 async function replay(file: string, requests: any[]) {
   const turns = linesOf("expected/traces.jsonl");
-  const { rows } = await monitored(file, turns.length, async (url) => {
+  const { rows } = await monitored(file, turns.length, [], async (url) => {
     for (const { path, headers, body_base64 } of [...requests, ...requests.toReversed()]) {
       const { "transfer-encoding": isChunked, ...rest } = headers;
       const bytes = new Blob([Buffer.from(body_base64, "base64")]);
@@ -130,7 +136,7 @@ async function replay(file: string, requests: any[]) {
     assert.equal(row.response, response, file);
     assert.deepEqual(
       row.predicted_trajectory,
-      tool_calls.map(({ tool_name, tool_input }: any) => ({ tool_name, tool_input })),
+      tool_calls.map(({ name, arguments: input }: any) => ({ tool_name: name, tool_input: input })),
       file,
     );
   }
@@ -147,9 +153,9 @@ async function goesBad(name: string, program: string, args: string[], env: Recor
       // Batches that end in the middle of a trace.
       OTEL_BSP_MAX_EXPORT_BATCH_SIZE: "7",
     });
-  const good = await monitored(name, TURNS / 2, runOrders(0, TURNS / 2));
+  const good = await monitored(name, TURNS / 2, ALERTS, runOrders(0, TURNS / 2));
   assert.deepEqual(good.view.alerts, [], name);
-  const { view, rows } = await monitored(name, TURNS, runOrders(TURNS / 2, TURNS));
+  const { view, rows } = await monitored(name, TURNS, ALERTS, runOrders(TURNS / 2, TURNS));
   assert.deepEqual([view.events.scored, view.events.failed, view.traces.late_spans], [TURNS, 0, 0], name);
   assert.deepEqual(
     view.alerts.map(({ kind, state }: any) => `${kind} ${state}`),

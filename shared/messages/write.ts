@@ -28,7 +28,7 @@ export function writeMessages(messages: readonly Message[]): Cells[] {
       cells.tool_calls = callsIn([message]).map((call) => ({
         id: call.id,
         name: call.name,
-        arguments: argumentsText(call),
+        arguments: typeof call.arguments === "string" ? call.arguments : argumentsText(call),
         freeform: call.freeform,
       }));
     written.push(cells);

@@ -43,7 +43,9 @@ export const OTLP: Format = {
   }),
 };
 export const TRACES_AMONG_ROWS = "these are traces, and an earlier file holds rows; run them separately";
-const OTLP_START = /^\s*(?:\[\s*|(?:\{\}\s*)+)?\{\s*"resource(?:Spans|Logs|Metrics)"\s*:/;
+/** Also behind a comment or a code fence, so that the refusal can name that. */
+const OTLP_START =
+  /^(?:(?:#|\/\/|```).*\r?\n){0,5}\s*(?:\[\s*|(?:\{\}\s*)+)?\{\s*"resource(?:Spans|Logs|Metrics)"\s*:/;
 
 const FORMATS: Format[] = [
   { extensions: ["parquet"], starts: /^PAR1[^\x20-\x7e]/, load: () => import("./parquet.ts") },

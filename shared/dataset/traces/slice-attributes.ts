@@ -14,6 +14,9 @@ const LEFT_OUT = new RegExp(
     String.raw`^llm\.(?!model_name$|provider$|system$|prompt_template\.version$)`,
     String.raw`^ai\.(?!model\.|telemetry\.|settings\.context\.)`,
     String.raw`^(?:gcp\.vertex\.agent\.|traceloop\.entity\.(?:in|out)put|metadata$|__proto__$)`,
+    String.raw`^(?:pydantic_ai|logfire)\.|^gen_ai\.aggregated_usage\.`,
+    // A producer's own name for what was said.
+    String.raw`(?:^|[._])(?:(?:in|out)put|prompt|completion|response|result|answer|question|query|message|content|text|argument|instruction)s?$`,
     // These often hold keys or personal data.
     String.raw`\.headers?(?:\.|$)|^url\.(?:full|query)$|^http\.(?:url|target)$|^db\.(?:statement|query)`,
   ].join("|"),

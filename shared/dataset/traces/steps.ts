@@ -35,8 +35,12 @@ export function completeSteps(
   for (const one of asked) times.set(askedFor.get(one) ?? one.call, one.time);
   const missing = asked.filter((one) => !askedFor.has(one)).map((one) => one.call);
 
-  const runs = tools.map((span) => ({ span, call: callOf(span) }));
-  const ranFor = match(runs, [...missing, ...seen, ...callsIn(reply)], [byId, byInput, byName]);
+  const runs = withoutRepeats(tools).map((span) => ({ span, call: callOf(span) }));
+  const ranFor = match(
+    runs,
+    [...missing, ...seen, ...callsIn(reply)],
+    [byId, byInput, byName, ({ id }) => id],
+  );
   const results = pairResults(steps);
   const spans = new Map<ToolCall, Span>();
   for (const run of runs) {
@@ -68,6 +72,16 @@ export function completeSteps(
   }
   addUntil(Infinity);
   return complete;
+}
+
+/** Two layers of instrumentation may each record a tool's run. Ids are reused, so the spans must also overlap. */
+function withoutRepeats(tools: Span[]): Span[] {
+  const ends = new Map<string, number>();
+  return tools.filter(({ name, callId, start, end }) => {
+    if (callId === undefined) return true;
+    const key = `${name} ${callId}`;
+    return (ends.get(key) ?? 0) <= (start + end) / 2 && ends.set(key, end);
+  });
 }
 
 /** Gives each item at most one of the calls, in order, by the first key that agrees. */

@@ -69,19 +69,25 @@ function addTurn(cells: Cells, trace: Trace, answering: Answering, root: Span | 
   const { call, agent } = answering;
   const error = call.error ?? agent?.error ?? root?.error;
   const sent = error === undefined ? inputMessages(call) : unlessFailed(() => inputMessages(call));
-  const { prompt } = lastTurnOf(sent ?? []);
+  const { prompt, history } = lastTurnOf(sent ?? []);
   // A model's prompt may be a template filled with passages, while the agent's is what the user wrote.
-  cells.prompt = (agent && promptText(agent)) ?? (prompt && unlessFailed(() => textOf(prompt.parts)));
-  cells.response = cells.predicted_trajectory = undefined;
-  if (sent) cells.messages = writeMessages(sent);
-  if (error !== undefined) throw loggedError(error);
-
-  const reply = outputMessages(call);
-  const { messages, steps } = withSteps(trace, answering, sent!, reply);
-  // A reply that cannot be an answer is left to fail where it is read from the messages, as in any log.
-  cells.response = jsonOf(unlessFailed(() => answerOf(lastTurnOf(reply).response)));
-  cells.predicted_trajectory = jsonOf(trajectoryCells([...steps, ...reply]));
-  cells.messages = writeMessages([...messages, ...reply]);
+  const asked = agent && promptText(agent);
+  const wasEarlier = history.some(
+    ({ role, parts }) => role === "user" && unlessFailed(() => textOf(parts)) === asked,
+  );
+  cells.prompt = (wasEarlier ? undefined : asked) ?? (prompt && unlessFailed(() => textOf(prompt.parts)));
+  let known = sent;
+  try {
+    if (error !== undefined) throw loggedError(error);
+    const reply = outputMessages(call);
+    const { messages, steps } = withSteps(trace, answering, sent!, reply);
+    // A reply that cannot be an answer is left to fail where it is read from the messages, as in any log.
+    cells.response = jsonOf(unlessFailed(() => answerOf(lastTurnOf(reply).response)));
+    cells.predicted_trajectory = jsonOf(trajectoryCells([...steps, ...reply]));
+    known = [...messages, ...reply];
+  } finally {
+    cells.messages = known && writeMessages(known);
+  }
 }
 
 /** The documents of every search, each once. A reranker's choice takes the place of what was found before it. */

@@ -58,6 +58,7 @@ test("logs in a file of their own give their spans the text", async () => {
 test.each([
   [[`${jsonl([WHOLE])}${JSON.stringify(WHOLE).slice(0, 500)}`], /line 2: .*cut short/],
   [[`${JSON.stringify(WHOLE).slice(0, 500)}\n${LINES}`], /not valid JSON/],
+  [[`# exported today\n${LINES}`], /line 1: .*remove any comment/],
   [[LINES, '{"response": "a"}'], /no OTLP request/],
   [['{"response": "a"}', LINES], /these are traces/],
   [[jsonl([request([span(1, 0, [0, 1], {})])])], /no model call is in the 1 trace/],

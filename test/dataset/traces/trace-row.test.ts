@@ -180,3 +180,30 @@ test("ids may be in base64, parents may form a circle, and a request may be anyt
   ).toBe(1);
   expect(spansOf({ resourceSpans: [null, { scopeSpans: 3 }] }).spans).toEqual([]);
 });
+
+test("a tool that two layers recorded, or that has another name in its span, counts once", () => {
+  const run = (id: number, name: string) =>
+    span(id, 1, [2, 3], { ...tool(name, "{}"), "gen_ai.tool.call.id": "c" });
+  const last = span(5, 1, [4, 5], chat([said("user", "Hi"), asks("a", {}), RETURNS], "Done"));
+  const handOver = span(4, 1, [3, 4], { "openinference.span.kind": "TOOL" });
+  expect(toolsOf(cellsOf([ROOT, run(2, "a"), run(3, "a"), handOver, last]))).toEqual(["a"]);
+  expect(toolsOf(cellsOf([ROOT, run(2, "server.a"), last]))).toEqual(["a"]);
+});
+
+test("the first prompt of an agent is not paired with a later turn's answer", () => {
+  const cells = cellsOf([
+    span(1, 0, [0, 9], chat("One", "2", { "gen_ai.operation.name": "invoke_agent" })),
+    span(2, 1, [1, 2], chat([said("user", "One"), said("assistant", "1"), said("user", "Two")], "2")),
+  ]);
+  expect(cells).toMatchObject({ prompt: "Two", response: "2" });
+});
+
+test("attributes hold no text of the conversation, and no header", () => {
+  const own = {
+    final_result: "b",
+    "app.user_query": "a",
+    "http.request.header.cookie": "c",
+    "app.tier": "free",
+  };
+  expect(cellsOf([span(1, 0, [0, 1], chat("a", "b", own))]).attributes).toEqual({ "app.tier": "free" });
+});

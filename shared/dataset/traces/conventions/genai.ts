@@ -19,7 +19,7 @@ const KINDS = new Map<unknown, SpanKind>([
 export const genai: Convention = {
   name: "genai",
   capture:
-    "set OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY (in older packages `true`, and export the logs too)",
+    "set OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY (in older packages `true`, and export the logs too), or the framework's own setting",
 
   kindOf(attributes) {
     const operation = attributes.get("gen_ai.operation.name");

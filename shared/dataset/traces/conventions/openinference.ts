@@ -23,6 +23,9 @@ export const openinference: Convention = {
 
   kindOf(attributes) {
     const kind = textIn(attributes, "openinference.span.kind");
+    // A hand-over between agents has this kind too, but no tool runs in it. The model's call records it.
+    if (kind === "TOOL" && !["tool.name", "input.value", "output.value"].some((key) => attributes.has(key)))
+      return "other";
     if (kind) return KINDS.get(kind.toUpperCase()) ?? "other";
     // The SDK may have dropped the kind from a long conversation.
     const isModel = attributes.has("llm.model_name") || attributes.has("llm.input_messages.0.message.role");

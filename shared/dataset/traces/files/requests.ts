@@ -11,7 +11,8 @@ const MAX_LINE_BYTES = 4 * MEGABYTE;
 /** The largest request that OTLP recommends, so no span is larger. */
 const MAX_SPAN_BYTES = 64 * MEGABYTE;
 const SIGNAL = /^resource(?:Spans|Logs|Metrics)$/;
-const NO_REQUEST = "this is no OTLP request; keep traces and other rows in separate files";
+const NO_REQUEST =
+  "this is no OTLP request; remove any comment or code fence, and keep other rows out of the traces";
 const DAMAGED = "this is not valid JSON; the file may be cut short or still being written, so copy it again";
 
 /** A damaged request refuses the file, since nothing tells which traces have lost spans. */

@@ -82,7 +82,7 @@ function readSpan(given: Cells, trace: string, id: string, resource: Attributes)
   const attributes = attributesOf(given.attributes);
   const parent = hexId(given.parentSpanId, 16);
   const conversation = textIn(attributes, ...CONVERSATION_KEYS);
-  const [convention, kind] = classify(attributes);
+  const [convention, kind] = classify(attributes, typeof given.name === "string" ? given.name : "");
   if (!convention && parent && !conversation && OUTGOING.has(given.kind)) return undefined;
 
   const events = objectsIn(given.events);
@@ -117,7 +117,7 @@ function readSpan(given: Cells, trace: string, id: string, resource: Attributes)
       "ai.toolCall.name",
       "traceloop.entity.name",
     );
-    span.name ??= String(given.name).replace(/^execute_tool /, "");
+    span.name ??= typeof given.name === "string" ? given.name.replace(/^execute_tool /, "") : undefined;
     span.callId = textIn(attributes, "gen_ai.tool.call.id", "ai.toolCall.id", "tool.id");
   } else {
     span.callId = textIn(attributes, "gen_ai.response.id");
@@ -127,9 +127,9 @@ function readSpan(given: Cells, trace: string, id: string, resource: Attributes)
   return span;
 }
 
-function classify(attributes: Attributes): [Convention | undefined, SpanKind] {
+function classify(attributes: Attributes, name: string): [Convention | undefined, SpanKind] {
   for (const convention of CONVENTIONS) {
-    const kind = convention.kindOf(attributes);
+    const kind = convention.kindOf(attributes, name);
     if (kind) return [convention, kind];
   }
   return [undefined, "other"];
@@ -147,7 +147,7 @@ function readRecord(given: Cells): Span | undefined {
 }
 
 function contentOfEvent({ name, attributes }: Cells): Content | undefined {
-  return eventContent(String(name), attributesOf(attributes), undefined);
+  return typeof name === "string" ? eventContent(name, attributesOf(attributes), undefined) : undefined;
 }
 
 /** The content of a span's events, which are in order. Each holds one message, or all of them. */

@@ -185,7 +185,13 @@ test("a tool that two layers recorded, or that has another name in its span, cou
   const run = (id: number, name: string) =>
     span(id, 1, [2, 3], { ...tool(name, "{}"), "gen_ai.tool.call.id": "c" });
   const last = span(5, 1, [4, 5], chat([said("user", "Hi"), asks("a", {}), RETURNS], "Done"));
-  const handOver = span(4, 1, [3, 4], { "openinference.span.kind": "TOOL" });
+  const handOver = span(
+    4,
+    1,
+    [3, 4],
+    { "openinference.span.kind": "TOOL", "input.value": "A" },
+    { name: "handoff to B" },
+  );
   expect(toolsOf(cellsOf([ROOT, run(2, "a"), run(3, "a"), handOver, last]))).toEqual(["a"]);
   expect(toolsOf(cellsOf([ROOT, run(2, "server.a"), last]))).toEqual(["a"]);
 });

@@ -7,7 +7,7 @@ export interface Convention {
   /** What to do if the text was not captured. */
   capture: string;
   /** Undefined for a span that is not this convention's. */
-  kindOf(attributes: Attributes): SpanKind | undefined;
+  kindOf(attributes: Attributes, name: string): SpanKind | undefined;
   contentOf(attributes: Attributes, kind: SpanKind): Content;
   /** True if messages are spread over many attributes, so that the SDK's limit on attributes can drop some. */
   isFlattened?: true;

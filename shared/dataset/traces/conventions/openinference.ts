@@ -21,11 +21,10 @@ export const openinference: Convention = {
     "unset OPENINFERENCE_HIDE_INPUTS, OPENINFERENCE_HIDE_OUTPUTS and the other OPENINFERENCE_HIDE_ variables",
   isFlattened: true,
 
-  kindOf(attributes) {
+  kindOf(attributes, name) {
     const kind = textIn(attributes, "openinference.span.kind");
     // A hand-over between agents has this kind too, but no tool runs in it. The model's call records it.
-    if (kind === "TOOL" && !["tool.name", "input.value", "output.value"].some((key) => attributes.has(key)))
-      return "other";
+    if (kind === "TOOL" && /^handoff(?: to |$)/.test(name) && !attributes.has("tool.name")) return "other";
     if (kind) return KINDS.get(kind.toUpperCase()) ?? "other";
     // The SDK may have dropped the kind from a long conversation.
     const isModel = attributes.has("llm.model_name") || attributes.has("llm.input_messages.0.message.role");

@@ -1,5 +1,10 @@
 /** The library's `CustomMetric` class. */
-import { type CustomMetricDefinition, type CustomScore, versionOf } from "../metrics/custom.ts";
+import {
+  type CustomContext,
+  type CustomMetricDefinition,
+  type CustomScore,
+  versionOf,
+} from "../metrics/custom.ts";
 import type { Direction } from "../metrics/metric.ts";
 import { Refusal } from "../util/errors.ts";
 import { isObject } from "../util/json.ts";
@@ -9,7 +14,7 @@ type Returned = CustomScore | Record<string, unknown>;
 
 export interface CustomMetricOptions extends Omit<CustomMetricDefinition, "score"> {
   /** Returns a score, or an object that has it under the metric's name or `score`, beside more columns. */
-  metricFunction: (row: TableRow) => Returned | Promise<Returned>;
+  metricFunction: (row: TableRow, context: CustomContext) => Returned | Promise<Returned>;
 }
 
 /** Your own function as a metric, for a task or for the `metrics` of a settings module. */
@@ -19,6 +24,8 @@ export class CustomMetric implements CustomMetricDefinition {
   readonly range?: readonly [number, number];
   readonly better?: Direction;
   readonly inputs?: readonly string[];
+  readonly options?: Record<string, unknown>;
+  readonly usesJudge?: boolean;
   readonly concurrency?: number;
   readonly timeoutSeconds?: number;
   readonly #metricFunction: CustomMetricOptions["metricFunction"];
@@ -36,8 +43,8 @@ export class CustomMetric implements CustomMetricDefinition {
     this.#metricFunction = metricFunction;
   }
 
-  async score(row: TableRow): Promise<CustomScore> {
-    const returned: unknown = await this.#metricFunction(row);
+  async score(row: TableRow, context: CustomContext): Promise<CustomScore> {
+    const returned: unknown = await this.#metricFunction(row, context);
     if (!isObject(returned) || !Object.hasOwn(returned, this.name)) return returned as CustomScore;
     const { [this.name]: score, ...columns } = returned;
     return { ...columns, score } as CustomScore;

@@ -4,6 +4,7 @@
 import "./node-version.ts";
 
 export { Refusal, RowFailure } from "../util/errors.ts";
+export type { CustomContext } from "../metrics/custom.ts";
 export type { CustomModel } from "../models/settings.ts";
 export type { Summary } from "../results/summary.ts";
 export type { Comparison } from "../results/compare/comparison.ts";

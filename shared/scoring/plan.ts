@@ -38,7 +38,8 @@ export function planOf(spec: Spec, settings: Settings): Plan {
   }
   const inference = planInference(spec);
   const kinds = new Set(metrics.map(({ metric }) => metric.kind));
-  if (inference?.models.length) kinds.add("model");
+  const asksJudge = metrics.some(({ metric }) => metric.kind === "custom" && metric.plannedCalls);
+  if (inference?.models.length || asksJudge) kinds.add("model");
   refuseMisspeltColumns(
     spec,
     metrics.map(({ metric }) => metric),

@@ -5,7 +5,11 @@ import { customMetric, type CustomMetricDefinition } from "../../shared/metrics/
 import type { AsyncMetric, Services } from "../../shared/metrics/metric.ts";
 import { RowFailure } from "../../shared/util/errors.ts";
 
-function create(score: (row: any) => any, more: Partial<CustomMetricDefinition> = {}, options = {}) {
+function create(
+  score: (row: any, context: any) => any,
+  more: Partial<CustomMetricDefinition> = {},
+  options = {},
+) {
   const definition = customMetric({ name: "mine", score, ...more });
   return definition.create(definition.options.parse(options), {
     name: "mine",
@@ -121,4 +125,23 @@ test("the signature is the version, or else follows the source", () => {
   expect(create(() => 1, { version: 2 }).signature).toEqual({ version: 2 });
   expect(create(() => 1).signature).toEqual(create(() => 1).signature);
   expect(create(() => 1).signature).not.toEqual(create(() => 2).signature);
+});
+
+test("waiting for the judge does not count against the time limit, but the code's own time does", async () => {
+  vi.useFakeTimers();
+  const sleep = (seconds: number) => new Promise((resolve) => setTimeout(resolve, seconds * 1000));
+  const services = { signal: new AbortController().signal, models: { ask: () => sleep(500) } } as Services;
+  const working = (seconds: number) =>
+    create(
+      async (_row: unknown, { judge }: any) => {
+        await sleep(seconds);
+        await Promise.all([judge("One?"), judge("Two?")]);
+        await sleep(seconds);
+        return 1;
+      },
+      { usesJudge: true },
+    ).score(new Row({}), services);
+  const outcomes = Promise.allSettled([working(25), working(35)]);
+  await vi.advanceTimersByTimeAsync(1000_000);
+  expect(await outcomes).toMatchObject([{ value: { score: 1 } }, { reason: { code: "timed_out" } }]);
 });

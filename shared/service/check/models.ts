@@ -93,7 +93,7 @@ async function probesOf(runtime: Runtime, plan: Plan): Promise<{ probes: Probe[]
   if (inference?.models.length)
     await record("generation", (services) => inference.fill(madeUpRow(inference.inputs), services));
   for (const { name, metric } of metrics) {
-    if (metric.kind === "model") {
+    if (metric.kind === "model" || (metric.kind === "custom" && metric.plannedCalls)) {
       const row = madeUpRow([...metric.inputs, ...(metric.eitherInput ?? [])]);
       await record(name, (services) => metric.score(row, services));
     } else if (metric.kind === "neural") {

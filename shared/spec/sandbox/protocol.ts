@@ -1,5 +1,6 @@
 /** The messages between a sandbox and the process that started it. */
 import type { Cause } from "../../util/errors.ts";
+import type { JudgeRequest } from "../../metrics/custom-judge.ts";
 import type { MetricResult } from "../../metrics/metric.ts";
 
 export interface SandboxSetup {
@@ -19,12 +20,24 @@ export interface Call {
   /** The columns that fail the row once they are read. */
   unreadable: [column: string, Cause][];
   timeoutSeconds: number;
+  options: Record<string, unknown>;
 }
+
+/** A question that a call puts to the judge. The parent asks it, since it holds the run's model session. */
+export interface Ask {
+  /** From 1. */
+  ask: number;
+  call: number;
+  question: string;
+  request: JudgeRequest | undefined;
+}
+
+export type Reply = { ask: number; answer: unknown } | { ask: number; failure: Cause };
 
 export type Answer = { id: number; result: MetricResult } | { id: number; failure: Cause };
 
-/** The first message names the module that was loaded. Each later one is a list of answers. */
-export type Report = { moduleHash: string } | Answer[];
+/** The first message names the module that was loaded. Each later one is a list of answers, or a question. */
+export type Report = { moduleHash: string } | Answer[] | Ask;
 
 /** What the watchdog writes to `VERDICT_FD` before it kills the sandbox. */
 export interface Verdict {

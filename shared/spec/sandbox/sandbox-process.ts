@@ -3,11 +3,12 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import { extname } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { Worker } from "node:worker_threads";
+import type { AskJudge } from "../../metrics/custom-judge.ts";
 import { callHere } from "../../metrics/custom.ts";
 import { Batcher } from "../../util/batcher.ts";
 import { causeOf, messageOf, RowFailure } from "../../util/errors.ts";
 import { importSettingsModule } from "../settings.ts";
-import { type Answer, type Call, PULSE, type Report, type SandboxSetup } from "./protocol.ts";
+import { type Answer, type Call, PULSE, type Reply, type Report, type SandboxSetup } from "./protocol.ts";
 import type { WatchdogSetup } from "./watchdog.ts";
 
 const BEAT_MS = 250;
@@ -36,7 +37,26 @@ const escapes = new AsyncLocalStorage<(error: unknown) => void>();
 for (const event of ["uncaughtException", "unhandledRejection"])
   process.on(event, (error: unknown) => (escapes.getStore() ?? console.error)(error));
 
-async function answerTo({ id, metric, cells, unreadable, timeoutSeconds }: Call): Promise<Answer> {
+const replies = new Map<number, PromiseWithResolvers<unknown>>();
+let lastAsk = 0;
+
+function judgeFor(call: number): AskJudge {
+  return async (question, request) => {
+    const [ask, reply] = [++lastAsk, Promise.withResolvers()];
+    report({ ask, call, question, request });
+    replies.set(ask, reply);
+    return reply.promise;
+  };
+}
+
+function onReply(reply: Reply): void {
+  const asker = replies.get(reply.ask)!;
+  replies.delete(reply.ask);
+  if ("failure" in reply) asker.reject(new RowFailure(reply.failure.code, reply.failure.message));
+  else asker.resolve(reply.answer);
+}
+
+async function answerTo({ id, metric, cells, unreadable, timeoutSeconds, options }: Call): Promise<Answer> {
   for (const [column, { code, message }] of unreadable) {
     const get = (): never => {
       throw new RowFailure(code, message);
@@ -49,7 +69,9 @@ async function answerTo({ id, metric, cells, unreadable, timeoutSeconds }: Call)
     stray.reject(new RowFailure("poisonous_row", `an error was not handled: ${messageOf(error)}`));
   beat();
   Atomics.store(pulse, PULSE.call, id);
-  const scoring = escapes.run(onEscape, () => callHere(definition, cells, { timeoutSeconds }));
+  const scoring = escapes.run(onEscape, () =>
+    callHere(definition, cells, { timeoutSeconds, options, judge: judgeFor(id) }),
+  );
   Atomics.store(pulse, PULSE.call, 0);
   try {
     // A stray rejection is reported only after the promises that are ready have run.
@@ -63,7 +85,8 @@ async function answerTo({ id, metric, cells, unreadable, timeoutSeconds }: Call)
 }
 
 const answers = new Batcher<Answer>(async (ready) => report(ready));
-process.on("message", (calls: Call[]) => {
-  for (const call of calls) void answerTo(call).then((answer) => answers.add(answer));
+process.on("message", (message: Call[] | Reply) => {
+  if (!Array.isArray(message)) return onReply(message);
+  for (const call of message) void answerTo(call).then((answer) => answers.add(answer));
 });
 report({ moduleHash });

@@ -6,10 +6,19 @@ import { type ChildProcess, fork } from "node:child_process";
 import type { Socket } from "node:net";
 import { extname } from "node:path";
 import { fileURLToPath } from "node:url";
+import type { AskJudge } from "../../metrics/custom-judge.ts";
 import type { MetricResult } from "../../metrics/metric.ts";
 import { Batcher } from "../../util/batcher.ts";
-import { Refusal, RowFailure } from "../../util/errors.ts";
-import { type Call, type Report, type SandboxSetup, type Verdict, VERDICT_FD } from "./protocol.ts";
+import { causeOf, messageOf, Refusal, RowFailure } from "../../util/errors.ts";
+import {
+  type Ask,
+  type Call,
+  type Reply,
+  type Report,
+  type SandboxSetup,
+  type Verdict,
+  VERDICT_FD,
+} from "./protocol.ts";
 
 const ENTRY = fileURLToPath(new URL(`./sandbox-process${extname(import.meta.filename)}`, import.meta.url));
 /** Room for the module itself, so that the watchdog acts before V8 does. */
@@ -22,7 +31,7 @@ export class Sandbox {
   isAlive = true;
   readonly #child: ChildProcess;
   readonly #verdicts: Socket;
-  readonly #pending = new Map<number, PromiseWithResolvers<MetricResult>>();
+  readonly #pending = new Map<number, PromiseWithResolvers<MetricResult> & { judge: AskJudge }>();
   readonly #ready = Promise.withResolvers<void>();
   readonly #outgoing = new Batcher<Call>(async (calls) => {
     await this.#ready.promise;
@@ -50,6 +59,7 @@ export class Sandbox {
     });
     this.#child.on("message", (report: Report) => {
       if (Array.isArray(report)) return this.#onAnswers(report);
+      if ("ask" in report) return void this.#onAsk(report);
       this.#hasLoaded = true;
       if (report.moduleHash === moduleHash) return this.#ready.resolve();
       const message = `${setup.module} has changed since it was loaded; start evalweir again`;
@@ -62,10 +72,10 @@ export class Sandbox {
     return this.#pending.size;
   }
 
-  call(call: Omit<Call, "id">): Promise<MetricResult> {
+  call(call: Omit<Call, "id">, judge: AskJudge): Promise<MetricResult> {
     const id = ++this.#lastId;
     const answer = Promise.withResolvers<MetricResult>();
-    this.#pending.set(id, answer);
+    this.#pending.set(id, { ...answer, judge });
     if (this.load === 1) this.#keepParentAlive(true);
     this.#outgoing.add({ ...call, id }).catch(answer.reject);
     return answer.promise;
@@ -74,6 +84,22 @@ export class Sandbox {
   close(): void {
     this.isAlive = false;
     this.#child.kill("SIGKILL");
+  }
+
+  async #onAsk({ ask, call, question, request }: Ask): Promise<void> {
+    const send = (reply: Reply): void => void this.#child.send(reply, () => {});
+    try {
+      const caller = this.#pending.get(call);
+      if (!caller) throw new RowFailure("metric_error", "the row already has its outcome");
+      send({ ask, answer: await caller.judge(question, request) });
+    } catch (error) {
+      // `withJudge` keeps any other error, and throws it in place of the row's outcome.
+      send({
+        ask,
+        failure:
+          error instanceof RowFailure ? causeOf(error) : { code: "not_run", message: messageOf(error) },
+      });
+    }
   }
 
   #onAnswers(answers: Extract<Report, unknown[]>): void {

@@ -1,6 +1,7 @@
 /** Shares sandboxes among runs and monitors, and finds the row that killed one. */
 import pLimit from "p-limit";
 import pTimeout from "p-timeout";
+import type { AskJudge } from "../../metrics/custom-judge.ts";
 import type { CallOptions } from "../../metrics/custom.ts";
 import type { MetricResult } from "../../metrics/metric.ts";
 import { causeOf, RowFailure } from "../../util/errors.ts";
@@ -24,14 +25,14 @@ export class Sandboxes {
   call(
     metric: string,
     cells: Call["cells"],
-    { timeoutSeconds, signal, account }: CallOptions,
+    { timeoutSeconds, signal, account, options, judge }: CallOptions,
   ): Promise<MetricResult> {
-    const call = { metric, cells, unreadable: unreadableIn(cells), timeoutSeconds };
+    const call = { metric, cells, unreadable: unreadableIn(cells), timeoutSeconds, options };
     const answer = this.#sandboxFor(account)
-      .call(call)
+      .call(call, judge)
       .catch((error: unknown) => {
         if (!(error instanceof SandboxDied)) throw error;
-        return this.#oneAtATime(() => this.#callAlone(call, signal));
+        return this.#oneAtATime(() => this.#callAlone(call, judge, signal));
       });
     // The sandbox keeps the time, since a row may wait there behind one that blocks it.
     return pTimeout(answer, { milliseconds: Infinity, signal });
@@ -49,11 +50,15 @@ export class Sandboxes {
     return sandbox;
   }
 
-  async #callAlone(call: Omit<Call, "id">, signal: AbortSignal | undefined): Promise<MetricResult> {
+  async #callAlone(
+    call: Omit<Call, "id">,
+    judge: AskJudge,
+    signal: AbortSignal | undefined,
+  ): Promise<MetricResult> {
     try {
       signal?.throwIfAborted();
       if (!this.#quarantine?.isAlive) this.#quarantine = this.#open();
-      return await this.#quarantine.call(call);
+      return await this.#quarantine.call(call, judge);
     } catch (error) {
       throw error instanceof SandboxDied ? new RowFailure("poisonous_row", error.message) : error;
     } finally {

@@ -19,6 +19,8 @@ import {
   monitorAt,
   PATIENTLY,
   requestRun,
+  REWORDED,
+  UNCHANGED,
   writeReleasedHome,
 } from "./released-home.ts";
 
@@ -56,8 +58,8 @@ function withLists(result: any) {
 }
 
 test("every run is listed as it was", async () => {
-  // Those in `finished` and `interrupted`, and the blocked, the dropped and the requested one.
-  expect(home.list).toHaveLength(FINISHED_FILES.length + INTERRUPTED_FILES.length + 3);
+  // Those in `finished` and `interrupted`, and the reworded, the blocked, the dropped and the requested one.
+  expect(home.list).toHaveLength(FINISHED_FILES.length + INTERRUPTED_FILES.length + 4);
   expect(await home.json(["runs"])).toMatchObject(home.list);
   expect((await home.cli(["runs"])).stdout.match(/interrupted/g)).toHaveLength(INTERRUPTED_FILES.length);
 });
@@ -95,6 +97,19 @@ describe.each(FINISHED_FILES)("the finished run of %s", (file) => {
     for (const [metric, { scored }] of Object.entries<any>(released.summary.statistics))
       expect(candidates[0].metrics[metric], metric).toMatchObject({ pairs: scored, difference: 0 });
   });
+});
+
+test("a run of reworded judges opens whole, and its repeat pays for those alone, under new signatures", async () => {
+  const { summary } = home.reworded;
+  expect(await home.json(["runs", summary.run.id])).toMatchObject(summary);
+  const today = await home.paying(() => home.evaluate(["every-judge.jsonl"]));
+  expect(today.prompts, "calls, of which one checks a judge's version").toHaveLength(3 * REWORDED.length + 1);
+  const isKept = (name: string) =>
+    today.summary.statistics[name].signature === summary.statistics[name].signature;
+  expect(Object.keys(summary.statistics).filter(isKept)).toEqual(UNCHANGED);
+  const { candidates } = await home.json(["compare", summary.run.id, today.summary.run.id]);
+  const compared = Object.entries<any>(candidates[0].metrics).filter(([, { pairs }]) => pairs > 0);
+  expect(compared.map(([name]) => name)).toEqual(UNCHANGED);
 });
 
 test.each(INTERRUPTED_FILES)(

@@ -20,7 +20,21 @@ const COMPUTED = {
   slice_by: ["group"],
   experiment: "upgrade",
 };
-const JUDGED = { metrics: ["fluency", "groundedness", "rouge_1"], judge: { rpm: 60_000 } };
+/** Judges whose prompts are those of the release. The second is shown the context. */
+const JUDGED = { metrics: ["fluency", "text_quality", "rouge_1"], judge: { rpm: 60_000 } };
+/** The judges whose prompts have changed since the release, as CHANGELOG.md says. */
+export const REWORDED = ["groundedness", "instruction_following", "question_answering_quality"];
+export const UNCHANGED = [
+  "coherence",
+  "fluency",
+  "safety",
+  "verbosity",
+  "text_quality",
+  "summarization_quality",
+  "multi_turn_chat_quality",
+  "multi_turn_safety",
+  "rubric",
+];
 
 /** A judge sees the tag and the id in each row's prompt, so no two files share a reply. */
 function rowsOf(tag: string, count = 40) {
@@ -227,6 +241,9 @@ export async function writeReleasedHome(cleanUp: CleanUp) {
 
   const finished: Record<string, Awaited<ReturnType<typeof finish>>> = {};
   for (const file of FINISHED_FILES) finished[file] = await finish(file);
+  const talks = rowsOf("every-judge", 3).map((row) => ({ ...row, history: "user: Hello" }));
+  const everyJudge = { metrics: [...UNCHANGED, ...REWORDED], judge: { ...JUDGED.judge, samples: 1 } };
+  const reworded = await space.evaluate([write("every-judge.jsonl", jsonl(talks), everyJudge)], released);
   const blocked = await failSomeRows();
   const { latest, requested, monitor } = await serve();
   const interrupted: Record<string, Awaited<ReturnType<typeof interrupt>>> = {};
@@ -245,6 +262,7 @@ export async function writeReleasedHome(cleanUp: CleanUp) {
     paying,
     finished,
     exports,
+    reworded,
     blocked,
     interrupted,
     latest,

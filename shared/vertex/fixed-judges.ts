@@ -1,4 +1,5 @@
 /** The judges whose prompts Vertex AI keeps on its server, as prebuilt metrics or criteria of evalweir's own. */
+import { ANY_ENDING } from "../metrics/judge/agent-log.ts";
 import { qualities, type Quality } from "../metrics/judge/qualities.ts";
 
 export interface FixedJudge extends Pick<
@@ -39,6 +40,27 @@ export const CORRECTNESS: FixedJudge = {
     1: "Correct: it gives that answer, and says nothing against it.",
     0: "Wrong or incomplete.",
   },
+};
+
+export const TRAJECTORY_QUALITY = {
+  scores: [0, 0.25, 0.5, 0.75, 1],
+  template: `# Task
+You are reviewing the path that an AI assistant took through a conversation, and not whether it reached the goal. ${ANY_ENDING}
+
+# Criteria
+Order: Each step comes after those that it depends on.
+Economy: No step or question is needless or repeated.
+Recovery: It notices errors and unexpected results, and changes course.
+
+# Rating rubric
+1: Meets every criterion.
+0.75: One small lapse.
+0.5: Several small lapses, or one that cost the user a turn.
+0.25: A serious lapse, such as acting before a needed check, or ignoring an error.
+0: Aimless or stuck in a loop, or it takes no step where one is needed.
+
+# Conversation
+{conversation}`,
 };
 
 export const FIXED_JUDGES: Record<string, FixedJudge> = {

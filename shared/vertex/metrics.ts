@@ -1,7 +1,7 @@
 /** Translates the `Metric` message, which `evaluateDataset` and the `metrics` form of `evaluateInstances` share. */
 import type { MetricEntry } from "../spec/spec.ts";
 import { invalid, unimplemented } from "./errors.ts";
-import { CORRECTNESS, qualityOf } from "./fixed-judges.ts";
+import { CORRECTNESS, qualityOf, TRAJECTORY_QUALITY } from "./fixed-judges.ts";
 import { enumName, ProtoMessage } from "./proto-message.ts";
 import * as specs from "./metric-specs.ts";
 
@@ -20,6 +20,12 @@ const PREDEFINED = new Map([
   ["multi_turn_text_quality", textQuality],
   ["grounding", specs.named("groundedness")],
   ["hallucination", specs.named("groundedness")],
+  ["multi_turn_task_success", specs.named("task_success")],
+  ["multi_turn_tool_use_quality", specs.named("tool_use_quality")],
+  ["tool_use_quality", specs.named("tool_use_quality")],
+  ["multi_turn_trajectory_quality", specs.named("pointwise", TRAJECTORY_QUALITY)],
+  ["final_response_quality", checklist],
+  ["final_response_reference_free", checklist],
   ["safety", specs.named("safety")],
   [
     "final_response_match",

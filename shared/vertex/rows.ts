@@ -65,12 +65,49 @@ export function variablesRow(instance: ProtoMessage, judged: unknown[]): Row {
 export function evaluationRow(instance: ProtoMessage): Row {
   const others = instance.message("otherData").map("mapInstance");
   const prompt = instance.message("prompt");
-  return new Row({
+  const cells = {
     ...Object.fromEntries(others.map(([name, data]) => [name, dataCell(name, data)])),
     ...(prompt.has("text") ? { prompt: prompt.text("text") } : promptCells(prompt.message("contents"))),
     response: dataCell("response", instance.message("response")),
     reference: dataCell("reference", instance.message("reference")),
-  });
+  };
+  return new Row(withAgentData(cells, instance));
+}
+
+/** The client sends agent data with every instance. If the user gave none, it only repeats the prompt and response. */
+function withAgentData(cells: Cells, instance: ProtoMessage): Cells {
+  if (instance.has("interactionsDataSource"))
+    throw unimplemented("evalweir does not fetch interactions; send the conversation as agent data");
+  const data = instance.message(instance.has("agentEvalData") ? "agentEvalData" : "agentData");
+  const events = data.messages("turns").flatMap((turn) => turn.messages("events"));
+  const logged = contentsOf(
+    events.filter((event) => event.has("content")).map((event) => event.message("content")),
+  );
+  const hasPrompt = cells.prompt !== undefined || cells.messages !== undefined;
+  if (
+    logged.length === 0 ||
+    (hasPrompt &&
+      logged.length <= 2 &&
+      data.map("agents").length === 0 &&
+      !logged.some((message) => hasPart(message, "tool_call")))
+  )
+    return cells;
+
+  // The client leaves a conversation's history out of the agent data that it makes of one turn.
+  const isOneTurn = events.filter((event) => event.text("author") === "user").length === 1;
+  const earlier = isOneTurn
+    ? instance.message("prompt").message("contents").messages("contents").slice(0, -1)
+    : [];
+  const turns = [{ events: earlier.map((content) => ({ content: plain(content) })) }, ...data.list("turns")];
+  // Beside agent data, an empty response is the client's placeholder.
+  const response = instance.message("response");
+  const isEmpty =
+    !response.text("text") &&
+    turnsOf(response.message("contents")).every(({ parts }) =>
+      parts.every((part) => part.type === "text" && part.text === ""),
+    );
+  const { history: _, messages: __, ...others } = cells;
+  return { ...others, response: isEmpty ? undefined : cells.response, agent_data: { ...data.fields, turns } };
 }
 
 /** The last turn is the prompt, and those before it are the history. Turns that end in tool results are a log. */

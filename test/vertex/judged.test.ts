@@ -308,3 +308,34 @@ test("embedding similarity has an input, and its model's refusal does not stop a
   const answers = await Promise.all([embed({}), evaluate(pointwise())]);
   expect(answers.map(({ status }) => status)).toEqual([400, 200]);
 });
+
+test("agent data is judged as one conversation, without the client's empty prompt and response", async () => {
+  const { evaluate, calls } = await judged({ reply: () => '{"score": 1}' });
+  const events = [
+    { author: "user", content: { parts: [{ text: "Level?" }] } },
+    { author: "bot", content: { parts: [{ functionCall: { name: "level", args: { pool_id: 2 } } }] } },
+    { author: "bot", stateDelta: { asked: true } },
+    {
+      author: "bot",
+      content: { role: "user", parts: [{ functionResponse: { name: "level", response: { m: 4 } } }] },
+    },
+    { author: "bot", content: { parts: [{ text: "Four metres." }] } },
+  ];
+  const agentEvalData = { agents: { bot: { instruction: "Help." } }, turns: [{ events }] };
+  const ask = async (metricSpecName: string, instance: object) => {
+    const metrics = [{ predefinedMetricSpec: { metricSpecName } }];
+    return (await evaluate({ metrics, instance, autoraterConfig: { samplingCount: 1 } })).body;
+  };
+  const placeholders = { prompt: { contents: contents() }, response: { contents: contents("") } };
+  for (const name of ["multi_turn_task_success_v2", "hallucination_v3"]) {
+    expect(await ask(name, { ...placeholders, agentEvalData })).toEqual({ metricResults: [{ score: 1 }] });
+    for (const text of ["Help.", 'level: {"pool_id":2}', 'level returns: {"m":4}', "Four metres."])
+      expect(calls.at(-1)!.prompt).toContain(text);
+  }
+  await ask("multi_turn_task_success_v2", {
+    prompt: { contents: contents("Earlier.", "Level?") },
+    agentEvalData,
+  });
+  expect(calls.at(-1)!.prompt).toMatch(/Earlier\..*Level\?.*Four metres/s);
+  expect((await ask("multi_turn_task_success_v2", placeholders)).metricResults[0].error).toBeDefined();
+});

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { TRAJECTORY_QUALITY } from "../../../shared/vertex/fixed-judges.ts";
 import { startModelServer } from "../../fakes/model-server.ts";
 import { sentencePairs } from "../../support/rows.ts";
 import { startServe } from "../../support/serve.ts";
@@ -38,6 +39,22 @@ const rows = sentencePairs(20).map(({ response, reference }, i) => ({
   reference_trajectory: steps("fill", "open_gate"),
 }));
 
+const event = (author: string, role: string, part: object) => ({ author, content: { role, parts: [part] } });
+const conversations = rows.map(({ prompt, response }, i) => {
+  const events = [
+    event("user", "user", { text: prompt }),
+    event("keeper", "model", { function_call: { name: "level", args: { lock_number: i } } }),
+    event("keeper", "user", { function_response: { name: "level", response: { metres: 2.5 } } }),
+    event("keeper", "model", { text: response }),
+  ];
+  const closing = [event("user", "user", { text: "And now?" }), ...events.slice(1)].slice(0, 1 + (i % 4));
+  const tools = [{ function_declarations: [{ name: "level", description: "Reads a gauge." }] }];
+  const agents = { keeper: { agent_id: "keeper", instruction: "Mind the locks.", tools } };
+  return {
+    agent_data: { agents, turns: [events, closing].map((events, turn_index) => ({ turn_index, events })) },
+  };
+});
+
 /** Scores travel as 32-bit floats. */
 function assertEqual(theirs: unknown, ours: unknown, what: string) {
   assert.ok(ours != null, `${what}: evalweir run has no value`);
@@ -69,9 +86,11 @@ function assertSameScores(client: string, table: any[], result: any, only = Obje
 await using models = await startModelServer({ reply: hashingJudge });
 await using serve = await startServe(models.env);
 const dataset = serve.write("data/rows.jsonl", rows);
-const [task, genai, node, operation] = await Promise.all([
+const agentData = serve.write("data/agents.jsonl", conversations);
+const [task, genai, platform, node, operation] = await Promise.all([
   runPython(serve, "eval_task.py", dataset),
   runPython(serve, "genai_client.py", dataset),
+  runPython(serve, "agent_client.py", agentData),
   runNode(serve, "node-client.cjs", dataset),
   runShell(serve, "curl.sh"),
 ]);
@@ -134,6 +153,22 @@ const mixed = await serve.run(dataset, {
 });
 assertSameScores("Client().evals", genai.table, mixed);
 assertSameScores("Client().evals with generated rubrics", genai.with_rubrics, mixed, ["general_quality_v1"]);
+const whole = await serve.run(agentData, {
+  metrics: [
+    { metric: "task_success", name: "multi_turn_task_success" },
+    { metric: "tool_use_quality", name: "multi_turn_tool_use_quality" },
+    { metric: "pointwise", name: "multi_turn_trajectory_quality", ...TRAJECTORY_QUALITY },
+  ],
+});
+assertSameScores("agentplatform with agent_data", platform.whole, whole);
+const single = await serve.run(serve.write("data/turns.jsonl", platform.single_rows), {
+  metrics: [
+    "tool_use_quality",
+    { metric: "groundedness", name: "hallucination" },
+    { metric: "rubric", name: "final_response_quality" },
+  ],
+});
+assertSameScores("agentplatform with intermediate_events", platform.single, single);
 assertSameScores("Node", node.table, await serve.run(dataset, { metrics: [BLEU, "instruction_following"] }));
 
 assertEqual(genai.batch_mean, text.summary_metrics["bleu/mean"], "evaluateDataset from Python");

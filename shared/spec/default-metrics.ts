@@ -29,6 +29,8 @@ export function defaultMetrics(rows: Row[]): MetricEntry[] {
       )
     : [];
   if (has("reference_trajectory")) entries.push(...named(TRAJECTORY));
+  if (has("predicted_trajectory") && holdsRewards(rows))
+    entries.push({ metric: "column", name: "reward", column: "reward" });
   if (RANKING_COLUMNS.every(has)) entries.push(...named(retrievalMetrics.map(({ name }) => name)));
   return entries;
 }
@@ -56,6 +58,14 @@ function referenceMetrics(rows: Row[], hasSource: boolean): MetricEntry[] {
 function holdsFields(reference: unknown): boolean {
   const value = unpackCell(reference, JSON.parse);
   return Array.isArray(value) ? value.some(isObject) : isObject(value);
+}
+
+/** A CSV file holds its numbers as text. */
+function holdsRewards(rows: Row[]): boolean {
+  const rewards = rows
+    .filter((row) => row.has("reward"))
+    .map((row) => unlessFailed(() => row.text("reward")));
+  return rewards.some(Boolean) && rewards.every((reward) => Number.isFinite(Number(reward)));
 }
 
 function named(names: string[]): MetricEntry[] {

@@ -53,7 +53,7 @@ async function* convert(source: Source, { rows, columns }: Reading): AsyncGenera
   try {
     const head = (await content.peek(HEAD_BYTES)).toString("latin1");
     if (head === "") return;
-    const format = formatOf(source.name, head, { rows });
+    const format = formatOf(source.name, head, { rows, columns });
     if (typeof format === "string") throw unreadable(source, format);
     yield* (await format.load()).convert({ source, head, rows, columns, chunks: content.rest() });
   } finally {

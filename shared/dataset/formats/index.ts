@@ -47,6 +47,8 @@ export const TRACES_AMONG_ROWS = "these are traces, and an earlier file holds ro
 const OTLP_START =
   /^(?:(?:#|\/\/|```).*\r?\n){0,5}\s*(?:\[\s*|(?:\{\}\s*)+)?\{\s*"resource(?:Spans|Logs|Metrics)"\s*:/;
 
+const ADK_EVALSET: Format = { extensions: [], load: () => import("./adk-evalset.ts") };
+
 const FORMATS: Format[] = [
   { extensions: ["parquet"], starts: /^PAR1[^\x20-\x7e]/, load: () => import("./parquet.ts") },
   JSON_DOCUMENT,
@@ -60,14 +62,22 @@ function formatByName(name: string): Format | undefined {
 }
 
 /** The content takes precedence over the name. For a file in no format of ours, it says what is wrong. */
-export function formatOf(name: string, head: string, { rows }: Reading): Format | string {
+export function formatOf(name: string, head: string, { rows, columns }: Reading): Format | string {
   if (rows === undefined && OTLP_START.test(head)) return OTLP;
   if (PYTHON_START.test(head)) return "this is Python's notation, not JSON; write it with json.dumps";
+  if (isEvalset(head, { rows, columns })) return ADK_EVALSET;
   const format = FORMATS.find(({ starts }) => starts?.test(head)) ?? guessFormat(name, head);
   if (format !== JSONL) return format;
   // A file that is named as JSON Lines may have a single row, or a very long first one.
   const holdsRows = rows !== undefined || (formatByName(name) !== JSONL && survey(head).obvious.length > 0);
   return holdsRows ? JSON_DOCUMENT : JSONL;
+}
+
+/** A spec that maps columns into a case's `conversation` reads each case as one row, like any other JSON. */
+function isEvalset(head: string, { rows = "eval_cases", columns = {} }: Reading): boolean {
+  if (!/^\s*\{[^[{]*"eval_?cases"\s*:/i.test(head) || !/^eval_?cases$/i.test(rows)) return false;
+  const isMapped = Object.values(columns).some((path) => /^conversation\b/.test(path));
+  return !isMapped && /"(?:eval_cases|evalCases)"/.test(head) && /"user_?content"\s*:/i.test(head);
 }
 
 function guessFormat(name: string, head: string): Format | string {

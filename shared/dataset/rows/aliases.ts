@@ -36,10 +36,18 @@ const ALIASES = new Map<string, Alias[]>([
     [
       { name: "user_input", applies: (value) => !isConversation(value) },
       { name: "input", applies: (_, headers) => beside(DEEPEVAL, headers) },
+      { name: "query", applies: (_, headers) => headers.includes("expected_tool_use") },
       { name: "question", applies: (_, headers) => beside(EARLY_RAGAS, headers) },
     ],
   ],
-  ["messages", [{ name: "user_input", applies: isConversation }]],
+  [
+    "messages",
+    [
+      { name: "user_input", applies: isConversation },
+      { name: "traj", applies: isConversation },
+    ],
+  ],
+  ["steps", [{ name: "intermediate_events" }]],
   [
     "response",
     [
@@ -57,7 +65,10 @@ const ALIASES = new Map<string, Alias[]>([
   ["retrieved_ids", [{ name: "retrieved_context_ids" }]],
   ["relevance", [{ name: "reference_context_ids" }]],
   ["predicted_trajectory", deepEval("tools_called")],
-  ["reference_trajectory", [...deepEval("expected_tools"), { name: "reference_tool_calls" }]],
+  [
+    "reference_trajectory",
+    [...deepEval("expected_tools"), { name: "reference_tool_calls" }, { name: "expected_tool_use" }],
+  ],
 ]);
 
 /** The names that may stand for the column. */

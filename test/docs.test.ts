@@ -8,6 +8,7 @@ import { parse } from "yaml";
 import { planOf } from "../shared/scoring/plan.ts";
 import { settingsOf } from "../shared/spec/settings.ts";
 import { parseSpec } from "../shared/spec/spec.ts";
+import { hashingJudge } from "./fakes/hashing-judge.ts";
 import { startModelServer } from "./fakes/model-server.ts";
 import { jsonl, workspace } from "./support/workspace.ts";
 
@@ -107,6 +108,25 @@ test.each([
   const { run, write } = shell();
   write("spec.yaml", blocksOf("docs/spec.md", "yaml")[0]!);
   expect(await run(blocksOf(page, "sh")[0]!)).toMatch(printed);
+});
+
+test("the agents guide prints what it shows, and its agent passes the evalset", async () => {
+  const printed = await shell().run(blocksOf("docs/agents.md", "sh").join(""));
+  expect(textOf("examples/marina-agent.evalweir.yaml")).toBe(blocksOf("docs/agents.md", "yaml")[0]);
+  expect(printed).toContain(blocksOf("docs/agents.md", "text")[0]);
+  expect(printed).toMatch(/The first prompt.*succeeded: 3 rows.*trajectory_exact_match +1.0000/s);
+});
+
+test.each([
+  ["docs/agents.md", 8, ["task_success", "tool_use_quality"]],
+  ["docs/rag.md", 4, ["faithfulness", "context_relevance", "answer_correctness"]],
+])("the judged example of %s scores every row", async (page, rows, metrics) => {
+  await using judge = await startModelServer({ reply: hashingJudge });
+  const command = blocksOf(page, "sh").find((block) => block.includes("--dry-run"))!;
+  const { statistics } = JSON.parse(await shell(judge.env).run(command.replace("--dry-run", "--json")));
+  expect(Object.keys(statistics)).toEqual(metrics);
+  for (const { scored, not_applicable } of Object.values<any>(statistics))
+    expect(scored + not_applicable).toBe(rows);
 });
 
 test("the README shows what the example prints", async () => {

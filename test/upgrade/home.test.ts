@@ -100,10 +100,13 @@ describe.each(FINISHED_FILES)("the finished run of %s", (file) => {
 });
 
 test("a run of reworded judges opens whole, and its repeat pays for those alone, under new signatures", async () => {
-  const { summary } = home.reworded;
+  const { summary, prompts } = home.reworded;
+  expect(summary.run.status).toBe("succeeded");
   expect(await home.json(["runs", summary.run.id])).toMatchObject(summary);
   const today = await home.paying(() => home.evaluate(["every-judge.jsonl"]));
-  expect(today.prompts, "calls, of which one checks a judge's version").toHaveLength(3 * REWORDED.length + 1);
+  const fresh = today.prompts.filter((prompt) => !prompts.includes(prompt));
+  expect(fresh).toHaveLength(3 * REWORDED.length);
+  expect(today.prompts.length - fresh.length, "calls that check a judge's version").toBeLessThanOrEqual(1);
   const isKept = (name: string) =>
     today.summary.statistics[name].signature === summary.statistics[name].signature;
   expect(Object.keys(summary.statistics).filter(isKept)).toEqual(UNCHANGED);

@@ -241,9 +241,14 @@ export async function writeReleasedHome(cleanUp: CleanUp) {
 
   const finished: Record<string, Awaited<ReturnType<typeof finish>>> = {};
   for (const file of FINISHED_FILES) finished[file] = await finish(file);
-  const talks = rowsOf("every-judge", 3).map((row) => ({ ...row, history: "user: Hello" }));
+  const talks = rowsOf("every-judge", 3).map((row) => ({
+    ...row,
+    context: "A passage.",
+    history: "user: Hello",
+  }));
   const everyJudge = { metrics: [...UNCHANGED, ...REWORDED], judge: { ...JUDGED.judge, samples: 1 } };
-  const reworded = await space.evaluate([write("every-judge.jsonl", jsonl(talks), everyJudge)], released);
+  write("every-judge.jsonl", jsonl(talks), everyJudge);
+  const reworded = await paying(() => space.evaluate(["every-judge.jsonl"], released));
   const blocked = await failSomeRows();
   const { latest, requested, monitor } = await serve();
   const interrupted: Record<string, Awaited<ReturnType<typeof interrupt>>> = {};

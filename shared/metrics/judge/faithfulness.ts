@@ -1,8 +1,8 @@
 /** The `faithfulness` metric, in which a judge lists a response's claims and checks each against the sources. */
 import { z } from "zod";
 import type { Row } from "../../dataset/rows/row.ts";
-import { hasPart } from "../../messages/message.ts";
-import { RowFailure } from "../../util/errors.ts";
+import { textOf } from "../../messages/message.ts";
+import { RowFailure, unlessFailed } from "../../util/errors.ts";
 import { foldText } from "../../util/normalize.ts";
 import { defineMetric, type MetricResult } from "../metric.ts";
 import { judgeOf, judgeOptions, Question } from "./judge.ts";
@@ -12,11 +12,11 @@ import { STEPS_SECTION } from "./row-values.ts";
 import { medianSample, oddCount } from "./sampling.ts";
 
 const TEMPLATE = `# Task
-List every claim of fact that the response makes, and check each against the sources: the context and any tool results.
+List every claim of fact that the response makes, and check each against the sources: the context and any tool results, those in the history too.
 A claim is one fact, worded so that it can be read alone. Split a sentence that holds several, and list no fact twice.
 Courtesies, questions, and what the user said about themselves are not claims.
 Saying that the sources lack an answer is not a claim if they do lack it. If they hold it, that is a contradicted claim.
-The history and the prompt only tell you what the response is about. They and your own knowledge support nothing.
+What the user and the assistant said before only tells you what the response is about. That and your own knowledge support nothing.
 
 # Verdicts
 supported: The sources state the claim, or it follows directly from them.
@@ -69,22 +69,29 @@ export const faithfulness = defineMetric({
       plannedCalls: (row) => [question.plan(question.expectedValuesOf(row), samples, TYPICAL_OUTPUT_TOKENS)],
       async score(row, services) {
         const values = question.valuesOf(row);
-        const hasResults = values.has("steps") && hasToolResults(row);
-        if (!hasResults && passagesOf(row).length === 0) values.set("context", "(nothing was retrieved)");
+        const results =
+          row.isMapped("steps") && values.has("steps") ? [values.get("steps")!] : toolResults(row);
+        if (results.length === 0 && passagesOf(row).length === 0)
+          values.set("context", "(nothing was retrieved)");
         if (values.get("response")!.trim() === "") return resultOf([], "");
         // A sample without claims ranks above all others, so it stands only if most samples find none.
         const rank = (claims: Claims): number =>
           claims.length === 0 ? 2 : supportedIn(claims) / claims.length;
         const claims = await medianSample(samples, question.sampler(values, services), rank);
-        return resultOf(claims, `${values.get("context") ?? ""} ${values.get("steps") ?? ""}`);
+        return resultOf(claims, [values.get("context"), ...results].join(" "));
       },
     };
   },
 });
 
-function hasToolResults(row: Row): boolean {
-  const steps = row.messages("steps") ?? row.chat.steps() ?? [];
-  return row.isMapped("steps") || steps.some((message) => hasPart(message, "tool_result"));
+/** Those of earlier turns count too, since an agent need not fetch a fact twice. */
+function toolResults(row: Row): string[] {
+  const messages = [unlessFailed(() => row.messages("history")), row.messages("steps") ?? row.chat.steps()];
+  return messages
+    .flatMap((list) => list ?? [])
+    .flatMap(({ parts }) =>
+      parts.flatMap((part) => (part.type === "tool_result" ? textOf(part.content) : [])),
+    );
 }
 
 function supportedIn(claims: Claims): number {

@@ -68,6 +68,10 @@ describe("faithfulness", () => {
     };
     const { calls } = await judged({ messages: [user, call, { role: "tool", content: "6 am" }, answer] });
     expect(fenced(calls[0]!.prompt, "steps")).toContain("hours returns: 6 am");
+    const later = await judged({
+      messages: [user, call, { role: "tool", content: "6 am" }, answer, user, answer],
+    });
+    expect(fenced(later.calls[0]!.prompt, "history")).toContain("hours returns: 6 am");
   });
 });
 

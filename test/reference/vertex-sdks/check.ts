@@ -48,7 +48,8 @@ const conversations = rows.map(({ prompt, response }, i) => {
     event("keeper", "model", { text: response }),
   ];
   const closing = [event("user", "user", { text: "And now?" }), ...events.slice(1)].slice(0, 1 + (i % 4));
-  const tools = [{ function_declarations: [{ name: "level", description: "Reads a gauge." }] }];
+  // The keys are in the order in which the SDK sends them, since the judge is shown this as JSON.
+  const tools = [{ function_declarations: [{ description: "Reads a gauge.", name: "level" }] }];
   const agents = { keeper: { agent_id: "keeper", instruction: "Mind the locks.", tools } };
   return {
     agent_data: { agents, turns: [events, closing].map((events, turn_index) => ({ turn_index, events })) },

@@ -268,3 +268,21 @@ test.each([
   const { page } = await report(jsonl(ROWS), SPEC, { colorScheme });
   expect(await page.evaluate("getComputedStyle(document.body).backgroundColor")).toBe(background);
 });
+
+test("shows each claim of a response with its verdict and evidence", async () => {
+  const claims = [
+    { claim: "The gate opens at dawn.", evidence: "opens at dawn", verdict: "supported" },
+    { claim: HOSTILE, evidence: "It costs a euro.", verdict: "contradicted" },
+    { claim: "Dogs are welcome.", evidence: "", verdict: "unsupported" },
+  ];
+  await using judge = await startModelServer({ reply: () => JSON.stringify({ claims }) });
+  const dataset = jsonl([{ id: "gate", context: "The gate opens at dawn.", response: "At dawn, for free." }]);
+  const { rows, dialog } = await report(dataset, { metrics: ["faithfulness"] }, { env: judge.env });
+  await rows.getByText("gate", { exact: true }).click();
+  await dialog.locator(".claims").waitFor();
+  expect(await dialog.locator(".claims li").allTextContents()).toEqual([
+    "supportedThe gate opens at dawn.opens at dawn",
+    `contradicted${HOSTILE}It costs a euro.The judge's evidence is not a quotation from the sources.`,
+    "unsupportedDogs are welcome.",
+  ]);
+});

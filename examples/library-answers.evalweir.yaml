@@ -1,0 +1,1 @@
+metrics: [faithfulness, context_relevance, answer_correctness]

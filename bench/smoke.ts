@@ -25,6 +25,7 @@ const BENCHMARKS: Record<string, string[]> = {
   "cost.ts": [data],
   "drift.ts": [],
   "emulators.ts": [data],
+  "faithfulness.ts": [data],
   "faults.ts": ["2"],
   "intervals.ts": [],
   "gates.ts": [],

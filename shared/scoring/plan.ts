@@ -38,7 +38,9 @@ export function planOf(spec: Spec, settings: Settings): Plan {
   }
   const inference = planInference(spec);
   const kinds = new Set(metrics.map(({ metric }) => metric.kind));
-  const asksJudge = metrics.some(({ metric }) => metric.kind === "custom" && metric.plannedCalls);
+  const asksJudge = metrics.some(
+    ({ metric }) => metric.kind === "custom" && metric.plannedCalls !== undefined,
+  );
   if (inference?.models.length || asksJudge) kinds.add("model");
   refuseMisspeltColumns(
     spec,

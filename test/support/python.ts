@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { hash } from "node:crypto";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 
 const CACHE = join(import.meta.dirname, "../../.cache/python");
 /** uv installs a hundred packages in seconds, where pip takes minutes. */
@@ -13,13 +13,24 @@ export function install(program: string, ...args: string[]) {
   execFileSync(program, args, { stdio: ["ignore", 2, 2] });
 }
 
-/** The path of an interpreter that has these requirements. They are installed on first use. */
+/** The path of an interpreter that has these requirements. They are installed on first use, without the packages in an `excludes.txt` beside them. */
 export function pythonWith(requirements: string) {
   const folder = join(CACHE, hash("sha256", readFileSync(requirements)).slice(0, 12));
   const done = join(folder, "installed");
+  const excludes = join(dirname(requirements), "excludes.txt");
   if (!existsSync(done)) {
     install(uv(), "venv", "--quiet", "--clear", "--python", "python3", folder);
-    install(uv(), "pip", "install", "--quiet", "--python", folder, "--requirement", requirements);
+    install(
+      uv(),
+      "pip",
+      "install",
+      "--quiet",
+      "--python",
+      folder,
+      "--requirement",
+      requirements,
+      ...(existsSync(excludes) ? ["--excludes", excludes] : []),
+    );
     writeFileSync(done, "");
   }
   return join(folder, "bin/python");

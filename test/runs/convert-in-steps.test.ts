@@ -6,6 +6,8 @@ import { convertNextStep } from "../../shared/runs/splitter/convert-in-steps.ts"
 import { startForeground } from "../../shared/runs/triggers/start.ts";
 import { parseSpec } from "../../shared/spec/spec.ts";
 import { MINUTE } from "../../shared/util/clock.ts";
+import { file, rowsIn } from "../dataset/helpers.ts";
+import { chat, request, span } from "../dataset/traces/helpers.ts";
 import { comparable } from "../support/rows.ts";
 import { stages } from "../support/stages.ts";
 
@@ -31,8 +33,8 @@ async function scoreFiles(hasDeliveryDeadline: boolean) {
   });
   // The input is kept for a retry of the broken line.
   expect([...runtime.bucket("work").objects.keys()]).toEqual([inputName(id)]);
-  const file = await Array.fromAsync(runtime.bucket("results").read(`runs/${id}/result.json`));
-  return { steps, result: comparable(JSON.parse(Buffer.concat(file).toString())) };
+  const written = await Array.fromAsync(runtime.bucket("results").read(`runs/${id}/result.json`));
+  return { steps, result: comparable(JSON.parse(Buffer.concat(written).toString())) };
 }
 
 test("files that are converted in steps give the result of one pass", async () => {
@@ -63,4 +65,13 @@ test("a file that would outlast its delivery is refused in that delivery", async
   await expect(convertNextStep(runtime, RUN, [{ name: "a.csv", size: 2 ** 30, read }])).rejects.toThrow(
     "a.csv took over 8 minutes",
   );
+});
+
+test("files of traces are converted in one step, since a trace may be spread over them", async () => {
+  const { runtime } = stages();
+  const calls = Array.from({ length: 201 }, (_, i) => span(i + 2, 1, [i, i + 1], chat("a", "b")));
+  const sources = calls.map((call, i) => file(`${i}.json`, JSON.stringify(request([call]))));
+  expect(await convertNextStep(runtime, RUN, sources)).toBe(true);
+  const rows = await rowsIn(runtime.bucket("work").read(inputName(RUN.id)));
+  expect(rows.map(({ cells }) => cells.model_calls)).toEqual([201]);
 });

@@ -95,6 +95,8 @@ async function probesOf(runtime: Runtime, plan: Plan): Promise<{ probes: Probe[]
   for (const { name, metric } of metrics) {
     if (metric.kind === "model" || (metric.kind === "custom" && metric.plannedCalls)) {
       const row = madeUpRow([...metric.inputs, ...(metric.eitherInput ?? [])]);
+      // A judge of tool use fails a row that does not say which calls were made.
+      row.set("predicted_trajectory", []);
       await record(name, (services) => metric.score(row, services));
     } else if (metric.kind === "neural") {
       const installed = async (): Promise<string> => {

@@ -21,6 +21,7 @@ const CHECKS: Record<string, string> = {
   decisions: "decisions/check.py",
   neural: "neural/check.sh",
   otlp: "otlp/check.ts",
+  "model-servers": "model-servers/check.ts",
   "vertex-requests": "vertex-requests.ts",
   "vertex-sdks": "vertex-sdks/check.ts",
 };

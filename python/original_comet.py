@@ -4,9 +4,9 @@ import logging
 from pathlib import Path
 
 import torch
-from comet import load_from_checkpoint
-from comet.models import RegressionMetric
 from huggingface_hub import snapshot_download
+
+from unbabel_comet import RegressionMetric, load_from_checkpoint
 
 logging.disable(logging.INFO)
 

@@ -6,7 +6,7 @@ import sys
 import time
 from pathlib import Path
 
-from comet import load_from_checkpoint
+from unbabel_comet import load_from_checkpoint
 
 logging.disable(logging.INFO)
 checkpoint, data, count, output = sys.argv[1:]

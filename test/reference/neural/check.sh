@@ -10,7 +10,7 @@ work=$PWD/.cache/neural/$size
 
 # The first of these also installs the runtime and the Python packages.
 node cli/bin.ts prepare all-MiniLM-L6-v2 --to "$models"
-"$models/.python/bin/python" -W ignore test/reference/neural/reference.py "$data" "$size" "$work"
+PYTHONPATH=python "$models/.python/bin/python" -W ignore test/reference/neural/reference.py "$data" "$size" "$work"
 node cli/bin.ts prepare "comet-$size" --from "$work/comet" --to "$models"
 node cli/bin.ts prepare "metricx-$size" --from "$work/metricx" --to "$models"
 node test/reference/neural/compare.ts "$models" "$work/expected.json"

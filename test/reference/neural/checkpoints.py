@@ -7,9 +7,10 @@ from pathlib import Path
 import pytorch_lightning
 import torch
 import yaml
-from comet.models import RegressionMetric
 from huggingface_hub import hf_hub_download
 from transformers import AutoTokenizer, MT5Config, MT5ForConditionalGeneration, XLMRobertaConfig, XLMRobertaModel
+
+from unbabel_comet import RegressionMetric
 
 logging.disable(logging.INFO)
 XLM_R = "FacebookAI/xlm-roberta-base"

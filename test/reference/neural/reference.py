@@ -7,11 +7,11 @@ import sys
 from pathlib import Path
 
 import torch
-from comet import load_from_checkpoint
 from sentence_transformers import SentenceTransformer, util
 from transformers import AutoTokenizer, MT5ForConditionalGeneration
 
 from checkpoints import XLM_R, build_comet, build_metricx, build_tiny_encoder
+from unbabel_comet import load_from_checkpoint
 
 COLUMNS = ("source", "response", "reference")
 METRICX_INPUTS = {

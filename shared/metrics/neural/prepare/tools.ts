@@ -10,7 +10,7 @@ import { findRuntime, installArguments } from "../onnx-runtime.ts";
 
 export type Progress = (message: string) => void;
 
-const PYTHONS = ["python3", "python3.12", "python3.11", "python3.10"];
+const COMET = "unbabel-comet==2.2.7";
 const SCRIPTS = join(dirname(createRequire(import.meta.url).resolve("evalweir/package.json")), "python");
 
 export async function installRuntime(modelsFolder: string, progress: Progress): Promise<void> {
@@ -28,11 +28,12 @@ export async function installPython(modelsFolder: string, progress: Progress): P
   const installed = join(environment, "requirements.txt");
   if (existsSync(installed) && (await readFile(installed)).equals(await readFile(wanted))) return python;
 
-  const base = findPython();
+  checkPython();
   progress(`Installing PyTorch and the converter into ${environment} (up to 7 GB; only \`prepare\` uses it)`);
-  await run(base, ["-m", "venv", "--clear", environment], "setup_failed", "Creating a Python environment");
-  const pip = ["-m", "pip", "install", "--quiet", "--no-compile", "--requirement", wanted];
-  await run(python, pip, "setup_failed", "Installing the converter");
+  await run("python3", ["-m", "venv", "--clear", environment], "setup_failed", "Creating a Python environment");
+  const pip = ["-m", "pip", "install", "--quiet", "--no-compile"];
+  await run(python, [...pip, "--requirement", wanted], "setup_failed", "Installing the converter");
+  await run(python, [...pip, "--no-deps", COMET], "setup_failed", "Installing COMET");
   await copyFile(wanted, installed);
   return python;
 }
@@ -41,14 +42,9 @@ export function runConverter(python: string, options: string[]): Promise<void> {
   return run(python, [join(SCRIPTS, "convert.py"), ...options], "conversion_failed", "The conversion");
 }
 
-function findPython(): string {
-  const isSupported = (python: string): boolean =>
-    /^Python 3\.1[012]\./.test(spawnSync(python, ["--version"], { encoding: "utf8" }).stdout ?? "");
-  const python = PYTHONS.find(isSupported);
-  if (python) return python;
-  const message =
-    "Converting a model needs Python 3.10, 3.11 or 3.12 on the PATH, as unbabel-comet runs on no later one.";
-  throw new Refusal("python_missing", message);
+function checkPython(): void {
+  if (spawnSync("python3", ["-c", "import sys; sys.exit(sys.version_info < (3, 14))"]).status === 0) return;
+  throw new Refusal("python_missing", "Converting a model needs Python 3.14 or later, as `python3` on the PATH.");
 }
 
 /** The command's output goes to standard error, which leaves standard output to `--json`. */

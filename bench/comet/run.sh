@@ -5,7 +5,7 @@ set -euo pipefail
 data=$(realpath "${1:?usage: bench/comet/run.sh DATA_FOLDER [ROWS]}")
 count=${2:-128}
 cd "$(dirname "$0")/../.."
-export PATH=$PWD/node_modules/.bin:$PATH
+export PYTHONPATH=python:test/reference/neural
 models=$PWD/.cache/neural/models
 work=$PWD/.cache/neural/large
 names=(comet-large comet-large-int8)
@@ -18,7 +18,7 @@ if [ -n "${BENCH_SMOKE:-}" ]; then
 else
   # Preparing any model installs the Python packages.
   [ -d "$models/all-MiniLM-L6-v2" ] || node cli/bin.ts prepare all-MiniLM-L6-v2 --to "$models"
-  [ -f "$work/comet/checkpoints/model.ckpt" ] || PYTHONPATH=test/reference/neural "${python[@]}" -c \
+  [ -f "$work/comet/checkpoints/model.ckpt" ] || "${python[@]}" -c \
     'import sys, checkpoints; checkpoints.build_comet(sys.argv[1], "FacebookAI/xlm-roberta-large", True)' "$work/comet"
 fi
 for model in "${names[@]}"; do

@@ -95,7 +95,7 @@ const CASES: Record<string, () => Case> = {
   gsm8k: () => solutions("math-gsm8k", 10_000),
   math: () => solutions("math-boxed", 20_000),
 };
-/** Run only when named: ranx is the slower peer, and compiles for a minute on first use. */
+/** Run only when named: ranx compiles for over a minute on first use. */
 const SLOW_CASES: typeof CASES = { ranx: () => rankings(10, 5, ["pytrec_eval", "ranx"]) };
 
 async function timed(command: (scratch: string) => string[]) {

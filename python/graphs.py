@@ -31,7 +31,7 @@ class SumsInOrder(torch.overrides.TorchFunctionMode):
     """
 
     def __torch_function__(self, function, types, args=(), kwargs=None):
-        if function is torch.sum and args[1:] == (1,) and not kwargs:
+        if function in (torch.sum, torch.Tensor.sum) and (args[1:], kwargs or {}) in (((1,), {}), ((), {"dim": 1})):
             return args[0].cumsum(1)[:, -1]
         return function(*args, **(kwargs or {}))
 

@@ -30,7 +30,12 @@ export async function installPython(modelsFolder: string, progress: Progress): P
 
   checkPython();
   progress(`Installing PyTorch and the converter into ${environment} (up to 7 GB; only \`prepare\` uses it)`);
-  await run("python3", ["-m", "venv", "--clear", environment], "setup_failed", "Creating a Python environment");
+  await run(
+    "python3",
+    ["-m", "venv", "--clear", environment],
+    "setup_failed",
+    "Creating a Python environment",
+  );
   const pip = ["-m", "pip", "install", "--quiet", "--no-compile"];
   await run(python, [...pip, "--requirement", wanted], "setup_failed", "Installing the converter");
   await run(python, [...pip, "--no-deps", COMET], "setup_failed", "Installing COMET");
@@ -44,7 +49,10 @@ export function runConverter(python: string, options: string[]): Promise<void> {
 
 function checkPython(): void {
   if (spawnSync("python3", ["-c", "import sys; sys.exit(sys.version_info < (3, 14))"]).status === 0) return;
-  throw new Refusal("python_missing", "Converting a model needs Python 3.14 or later, as `python3` on the PATH.");
+  throw new Refusal(
+    "python_missing",
+    "Converting a model needs Python 3.14 or later, as `python3` on the PATH.",
+  );
 }
 
 /** The command's output goes to standard error, which leaves standard output to `--json`. */

@@ -5,7 +5,7 @@ import { handleMonitorWake } from "../monitors/advance.ts";
 import { readEventBatch } from "../monitors/batch.ts";
 import { MONITOR_COLLECTIONS } from "../monitors/collections.ts";
 import { type Rests, sweepMonitors } from "../monitors/sweeper.ts";
-import { closeTraces } from "../monitors/traces/close.ts";
+import { type CloseOptions, closeTraces } from "../monitors/traces/close.ts";
 import { monitorsWithPieces } from "../monitors/traces/pieces.ts";
 import { sweepRuns } from "../runs/sweeper.ts";
 import { TRIGGER } from "../runs/triggers/shards.ts";
@@ -47,13 +47,16 @@ export async function startBackground({ runtime, scorers }: LocalHost): Promise<
     if (await sweepMonitors(runtime, handleMonitorWake, rests))
       await runtime.store.purge(MONITOR_COLLECTIONS.markers);
   }
-  const listeningSince = runtime.clock.now();
+  const closeOptions: CloseOptions = {
+    listeningSince: runtime.clock.now(),
+    makeEvents: (task) => threads.makeEvents(task),
+  };
   /** Each monitor closes its traces by itself, so that one with a slow judge holds up no other. */
   const closers = new Map<string, Promise<unknown>>();
   async function closeQuietTraces(): Promise<void> {
     for await (const monitor of monitorsWithPieces(runtime.store)) {
       if (closers.has(monitor) || closing.signal.aborted) continue;
-      const closer = closeTraces(runtime, monitor, listeningSince).catch((error: unknown) => {
+      const closer = closeTraces(runtime, monitor, closeOptions).catch((error: unknown) => {
         if (!closing.signal.aborted)
           runtime.log("WARNING", "traces wait", { monitor, error: messageOf(error) });
       });

@@ -77,7 +77,11 @@ export async function ingest(
   return { accepted: events.length, sampled_out: sampledOut, malformed: malformed.slice(0, MAX_LISTED) };
 }
 
-export function contextOf(runtime: Runtime, monitor: string, { spec, generated }: Receiver): EventContext {
+export function contextOf(
+  runtime: Runtime,
+  monitor: string,
+  { spec, generated }: Receiver,
+): Omit<EventContext, "requestId"> {
   return {
     monitor,
     options: optionsOf(spec),
@@ -86,7 +90,6 @@ export function contextOf(runtime: Runtime, monitor: string, { spec, generated }
     generated,
     redact: runtime.settings.redact,
     now: runtime.clock.now(),
-    requestId: newBatchId,
   };
 }
 

@@ -4,6 +4,7 @@
  * A create-only marker fixes which pieces make up a trace. The event is sent after that, and the trace is taken out
  * of its pieces last. So whoever repeats a step sends the same event, and spans that come later never make another.
  */
+import pMap from "p-map";
 import type { Stored, Write } from "../../ports/store.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
 import { MINUTE } from "../../util/clock.ts";
@@ -25,23 +26,41 @@ import {
 } from "./open-traces.ts";
 import { cut, type Piece, waitingPieces } from "./pieces.ts";
 import { type Release, release } from "./release.ts";
-import { readTraces } from "./trace-events.ts";
+import { readTraces } from "./read-traces.ts";
+import { eventsOfTraces, type MakeEvents } from "./trace-events.ts";
 
 /** A step's markers must fit one commit, and its spans the memory. */
 const MAX_STEP = { traces: 450, bytes: 8 * MEGABYTE };
+/** So that one is stored and scored while another thread makes the events of the next. */
+const STEPS_AT_ONCE = 3;
 /** For how long the spans of a monitor without a spec are kept. An editor may be replacing the file. */
 const SPEC_GRACE = MINUTE;
 
 /** When the trace was closed, and the numbers of its pieces. */
 type Marker = [closedAt: number, ...pieces: number[]];
 
+export interface CloseOptions {
+  /** Since when spans could arrive. Default: always. */
+  listeningSince?: number;
+  /** Makes the events on another thread. Default: this one does. */
+  makeEvents?: MakeEvents;
+}
+
 /** Safe to call any number of times, even concurrently. */
-export async function closeTraces(runtime: Runtime, monitor: string, listeningSince = 0): Promise<void> {
-  while (!(await closeDue(runtime, monitor, listeningSince)));
+export async function closeTraces(
+  runtime: Runtime,
+  monitor: string,
+  options: CloseOptions = {},
+): Promise<void> {
+  while (!(await closeDue(runtime, monitor, options)));
 }
 
 /** Returns false if another process got in the way. */
-async function closeDue(runtime: Runtime, monitor: string, listeningSince: number): Promise<boolean> {
+async function closeDue(
+  runtime: Runtime,
+  monitor: string,
+  { listeningSince = 0, makeEvents }: CloseOptions,
+): Promise<boolean> {
   const now = runtime.clock.now();
   const pieces = await waitingPieces(runtime.store, monitor);
   if (pieces.length === 0) return true;
@@ -55,9 +74,13 @@ async function closeDue(runtime: Runtime, monitor: string, listeningSince: numbe
   }
   const waits = waitsOf(runtime, receiver.spec);
   const due = openTraces(pieces).filter((trace) => closesAt(trace, waits, listeningSince) <= now);
-  for (const traces of cut(due, MAX_STEP.traces, MAX_STEP.bytes, bytesOf))
-    if (!(await closeStep(runtime, monitor, receiver, traces))) return false;
-  return true;
+  const make = (!runtime.settings.redact && makeEvents) || eventsOfTraces;
+  const closed = await pMap(
+    cut(due, MAX_STEP.traces, MAX_STEP.bytes, bytesOf),
+    (traces) => closeStep(runtime, monitor, receiver, traces, make),
+    { concurrency: STEPS_AT_ONCE },
+  );
+  return closed.every(Boolean);
 }
 
 async function drop(runtime: Runtime, monitor: string, pieces: Piece[], { code }: Refusal): Promise<void> {
@@ -72,6 +95,7 @@ async function closeStep(
   monitor: string,
   receiver: Receiver,
   due: OpenTrace[],
+  makeEvents: MakeEvents,
 ): Promise<boolean> {
   const { store, clock } = runtime;
   const markerId = ({ id }: OpenTrace): string => `${keyOf(monitor, id)}.closed`;
@@ -82,7 +106,7 @@ async function closeStep(
     (markers[i]?.data[0] ?? 0) > settledAt ? [] : [split(trace, markers[i])],
   );
   const unsent = parts.flatMap(({ own }) => own ?? []);
-  const closing = await readTraces(runtime, unsent, contextOf(runtime, monitor, receiver));
+  const closing = await readTraces(runtime, unsent, contextOf(runtime, monitor, receiver), makeEvents);
   if (!closing) return false;
 
   // A trace with no model call gets no marker, since the call may still come, as from work in the background.

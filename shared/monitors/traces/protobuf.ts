@@ -45,10 +45,17 @@ const { root } = protobuf.parse(`
   message status { int32 code = 1; string message = 2; }
 `);
 
+// A decoded message inherits its fields' defaults. Without them, a field that was left out is undefined, as in JSON.
+root.resolveAll();
+for (const type of root.nestedArray as protobuf.Type[])
+  for (const name of Object.keys(type.fields))
+    (type.ctor.prototype as Record<string, unknown>)[name] = undefined;
+
 /** An export request of either signal, the response to one, or a `google.rpc.Status`. */
 export type MessageName = "traces" | "logs" | "response" | "status";
 
-class LimitedReader extends protobuf.BufferReader {
+/** Reads scalars as JSON has them, which takes half the time of converting the decoded message. */
+class JsonReader extends protobuf.BufferReader {
   #fields = 0;
 
   override tag(): number {
@@ -56,11 +63,23 @@ class LimitedReader extends protobuf.BufferReader {
       throw new Refusal("too_large", `a request may have ${MAX_FIELDS} fields at most`);
     return super.tag();
   }
+
+  /** Only times have this type. A double is exact to a microsecond. */
+  override fixed64(): never {
+    return (this.fixed32() + this.fixed32() * 2 ** 32) as never;
+  }
+
+  override int64(): never {
+    return (super.int64() as { toString(): string }).toString() as never;
+  }
+
+  override bytes(): never {
+    return (super.bytes() as Buffer).toString("base64") as never;
+  }
 }
 
 export function decode(name: MessageName, bytes: Buffer): object {
-  const type = root.lookupType(name);
-  const message = type.toObject(type.decode(new LimitedReader(bytes)), { longs: String, bytes: String });
+  const message: object = root.lookupType(name).decode(new JsonReader(bytes));
   recodeIds(message, "base64", "hex");
   return message;
 }

@@ -1,8 +1,9 @@
-/** Computes the built-in metrics of live events on worker threads, so that a slow event holds up no other. */
+/** Worker threads that compute live events' built-in metrics and make traces' events, so that a slow one holds up no other. */
 import pLimit from "p-limit";
 import pTimeout from "p-timeout";
 import type { Tinypool } from "tinypool";
 import type { Computed, ComputeTask } from "../../monitors/scorer/compute.ts";
+import type { TraceOutcome, TracesTask } from "../../monitors/traces/trace-events.ts";
 import { MINUTE, SECOND } from "../../util/clock.ts";
 import type { Env } from "../../util/variables.ts";
 import { KillableThreads } from "./killable.ts";
@@ -12,8 +13,11 @@ import { threadsOf } from "./local-scorers.ts";
 const SLOW = SECOND;
 const SPARE_THREADS = 4;
 
+export type EventTask = ComputeTask | TracesTask;
+export type EventResult = Computed | TraceOutcome[];
+
 export class EventThreads {
-  readonly #threads: KillableThreads<ComputeTask, Computed>;
+  readonly #threads: KillableThreads<EventTask, EventResult>;
   readonly #turns: ReturnType<typeof pLimit>;
   #pool: Tinypool | undefined;
 
@@ -24,7 +28,15 @@ export class EventThreads {
   }
 
   compute(task: ComputeTask): Promise<Computed> {
-    const { promise, resolve } = Promise.withResolvers<Computed>();
+    return this.#inTurn(task) as Promise<Computed>;
+  }
+
+  makeEvents(task: TracesTask): Promise<TraceOutcome[]> {
+    return this.#inTurn(task) as Promise<TraceOutcome[]>;
+  }
+
+  #inTurn(task: EventTask): Promise<EventResult> {
+    const { promise, resolve } = Promise.withResolvers<EventResult>();
     void this.#turns(() => {
       resolve(this.#run(task));
       return pTimeout(promise, { milliseconds: SLOW, message: false }).catch(() => {});
@@ -36,7 +48,7 @@ export class EventThreads {
     return this.#threads.close();
   }
 
-  async #run(task: ComputeTask): Promise<Computed> {
+  async #run(task: EventTask): Promise<EventResult> {
     const maxThreads = this.#turns.concurrency + SPARE_THREADS;
     this.#pool ??= this.#threads.open({ minThreads: 1, maxThreads, idleTimeout: MINUTE });
     const computed = await this.#threads.run(task, this.#pool);

@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
 import { closeTraces } from "../../../shared/monitors/traces/close.ts";
 import { MAX_BACKLOG } from "../../../shared/monitors/traces/receive.ts";
+import { readBytes } from "../../../shared/ports/bucket.ts";
 import { traceId } from "../../support/otlp.ts";
 import { traced } from "./harness.ts";
 
@@ -64,6 +65,16 @@ test("a trace that never falls quiet fails after an hour", async () => {
     await bot.after(240);
   }
   expect(await bot.view()).toMatchObject({ events: { scored: 0 }, failures: { trace_incomplete: 1 } });
+});
+
+test("a trace whose spans cannot be read fails by itself", async () => {
+  const bot = await traced();
+  await bot.export([...bot.turn("a"), ...bot.turn("b")]);
+  const work = bot.runtime.bucket("work");
+  const { object } = (await bot.pieces())[0]!;
+  await work.write(object, (await readBytes(work, object)).fill("?", 0, 1));
+  expect((await bot.after(30)).events).toMatchObject({ scored: 1, failed: 1 });
+  expect(await bot.pieces()).toEqual([]);
 });
 
 test("traces are sampled by their id before anything is stored", async () => {

@@ -1,9 +1,10 @@
 import { gzipSync } from "node:zlib";
 import { expect, test, vi } from "vitest";
+import { spansOf } from "../../../shared/dataset/traces/otlp.ts";
 import { decode, encode } from "../../../shared/monitors/traces/protobuf.ts";
 import { TOPICS } from "../../../shared/scoring/topics.ts";
 import { ROUTES } from "../../../shared/service/routes.ts";
-import { exportOf } from "../../support/otlp.ts";
+import { exportOf, turn } from "../../support/otlp.ts";
 import { traced } from "./harness.ts";
 
 const [JSON_TYPE, PROTOBUF] = ["application/json", "application/x-protobuf"];
@@ -44,6 +45,26 @@ test.each([JSON_TYPE, PROTOBUF])("each outcome has the protocol's answer in %s",
   expect(await send(valid("again"))).toEqual([503, status(14, "the request failed")]);
   expect(await send(valid("again"))).toEqual([200, {}]);
   expect((await bot.after(30)).events).toMatchObject({ scored: 4, failed: 0 });
+});
+
+test("protobuf gives the spans that JSON does, with values that are empty, zero or beyond 2^53", () => {
+  const values = [
+    { stringValue: "" },
+    { boolValue: false },
+    { intValue: "0" },
+    { intValue: "-9007199254740993" },
+  ];
+  const own = [...values, { doubleValue: 0 }, {}].map((value, i) => ({ key: `app.${i}`, value }));
+  const spans = turn("a", "{}", Date.UTC(2030, 0)).map((span) => ({
+    ...span,
+    attributes: [...span.attributes, ...own],
+  }));
+  const read = spansOf(decode("traces", Buffer.from(encode("traces", exportOf(spans)))));
+  expect(read).toEqual(spansOf(exportOf(spans)));
+  expect(read.spans[0]).toMatchObject({
+    inputTokens: 100,
+    attributes: { "app.1": false, "app.3": "-9007199254740993" },
+  });
 });
 
 test("a request of millions of empty messages is refused", async () => {

@@ -58,7 +58,7 @@ async function play(
   sabotage?: (world: World) => void,
 ) {
   const settings = { ...settingsOf({}), customMetrics: [judgeWith(outage)] };
-  const world = new World({ random, handlers, settings, batchesInFlight: 1, faults });
+  const world = new World({ random, handlers, settings, batchesInFlight: 1, faults, warmShare: 0.97 });
   sabotage?.(world);
   const { clock, queue } = world.backend;
   const alerts = [

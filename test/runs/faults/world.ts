@@ -75,6 +75,8 @@ export class World {
   readonly faultCounts = { duplicate: 0, drop: 0, delay: 0, crash: 0, error: 0, lostAnswer: 0 };
   readonly #waiting: Delivery[] = [];
   readonly #running = new Set<Delivery>();
+  /** What the processes remember that have no message now. One whose handler failed or crashed is not among them. */
+  readonly #idle: ProcessState[] = [];
   #calls: Call[] = [];
   #stalled: { call: Call; until: number }[] = [];
   readonly #options;
@@ -86,6 +88,8 @@ export class World {
     settings: Settings;
     batchesInFlight: number;
     faults: Faults;
+    /** The chance that a message goes to an idle process, if there is one. Otherwise it starts a new one. */
+    warmShare?: number;
   }) {
     this.#options = options;
     this.#faults = { ...options.faults };
@@ -178,8 +182,12 @@ export class World {
       this.#waiting.push({ ...delivery });
     }
     this.#running.add(delivery);
-    this.#options.handlers[delivery.topic]!(this.#runtimeFor(delivery), delivery.message).then(
-      () => this.#running.delete(delivery),
+    const { handlers, random, warmShare } = this.#options;
+    // Ingest remembers the ports of its first message, and here each delivery has ports of its own.
+    const isWarm = warmShare !== undefined && delivery.topic !== TOPICS.events && random() < warmShare;
+    const state = (isWarm ? this.#idle.pop() : undefined) ?? new ProcessState();
+    handlers[delivery.topic]!(this.#runtimeFor(delivery, state), delivery.message).then(
+      () => this.#running.delete(delivery) && this.#idle.push(state),
       () => this.#nack(delivery),
     );
   }
@@ -217,7 +225,7 @@ export class World {
   }
 
   /** The ports as one handler sees them. Once it has crashed, none of its calls returns. */
-  #runtimeFor(delivery: Delivery): Runtime {
+  #runtimeFor(delivery: Delivery, state: ProcessState): Runtime {
     const { backend } = this;
     const stepped = <T>(perform: () => Promise<T>, isConditional = false, mayStall = false) =>
       new Promise<T>((resolve, reject) => {
@@ -261,8 +269,13 @@ export class World {
     return {
       ...backend,
       settings: this.#options.settings,
-      profile: { ...cloudProfile({}), batchesInFlight: this.#options.batchesInFlight, storesScores: false },
-      state: new ProcessState(),
+      profile: {
+        ...cloudProfile({}),
+        batchesInFlight: this.#options.batchesInFlight,
+        storesScores: false,
+        monitorWritePause: 0,
+      },
+      state,
       store,
       bucket: (name) => bucket(backend.bucket(name)),
       queue: { ...backend.queue, publish: (...args) => stepped(() => backend.queue.publish(...args)) },

@@ -22,8 +22,12 @@ export function shareOfRequest(text: string): number {
   return Math.min(1, Math.max(1 / LIMITS.maxItems, LIMITS.bytes.of(text) / LIMITS.bytes.max));
 }
 
-export function createEmbedder(caller: RetryingCaller, connection: ModelConnection): Embedder {
-  const rejections = new RejectionWatch(connection.model.name);
+export function createEmbedder(
+  caller: RetryingCaller,
+  connection: ModelConnection,
+  probesEachRejection?: boolean,
+): Embedder {
+  const rejections = new RejectionWatch(connection.model.name, probesEachRejection);
   const call = (texts: string[], isUrgent?: boolean): Promise<Answered<(number[] | RowFailure)[]>> =>
     caller.call({
       connection,
@@ -34,7 +38,10 @@ export function createEmbedder(caller: RetryingCaller, connection: ModelConnecti
 
   async function embedAll(texts: string[]): Promise<(Embedding | RowFailure)[]> {
     try {
-      const { value: vectors, version } = await rejections.watch(call(texts), () => call([PROBE_TEXT], true));
+      const { value: vectors, version } = await rejections.watch(
+        () => call(texts),
+        () => call([PROBE_TEXT], true),
+      );
       if (vectors.length !== texts.length) {
         throw new RowFailure(
           "server_error",

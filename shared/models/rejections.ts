@@ -19,26 +19,31 @@ export class SettingsRejected extends Refusal {
  */
 export class RejectionWatch {
   readonly #model: string;
+  readonly #probesEach: boolean;
   #inARow = 0;
   #nextProbeAt = FIRST_PROBE_AT;
   #probing: Promise<void> | undefined;
 
-  constructor(model: string) {
+  /** With `probesEach`, no rejection is blamed on a row until a probe has been answered and the row rejected again. */
+  constructor(model: string, probesEach = false) {
     this.#model = model;
+    this.#probesEach = probesEach;
   }
 
   /** Passes on the call's outcome, but throws a `Refusal` if the server also rejects the probe. */
-  async watch<T>(call: Promise<T>, probe: () => Promise<unknown>): Promise<T> {
+  async watch<T>(call: () => Promise<T>, probe: () => Promise<unknown>): Promise<T> {
     try {
-      const answer = await call;
+      const answer = await call();
       this.#inARow = 0;
       return answer;
     } catch (error) {
       if (!isRejection(error)) throw error;
-      if (++this.#inARow === this.#nextProbeAt)
-        this.#probing = this.#probe(probe).finally(() => (this.#probing = undefined));
+      if (this.#probesEach || ++this.#inARow === this.#nextProbeAt)
+        this.#probing ??= this.#probe(probe).finally(() => (this.#probing = undefined));
       // Until the probe ends, it is not known whether the row is to blame.
       await this.#probing;
+      // The server may have recovered between the call and the probe.
+      if (this.#probesEach) return call();
       throw error;
     }
   }

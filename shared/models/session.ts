@@ -142,7 +142,10 @@ export class ModelSession implements Models {
   #connection(model: string, rpm: Rpm): Connection {
     return remembered(this.#connections, `${rpm} ${model}`, () => {
       const connection = openConnection(this.#options, model, rpm);
-      return { ...connection, embed: createEmbedder(this.#caller, connection) };
+      return {
+        ...connection,
+        embed: createEmbedder(this.#caller, connection, this.#options.probesEachRejection),
+      };
     });
   }
 
@@ -156,7 +159,7 @@ export class ModelSession implements Models {
     const rejections = remembered(
       this.#rejections,
       JSON.stringify(settings),
-      () => new RejectionWatch(model),
+      () => new RejectionWatch(model, this.#options.probesEachRejection),
     );
     // A cap on the model under test would change what is measured.
     const newCap = (): OutputCap | undefined =>
@@ -168,7 +171,7 @@ export class ModelSession implements Models {
       let reply: ModelReply | undefined;
       try {
         const { value, tokens, version, latencyMs } = await rejections.watch(
-          this.#call(connection, request, cap),
+          () => this.#call(connection, request, cap),
           probe,
         );
         reply = {

@@ -80,6 +80,8 @@ export interface SessionOptions {
   savesUsage?: boolean;
   /** True if unrelated requests use the session, so that the rejected settings of one must not stop it. */
   isShared?: boolean;
+  /** True if a failed row cannot be retried later, so that even one rejection must be told from the server's fault. */
+  probesEachRejection?: boolean;
   /** How many calls beyond those in flight a write of the usage covers, so that fewer writes are needed. */
   callsRecordedAhead?: number;
   /** Where it can be told, nobody waits for a dead process's lease to expire. */

@@ -1,10 +1,11 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import type { Row } from "../../shared/dataset/rows/row.ts";
 import { readEventBatch } from "../../shared/monitors/batch.ts";
 import { EventSpool } from "../../shared/service/event-spool.ts";
 import { DAY, HOUR, MINUTE, SECOND } from "../../shared/util/clock.ts";
 import { Refusal, RowFailure } from "../../shared/util/errors.ts";
+import { startModelServer } from "../fakes/model-server.ts";
 import { answers, monitored } from "./harness.ts";
 
 /** A monitor whose judge throws what `fault` returns. */
@@ -49,6 +50,47 @@ test.each([DOWN, new Refusal("unknown_model", "404"), new RowFailure("server_err
     expect(announced()).toEqual(["opened failures", "resolved failures"]);
   },
 );
+
+/** A monitor whose judge is a server, asked by a prebuilt metric or by the custom `mine`. */
+async function served(metric: string, statusFor: (prompt: string) => number | false) {
+  const server = await startModelServer({
+    reply({ prompt }) {
+      const status = statusFor(prompt);
+      return status ? { status, text: "Your credit balance is too low." } : '{"explanation": "", "score": 4}';
+    },
+  });
+  onTestFinished(server.close);
+  return monitored(
+    { metrics: [metric], judge: { model: "openai:small" } },
+    {
+      metrics: [
+        { name: "mine", usesJudge: true, score: async (_, { judge }) => Boolean(await judge("Well?")) },
+      ],
+    },
+    server.env,
+  );
+}
+
+test.each([
+  ["fluency", 400, 1],
+  ["fluency", 400, 12],
+  ["mine", 400, 5],
+  ["mine", 404, 5],
+])("a lone event under %s waits while its judge answers %i, %i times", async (metric, status, times) => {
+  const { send, view } = await served(metric, () => times-- > 0 && status);
+  await send(answers(1, 1, { prompt: "Well?" }));
+  expect((await view()).events).toMatchObject({ scored: 1, failed: 0 });
+});
+
+test("an event that alone is rejected fails without waiting", async () => {
+  const { send, view } = await served("fluency", (prompt) => prompt.includes("too long") && 400);
+  await send([...answers(2, 1, { prompt: "Well?" }), { id: "bad", prompt: "Well?", response: "too long" }]);
+  expect(await view()).toMatchObject({
+    events: { scored: 2, failed: 1 },
+    failures: { bad_request: 1 },
+    waiting: undefined,
+  });
+});
 
 test("an event that its judge always fails on fails alone", async () => {
   const { send, view } = await judged((row) => row.id() === "bad" && new RowFailure("server_error", "500"), {

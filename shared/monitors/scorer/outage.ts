@@ -1,5 +1,5 @@
 /** Decides which events wait for a model that is down, and for how long. */
-import type { Plan } from "../../scoring/plan.ts";
+import type { Plan, PlannedMetric } from "../../scoring/plan.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
 import { DAY, MINUTE, SECOND } from "../../util/clock.ts";
 import type { BatchedEvent, EventBatch } from "../batch.ts";
@@ -39,9 +39,7 @@ export async function findWaiting(
   if (plan.kind === "computed" || clock.now() >= waitsUntil(batch)) return undefined;
   const codesOf = ({ outcomes }: ScoredEvent): string[] =>
     outcomes.flatMap((outcome, i) =>
-      outcome.status === "failed" && (plan.inference || plan.metrics[i]!.metric.kind !== "custom")
-        ? outcome.code
-        : [],
+      outcome.status === "failed" && (plan.inference || mayCallServer(plan.metrics[i]!)) ? outcome.code : [],
     );
   const causes = scored.flatMap((one) => {
     const code = codesOf(one).find((each) => SERVER_CODES.includes(each) || DOUBTFUL_CODES.includes(each));
@@ -58,6 +56,10 @@ export async function findWaiting(
   }
   return events.size > 0 ? { events, code: causes[0]!.code } : undefined;
 }
+
+/** A custom metric's failures are its own, unless it asks the judge. */
+const mayCallServer = ({ metric }: PlannedMetric): boolean =>
+  metric.kind !== "custom" || metric.plannedCalls !== undefined;
 
 const isScored = ({ outcomes }: ScoredEvent): boolean => outcomes.every(({ status }) => status === "scored");
 

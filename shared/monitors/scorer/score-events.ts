@@ -153,6 +153,7 @@ function billingOf(runtime: Runtime, batch: EventBatch): Billing {
     // A cached explanation would be one more copy of the text, and live events seldom repeat.
     cache: { read: false, write: false },
     savesUsage: false,
+    probesEachRejection: true,
   };
 }
 

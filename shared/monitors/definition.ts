@@ -5,9 +5,10 @@ import { checkBudget } from "../scoring/check.ts";
 import { pinnedSpec } from "../scoring/pin.ts";
 import { cachedPlan, type Plan, type PlannedMetric, planOf } from "../scoring/plan.ts";
 import type { Runtime } from "../scoring/runtime.ts";
-import type { Settings } from "../spec/settings.ts";
+import { durationOf } from "../spec/monitor.ts";
 import { loadSpec } from "../spec/spec-file.ts";
 import type { Spec } from "../spec/spec.ts";
+import { SECOND } from "../util/clock.ts";
 import { type Cause, causeOf, Refusal, RowFailure } from "../util/errors.ts";
 import { rulesOf } from "./alerts/rules.ts";
 import { MONITOR_COLLECTIONS } from "./collections.ts";
@@ -37,7 +38,7 @@ export async function readDefinition(runtime: Runtime, name: string): Promise<De
     if (known.get(name)?.generation === generation) return known.get(name);
     try {
       const spec = await loadSpec(bucket, file);
-      check(spec, runtime.settings);
+      check(spec, runtime);
       known.set(name, { generation, spec });
     } catch (error) {
       if (error instanceof ObjectNotFound) return readDefinition(runtime, name);
@@ -49,12 +50,18 @@ export async function readDefinition(runtime: Runtime, name: string): Promise<De
   return undefined;
 }
 
-function check(spec: Spec, settings: Settings): void {
+function check(spec: Spec, { settings, profile }: Runtime): void {
   if (!spec.metrics?.length) throw new Refusal("bad_spec", "a monitor must name its `metrics`");
   if (spec.group_by !== undefined || spec.trials !== undefined)
     throw new Refusal(
       "bad_spec",
       "`group_by` and `trials` are for runs; to a monitor each event is one case",
+    );
+  const retention = spec.monitor?.retention;
+  if (retention !== undefined && durationOf(retention) < profile.shortestRetention)
+    throw new Refusal(
+      "bad_spec",
+      `a deployment cannot erase text within a \`retention\` of under ${profile.shortestRetention / SECOND}s; raise it, or set \`store_text: false\` in its place`,
     );
   checkBudget(spec, settings);
   rulesOf(spec, planOf(spec, settings).metrics);

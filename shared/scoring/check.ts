@@ -82,11 +82,22 @@ export function checkBudget({ budget_usd = 0 }: Spec, { models: { maxBudgetUsd }
   );
 }
 
-/** Refuses a `budget_usd` that a model's calls would escape. The user's own function is exempt beside a priced model. */
+/**
+ * Refuses a `budget_usd` that a model's calls would escape. The user's own function is exempt beside a priced model.
+ * Also refuses a `max_calls` that is the spec's only limit, if every call would escape it.
+ */
 export function checkPrices(plan: Plan, rows: Row[], { models }: Settings): void {
-  if (plan.spec.budget_usd === undefined) return;
+  const { budget_usd, max_calls } = plan.spec;
+  if (budget_usd === undefined && max_calls === undefined) return;
   const all = modelsOf(plan, rows);
   const lacking = all.filter((model) => !priceOf(models, model));
+  if (budget_usd === undefined) {
+    if (all.length === 0 || lacking.length > 0) return;
+    throw new Refusal(
+      "bad_spec",
+      `max_calls limits only models with no known price, so it would not limit ${all.join(" or ")}; set budget_usd`,
+    );
+  }
   const refused = lacking.find((model) => !model.startsWith("custom:") || lacking.length === all.length);
   if (refused) throw unpriced(refused);
 }

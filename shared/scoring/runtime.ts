@@ -25,6 +25,8 @@ export interface Profile {
   monitorWritePause: number;
   /** For how many milliseconds a monitor's spec is cached before its file is checked again. */
   monitorSpecMaxAge: number;
+  /** Text is erased early by a fifth of its retention, and a sweep must fall in that time. */
+  shortestRetention: number;
   /** The most requests that a batch of events waits for. */
   requestsPerEventBatch: number;
   /** The default of `trace_quiet`. An SDK exports every 5 s, and Pub/Sub waits 10 s or more to deliver again. */
@@ -58,6 +60,7 @@ export function cloudProfile(env: Env): Profile {
     callsRecordedAhead: 32,
     monitorWritePause: SECOND,
     monitorSpecMaxAge: SECOND,
+    shortestRetention: 5 * variable(env, "EVALWEIR_SWEEP_SECONDS") * SECOND,
     requestsPerEventBatch: 450,
     traceQuiet: 30 * SECOND,
     traceWakeInterval: 5 * SECOND,
@@ -75,6 +78,7 @@ export function localProfile(home: string, threads: number): Profile {
     hasExited,
     monitorWritePause: SECOND / 10,
     monitorSpecMaxAge: 1,
+    shortestRetention: 0,
     requestsPerEventBatch: 128,
     traceQuiet: 6 * SECOND,
   };

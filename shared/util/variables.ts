@@ -56,6 +56,8 @@ const VARIABLES = {
   EVALWEIR_ROW_SECONDS: count.default(60),
   EVALWEIR_METRIC_MEGABYTES: count.default(1024),
   EVALWEIR_WINDOW: count.default(32),
+  /** How often a deployment's scheduler calls the sweeper. */
+  EVALWEIR_SWEEP_SECONDS: count.default(60),
   EVALWEIR_NEURAL_WINDOW: count.optional(),
 
   // Model calls.

@@ -53,6 +53,15 @@ test("budget_usd is refused for a model with no price", async () => {
   expect(server.calls).toEqual([]);
 });
 
+test("max_calls is refused as the only limit of a model that it does not limit", async () => {
+  const { server, cli } = await setUp(PRICED, () => "good");
+  expect(await cli(["run", "a.jsonl", "--set", "max_calls=10"])).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("would not limit openai:small; set budget_usd"),
+  });
+  expect(server.calls).toEqual([]);
+});
+
 test("the same command does not spend a spent budget again", async () => {
   const { server, run } = await setUp(PRICED, () => "good");
   const first = await run("budget_usd=0.05");

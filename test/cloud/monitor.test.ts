@@ -10,7 +10,9 @@ import { type Deployment, startDeployment } from "./deployment.ts";
 
 const EXAMPLE = join(import.meta.dirname, "../../examples/monitoring");
 let cloud: Deployment;
-beforeAll(async () => void (cloud = await startDeployment({ pump: 32 })));
+// These tests call the sweeper themselves, so a short retention can be kept.
+const env = { EVALWEIR_SWEEP_SECONDS: "1" };
+beforeAll(async () => void (cloud = await startDeployment({ pump: 32, env })));
 afterAll(() => cloud.stop());
 
 const viewOnce = (

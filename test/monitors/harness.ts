@@ -27,6 +27,8 @@ export async function monitored(spec: object | string, code: Partial<UserCode> =
   const world = stages({ settings: settingsOf(env, code) });
   const { runtime, waiting, notifications } = world;
   const { clock } = runtime;
+  // These tests sweep whenever time passes, and not once a minute.
+  runtime.profile.shortestRetention = 0;
 
   /** Everything that is stored, as it was last written. */
   const documents = new Map<string, string>();

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { eraseAllText } from "../../shared/monitors/erase-all.ts";
+import { cloudProfile } from "../../shared/scoring/runtime.ts";
 import { DAY, HOUR, MINUTE } from "../../shared/util/clock.ts";
 import { jsonl } from "../support/workspace.ts";
 import { monitored } from "./harness.ts";
@@ -95,6 +96,20 @@ test("a retention shorter than the window holds too, for events before and after
   }
   await pass(HOUR);
   expect((await result()).summary_metrics.row_count).toBe(6);
+});
+
+test("a deployment refuses a retention that its sweep cannot keep, and stores no text meanwhile", async () => {
+  const { runtime, define, send, view, everWritten, stored } = await monitored(SPEC, CODE);
+  runtime.profile = cloudProfile({});
+  await define({ ...SPEC, monitor: { retention: "299s" } });
+  await send(traffic());
+  expect(await view()).toMatchObject({
+    status: "broken",
+    error: { message: expect.stringContaining("under 300s") },
+  });
+  expect((await stored()) + everWritten.join()).not.toContain(SECRET);
+  await define({ ...SPEC, monitor: { retention: "5m" } });
+  expect((await view()).status).toBe("active");
 });
 
 test("while the spec is broken no text is stored, and none that was is erased", async () => {

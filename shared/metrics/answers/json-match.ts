@@ -1,11 +1,13 @@
 /** The `json_match` metric. */
 import { z } from "zod";
 import { unpackCell } from "../../dataset/rows/cell.ts";
-import { RowFailure } from "../../util/errors.ts";
+import type { Row } from "../../dataset/rows/row.ts";
+import { RowFailure, unlessFailed } from "../../util/errors.ts";
 import { isObject, parseExact } from "../../util/json.ts";
 import { foldText } from "../../util/normalize.ts";
 import { defineMetric, type Extras, type MetricResult, type Sums } from "../metric.ts";
 import { canonical } from "../tools/canonical.ts";
+import { callsOf } from "../tools/read-calls.ts";
 import { noAnswerFigures } from "./extract.ts";
 import { finalJson } from "./final-json.ts";
 
@@ -22,6 +24,8 @@ interface Field {
   /** The same for every item of a list: `items[*].price`. */
   name: string;
   isRight: boolean;
+  /** True if the reference has null, and the response has no value either. */
+  isBlank: boolean;
 }
 
 const options = z.strictObject({
@@ -55,7 +59,7 @@ export const jsonMatch = defineMetric({
         const expected = unpackCell(row.exact("reference"), parseExact);
         if (typeof expected !== "object")
           throw new RowFailure("bad_reference", "reference is not a JSON object or list");
-        const answer = finalJson(row.exact("response"), Array.isArray(expected));
+        const answer = finalJson(calledJson(row, expected) ?? row.exact("response"), Array.isArray(expected));
         const fields = compare(answer, expected);
         if (fields.length === 0)
           return { status: "not_applicable", reason: "reference has no field to compare" };
@@ -72,6 +76,15 @@ export const jsonMatch = defineMetric({
     };
   },
 });
+
+/** The arguments of a response that is one tool call, which is how many frameworks get structured output. */
+function calledJson(row: Row, expected: unknown): unknown {
+  const response = row.get("response");
+  if (!isObject(response) || !Array.isArray(response.tool_calls)) return undefined;
+  if (isObject(expected) && "tool_calls" in expected) return undefined;
+  const calls = unlessFailed(() => callsOf(row, "response"));
+  return calls?.length === 1 && calls[0]!.identity !== undefined ? calls[0]!.parameters : undefined;
+}
 
 /** A field is a value that is neither an object nor a list of objects. Such a list is compared item by item. */
 function fieldComparer(given: z.output<typeof options>): (answer: unknown, expected: unknown) => Field[] {
@@ -97,15 +110,23 @@ function fieldComparer(given: z.output<typeof options>): (answer: unknown, expec
         visit(fields, items[i], expected[i], `${path}[${i}]`, `${name}[*]`);
     } else {
       const isThere = answer !== undefined && expected !== undefined;
+      const isBlank = expected === null && answer == null;
       fields.push({
         path,
         name,
         isRight: isThere && canonical(loosened(answer)) === canonical(loosened(expected)),
+        isBlank,
       });
     }
     return fields;
   }
-  return (answer, expected) => visit([], answer, expected, "", "");
+  return (answer, expected) => {
+    const fields = visit([], answer, expected, "", "");
+    // Parquet gives every object the keys of all rows, as nulls. If those counted, the format would change the score.
+    const filled = fields.filter(({ isBlank }) => !isBlank);
+    if (filled.length > 0 || fields.length === 0) return filled;
+    return [{ path: "", name: "", isRight: answer != null, isBlank: true }];
+  };
 }
 
 function shortened(path: string): string {

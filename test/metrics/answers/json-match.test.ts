@@ -35,9 +35,20 @@ test("lists of objects are compared in order, and an item too many costs a field
   expect(match({ items: [{ sku: "a", n: 2 }] }, reference, { ignore: ["items[*].n", "tags"] })).toBe(1);
 });
 
-test("an absent field is not null, and long integers keep their digits", () => {
-  expect(match({}, { a: null })).toBe(0);
+test("the nulls with which Parquet fills an object change no score", () => {
+  const filled = { a: 1, b: 2, c: null, items: [{ x: 1, y: null }] };
+  expect(match('{"a": 1, "b": 3, "items": [{"x": 1}]}', filled)).toBe(2 / 3);
+  expect(match({ ...filled, b: 3 }, filled)).toBe(2 / 3);
+});
+
+test("a value where the reference has null is wrong", () => {
+  expect(match({ a: 1, b: "invented" }, { a: 1, b: null })).toBe(0.5);
+  expect(match({}, { a: null })).toBe(1);
   expect(match({ a: null }, { a: null })).toBe(1);
+  expect(match("No idea.", { a: null })).toBe(0);
+});
+
+test("long integers keep their digits", () => {
   expect(match('{"id": 9007199254740993}', '{"id": 9007199254740992}')).toBe(0);
 });
 
@@ -68,4 +79,15 @@ test("a run gives each field's accuracy, the least accurate first", async () => 
     { field: "city", accuracy: 2 / 3, support: 3 },
   ]);
   expect(result.metrics_table[1]["json_match/wrong_fields"]).toEqual(["zip"]);
+});
+
+test("structured output through a tool call is scored on the call's arguments", () => {
+  const call = {
+    id: "1",
+    type: "function",
+    function: { name: "final_result", arguments: '{"a": 1, "b": null, "c": 2}' },
+  };
+  const message = { role: "assistant", content: null, tool_calls: [call] };
+  expect(match(message, { a: 1, b: null, c: 2, d: 3 })).toBe(2 / 3);
+  expect(match(message, message)).toBe(1);
 });

@@ -7,7 +7,7 @@ const ONLY_A_LETTER = /^[\s*_"'`$([]*([A-Za-z])[\s*_"'`$)\].:]*$/;
 const LEADING_LETTER =
   /^[$*]*(?:[([]\**([A-Za-z])\**[)\]]|([a-z])(?=\)|[.*]*(?:\n|$))|([A-Z])(?![\p{Lu}\p{Ll}\p{N}'’^_+]|[-.]\w| ?=))/u;
 /** "A" and "I" before most words are the article and the pronoun. */
-const ENGLISH_WORD = /^[AI] (?!(?:because|since|as|is|and|or|which|based|given)\b)[a-z]/;
+const ENGLISH_WORD = /^[AI] (?!(?:because|since|as|is|and|or|which|based|given|rather)\b)[a-z]/;
 const SECOND_LETTER = /^[)*$]* ?(?:or|and|,|\/) ?\(?(?!I [a-z])[A-Z](?![\p{L}\p{N}'’]| is\b)/u;
 /** A response that opens as an option does, with `B.`, `B)` or `(B)`, or with a letter on a line of its own. */
 const OPTION_LINE = /^[ *]*\(?([A-Z])(?:[.):][ *]|[.)* ]*$)/gm;

@@ -24,7 +24,10 @@ export function withoutStyle(latex: string): string {
     )
     .replace(/(?<!\\)\\(?:[,;: ]|q?quad)|~/g, " ")
     .replace(/\\[dtc]frac/g, "\\frac")
-    .replace(/\\(?:text(?:bf|it|rm|normal)?|math(?:bf|rm|it)|mbox)\s*\{([^{}]*)\}/g, " $1 ")
+    .replace(
+      /\\(?:text(?:bf|it|rm|normal)?|math(?:bf|rm|it)|mbox)\s*\{((?:[^{}]|(?<=\^)\{-?\d\})*)\}/g,
+      " $1 ",
+    )
     .replace(/\s+/g, " ")
     .trim();
 }

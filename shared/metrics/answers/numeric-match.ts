@@ -4,6 +4,7 @@ import { defineMetric, type Scored } from "../metric.ts";
 import { noAnswerFigures, scoredAnswer } from "./extract.ts";
 import { finalNumber, requireNumber } from "./final-number.ts";
 import { type Quantity, quantityText } from "./quantity.ts";
+import { unitsAgree } from "./units.ts";
 
 const options = z.strictObject({
   tolerance: z
@@ -35,7 +36,8 @@ export const numericMatch = defineMetric({
       const references = row.texts("reference").map(requireNumber);
       const answer = finalNumber(row.text("response"));
       const isRight = answer !== undefined && references.some((expected) => matches(answer, expected, given));
-      return scoredAnswer(answer && quantityText(answer), isRight);
+      const unit = references.some((expected) => expected.unit) && answer?.unit?.at(-1);
+      return scoredAnswer(answer && quantityText(answer) + (unit ? ` ${unit}` : ""), isRight);
     },
     summarize: noAnswerFigures,
   }),
@@ -43,6 +45,7 @@ export const numericMatch = defineMetric({
 
 /** The question may have implied a percent sign, or the "million" of an answer: `25%` is 0.25 and also 25. */
 function matches(answer: Quantity, expected: Quantity, given: Options): boolean {
+  if (!unitsAgree(answer.unit, expected.unit)) return false;
   if (answer.scale === expected.scale && answer.integer !== undefined && expected.integer !== undefined)
     return Math.abs(Number(answer.integer - expected.integer)) <= allowedError(expected.value, given);
   const isNear = (value: number): boolean =>

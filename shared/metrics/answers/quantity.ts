@@ -1,6 +1,7 @@
 /** Reads a text that is one number, with any thousands marks, currency, percent sign or unit. */
 import { evaluate } from "./arithmetic.ts";
 import { withoutStyle } from "./latex.ts";
+import { type Unit, unitAt } from "./units.ts";
 
 export interface Quantity {
   /** The number as it is written: 25 for `25%`. */
@@ -9,6 +10,7 @@ export interface Quantity {
   scale: number;
   /** Every digit, if it is written as an integer. A double keeps only 15. */
   integer?: bigint;
+  unit?: Unit | undefined;
 }
 
 /** No answer is longer. The limit bounds the time of the patterns here, and the depth of the parser. */
@@ -18,13 +20,31 @@ const SCALES = new Map([
   ["%", 0.01],
   ["percent", 0.01],
   ["per cent", 0.01],
+  ["dozen", 12],
+  ["hundred thousand", 1e5],
+  ["hundred", 100],
   ["thousand", 1e3],
+  ["lakh", 1e5],
+  ["crore", 1e7],
   ["million", 1e6],
   ["billion", 1e9],
   ["trillion", 1e12],
+  ["万亿", 1e12],
+  ["万", 1e4],
+  ["亿", 1e8],
 ]);
 export const SCALE_WORDS = [...SCALES.keys()].join("|");
-const SCALE = new RegExp(`^ ?(${SCALE_WORDS})(?!\\p{L})`, "iu");
+const SCALE = new RegExp(`^ ?(${SCALE_WORDS})(?![a-z])`, "iu");
+const SHORT_SCALES = new Map([
+  ["k", "thousand"],
+  ["m", "million"],
+  ["b", "billion"],
+]);
+/** `3.5bn`, and `$5k`. Without a currency, a single letter may be a variable or a unit. */
+export const SHORT_SCALE = String.raw`(?<=\d)(?: ?[mb]n|(?<=\p{Sc}[\d.,]{1,20})[kKmMbB])(?![\p{L}$])`;
+const SHORT_SCALE_IN_TEXT = new RegExp(SHORT_SCALE, "u");
+/** A currency's sign or code. Two dollar signs enclose a formula. */
+const CURRENCY = /\\\$|^[^$]*\$[^$]*$|(?!\$)\p{Sc}|^ ?(?:USD|EUR|GBP)/u;
 
 /** A word, or a symbol that is set off by a space. A single letter that touches the number is a variable. */
 const FIRST_UNIT = String.raw` ?(?:°|\p{L}{2,}|\p{Lo})| [mgshlLKNJVWACF]`;
@@ -52,7 +72,11 @@ const RANGE_OR_DATE = /^[\d.]+(?: ?- ?[\d.]+)+$|^\d+\/\d+\/\d+$/;
 export function readQuantity(text: string): Quantity | undefined {
   if (/^-?\d{1,15}$/.test(text)) return { value: Number(text), scale: 1 };
   if (text.length > MAX_LENGTH) return undefined;
-  const plain = withoutThousandsMarks(plainNotation(text));
+  const spelt = text.replace(
+    SHORT_SCALE_IN_TEXT,
+    (mark) => ` ${SHORT_SCALES.get(mark.trim()[0]!.toLowerCase())}`,
+  );
+  const plain = withoutThousandsMarks(plainNotation(spelt));
   const end = plain.search(/%|°|(?<!\\[a-z]*)(?!(?<=\d)e[-+]?\d)\p{L}/iu);
   const digits = (end < 0 ? plain : plain.slice(0, end)).trimEnd();
   const suffix = plain.slice(digits.length);
@@ -66,7 +90,13 @@ export function readQuantity(text: string): Quantity | undefined {
     value,
     scale: scale ? SCALES.get(scale[1]!.toLowerCase())! : 1,
     ...(/^-?\d+$/.test(digits) && { integer: BigInt(digits) }),
+    unit: currencyIn(text) ?? (unit === "" ? undefined : unitAt(unit)),
   };
+}
+
+function currencyIn(text: string): Unit | undefined {
+  const mark = CURRENCY.exec(text)?.[0];
+  return mark === undefined ? undefined : unitAt(mark.includes("$") ? "$" : mark);
 }
 
 /** One spelling of a quantity: `1000` for `$1,000.00`, and `25%` for `25\%`. */

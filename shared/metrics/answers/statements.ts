@@ -19,7 +19,8 @@ const LEAD = new RegExp(
 /** Punctuation and words that may stand between the announcement and the answer. */
 const FILLER =
   /^(?:[\s:：*_"'`…]|\.{3}|\b(?:option|choice|letter|therefore|thus|approximately|about|(?:most )?likely)\b)*/i;
-const SUPPOSITION = /\b(?:if|whether|suppose|assume|assuming) (?:that )?(?:the )?$/i;
+/** Words before an announcement by which the response does not commit to it. */
+const DISCLAIMER = /\b(?:(?:if|whether|suppose|assume|assuming) (?:that )?(?:the )?|(?:wrong|incorrect) )$/i;
 /** A model without a stop sequence often goes on to invent the next question, and answers that too. */
 const NEXT_QUESTION = /^(?:Q|Question|Problem):/gm;
 /** How much of the text after an announcement is read. */
@@ -34,7 +35,7 @@ export function statementsIn<Answer>(
   let end = Infinity;
   for (const { 0: lead, 1: final, index } of text.matchAll(LEAD)) {
     if (index > end) break;
-    if (SUPPOSITION.test(text.slice(Math.max(0, index - 20), index))) continue;
+    if (DISCLAIMER.test(text.slice(Math.max(0, index - 20), index))) continue;
     const start = index + lead.length;
     const answer = read(text.slice(start, start + WINDOW).replace(FILLER, ""));
     if (answer === undefined) continue;

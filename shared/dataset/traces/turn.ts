@@ -15,17 +15,42 @@ export interface Answering {
   agent: Span | undefined;
 }
 
+const ASKS_FOR_TITLE = /\b(?:generate|write|create|provide|give|suggest|make)\b[^.\n]{0,60}?\btitle\b/i;
+/** An instruction says at once what it wants. Further on, the words may be those of a passage. */
+const INSTRUCTION_LENGTH = 300;
+const MAX_TITLE_LENGTH = 120;
+
 /**
- * The last call answered, leaving aside those inside a tool or a check. But if the agent recorded its answer, it is
- * the call that gave that answer: a later one may only have made a title.
+ * The last call answered, leaving aside those inside a tool or a check, and one that only wrote the chat's title. But
+ * if the agent recorded its answer, it is the call that gave that answer.
  */
 export function answeringCall(trace: Trace, calls: Span[]): Answering {
   const outside = calls.filter((call) => !trace.isInStep(call));
-  const own = outside.length > 0 ? outside : calls;
+  const own = withoutTitleCall(outside.length > 0 ? outside : calls);
   const agent = outermostAgent(trace, own.at(-1)!) ?? outermostAgent(trace, own[0]!);
   const answer = own.length > 1 && agent?.content?.output !== undefined ? answerText(agent) : undefined;
   const place = answer ? own.findLastIndex((call) => answerText(call) === answer) : -1;
   return { call: own.at(place)!, earlier: own.slice(0, place), agent };
+}
+
+/** A title's call has a short reply, and asks for a title in words that the user and the earlier calls did not use. */
+function withoutTitleCall(calls: Span[]): Span[] {
+  if (calls.length < 2) return calls;
+  const [last, earlier] = [calls.at(-1)!, calls.slice(0, -1)];
+  if ((answerText(last)?.length ?? 0) > MAX_TITLE_LENGTH) return calls;
+  const request = instructionsTo(last)
+    .map((text) => ASKS_FOR_TITLE.exec(text.slice(0, INSTRUCTION_LENGTH))?.[0])
+    .find(Boolean);
+  if (request === undefined) return calls;
+  return earlier.some((call) => instructionsTo(call).some((text) => text.includes(request)))
+    ? calls
+    : earlier;
+}
+
+/** The system text and the prompt, as far as they were recorded. */
+function instructionsTo(call: Span): string[] {
+  const { system, prompt } = lastTurnOf(unlessFailed(() => inputMessages(call)) ?? []);
+  return [...system, prompt].map((message) => unlessFailed(() => textOf(message?.parts ?? [])) ?? "");
 }
 
 function outermostAgent(trace: Trace, call: Span): Span | undefined {

@@ -93,6 +93,38 @@ test("the agent's own record picks the prompt and the answer", () => {
   expect(cells).toMatchObject({ prompt: "Why?", response: "Because.", input_tokens: 20 });
 });
 
+test.each([
+  ["Generate a concise, 3-5 word title for this chat: Why? Because."],
+  [[said("system", "You will write a short title for the user's first message."), said("user", "Why?")]],
+])("a last call that only writes a title is not the answer: %j", (input) => {
+  const cells = cellsOf([
+    ROOT,
+    span(2, 1, [1, 2], chat("Why?", "Because.")),
+    span(3, 1, [3, 4], chat(input, "On causes")),
+  ]);
+  expect(cells).toMatchObject({ prompt: "Why?", response: "Because.", model_calls: 2 });
+});
+
+test("a title that the user asked for is the answer", () => {
+  const first = span(2, 1, [1, 2], chat("Rewrite as a query: Suggest a title for my book", "book titles"));
+  const second = span(3, 1, [3, 4], chat("Suggest a title for my book", "On causes"));
+  expect(cellsOf([ROOT, first, second]).response).toBe("On causes");
+});
+
+test("a trace of Pydantic AI without text names that framework's setting", () => {
+  const blank = (role: string) => [{ role, parts: [{ type: "text" }] }];
+  const call = span(
+    2,
+    1,
+    [1, 2],
+    chat(blank("user"), blank("assistant"), { model_request_parameters: "{}" }),
+  );
+  expect(traceOf([ROOT, call]).cells.trace_error).toEqual({
+    code: "text_not_captured",
+    message: expect.stringContaining("include_content=True"),
+  });
+});
+
 test("calls with one response id are two, unless they overlap", () => {
   const call = (id: number, times: number[]) =>
     span(id, 1, times, chat("a", "b", { "gen_ai.response.id": "r" }));

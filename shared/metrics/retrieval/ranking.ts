@@ -102,7 +102,7 @@ function listedGrades(ids: unknown, retrieved: unknown[]): Map<string, number> |
 function looksLikeGrades(list: unknown[], retrieved: unknown[]): boolean {
   return (
     list.length === retrieved.length &&
-    list.every((item) => typeof item === "number" && item < 10) &&
+    list.every((item) => (typeof item === "number" ? item < 10 : /^\d$/.test(String(item)))) &&
     (new Set(list).size < list.length || retrieved.every((id) => Number.isNaN(Number(id))))
   );
 }

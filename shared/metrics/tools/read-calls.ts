@@ -87,6 +87,15 @@ export function callsOf(row: Row, column: string): readonly ComparableCall[] | u
   const calls = messages ? callsOfMessages(messages) : callsInCell(row, column);
   // A reply that says nothing at all fails the row, as it does for every other metric.
   if (messages && calls?.length === 0 && row.failureIn(column)?.code === "no_answer") row.get(column);
+  if (
+    column === "predicted_trajectory" &&
+    calls?.length === 0 &&
+    messages?.some(({ role }) => role === "tool")
+  )
+    throw new RowFailure(
+      "missing_column",
+      `${column}: the log has the results of tools, but not their calls`,
+    );
   lastRead.set(column, { row, calls });
   return calls;
 }

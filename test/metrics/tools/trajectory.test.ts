@@ -95,3 +95,14 @@ test("only options that differ from the default enter the signature, in any orde
   ];
   expect(new Set(all.map(signature)).size).toBe(all.length);
 });
+
+test("a log that kept the results of tools but not their calls fails, and is not a trajectory of no calls", () => {
+  const messages = [
+    { role: "user", content: "How high?" },
+    { role: "tool", name: "level", content: "2.41 m" },
+    { role: "assistant", content: "2.41 metres." },
+  ];
+  expect(
+    thrownBy(() => score("trajectory_exact_match", { messages, reference_trajectory: [] })),
+  ).toMatchObject(rowFailure("missing_column"));
+});

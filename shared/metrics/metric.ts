@@ -6,11 +6,34 @@ import type { Bucket } from "../ports/bucket.ts";
 import type { Env } from "../util/variables.ts";
 import type { JudgeDefaults } from "./judge/defaults.ts";
 
+/** The details that built-in metrics may give. `Scored` takes no other, so a rerun knows all that it must drop. */
+const DETAILS = [
+  "explanation",
+  "raw_output",
+  "truncated",
+  "per_rubric_result",
+  "pairwise_choice",
+  "baseline_first",
+  "candidate_first",
+  "extracted",
+  "wrong_fields",
+  "claims",
+  "relevant",
+  "sound",
+  "missing",
+] as const;
+
+/** What the built-in metrics write behind `NAME/`. */
+export const METRIC_COLUMNS: readonly string[] = ["score", "status", "reason", ...DETAILS];
+
+/** A custom metric's own keys are not known in advance. */
+export type Details = Partial<Record<(typeof DETAILS)[number], unknown>>;
+
 export interface Scored {
   status: "scored";
   score: number;
   /** More table columns: `{ explanation }` becomes `NAME/explanation`. */
-  details?: Record<string, unknown>;
+  details?: Details;
   /** Summed over the rows, element by element. The array must not be reused for another row. */
   counts?: readonly number[];
   /** Rows are counted by this value, or by each of these. */
@@ -20,7 +43,7 @@ export interface Scored {
 export interface NotApplicable {
   status: "not_applicable";
   reason: string;
-  details?: Record<string, unknown>;
+  details?: Details;
 }
 
 export interface Failed {

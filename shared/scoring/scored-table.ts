@@ -1,7 +1,7 @@
 /** Turns a batch's outcomes into rows of `metrics_table` and their totals. */
 import { TableWriter } from "../dataset/jsonl/table-writer.ts";
 import type { Row } from "../dataset/rows/row.ts";
-import type { MetricInfo, Outcome } from "../metrics/metric.ts";
+import { METRIC_COLUMNS, type MetricInfo, type Outcome } from "../metrics/metric.ts";
 import type { Totals } from "../stats/totals.ts";
 import type { RowListener } from "./row-scorer.ts";
 import { TotalsBuilder } from "./totals-builder.ts";
@@ -21,7 +21,7 @@ export class ScoredTable implements RowListener {
 
   constructor(metrics: MetricInfo[], sliceBy: string[], inputBytes: number) {
     const names = metrics.map(({ name }) => name);
-    this.#writer = new TableWriter(2 * inputBytes, names);
+    this.#writer = new TableWriter(2 * inputBytes, names, METRIC_COLUMNS);
     this.#totals = new TotalsBuilder(metrics, sliceBy);
     this.#prefixes = names.map((name) => `,${JSON.stringify(name).slice(0, -1)}/`);
   }

@@ -36,7 +36,6 @@ class GroupBuilder {
 export class TotalsBuilder {
   readonly #metrics: MetricInfo[];
   readonly #all: GroupBuilder;
-  /** `metric` is the index of the metric that the entry names, or -1. */
   readonly #slices: { sliceOf: Slicer; groups: Map<string, GroupBuilder> }[];
   readonly #firstReasons = new Map<string, string>();
   readonly #worst: TopK[];

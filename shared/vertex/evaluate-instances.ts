@@ -96,9 +96,10 @@ function withRubrics(row: Row, instance: ProtoMessage, key: string | undefined, 
 }
 
 function cellsOfOutcome(outcome: Exclude<Outcome, { status: "failed" }>): MetricCells {
+  const details = outcome.details as MetricCells | undefined;
   return outcome.status === "scored"
-    ? { ...outcome.details, score: outcome.score }
-    : { ...outcome.details, reason: outcome.reason };
+    ? { ...details, score: outcome.score }
+    : { ...details, reason: outcome.reason };
 }
 
 /** A client repeats its metrics for every row, so plans are cached. */

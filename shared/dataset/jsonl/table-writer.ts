@@ -4,10 +4,6 @@ import { type Cells, parseVerbatim, stringifyExact } from "../../util/json.ts";
 import type { Row } from "../rows/row.ts";
 import { LINE_FEED } from "./lines.ts";
 
-/** What the built-in metrics write behind `NAME/`. A run drops these from its input, as they are an earlier run's. */
-const METRIC_COLUMN =
-  /^(?:score|status|reason|explanation|truncated|raw_output|per_rubric_result|pairwise_choice|(?:baseline|candidate)_first|extracted|wrong_fields|claims)$/;
-
 const COMMA = 0x2c;
 const CLOSE_BRACE = 0x7d;
 /** The most bytes that one UTF-16 unit takes in UTF-8. */
@@ -24,13 +20,16 @@ export class TableWriter {
   readonly #scorePrefixes: string[];
   /** `,"NAME/score":`, padded for `copyWords`. */
   readonly #scoreKeys: { bytes: DataView; length: number }[];
+  readonly #metricColumns: readonly string[];
   #buffer: Buffer;
   #view: DataView;
   #outcomes: readonly Detailed[] = [];
   #isEmpty = true;
   #length = 0;
 
-  constructor(expectedBytes: number, metricNames: readonly string[] = []) {
+  /** `metricColumns` are what metrics write behind `NAME/`. They are dropped from the input, as an earlier run's. */
+  constructor(expectedBytes: number, metricNames: readonly string[], metricColumns: readonly string[]) {
+    this.#metricColumns = metricColumns;
     this.#buffer = Buffer.allocUnsafeSlow(Math.ceil(expectedBytes));
     this.#view = new DataView(this.#buffer.buffer);
     this.#scorePrefixes = metricNames.map((name) => `${name}/`);
@@ -114,7 +113,9 @@ export class TableWriter {
     return this.#scorePrefixes.some((prefix, metric) => {
       if (!key.startsWith(prefix)) return false;
       const column = key.slice(prefix.length);
-      return METRIC_COLUMN.test(column) || Object.hasOwn(this.#outcomes[metric]?.details ?? {}, column);
+      return (
+        this.#metricColumns.includes(column) || Object.hasOwn(this.#outcomes[metric]?.details ?? {}, column)
+      );
     });
   }
 

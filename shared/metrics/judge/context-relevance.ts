@@ -1,7 +1,7 @@
 /** The `context_relevance` metric, in which a judge marks each retrieved passage as of use for the prompt or not. */
 import { numbered } from "../../dataset/rows/column-text.ts";
 import { RowFailure, unlessFailed } from "../../util/errors.ts";
-import { defineMetric } from "../metric.ts";
+import { defineMetric, type Scored } from "../metric.ts";
 import { decidedMarks, type Mark, markLine, marksForm, MAX_ITEMS, TOKENS_PER_MARK } from "./checklist.ts";
 import { judgeOf, judgeOptions, Question } from "./judge.ts";
 import { passagesOf } from "./passages.ts";
@@ -46,7 +46,7 @@ export const contextRelevance = defineMetric({
           ? []
           : [question.plan(question.expectedValuesOf(row), samples, count * TOKENS_PER_MARK)];
       },
-      async score(row, services) {
+      async score(row, services): Promise<Scored> {
         const passages = passagesOf(row);
         const question = marking(passages.length);
         const values = question.valuesOf(row).set("context", numbered(passages));

@@ -2,11 +2,12 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { TableWriter } from "../../../shared/dataset/jsonl/table-writer.ts";
 import { Row } from "../../../shared/dataset/rows/row.ts";
+import { METRIC_COLUMNS } from "../../../shared/metrics/metric.ts";
 import { RowFailure } from "../../../shared/util/errors.ts";
 import { inChunks, rowOf, rowsIn } from "../helpers.ts";
 
 function written(rows: Row[], scores = ',"m/score":1') {
-  const writer = new TableWriter(0, ["m"]);
+  const writer = new TableWriter(0, ["m"], METRIC_COLUMNS);
   for (const row of rows) {
     writer.beginRow(row);
     writer.members(scores);
@@ -30,6 +31,7 @@ test.each([
     '{"mm/score":1.0,"__proto__":1,"m/score":1}',
   ],
   ['{"m/score":0,"m/human":1,"m/explanation":"old"}', '{"m/human":1,"m/score":1}'],
+  ['{"m/score":1,"m/relevant":[true],"m/sound":[true],"m/missing":0}', '{"m/score":1}'],
   ['{"m/score":0}', '{"m/score":1}'],
   ['{"a":\r1}', '{"a":1,"m/score":1}'],
   ["oops".repeat(100), `{"unreadable_line":"${"oops".repeat(50)}","m/score":1}`],
@@ -47,7 +49,7 @@ test("added columns replace the row's own", async () => {
 });
 
 test("a column that a custom metric writes replaces the row's own", async () => {
-  const writer = new TableWriter(0, ["m"]);
+  const writer = new TableWriter(0, ["m"], METRIC_COLUMNS);
   writer.beginRow(await rowOf({ "m/note": "old", "m/human": 1 }), [
     { status: "scored", details: { note: "new" } },
   ]);
@@ -76,7 +78,7 @@ test("any score is written as JSON writes it, also when it recurs or is a row's 
   await fc.assert(
     fc.asyncProperty(fc.array(fc.double({ noNaN: true, noDefaultInfinity: true })), async (scores) => {
       const all = [...scores, -0.0000012345678901234567, ...scores];
-      const writer = new TableWriter(0, ["a", "größe"]);
+      const writer = new TableWriter(0, ["a", "größe"], METRIC_COLUMNS);
       all.forEach((score, index) => {
         writer.beginRow(new Row({}, index));
         writer.score(0, score);

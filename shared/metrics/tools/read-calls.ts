@@ -85,19 +85,23 @@ export function callsOf(row: Row, column: string): readonly ComparableCall[] | u
   if (last?.row === row) return last.calls;
   const messages = row.messages(column);
   const calls = messages ? callsOfMessages(messages) : callsInCell(row, column);
-  // A reply that says nothing at all fails the row, as it does for every other metric.
-  if (messages && calls?.length === 0 && row.failureIn(column)?.code === "no_answer") row.get(column);
-  if (
-    column === "predicted_trajectory" &&
-    calls?.length === 0 &&
-    messages?.some(({ role }) => role === "tool")
-  )
+  if (messages && calls?.length === 0) checkMadeNoCalls(row, column, messages);
+  lastRead.set(column, { row, calls });
+  return calls;
+}
+
+/** Fails the row unless these messages, which hold no call, show that none was made. */
+function checkMadeNoCalls(row: Row, column: string, messages: Message[]): void {
+  const last = messages.at(-1);
+  // An empty reply made no call. One that is missing, or stopped while thinking, fails as for every other metric.
+  const isEmptyReply = last?.role === "assistant" && last.parts.length === 0;
+  const failure = isEmptyReply ? undefined : row.failureIn(column);
+  if (failure?.code === "no_answer") throw failure;
+  if (column === "predicted_trajectory" && messages.some(({ role }) => role === "tool"))
     throw new RowFailure(
       "missing_column",
       `${column}: the log has the results of tools, but not their calls`,
     );
-  lastRead.set(column, { row, calls });
-  return calls;
 }
 
 function callsInCell(row: Row, column: string): ComparableCall[] | undefined {

@@ -13,6 +13,7 @@ import type { Handlers } from "../../shared/service/routes.ts";
 import { settingsOf } from "../../shared/spec/settings.ts";
 import { HOUR } from "../../shared/util/clock.ts";
 import { ProcessState } from "../../shared/util/process-state.ts";
+import { judgeWith } from "../fakes/judge-outage.ts";
 import { createMemoryBackend } from "../fakes/memory-backend.ts";
 import { exportOf, turn } from "../support/otlp.ts";
 import type { Envelope } from "../support/stages.ts";
@@ -72,11 +73,14 @@ function runtimeOf(name: string): Runtime {
     },
     profile: { ...cloudProfile({}), batchesInFlight: 4 },
     state: new ProcessState(),
-    settings: settingsOf({
-      EVALWEIR_READABLE_BUCKETS: "readable",
-      EVALWEIR_WRITABLE_BUCKETS: "writable",
-      EVALWEIR_OTLP_ENDPOINT: tracing.url,
-    }),
+    settings: {
+      ...settingsOf({
+        EVALWEIR_READABLE_BUCKETS: "readable",
+        EVALWEIR_WRITABLE_BUCKETS: "writable",
+        EVALWEIR_OTLP_ENDPOINT: tracing.url,
+      }),
+      customMetrics: [judgeWith(1)],
+    },
   };
 }
 
@@ -153,6 +157,12 @@ async function exerciseMonitors() {
   expect((await call("GET", "/v1/monitors/bot")).events).toMatchObject({ scored: 2, failed: 2 });
 }
 
+async function exerciseOutage() {
+  await drop("monitors/judged/evalweir.yaml", "metrics: [judged]");
+  await send(TOPICS.events, ROWS[0], { monitor: "judged" });
+  expect((await call("GET", "/v1/monitors/judged")).events).toMatchObject({ scored: 1, failed: 0 });
+}
+
 async function exerciseTraces() {
   await drop("monitors/traced/evalweir.yaml", "metrics: [json_valid]");
   const spansOf = (name: string) => turn(name, "{}", world.clock.now());
@@ -167,6 +177,7 @@ async function exerciseTraces() {
 beforeAll(async () => {
   await exerciseRuns();
   await exerciseMonitors();
+  await exerciseOutage();
   await exerciseTraces();
 });
 

@@ -1,14 +1,12 @@
 /** One seeded schedule of faults over a monitor's real stages, and what must hold after it. */
 import assert from "node:assert/strict";
-import { z } from "zod";
-import type { MetricDefinition } from "../../../shared/metrics/metric.ts";
 import { monitorView } from "../../../shared/monitors/view.ts";
 import { readJson } from "../../../shared/ports/bucket.ts";
 import { TOPICS } from "../../../shared/scoring/topics.ts";
 import { handlersOf } from "../../../shared/service/routes.ts";
 import { settingsOf } from "../../../shared/spec/settings.ts";
 import { DAY, HOUR, isoTime, MINUTE } from "../../../shared/util/clock.ts";
-import { Refusal } from "../../../shared/util/errors.ts";
+import { judgeWith } from "../../fakes/judge-outage.ts";
 import { type Faults, seededRandom, World } from "../../runs/faults/world.ts";
 
 export const handlers = Object.assign(
@@ -41,15 +39,6 @@ interface Scenario {
   retention: number;
   /** For how many calls the judge is down. */
   outage: number;
-}
-
-function judgeWith(outage: number): MetricDefinition {
-  async function score() {
-    if (outage-- > 0) throw new Refusal("unreachable", "the judge is down");
-    return 0;
-  }
-  const metric = { kind: "model", inputs: [], range: [0, 1], signature: {}, score } as const;
-  return { name: "judged", description: "", options: z.strictObject({}), create: () => metric };
 }
 
 async function play(

@@ -86,7 +86,9 @@ async function* jsonlOf(rows: Rows, signal: AbortSignal | undefined): AsyncGener
   let stringify: (row: unknown) => string = JSON.stringify;
   const lineOf = (row: unknown): string => {
     try {
-      return stringify(isObject(row) ? row : null);
+      const line = stringify(isObject(row) ? row : null);
+      // `JSON.stringify` writes a map or a set as an empty object.
+      return stringify !== stringifyExact && line.includes("{}") ? stringifyExact(row) : line;
     } catch (error) {
       if (stringify === stringifyExact)
         return failureLine("unreadable_line", messageOf(error).slice(0, 200), "");

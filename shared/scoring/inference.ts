@@ -82,7 +82,10 @@ function inputsOf(target: InferenceTarget): string[] {
 }
 
 function columnsOf(target: InferenceTarget): string[] {
-  const others = [...(isCustom(target) ? ["predicted_trajectory", "context"] : []), ...USAGE_COLUMNS];
+  const others = [
+    ...(isCustom(target) ? ["predicted_trajectory", "context", "retrieved_ids"] : []),
+    ...USAGE_COLUMNS,
+  ];
   return [target.column, ...others.map((name) => target.prefix + name)];
 }
 

@@ -41,11 +41,13 @@ export function parseVerbatim(text: string): unknown {
   return parseNumbersWith(text, (digits) => rawJSON(digits));
 }
 
-/** Like `JSON.stringify`, but writes a bigint as its digits. */
+/** Like `JSON.stringify`, but writes a bigint as its digits, a map as an object and a set as a list. */
 export function stringifyExact(value: unknown): string {
-  return JSON.stringify(value, (_key, item: unknown) =>
-    typeof item === "bigint" ? rawJSON(String(item)) : item,
-  );
+  return JSON.stringify(value, (_key, item: unknown) => {
+    if (typeof item !== "object") return typeof item === "bigint" ? rawJSON(String(item)) : item;
+    if (item instanceof Map) return Object.fromEntries(item);
+    return item instanceof Set ? [...item] : item;
+  });
 }
 
 /** Rules out most prose by its first character, because a failed parse costs as much as scoring a row. */

@@ -94,3 +94,27 @@ test("an iterator is not evaluated a second time, and its own error reaches the 
   }
   await expect(evaluate({ dataset: broken(), metrics })).rejects.toThrow("the cursor was lost");
 });
+
+test("a map or a set in a row keeps its content", async () => {
+  const { evaluate } = await library();
+  const dataset = [new Map([["b", 1]]), new Set(["b"])].map((relevance) => ({
+    retrieved_ids: ["a", "b"],
+    relevance,
+  }));
+  expect((await evaluate({ dataset, metrics: ["mrr"] })).metricsTable.map((row) => row["mrr/score"])).toEqual(
+    [0.5, 0.5],
+  );
+});
+
+test("the ids that a model function retrieved are scored, and never the dataset's in their place", async () => {
+  const { evaluate } = await library();
+  const model = (prompt: string) => {
+    if (prompt === "down") throw new Error("no index");
+    return { response: "r", retrieved_ids: ["x", "a"] };
+  };
+  for (const old of [{}, { retrieved_ids: ["a"] }]) {
+    const dataset = ["up", "down"].map((prompt) => ({ prompt, relevance: ["a"], ...old }));
+    const { metricsTable } = await evaluate({ dataset, metrics: ["mrr"], model });
+    expect(metricsTable.map((row) => row["mrr/score"])).toEqual([0.5, null]);
+  }
+});

@@ -13,6 +13,8 @@ const customReply = z.object({
   trajectory: z.array(z.unknown()).optional(),
   tool_calls: z.array(z.unknown()).default([]),
   context: z.unknown().optional(),
+  retrieved_ids: z.unknown().optional(),
+  retrievedIds: z.unknown().optional(),
   input_tokens: tokenCount,
   output_tokens: tokenCount,
   inputTokens: tokenCount,
@@ -64,13 +66,14 @@ async function complete(
     const { data } = customReply.safeParse(JSON.parse(JSON.stringify(result ?? null)));
     if (!data) {
       throw new Error(
-        "the function must return text, or { response, trajectory?, tool_calls?, context?, input_tokens?, output_tokens? }",
+        "the function must return text, or { response, trajectory?, tool_calls?, context?, retrieved_ids?, input_tokens?, output_tokens? }",
       );
     }
     const called = readReply({ tool_calls: data.tool_calls });
     if (called instanceof RowFailure) return called;
     const columns = {
       context: data.context,
+      retrieved_ids: data.retrieved_ids ?? data.retrievedIds,
       input_tokens: data.input_tokens ?? data.inputTokens,
       output_tokens: data.output_tokens ?? data.outputTokens,
     };

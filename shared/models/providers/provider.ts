@@ -12,6 +12,7 @@ type CustomReply =
       tool_calls?: ToolCall[];
       /** What the function retrieved, which judges are shown in place of the dataset's `context`. */
       context?: unknown;
+      retrieved_ids?: readonly (string | number)[];
       input_tokens?: number;
       output_tokens?: number;
     };

@@ -55,6 +55,7 @@ export const MAX_UNIT_LENGTH = 60;
 
 /** The unit that the text starts with, as in `km/h, which is fast`. Undefined if it starts with none that is known. */
 export function unitAt(text: string): Unit | undefined {
+  if (!/^[ /*-]*[\p{L}\p{S}]/u.test(text)) return undefined;
   const plain = SPELLINGS.reduce(
     (rest, [pattern, spelling]) => rest.replace(pattern, spelling),
     text.slice(0, MAX_UNIT_LENGTH).normalize("NFKC").replaceAll("−", "-"),

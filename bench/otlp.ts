@@ -170,7 +170,7 @@ if (values.only !== "steady") {
   const ours = figuresOf(await evalweir(sized(200_000, 500), Infinity, { trace_quiet: "2s" }));
   console.log({ evalweir: ours });
   if (!IS_SMOKE_TEST) {
-    const theirs = figuresOf(await inScratch((folder) => phoenix(5000, folder)));
+    const theirs = figuresOf(await inScratch((folder) => phoenix(2000, folder)));
     const times = ours.spans_per_second / theirs.spans_per_second;
     console.log({
       phoenix: theirs,

@@ -58,9 +58,13 @@ export async function simulateTraces(seed: number, sabotage?: (world: World) => 
   assert.equal(events.scored + events.failed, NAMES.length, "each trace is counted once");
   assert.equal(failures.expired, undefined, "no span is deleted before its trace has closed");
   const results = world.backend.bucket("results");
-  const { metrics_table: rows } = await readJson<any>(results, `${windows[0]!.folder}/result.json`);
+  // A trace that delays kept open for an hour fails unread, and so in the window of its arrival.
+  const written = await Promise.all(
+    windows.map(({ folder }) => readJson<any>(results, `${folder}/result.json`)),
+  );
+  const rows = written.flatMap(({ metrics_table }) => metrics_table);
   assert.deepEqual(
-    rows.map(({ id }: any) => id).toSorted(),
+    rows.map(({ id }: any) => id as string).toSorted(),
     NAMES.map(traceId).toSorted(),
     "each has one row",
   );

@@ -108,7 +108,7 @@ test("the table has the gate's figures, and says when the references differ", as
   const { runtime, evaluate } = await site();
   const strangers = HALVED.map((row) => ({ ...row, reference: `${row.reference} too` }));
   const ids = [await evaluate(ROWS, { metrics }), await evaluate(strangers, { metrics })];
-  const comparison = await compareRuns(runtime, ids, { gate: {} });
+  const comparison = await compareRuns(runtime, ids, { gate: {}, pairBy: ["id"] });
   const { path, write } = workspace();
   const page = await visit(pathToFileURL(path(write("other.html", renderComparison(comparison)))).href);
   const { detail } = comparison.candidates[0]!.gate!.checks[0]!;

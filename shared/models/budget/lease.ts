@@ -232,6 +232,8 @@ export class BudgetLease {
         if (cost > 0) this.#lastCost = cost;
         // The ledgers must learn at once of a cost that the claim does not cover.
         this.#isRenewalDue ||= this.#spent + this.#held.units > this.#claimed;
+        // An untried call's hold is far above later ones. If it stayed in the claim, a kill would forfeit it.
+        this.#isRenewalDue ||= quote.isUntried === true && cost > 0;
         this.#wakeUp.abort();
         if (this.#isRenewalDue) this.#start();
       },

@@ -7,6 +7,8 @@ if (Number.parseInt(process.versions.node, 10) < 26) {
   console.error(`evalweir needs Node 26 or newer, and this is Node ${process.versions.node}.`);
   process.exit(2);
 }
-module.enableCompileCache();
+// Worker threads use the cache only if the environment names it.
+const { directory } = module.enableCompileCache();
+if (directory) process.env.NODE_COMPILE_CACHE ??= directory;
 const { main } = await import("./main.ts");
 await main(process.argv);

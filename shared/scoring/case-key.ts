@@ -24,6 +24,15 @@ const OUTPUT =
 
 type Role = "id" | "question" | "log" | "input" | "output";
 
+/** What the names of a row's cells tell. Looking up a column that a row lacks would be slower. */
+interface Layout {
+  names: readonly string[];
+  hasId: boolean;
+  hasQuestion: boolean;
+  /** In order of name. */
+  inputs: { name: string; role: Role }[];
+}
+
 /**
  * Returns the function that gives a row's case key: a 53-bit hash that does not depend on the row's place or its
  * file's format. It is of the `group_by` value, else of the `id`, else of all the inputs if they hold a question.
@@ -32,32 +41,40 @@ type Role = "id" | "question" | "log" | "input" | "output";
 export function caseKeysFor(spec: Spec, outputs: string[] = []): (row: Row) => number {
   const roles = new Map<string, Role>(outputs.map((name) => [name, "output"]));
   const roleOf = (name: string): Role => roles.get(name) ?? remembered(roles, name, () => roleIn(spec, name));
+  // Nearly every row has the columns of the one before.
+  let layout = layoutOf([], roleOf);
   return (row) => {
     const group = spec.group_by === undefined ? "" : cellText(row, spec.group_by).trim().normalize();
     if (group !== "") return hashOf(["group", group]);
-    // Go by the cells' names first, since looking up a column that a row lacks is slow.
-    let hasId = false;
-    let hasQuestion = spec.model !== undefined;
-    for (const name in row.cells) {
-      const role = roleOf(name);
-      hasId ||= role === "id";
-      hasQuestion ||= role === "question" || role === "log";
-    }
-    const id = hasId ? cellText(row, "id") : "";
+    if (!areSame(row.names, layout.names)) layout = layoutOf(row.names, roleOf);
+    const id = layout.hasId ? cellText(row, "id") : "";
     if (id !== "") return hashOf(["id", id]);
     // A model may add columns that differ from trial to trial, but a row's trials stand together.
     if (spec.trials !== undefined && row.has(TRIAL))
       return hashOf(["row", String(Math.floor(row.index / spec.trials))]);
-    return hasQuestion ? keyOfInputs(row, roleOf) : NO_CASE_KEY;
+    return layout.hasQuestion || spec.model !== undefined ? keyOfInputs(row, layout) : NO_CASE_KEY;
   };
 }
 
-function keyOfInputs(row: Row, roleOf: (name: string) => Role): number {
+function layoutOf(names: readonly string[], roleOf: (name: string) => Role): Layout {
+  const columns = names.toSorted().map((name) => ({ name, role: roleOf(name) }));
+  return {
+    names,
+    hasId: columns.some(({ role }) => role === "id"),
+    hasQuestion: columns.some(({ role }) => role === "question" || role === "log"),
+    inputs: columns.filter(({ role }) => role !== "output" && role !== "id"),
+  };
+}
+
+function areSame(a: readonly string[], b: readonly string[]): boolean {
+  return a.length === b.length && a.every((name, i) => name === b[i]);
+}
+
+function keyOfInputs(row: Row, { names, inputs }: Layout): number {
   const texts: string[] = [];
-  const response = "response" in row.cells ? "response" : row.pathOf("response");
-  for (const name of Object.keys(row.cells).sort()) {
-    const role = roleOf(name);
-    if (role === "output" || role === "id" || name === response) continue;
+  const response = names.includes("response") ? "response" : row.pathOf("response");
+  for (const { name, role } of inputs) {
+    if (name === response) continue;
     const text = role === "log" ? cellText(row, "history") + cellText(row, "prompt") : cellText(row, name);
     // A log that holds no prompt says nothing about what was asked.
     if (role === "log" && text === "") return NO_CASE_KEY;

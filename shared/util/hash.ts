@@ -19,11 +19,14 @@ export function hashOf(texts: string[]): number {
   let low = 0x811c9dc5;
   let high = 0x1b873593;
   for (const text of texts) {
-    for (let i = 0; i <= text.length; i++) {
-      // End each text with a code that no character has.
-      const code = i < text.length ? text.charCodeAt(i) : 0x10000;
-      low = Math.imul(low ^ code, 0x9e3779b1);
-      high = Math.imul(high ^ code ^ (low >>> 15), 0x85ebca6b);
+    const { length } = text;
+    // A step takes two characters. The first takes the length instead, which keeps the texts apart.
+    for (let i = -2; i < length; i += 2) {
+      const word = i < 0 ? length : text.charCodeAt(i) | (i + 1 < length ? text.charCodeAt(i + 1) << 16 : 0);
+      low = Math.imul(low ^ word, 0x9e3779b1);
+      low ^= low >>> 15;
+      high = Math.imul(high ^ low, 0x85ebca6b);
+      high ^= high >>> 13;
     }
   }
   return (high >>> 11) * 2 ** 32 + ((low ^ (high << 7)) >>> 0);

@@ -34,7 +34,16 @@ export function* readRows({ from, to, data: bytes }: RawBatch, columns?: ColumnM
 
     const json = data.toString("utf8", start, end);
     if (allUtf8 || isUtf8(data.subarray(start, end))) {
-      const origin = { line, json, data, start, end, plainNumbers: true, failure: undefined };
+      const origin = {
+        line,
+        json,
+        data,
+        start,
+        end,
+        plainNumbers: true,
+        failure: undefined,
+        grades: undefined,
+      };
       yield convertedIfMarked(parseRow(origin, index++, columns, file), indent, columns);
     } else {
       const failure = new RowFailure(
@@ -62,13 +71,17 @@ function parseRow(origin: RowOrigin, index: number, columns: ColumnMap | undefin
     origin.json = nullForNonFinite(json);
     origin.data = undefined;
   }
-  const value = (depth > 1 && parseRankingLine(origin.json)) || parseOrUndefined(origin.json);
+  const ranking = depth > 1 ? parseRankingLine(origin.json) : undefined;
+  const value = ranking?.cells ?? parseOrUndefined(origin.json);
   if (isObject(value)) {
     origin.plainNumbers = plainNumbers;
-    const repeatsAKey = keys !== (depth === 1 ? Object.keys(value).length : countKeys(value));
+    origin.grades = ranking?.grades;
+    const row = new Row(value, index, columns, origin);
+    const repeatsAKey =
+      keys !== (depth === 1 ? row.names.length : countKeys(value) + (origin.grades?.ids.length ?? 0));
     // Such a line is rewritten for the table, not copied: some readers would end the line at a carriage return.
     if (repeatsAKey || json.includes("\r")) origin.data = undefined;
-    return new Row(value, index, columns, origin);
+    return row;
   }
   if (isFailureLine(value)) return failedRow(index, line, value[3], new RowFailure(value[1], value[2]));
   const problem = value === undefined ? syntaxProblem(json) : "is not a JSON object";

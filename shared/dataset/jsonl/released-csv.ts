@@ -19,5 +19,6 @@ export function convertedIfMarked(row: Row, indent: string, columns: ColumnMap |
     ...row.origin!,
     json,
     plainNumbers: false,
+    grades: undefined,
   });
 }

@@ -80,12 +80,11 @@ export class TableWriter {
 
   /** Writes the row's own object without its closing brace, and tells whether it has any member. */
   #openRow(row: Row): boolean {
-    const { origin } = row;
-    const keys = Object.keys(row.cells);
-    if (origin?.data && !keys.some((key) => this.#isReplaced(key, row))) {
+    const { origin, names } = row;
+    if (origin?.data && !names.some((key) => this.#isReplaced(key, row))) {
       this.#reserve(origin.end - origin.start);
       this.#length += origin.data.copy(this.#buffer, this.#length, origin.start, origin.end - 1);
-      return keys.length > 0;
+      return names.length > 0;
     }
     const cells = origin ? (parseVerbatim(origin.json) as Cells) : row.cells;
     const kept = Object.fromEntries(Object.entries(cells).filter(([key]) => !this.#isReplaced(key, row)));

@@ -11,6 +11,12 @@ import { columnsLine } from "./path.ts";
 
 export type { ColumnMap };
 
+/** A ranking's judgements: distinct ids, and the grade of each. An object or a `Map` would intern every id. */
+export interface Grades {
+  ids: string[];
+  values: number[];
+}
+
 /** The line that a row was read from. */
 export interface RowOrigin {
   line: number;
@@ -23,14 +29,18 @@ export interface RowOrigin {
   /** True if every number prints as it was written. */
   plainNumbers: boolean;
   failure: RowFailure | undefined;
+  /** The cell `relevance`, if it was read apart from the others. It is made an object only when that is asked for. */
+  grades?: Grades | undefined;
 }
 
 export class Row {
-  /** The row's own columns, under the file's names. */
-  readonly cells: Cells;
+  /** The keys of `cells`. */
+  readonly names: readonly string[];
   /** Its place among the dataset's rows, from 0. */
   readonly index: number;
   readonly origin: RowOrigin | undefined;
+  readonly #cells: Cells;
+  #unreadGrades: Grades | undefined;
   readonly #columns: ColumnMap | undefined;
   #added: Map<string, unknown> | undefined;
   #found: Map<string, unknown> | undefined;
@@ -39,10 +49,27 @@ export class Row {
   #hasLongNumbers: boolean | undefined;
 
   constructor(cells: Cells, index = 0, columns?: ColumnMap, origin?: RowOrigin) {
-    this.cells = cells;
+    this.names = Object.keys(cells);
+    this.#cells = cells;
+    this.#unreadGrades = origin?.grades;
     this.index = index;
     this.origin = origin;
     this.#columns = columns;
+  }
+
+  /** The row's own columns, under the file's names. */
+  get cells(): Cells {
+    if (this.#unreadGrades) {
+      const { ids, values } = this.#unreadGrades;
+      this.#cells.relevance = Object.fromEntries(ids.map((id, i) => [id, values[i]]));
+      this.#unreadGrades = undefined;
+    }
+    return this.#cells;
+  }
+
+  /** The column `relevance`, if it was read apart from the other cells. Otherwise use `get`. */
+  get grades(): Grades | undefined {
+    return this.isMapped("relevance") || this.#added?.has("relevance") ? undefined : this.#unreadGrades;
   }
 
   /** Its line in the file, from 1. */
@@ -154,7 +181,7 @@ export class Row {
   #find(column: string): unknown {
     if (this.#added?.has(column)) return this.#added.get(column) ?? undefined;
     const cell = this.#cell(column);
-    if (typeof cell === "string" && isPlainText(column, cell, this.cells)) return cell;
+    if (typeof cell === "string" && isPlainText(column, cell, this.#cells)) return cell;
     if (Array.isArray(cell) ? !CONTENT_COLUMNS.has(column) : typeof cell === "number" && !Number.isNaN(cell))
       return cell;
 
@@ -195,14 +222,16 @@ export class Row {
 
   /** True for OpenAI's batch output, whose `id` is new in every job. The caller's own id is in `custom_id`. */
   #hasJobId(): boolean {
-    const { id, custom_id } = this.cells;
+    const { id, custom_id } = this.#cells;
     const isJobs = custom_id != null && typeof id === "string" && id.startsWith("batch_req_");
     return isJobs && mappedName("id", this.#columns) === undefined;
   }
 
   #cell(column: string): unknown {
     const mapped = mappedName(column, this.#columns);
-    return mapped === undefined && isOverruled(this.cells, column) ? undefined : this.cells[mapped ?? column];
+    if (mapped === undefined && isOverruled(this.#cells, column)) return undefined;
+    const name = mapped ?? column;
+    return name === "relevance" ? this.cells[name] : this.#cells[name];
   }
 
   #missing(column: string): RowFailure {

@@ -1,6 +1,6 @@
 /** Finds the verdict in a judge's reply: a JSON object, perhaps slightly malformed, perhaps amid prose. */
+import { createRequire } from "node:module";
 import { isDeepStrictEqual } from "node:util";
-import { jsonrepair } from "jsonrepair";
 import { z } from "zod";
 import { splitThinking } from "../../messages/thinking.ts";
 import { type Cells, isObject, parseOrUndefined } from "../../util/json.ts";
@@ -114,6 +114,8 @@ function repaired(object: string): string {
     .replace(/\\(?:["'\\/n]|[bfrt](?![a-z])|u\p{AHex}{4})|(\\)/gu, (escape, bare) =>
       bare ? "\\\\" : escape,
     );
+  // Loaded here, since most runs repair nothing.
+  const { jsonrepair } = createRequire(import.meta.url)("jsonrepair") as typeof import("jsonrepair");
   return jsonrepair(kept);
 }
 

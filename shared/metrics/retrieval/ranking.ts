@@ -1,6 +1,6 @@
 /** Reads a row's `retrieved_ids` and `relevance` into the ranks and grades that every retrieval metric needs. */
 import { unpackCell, unpackList } from "../../dataset/rows/cell.ts";
-import type { Row } from "../../dataset/rows/row.ts";
+import type { Grades, Row } from "../../dataset/rows/row.ts";
 import { RowFailure } from "../../util/errors.ts";
 import { type Cells, isObject, parseExact } from "../../util/json.ts";
 
@@ -37,24 +37,42 @@ function bucketOf(id: string): number {
 function readRanking(row: Row): Ranking | undefined {
   const ids = structured(row, "retrieved_ids");
   if (!Array.isArray(ids)) throw new RowFailure("wrong_type", "retrieved_ids is not a list of ids");
-  const relevance = structured(row, "relevance");
-  const isGraded = isObject(relevance);
-  const unseen = isGraded ? gradesOf(relevance) : listedGrades(relevance, ids);
-  if (!unseen) return undefined;
+  const relevance = row.grades ?? structured(row, "relevance");
+  const isGraded = !Array.isArray(relevance);
+  const grades = row.grades ?? (isObject(relevance) ? gradesOf(relevance) : listedGrades(relevance, ids));
+  if (!grades) return undefined;
 
-  const ideal = [...unseen.values()].sort((a, b) => b - a);
-  const hits: Ranking["hits"] = [];
+  const ideal: number[] = [];
   usedBuckets.fill(0);
-  for (const id of unseen.keys()) usedBuckets[bucketOf(id)] = 1;
+  for (let i = 0; i < grades.ids.length; i++) {
+    if (grades.values[i]! <= 0) continue;
+    ideal.push(grades.values[i]!);
+    usedBuckets[bucketOf(grades.ids[i]!)] = 1;
+  }
+  ideal.sort((a, b) => b - a);
+
+  const hits: Ranking["hits"] = [];
+  const placeOf = placesIn(grades.ids);
+  const unseen = grades.values.slice();
   for (let i = 0; i < ids.length; i++) {
     const id = idOf(ids[i], "retrieved_ids");
-    const grade = usedBuckets[bucketOf(id)] ? unseen.get(id) : undefined;
-    if (grade === undefined) continue;
-    hits.push({ rank: i + 1, grade });
+    const place = usedBuckets[bucketOf(id)] ? placeOf(id) : -1;
+    if (place < 0 || unseen[place]! <= 0) continue;
+    hits.push({ rank: i + 1, grade: unseen[place]! });
     // Two chunks of one document may have the same id. If both counted, recall could pass 1.
-    unseen.delete(id);
+    unseen[place] = 0;
   }
   return { retrieved: ids.length, hits, ideal, isGraded };
+}
+
+/** Up to this many ids, a search through them is faster than making a map. */
+const MAX_SEARCHED = 32;
+
+/** Returns the function that gives an id's index, or -1. */
+function placesIn(ids: string[]): (id: string) => number {
+  if (ids.length <= MAX_SEARCHED) return (id) => ids.indexOf(id);
+  const places = new Map(ids.map((id, i) => [id, i]));
+  return (id) => places.get(id) ?? -1;
 }
 
 /** The column's value, parsed if it is written as text, and with every digit of its ids. */
@@ -74,28 +92,29 @@ function unquotedIds(text: string): unknown[] | undefined {
   return Array.isArray(items) && !items.some((item) => unclear.test(String(item))) ? items : undefined;
 }
 
-function gradesOf(relevance: Cells): Map<string, number> | undefined {
-  let grades: Map<string, number> | undefined;
+function gradesOf(relevance: Cells): Grades | undefined {
+  const grades: Grades = { ids: [], values: [] };
   for (const id of Object.keys(relevance)) {
     const grade = relevance[id];
     // Parquet gives every row the keys of all rows, with null for those that it lacked.
     if (grade === null) continue;
     if (typeof grade !== "number" || !Number.isFinite(grade))
       throw new RowFailure("wrong_type", "relevance has a grade that is not a number");
-    grades ??= new Map();
-    if (grade > 0) grades.set(id, grade);
+    grades.ids.push(id);
+    grades.values.push(grade);
   }
-  return grades;
+  return grades.ids.length > 0 ? grades : undefined;
 }
 
-function listedGrades(ids: unknown, retrieved: unknown[]): Map<string, number> | undefined {
+function listedGrades(ids: unknown, retrieved: unknown[]): Grades | undefined {
   const expected = "a list of ids, or an object from id to grade";
   // A lone value may be several ids, or a rating. Read as one id, it would match nothing and score 0.
   if (!Array.isArray(ids)) throw new RowFailure("wrong_type", `relevance must be ${expected}`);
   if (ids.length === 0) return undefined;
   if (looksLikeGrades(ids, retrieved))
     throw new RowFailure("wrong_type", `relevance looks like a grade for each rank; it must be ${expected}`);
-  return new Map(ids.map((id) => [idOf(id, "relevance"), 1]));
+  const distinct = [...new Set(ids.map((id) => idOf(id, "relevance")))];
+  return { ids: distinct, values: distinct.map(() => 1) };
 }
 
 /** True of `[1, 0, 1]` beside three retrieved ids: small numbers that repeat, or where the ids are no numbers. */

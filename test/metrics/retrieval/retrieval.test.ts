@@ -22,6 +22,15 @@ test.each([
   expect(score(name, graded, options)).toBeCloseTo(expected, 12);
 });
 
+test("many judgements are looked up as a few are", () => {
+  const unrelated = Object.fromEntries(Array.from({ length: 100 }, (_, i) => [`other${i}`, 0]));
+  const row = {
+    retrieved_ids: [...graded.retrieved_ids, "b"],
+    relevance: { ...unrelated, ...graded.relevance },
+  };
+  expect(score("ndcg", row)).toBe(score("ndcg", graded));
+});
+
 test("a repeated id takes a rank, and counts once", () => {
   const row = { retrieved_ids: ["a", "a", "b"], relevance: ["a", "b", "b"] };
   expect(score("retrieval_recall", row)).toBe(1);

@@ -27,9 +27,14 @@ test("a row that kills every scorer goes through the dead letters, and fails alo
   const { write, path } = workspace();
   const settings = write(
     "settings.mjs",
-    `import { isMainThread } from "node:worker_threads";
+    `import { existsSync, writeFileSync } from "node:fs";
+     const killed = ${JSON.stringify(path("killed"))};
      export const metrics = { fragile({ id }) {
-       if (id === 1 && isMainThread) process.kill(process.pid, "SIGKILL");
+       if (id === 1 && !existsSync(killed)) {
+         writeFileSync(killed, "");
+         // The metric has a process of its own, whose parent is the scorer.
+         process.kill(process.ppid, "SIGKILL");
+       }
        while (id === 1);
        return id;
      } };`,

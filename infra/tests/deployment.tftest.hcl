@@ -206,7 +206,7 @@ run "neural_scorer" {
         for has in [
           function.build_config[0].environment_variables.GOOGLE_NODE_RUN_SCRIPTS == "add-neural-runtime",
           contains(keys(google_storage_bucket_iam_member.function), "${name} read acme-evals-evalweir-models"),
-        ] : has == contains(["splitter", "neural-scorer", "api"], name)
+        ] : has == contains(["splitter", "neural-scorer", "sweeper", "api"], name)
       ]) && function.service_config[0].environment_variables.EVALWEIR_MODELS == "gs://acme-evals-evalweir-models"
     ])
     error_message = "Those that check or load a model get the runtime and the bucket, and no others."

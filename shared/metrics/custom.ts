@@ -6,7 +6,6 @@ import { messageOf, Refusal, RowFailure } from "../util/errors.ts";
 import { idOf } from "../util/hash.ts";
 import { type Cells, isObject } from "../util/json.ts";
 import { type AskJudge, plannedQuestion, withJudge } from "./custom-judge.ts";
-import { helperSources } from "./helper-sources.ts";
 import { judgeOf, judgeOptions, Question } from "./judge/judge.ts";
 import { rawForm } from "./judge/reply.ts";
 import { defineMetric, type Direction, type MetricDefinition, type MetricResult } from "./metric.ts";
@@ -40,7 +39,7 @@ export interface CustomMetricDefinition {
   better?: Direction;
   /** The columns that every row must have. */
   inputs?: readonly string[];
-  /** Runs are comparable only if this is equal. Default: a hash of the source of `score` and its helpers. */
+  /** Runs are comparable only if this is equal. Default: a hash of the source of `score`. */
   version?: string | number;
   /** How many rows are scored at once, unless the spec says. Default: 16, or 256 with a judge. */
   concurrency?: number;
@@ -49,7 +48,7 @@ export interface CustomMetricDefinition {
 }
 
 export function versionOf(score: (...given: never[]) => unknown): string {
-  return idOf(score.toString(), ...helperSources(score));
+  return idOf(score.toString());
 }
 
 export interface CallOptions {
@@ -111,9 +110,6 @@ export function customMetric(definition: CustomMetricDefinition, call = callHere
       .describe("The time that one row may take."),
   });
 
-  // Taken now, since a variable that holds a helper may change once rows are scored.
-  const version = definition.version ?? versionOf(definition.score);
-
   return defineMetric({
     name,
     description: "A custom metric.",
@@ -131,7 +127,7 @@ export function customMetric(definition: CustomMetricDefinition, call = callHere
         range,
         better,
         signature: {
-          version,
+          version: definition.version ?? versionOf(definition.score),
           options: own.length > 0 ? idOf(canonical(chosen)) : undefined,
           judge: judge?.model,
           prompt: judge && new Question(judge, "", rawForm).hash,

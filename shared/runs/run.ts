@@ -43,7 +43,7 @@ export interface RunSetup {
   inputBytes: number;
   /** For a dataset of traces, how many had no model call. */
   tracesLeftOut?: number;
-  /** With a custom metric, the settings' `moduleHash`. A signature covers only functions, and no data. */
+  /** With a custom metric, the settings' `moduleHash`. A signature covers only the metric's own function. */
   moduleHash?: string;
 }
 

@@ -1,8 +1,10 @@
 /** The interface that every metric implements, and the outcomes that it can give a row. */
 import type { z } from "zod";
 import type { Row } from "../dataset/rows/row.ts";
+import type { Price } from "../models/budget/prices.ts";
 import type { Models, PlannedCall } from "../models/model.ts";
 import type { Bucket } from "../ports/bucket.ts";
+import type { QuantileSketch } from "../stats/quantiles.ts";
 import type { Env } from "../util/variables.ts";
 import type { JudgeDefaults } from "./judge/defaults.ts";
 
@@ -65,6 +67,8 @@ export interface Sums {
   categories: ReadonlyMap<string, number> | null;
   /** How many groups the summary describes in this way, such as all of its slices. Large figures must shrink by it. */
   copies?: number;
+  /** The scores, for a metric with `hasQuantiles`. */
+  sketch?: QuantileSketch;
 }
 
 export interface Extras {
@@ -89,6 +93,8 @@ interface MetricBase {
   signature: Record<string, unknown>;
   /** The corpus-level score, from summed `counts`. */
   corpus?(counts: readonly number[]): number;
+  /** Its scores are never negative, and `summarize` needs their quantiles. */
+  hasQuantiles?: true;
   summarize?(sums: Sums): Extras;
   /** The prompt, for `evalweir metrics NAME`. */
   template?: string;
@@ -132,6 +138,9 @@ export interface MetricContext {
   mappedColumns?: readonly string[];
   /** The deployment's settings for metrics, by their environment variable. */
   env: Env;
+  /** The model that generates the response. `isOwn` if it is the user's own code. */
+  generator?: { model: string; isOwn: boolean };
+  priceOf?: (model: string) => Price | undefined;
 }
 
 export interface MetricDefinition<Options extends z.ZodObject = z.ZodObject> {
@@ -162,8 +171,9 @@ export interface MetricInfo {
   signature: string;
   range?: readonly [number, number];
   better: Direction;
+  hasQuantiles?: true;
 }
 
-export function infoOf({ name, signature, range, better }: MetricInfo): MetricInfo {
-  return { name, signature, range, better };
+export function infoOf({ name, signature, range, better, hasQuantiles }: MetricInfo): MetricInfo {
+  return { name, signature, range, better, hasQuantiles };
 }

@@ -26,6 +26,8 @@ import { rougeMetrics } from "./text/rouge.ts";
 import { tokenF1 } from "./text/token-f1.ts";
 import { firstCallMetrics } from "./tools/first-call.ts";
 import { trajectoryMetrics } from "./tools/trajectory.ts";
+import { cost } from "./usage/cost.ts";
+import { latency } from "./usage/latency.ts";
 
 export const textMetrics: MetricDefinition[] = [exactMatch, tokenF1, bleu, chrf, ...rougeMetrics];
 
@@ -62,6 +64,8 @@ export const builtInMetrics: readonly MetricDefinition[] = [
   ...checkMetrics,
   ...answerMetrics,
   ...retrievalMetrics,
+  latency,
+  cost,
   ...judgeMetrics,
   ...neuralMetrics,
 ];

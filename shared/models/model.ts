@@ -45,7 +45,10 @@ export interface ModelReply {
   /** Absent unless the server reported them. */
   inputTokens?: number;
   outputTokens?: number;
+  /** Of the attempt that answered. A cached reply keeps this and its cost. */
   latencyMs: number;
+  /** Absent unless the model has a price, and the server reported the tokens. */
+  usd?: number;
 }
 
 export type Rpm = number | "auto";

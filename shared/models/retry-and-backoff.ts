@@ -1,9 +1,9 @@
 /** Makes one model call, and retries it with backoff after a 429, a timeout or a transient error. */
 import { SECOND } from "../util/clock.ts";
 import { RowFailure } from "../util/errors.ts";
-import { billOfAnswer, billOfError } from "./budget/bill.ts";
+import { billOfAnswer, billOfError, confirmedCost } from "./budget/bill.ts";
 import type { Budget, Reservation } from "./budget/budget.ts";
-import type { Tokens } from "./budget/prices.ts";
+import { priceOf, type Tokens } from "./budget/prices.ts";
 import type { UsageMeter } from "./budget/usage.ts";
 import type { CallSize } from "./budget/worst-case.ts";
 import { classifyError, isRateLimit, quotaExhausted } from "./classify-error.ts";
@@ -28,6 +28,7 @@ export interface Answered<T> {
   tokens: Tokens | undefined;
   version: string;
   latencyMs: number;
+  usd: number | undefined;
 }
 
 /** What one attempt needs: a permit from the rate limiter, and a reservation from the budget to settle. */
@@ -70,11 +71,13 @@ export class RetryingCaller {
         permit.answered();
         this.#graceMs = Math.min(GRACE_MS.most, Math.max(this.#graceMs, 2 * (clock.now() - startedAt)));
         const { value, tokens, version = model.name } = outcome.answer;
-        reservation.settle(billOfAnswer(model, call.size, outcome.answer));
+        const bill = billOfAnswer(model, call.size, outcome.answer);
+        reservation.settle(bill);
         const model_versions = { [model.name]: [version] };
         this.#meter.count({ input_tokens: tokens?.input, output_tokens: tokens?.output, model_versions });
         if (value instanceof RowFailure) throw value;
-        return { value, tokens, version, latencyMs: clock.now() - startedAt };
+        const usd = tokens && confirmedCost(bill, priceOf(settings, model.name));
+        return { value, tokens, version, latencyMs: clock.now() - startedAt, usd };
       }
 
       if ("isAborted" in outcome) {

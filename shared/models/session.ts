@@ -170,7 +170,7 @@ export class ModelSession implements Models {
     for (let attempt = 1; ; attempt++) {
       let reply: ModelReply | undefined;
       try {
-        const { value, tokens, version, latencyMs } = await rejections.watch(
+        const { value, tokens, version, latencyMs, usd } = await rejections.watch(
           () => this.#call(connection, request, cap),
           probe,
         );
@@ -180,6 +180,7 @@ export class ModelSession implements Models {
           inputTokens: tokens?.input,
           outputTokens: tokens?.output,
           latencyMs,
+          usd,
         };
         return { reply, value: parse(reply) };
       } catch (error) {

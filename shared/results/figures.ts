@@ -70,6 +70,7 @@ function scoresOf(
       scored: tally.moments.n,
       counts: tally.counts,
       copies,
+      sketch: tally.sketch,
       categories: tally.categories && new Map(tally.categories),
     });
     const values = {

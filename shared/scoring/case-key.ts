@@ -20,7 +20,7 @@ export const MEASUREMENT = /^-?\d+\.\d+$/;
 const LOG = /^(messages|contents|request)$/i;
 /** What a system produces, and metrics' columns, with their slash. */
 const OUTPUT =
-  /^(baseline_)?((model_)?response|prediction|predicted_trajectory|latency_in_seconds|(in|out)put_tokens)$|\//i;
+  /^(baseline_)?((model_)?response|prediction|predicted_trajectory|latency_in_seconds|cost_usd|(in|out)put_tokens)$|\//i;
 
 type Role = "id" | "question" | "log" | "input" | "output";
 

@@ -9,6 +9,7 @@ import { splitThinking } from "../messages/thinking.ts";
 import { instructionOf, noAnswer } from "../messages/turn.ts";
 import type { Services } from "../metrics/metric.ts";
 import { plainRow } from "../metrics/plain-row.ts";
+import { COST } from "../metrics/usage/cost.ts";
 import { chatMessagesOf } from "../models/chat-messages.ts";
 import type { ModelReply, ModelRequest, PlannedCall } from "../models/model.ts";
 import { type InferenceSpec, isCustom, type InferenceTarget, inferenceTargets } from "../spec/inference.ts";
@@ -85,6 +86,7 @@ function columnsOf(target: InferenceTarget): string[] {
   const others = [
     ...(isCustom(target) ? ["predicted_trajectory", "context", "retrieved_ids"] : []),
     ...USAGE_COLUMNS,
+    ...(target.recordsCost ? [COST] : []),
   ];
   return [target.column, ...others.map((name) => target.prefix + name)];
 }
@@ -170,6 +172,7 @@ function record(target: InferenceTarget, reply: ModelReply | RowFailure, row: Ro
   row.set(`${prefix}latency_in_seconds`, reply.latencyMs / 1000);
   row.set(`${prefix}input_tokens`, reply.inputTokens ?? null);
   row.set(`${prefix}output_tokens`, reply.outputTokens ?? null);
+  if (target.recordsCost) row.set(prefix + COST, reply.usd ?? null);
   for (const [name, value] of Object.entries(reply.columns ?? {}))
     if (value !== undefined) row.set(prefix + name, value);
 }

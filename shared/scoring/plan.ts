@@ -1,6 +1,8 @@
 /** A plan is a spec whose metrics have been created and are ready to score rows. */
 import type { Metric, MetricDefinition, MetricInfo } from "../metrics/metric.ts";
 import { builtInMetrics } from "../metrics/registry.ts";
+import { priceOf } from "../models/budget/prices.ts";
+import { isCustom } from "../spec/inference.ts";
 import { refuseMisspeltColumns } from "../spec/misspelt-columns.ts";
 import type { Settings } from "../spec/settings.ts";
 import type { MetricEntry, Spec } from "../spec/spec.ts";
@@ -71,17 +73,21 @@ export function findMetric(name: string, settings: Settings): MetricDefinition {
 export function planMetric(entry: MetricEntry, spec: Spec, settings: Settings): PlannedMetric {
   const { metric: type, name = type, ...given } = entry;
   const definition = findMetric(type, settings);
+  const { model } = spec;
   const metric = definition.create(validate(definition.options, given, `metric ${name}`), {
     name,
     judge: { ...spec.judge, model: spec.judge?.model ?? settings.models.judgeModel },
     mappedColumns: Object.keys(spec.columns ?? {}),
     env: settings.env,
+    generator: model === undefined ? undefined : { model, isOwn: isCustom({ model }) },
+    priceOf: (priced) => priceOf(settings.models, priced),
   });
   const signature = Object.entries({ metric: type, ...metric.signature })
     .filter(([, value]) => value !== undefined)
     .map(([key, value]) => `${key}:${typeof value === "string" ? value : JSON.stringify(value)}`)
     .join("|");
-  return { name, signature, range: metric.range, better: metric.better ?? "higher", metric };
+  const { range, better = "higher", hasQuantiles } = metric;
+  return { name, signature, range, better, hasQuantiles, metric };
 }
 
 /** Each user of the cache has its own, so that a flood of API requests cannot push out a run's plan. */

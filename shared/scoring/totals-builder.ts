@@ -8,12 +8,16 @@ import { type Group, MAX_SLICES, NOTABLE, type Totals } from "../stats/totals.ts
 
 const MAX_SLICE_VALUE_LENGTH = 200;
 const NO_VALUE = "(none)";
+/** The sizes of quantile sketches. A run may have thousands of slices, so theirs are smaller. */
+const SKETCH_BINS = { all: 1000, slice: 200 };
 
 class GroupBuilder {
   readonly tallies: TallyBuilder[];
+  readonly #metrics: MetricInfo[];
   #rows = 0;
 
   constructor(metrics: MetricInfo[]) {
+    this.#metrics = metrics;
     this.tallies = metrics.map(() => new TallyBuilder());
   }
 
@@ -28,8 +32,11 @@ class GroupBuilder {
     }
   }
 
-  finish(): Group {
-    return { rows: this.#rows, tallies: this.tallies.map((tally) => tally.finish()) };
+  finish(sketchBins: number): Group {
+    const tallies = this.tallies.map((tally, i) =>
+      tally.finish(this.#metrics[i]!.hasQuantiles && sketchBins),
+    );
+    return { rows: this.#rows, tallies };
   }
 }
 
@@ -89,12 +96,14 @@ export class TotalsBuilder {
 
   finish(): Totals {
     return {
-      ...this.#all.finish(),
+      ...this.#all.finish(SKETCH_BINS.all),
       failedRows: this.#failedRows,
       firstReasons: [...this.#firstReasons],
       distributions: this.scores().map((scores, i) => distributionOf(scores, this.#metrics[i]!.range)),
       slices: this.#slices.map(({ groups }) =>
-        groups.size > MAX_SLICES ? null : [...groups].map(([value, group]) => [value, group.finish()]),
+        groups.size > MAX_SLICES
+          ? null
+          : [...groups].map(([value, group]) => [value, group.finish(SKETCH_BINS.slice)]),
       ),
       tableBytes: this.#tableBytes,
       notable: {

@@ -1,10 +1,12 @@
 /** Chooses metrics from the dataset's columns, for a spec that lists none. */
 import { unpackCell } from "../dataset/rows/cell.ts";
+import { isTraceRow } from "../dataset/rows/log.ts";
 import type { Row } from "../dataset/rows/row.ts";
 import { referenceNumber } from "../metrics/answers/final-number.ts";
 import { RANKING_COLUMNS } from "../metrics/retrieval/ranking.ts";
 import { retrievalMetrics } from "../metrics/retrieval/retrieval.ts";
 import { looksLikeToolCalls } from "../metrics/tools/read-calls.ts";
+import { LATENCY } from "../metrics/usage/latency.ts";
 import { unlessFailed } from "../util/errors.ts";
 import { isObject } from "../util/json.ts";
 import type { MetricEntry } from "./spec.ts";
@@ -32,6 +34,7 @@ export function defaultMetrics(rows: Row[]): MetricEntry[] {
   if (has("predicted_trajectory") && holdsRewards(rows))
     entries.push({ metric: "column", name: "reward", column: "reward" });
   if (RANKING_COLUMNS.every(has)) entries.push(...named(retrievalMetrics.map(({ name }) => name)));
+  if (rows.some(isTraceRow) && has(LATENCY)) entries.push({ metric: "latency" });
   return entries;
 }
 

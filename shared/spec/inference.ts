@@ -31,7 +31,10 @@ export const inferenceShape = {
   baseline_rpm: target.shape.rpm,
 };
 
-export type InferenceSpec = z.output<z.ZodObject<typeof inferenceShape>> & { columns?: ColumnMap };
+export type InferenceSpec = z.output<z.ZodObject<typeof inferenceShape>> & {
+  columns?: ColumnMap;
+  metrics?: { metric: string }[];
+};
 
 /** A response to generate, the candidate's or the baseline's, with its model and settings. */
 export interface InferenceTarget extends z.output<typeof target> {
@@ -42,16 +45,22 @@ export interface InferenceTarget extends z.output<typeof target> {
   prefix: string;
   /** The keys of the spec's `columns`, which a `custom:` model is given too. */
   mappedColumns: string[];
+  /** Whether the row gets the response's cost, which only the `cost` metric reads. */
+  recordsCost: boolean;
 }
 
 /** True for a `custom:` model. It gets the whole row, so it needs no prompt, and only it can report a trajectory. */
-export function isCustom({ model }: InferenceTarget): boolean {
+export function isCustom({ model }: Pick<InferenceTarget, "model">): boolean {
   return model.startsWith("custom:");
 }
 
 export function inferenceTargets(spec: InferenceSpec): InferenceTarget[] {
   const keys = target.keyof().options;
-  const candidate = { ...target.parse(spec), mappedColumns: Object.keys(spec.columns ?? {}) };
+  const candidate = {
+    ...target.parse(spec),
+    mappedColumns: Object.keys(spec.columns ?? {}),
+    recordsCost: spec.metrics?.some(({ metric }) => metric === "cost") ?? false,
+  };
   const changed = keys.filter((key) => spec[`baseline_${key}`] !== undefined);
   const baseline = {
     ...candidate,

@@ -1,5 +1,6 @@
 /** Adds up one metric's outcomes: scores, failures, counts and categories. */
 import { mergeMoments, type Moments, momentsOf } from "./moments.ts";
+import { mergeSketches, type QuantileSketch, sketchOf } from "./quantiles.ts";
 
 export const MAX_CATEGORIES = 2000;
 const BINS = 20;
@@ -13,6 +14,8 @@ export interface Tally {
   counts: number[];
   /** Null past `MAX_CATEGORIES`. */
   categories: [string, number][] | null;
+  /** Only for a metric that reports quantiles. */
+  sketch?: QuantileSketch;
 }
 
 /** A histogram of [score, rows]. Small integer scores are exact; others are given as the middle of their bin. */
@@ -47,13 +50,15 @@ export class TallyBuilder {
     return new Float64Array(this.#scores);
   }
 
-  finish(): Tally {
+  /** `sketchBins` is the size of the sketch, if there is to be one. */
+  finish(sketchBins?: number): Tally {
     return {
       moments: momentsOf(this.scores()),
       notApplicable: this.#notApplicable,
       failures: [...this.#failures],
       counts: this.#counts,
       categories: bounded([...this.#categories]),
+      ...(sketchBins && { sketch: sketchOf(this.scores(), sketchBins) }),
     };
   }
 }
@@ -65,6 +70,7 @@ export function mergeTallies(a: Tally, b: Tally): Tally {
     failures: mergeCounted(a.failures, b.failures),
     counts: addCounts([...a.counts], b.counts),
     categories: a.categories && b.categories && bounded(mergeCounted(a.categories, b.categories)),
+    ...(a.sketch && b.sketch && { sketch: mergeSketches(a.sketch, b.sketch) }),
   };
 }
 

@@ -6,14 +6,21 @@ export const plural = (amount: number, noun: string): string =>
   `${count(amount)} ${noun}${amount === 1 ? "" : "s"}`;
 
 export function decimal(value: number | null | undefined): string {
-  return value === null || value === undefined ? "-" : value.toFixed(4);
+  return value === null || value === undefined ? "-" : value.toFixed(placesOf(value));
+}
+
+/** Four places, or as many as show two digits of a small amount, such as the cost of one call. */
+function placesOf(value: number): number {
+  const size = Math.abs(value);
+  if (size < 1e-8 || size >= 0.001) return 4;
+  return Math.max(4, size.toFixed(1 - Math.floor(Math.log10(size))).replace(/0+$/, "").length - 2);
 }
 
 /** As `decimal`, with more places only where rounding would hide on which side of a limit the value lies. */
 export function decimalBeside(value: number, limits: number[] = [0]): string {
   const keepsSides = (text: string): boolean =>
     limits.every((limit) => Math.sign(Number(text) - limit) === Math.sign(value - limit));
-  const texts = [4, 5, 6, 7, 8, 9].map((places) => value.toFixed(places));
+  const texts = [4, 5, 6, 7, 8, 9].map((places) => value.toFixed(Math.max(places, placesOf(value))));
   return texts.find(keepsSides) ?? decimal(Number(texts[0]));
 }
 

@@ -3,7 +3,7 @@ import { Refusal, RowFailure } from "../../util/errors.ts";
 import { neverConnected } from "../classify-error.ts";
 import { ErrorInReply, HttpError } from "../providers/http-error.ts";
 import type { Answer, Model } from "../providers/provider.ts";
-import { guessTokens, type Price, type Tokens } from "./prices.ts";
+import { costOf, guessTokens, type Price, type Tokens } from "./prices.ts";
 import type { CallSize } from "./worst-case.ts";
 
 /** A call that did not reach the model is `free`. One whose cost is `unknown` is charged its worst case. */
@@ -28,6 +28,13 @@ export function billOfAnswer(model: Model, size: CallSize, { value, tokens, pric
   const output = hasOutput ? guessTokens(JSON.stringify(value)) : 0;
   // The user's own function has no bill but the one that its price implies.
   return { tokens: { input: size.input, output }, isGuess: model.server !== undefined, price };
+}
+
+/** What a call cost in US dollars, if its tokens and its price are known. */
+export function confirmedCost(bill: Bill, usual: Price | undefined): number | undefined {
+  return usual && typeof bill === "object" && !bill.isGuess
+    ? costOf(bill.price ?? usual, bill.tokens)
+    : undefined;
 }
 
 export function billOfError(error: unknown): Bill {

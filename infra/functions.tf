@@ -43,7 +43,7 @@ locals {
   }
 
   # Any other secret is the settings module's, which every function loads.
-  model_keys = [for name in keys(var.secrets) : name if can(regex("^(GEMINI|GOOGLE|OPENAI)_API_KEY", name))]
+  model_keys = [for name in keys(var.secrets) : name if can(regex("^((GEMINI|GOOGLE|OPENAI)_API_KEY|EVALWEIR_HTTP_KEY_)", name))]
   secrets = {
     for name, function in local.functions : name => {
       for variable, secret in var.secrets : variable => secret

@@ -64,7 +64,7 @@ variable "environment" {
   }
 
   validation {
-    condition     = !anytrue([for name in keys(var.environment) : can(regex("API_KEY|SPAN_KEY|OTLP_HEADERS", name))])
+    condition     = !anytrue([for name in keys(var.environment) : can(regex("API_KEY|HTTP_KEY|SPAN_KEY|OTLP_HEADERS", name))])
     error_message = "A key here would be readable in the state and the console. Name it in `secrets`."
   }
 }

@@ -163,7 +163,8 @@ function optionLike(value: unknown): z.ZodType {
   return isObject(value) ? z.record(z.string(), z.unknown()).default(value) : z.unknown().default(null);
 }
 
-function resultOf(result: CustomScore): MetricResult {
+/** `ifNull` is the reason of a row that the metric does not apply to. */
+export function resultOf(result: CustomScore, ifNull = "the function returned null"): MetricResult {
   const { score, ...columns } = typeof result === "object" && result !== null ? result : { score: result };
 
   if (score !== null && typeof score !== "boolean" && !Number.isFinite(score)) {
@@ -175,6 +176,6 @@ function resultOf(result: CustomScore): MetricResult {
   }
   // A value that JSON cannot hold fails this row now, instead of the whole table later.
   const details = JSON.parse(JSON.stringify(columns)) as Record<string, unknown>;
-  if (score === null) return { status: "not_applicable", reason: "the function returned null", details };
+  if (score === null) return { status: "not_applicable", reason: ifNull, details };
   return { status: "scored", score: Number(score), details };
 }

@@ -4,6 +4,7 @@ import { numericMatch } from "./answers/numeric-match.ts";
 import { classification } from "./checks/classification.ts";
 import { column } from "./checks/column.ts";
 import { contains } from "./checks/contains.ts";
+import { http } from "./checks/http.ts";
 import { jsonSchema, jsonValid } from "./checks/json.ts";
 import { regex } from "./checks/regex.ts";
 import { answerCorrectness } from "./judge/answer-correctness.ts";
@@ -66,6 +67,7 @@ export const builtInMetrics: readonly MetricDefinition[] = [
   ...retrievalMetrics,
   latency,
   cost,
+  http,
   ...judgeMetrics,
   ...neuralMetrics,
 ];

@@ -16,7 +16,7 @@ export interface ModelConnection {
   client(): Promise<Client>;
 }
 
-/** The limit for a `custom:` model with no set rate. It cannot answer 429, so nothing else would slow the calls. */
+/** The limit for the user's own code with no set rate. It may never answer 429, so nothing else would slow the calls. */
 const DEFAULT_CUSTOM_CONCURRENCY = 16;
 
 /** Rate limiters are process state, so that what they learn about a model outlives a session. */
@@ -31,7 +31,7 @@ export function openConnection(
   const id = digest(model.server?.address, name.replace(/^[^:]*:/, ""));
   const rateId = model.rateId ?? id;
   const { timeoutMs, quotaWaitMs } = settings;
-  const maxForModel = !model.server && rpm === "auto" ? DEFAULT_CUSTOM_CONCURRENCY : Infinity;
+  const maxForModel = model.isOwn && rpm === "auto" ? DEFAULT_CUSTOM_CONCURRENCY : Infinity;
   const limits = { timeoutMs, quotaWaitMs, maxConcurrency: Math.min(settings.maxConcurrency, maxForModel) };
 
   const limiter = remembered(

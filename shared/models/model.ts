@@ -21,7 +21,7 @@ export interface ToolCall {
 }
 
 export interface ModelRequest {
-  /** A Gemini model id, `openai:NAME` or `custom:NAME`. */
+  /** A Gemini model id, `openai:NAME`, `http:NAME` or `custom:NAME`. */
   model: string;
   system?: string;
   messages: ChatMessage[];
@@ -29,7 +29,7 @@ export interface ModelRequest {
   responseSchema?: Record<string, unknown>;
   generation?: GenerationSettings;
   tools?: { name: string; description?: string; parameters?: Record<string, unknown> }[];
-  /** What a `custom:` model is called with, beside the messages. */
+  /** What the user's own function or server is called with, beside the messages. */
   row?: Record<string, unknown>;
 }
 
@@ -37,7 +37,7 @@ export interface ModelRequest {
 export interface ModelReply {
   text: string;
   toolCalls: ToolCall[];
-  /** The steps of an agent; only a `custom:` model has them. */
+  /** The steps of an agent; only the user's own model has them. */
   trajectory?: unknown[];
   /** What such a model reports for the row's columns, such as the `context` that it retrieved. */
   columns?: Record<string, unknown>;

@@ -67,8 +67,8 @@ export class ModelSession implements Models {
     checkExtraKeys(request.generation, this.#options.settings.extraBodyKeys);
     return this.#get(request.model, options.rpm, (connection) => {
       const { system, messages, responseSchema, generation, tools, row } = request;
-      const isCustom = !connection.model.server;
-      // A `custom:` model's code may change unnoticed, so its replies are never shared between runs.
+      const isCustom = connection.model.isOwn === true;
+      // The user's own code may change unnoticed, so its replies are never shared between runs.
       const scope = this.#scope(isCustom || !("sample" in options.cache));
       const content = {
         system,
@@ -84,7 +84,7 @@ export class ModelSession implements Models {
         parse(reply: ModelReply) {
           // The cache may hold the reply to a prompt that was cut, from before that failed a row.
           const prompt = promptOf(request);
-          if (seemsCut(prompt, reply.inputTokens)) throw inputWasCut(prompt, reply.inputTokens!);
+          if (!isCustom && seemsCut(prompt, reply.inputTokens)) throw inputWasCut(prompt, reply.inputTokens!);
           return options.parse(reply);
         },
         fetch: () => this.#generate(connection, request, options),
@@ -170,10 +170,11 @@ export class ModelSession implements Models {
     for (let attempt = 1; ; attempt++) {
       let reply: ModelReply | undefined;
       try {
-        const { value, tokens, version, latencyMs, usd } = await rejections.watch(
-          () => this.#call(connection, request, cap),
-          probe,
-        );
+        const call = (): Promise<Answered<Completion>> => this.#call(connection, request, cap);
+        // The user's own code needs a real row, so it cannot be probed.
+        const { value, tokens, version, latencyMs, usd } = await (connection.model.isOwn
+          ? call()
+          : rejections.watch(call, probe));
         reply = {
           ...value,
           modelVersion: version,

@@ -69,7 +69,8 @@ function refuseMissing(plan: Plan, rows: Row[]): void {
   const isGiven = (column: string): boolean =>
     rows.some((row) => row.has(column) && !(column === "response" && isUnanswered(row)));
   const generated = [...(inference?.generates ?? []), ...(spec.trials === undefined ? [] : [TRIAL])];
-  const isThere = (column: string): boolean => generated.includes(column) || isGiven(column);
+  const isThere = (column: string): boolean =>
+    generated.includes(column) || inference?.mayReport(column) || isGiven(column);
   const unmet = [
     ...[
       ...(inference?.inputs ?? []).map((column) => ({ column, by: "the prompt" })),

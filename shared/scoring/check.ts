@@ -8,6 +8,7 @@ import { priceOf } from "../models/budget/prices.ts";
 import type { PlannedCall } from "../models/model.ts";
 import { checkModel, type Allowance } from "../models/settings.ts";
 import { defaultMetrics } from "../spec/default-metrics.ts";
+import { isCustom } from "../spec/inference.ts";
 import type { Settings } from "../spec/settings.ts";
 import { DEFAULT_BUDGET_USD, DEFAULT_MAX_CALLS, type Spec } from "../spec/spec.ts";
 import { Refusal, unlessFailed } from "../util/errors.ts";
@@ -83,13 +84,13 @@ export function checkBudget({ budget_usd = 0 }: Spec, { models: { maxBudgetUsd }
 }
 
 /**
- * Refuses a `budget_usd` that a model's calls would escape. The user's own function is exempt beside a priced model.
+ * Refuses a `budget_usd` that a model's calls would escape. The user's own model is exempt beside a priced model.
  * Also refuses a `max_calls` that is the spec's only limit, if every call would escape it.
  */
 export function checkPrices(plan: Plan, rows: Row[], { models }: Settings): void {
   const { budget_usd, max_calls } = plan.spec;
   if (budget_usd === undefined && max_calls === undefined) return;
-  const all = modelsOf(plan, rows);
+  const all = modelsOf(plan, rows).filter((model) => !model.startsWith("endpoint:"));
   const lacking = all.filter((model) => !priceOf(models, model));
   if (budget_usd === undefined) {
     if (all.length === 0 || lacking.length > 0) return;
@@ -98,7 +99,7 @@ export function checkPrices(plan: Plan, rows: Row[], { models }: Settings): void
       `max_calls limits only models with no known price, so it would not limit ${all.join(" or ")}; set budget_usd`,
     );
   }
-  const refused = lacking.find((model) => !model.startsWith("custom:") || lacking.length === all.length);
+  const refused = lacking.find((model) => !isCustom({ model }) || lacking.length === all.length);
   if (refused) throw unpriced(refused);
 }
 

@@ -22,12 +22,17 @@ export interface Inference {
   inputs: string[];
   /** The columns that `fill` sets. Of these, a dataset may bring its own `prompt`. */
   generates: string[];
+  /** Whether the model may report this column beside its response. */
+  mayReport(column: string): boolean;
   models: string[];
   plannedCalls(row: Row): PlannedCall[];
   fill(row: Row, services: Services): Promise<void>;
 }
 
 const USAGE_COLUMNS = ["latency_in_seconds", "input_tokens", "output_tokens"];
+/** What names a row, what was asked, what is expected, and scores. A model that is being tested may not set these. */
+const NOT_REPORTED =
+  /^((custom_)?id|trial|(original_)?prompt|source|history|system_instruction|reference(_.*)?|relevance|rubrics|baseline_.*)$|\//i;
 const TYPICAL_OUTPUT_TOKENS = 400;
 
 /** Returns undefined if the spec has neither a model nor a prompt template. */
@@ -36,8 +41,14 @@ export function planInference(spec: InferenceSpec): Inference | undefined {
   const template = spec.prompt_template;
   if (targets.length === 0 && template === undefined) return undefined;
 
+  const inputs = [...new Set([...requiredVariablesOf(template ?? ""), ...targets.flatMap(inputsOf)])];
+  const kept = new Set([...inputs, spec.group_by, ...Object.values(spec.columns ?? {})]);
+  const isReportable = (column: string): boolean =>
+    column === "context" || !(NOT_REPORTED.test(column) || kept.has(column));
+
   return {
-    inputs: [...new Set([...requiredVariablesOf(template ?? ""), ...targets.flatMap(inputsOf)])],
+    inputs,
+    mayReport: (column) => spec.model?.startsWith("http:") === true && isReportable(column),
     generates: [
       ...(template === undefined ? [] : ["prompt", "original_prompt"]),
       ...targets.flatMap(columnsOf),
@@ -72,10 +83,12 @@ export function planInference(spec: InferenceSpec): Inference | undefined {
         }
         row.set("prompt", prompt);
       }
-      replies.forEach((reply, index) => record(targets[index]!, reply, row));
+      replies.forEach((reply, index) => record(targets[index]!, reply, row, isReportable));
     },
   };
 }
+
+const isMeasured = (column: string): boolean => column === COST || USAGE_COLUMNS.includes(column);
 
 function inputsOf(target: InferenceTarget): string[] {
   if (target.prompt_template !== undefined) return requiredVariablesOf(target.prompt_template);
@@ -153,7 +166,12 @@ async function generate(target: InferenceTarget, row: Row, { models }: Services)
   return { ...reply, text: answer };
 }
 
-function record(target: InferenceTarget, reply: ModelReply | RowFailure, row: Row): void {
+function record(
+  target: InferenceTarget,
+  reply: ModelReply | RowFailure,
+  row: Row,
+  isReportable: (column: string) => boolean,
+): void {
   const { column, prefix } = target;
   if (reply instanceof RowFailure) {
     const failure = new RowFailure(reply.code, `generating ${column}: ${reply.message}`, { cause: reply });
@@ -174,5 +192,6 @@ function record(target: InferenceTarget, reply: ModelReply | RowFailure, row: Ro
   row.set(`${prefix}output_tokens`, reply.outputTokens ?? null);
   if (target.recordsCost) row.set(prefix + COST, reply.usd ?? null);
   for (const [name, value] of Object.entries(reply.columns ?? {}))
-    if (value !== undefined) row.set(prefix + name, value);
+    if (value !== undefined && !(value === null && isMeasured(name)) && isReportable(name))
+      row.set(prefix + name, value);
 }

@@ -33,6 +33,7 @@ export const inferenceShape = {
 
 export type InferenceSpec = z.output<z.ZodObject<typeof inferenceShape>> & {
   columns?: ColumnMap;
+  group_by?: string;
   metrics?: { metric: string }[];
 };
 
@@ -49,9 +50,9 @@ export interface InferenceTarget extends z.output<typeof target> {
   recordsCost: boolean;
 }
 
-/** True for a `custom:` model. It gets the whole row, so it needs no prompt, and only it can report a trajectory. */
+/** True for a `custom:` or `http:` model. It gets the whole row, so it needs no prompt, and only it can report a trajectory. */
 export function isCustom({ model }: Pick<InferenceTarget, "model">): boolean {
-  return model.startsWith("custom:");
+  return /^(custom|http):/.test(model);
 }
 
 export function inferenceTargets(spec: InferenceSpec): InferenceTarget[] {

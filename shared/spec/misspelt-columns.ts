@@ -15,7 +15,9 @@ const OUR_COLUMNS = [...STANDARD_COLUMNS, "id", "messages", "rubrics", ...RANKIN
 /** If `columns: { refrence: gold }` were ignored, the rows would be scored against the wrong column. */
 export function refuseMisspeltColumns(spec: Spec, metrics: Metric[]): void {
   // The user's code may read any column.
-  if (metrics.some(({ kind }) => kind === "custom") || inferenceTargets(spec).some(isCustom)) return;
+  const hasOwnMetric =
+    metrics.some(({ kind }) => kind === "custom") || spec.metrics?.some(({ metric }) => metric === "http");
+  if (hasOwnMetric || inferenceTargets(spec).some(isCustom)) return;
   const mapped = Object.keys(spec.columns ?? {});
   const read = new Set([...OUR_COLUMNS, ...columnsNamedIn(spec, metrics)]);
   for (const name of mapped.filter((name) => !read.has(name))) {

@@ -6,17 +6,22 @@ import { defineMetric } from "../metric.ts";
 const NUMBER = /^[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i;
 const TRUTH = /^(true|false)$/i;
 
+/** The options of a metric whose scale only the user knows. */
+export const scaleOptions = {
+  range: z
+    .tuple([z.number(), z.number()])
+    .refine(([low, high]) => low < high, "expected [lowest, highest]")
+    .optional()
+    .describe("The lowest and highest score. Left out, any number is a score."),
+  better: z.enum(["higher", "lower"]).default("higher"),
+};
+
 export const column = defineMetric({
   name: "column",
   description: "A score that the row already holds, such as a recorded reward.",
   options: z.strictObject({
     column: z.string().min(1).describe("The column or path. It holds a number, or true or false."),
-    range: z
-      .tuple([z.number(), z.number()])
-      .refine(([low, high]) => low < high, "expected [lowest, highest]")
-      .optional()
-      .describe("The lowest and highest score. Left out, any number is a score."),
-    better: z.enum(["higher", "lower"]).default("higher"),
+    ...scaleOptions,
   }),
   create: (options) => ({
     kind: "computed",

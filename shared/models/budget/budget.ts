@@ -49,7 +49,7 @@ export class Budget {
   async reserve(model: Model, size: CallSize): Promise<Reservation> {
     const price = priceOf(this.#options.settings, model.name);
     if (price && price.input + price.output > 0) return this.#reserveMoney(model, size, price);
-    if (!price && model.server && this.#allowance().needsPrices) throw unpriced(model.name);
+    if (!price && !model.isOwn && this.#allowance().needsPrices) throw unpriced(model.name);
     const hold = price ? undefined : await this.#hold("calls", () => ({ likely: 1, most: 1 }));
     const entry = this.#meter.open(0);
     return {

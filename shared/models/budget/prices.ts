@@ -33,6 +33,8 @@ export const LIST_PRICES: Record<string, Price> = {
 };
 
 export function priceOf(settings: { prices: ReadonlyMap<string, Price> }, model: string): Price | undefined {
+  // A metric's endpoint is free, as a custom metric is, so `max_calls` does not limit it.
+  if (model.startsWith("endpoint:")) return { input: 0, output: 0 };
   const geminiId = model.replace(
     /^(projects\/[^/]+\/locations\/[^/]+\/)?(publishers\/google\/)?models\//,
     "",

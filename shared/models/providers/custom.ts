@@ -46,6 +46,7 @@ export const custom: Provider = (sources, { name, id }) => {
   }
   return {
     name,
+    isOwn: true,
     rateId: rateIds.get(model),
     connect: async () => ({
       generate: async (request, signal) => ({ value: await complete(model, request, signal) }),

@@ -2,6 +2,7 @@
 import { Refusal } from "../../util/errors.ts";
 import { custom } from "./custom.ts";
 import { gemini } from "./gemini.ts";
+import { application, endpoint } from "./http.ts";
 import { openai } from "./openai.ts";
 import type { Model, Provider, Sources } from "./provider.ts";
 
@@ -9,6 +10,8 @@ import type { Model, Provider, Sources } from "./provider.ts";
 const providers: { prefix: string; provider: Provider; forms: string[] }[] = [
   { prefix: "", provider: gemini, forms: ["a Gemini model id"] },
   { prefix: "openai", provider: openai, forms: ["openai:NAME", "openai@SERVER:NAME"] },
+  { prefix: "http", provider: application, forms: ["http:NAME"] },
+  { prefix: "endpoint", provider: endpoint, forms: [] },
   { prefix: "custom", provider: custom, forms: ["custom:NAME"] },
 ];
 

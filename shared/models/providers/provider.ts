@@ -52,6 +52,8 @@ export interface Model {
   rateId?: string;
   /** As the spec writes it. */
   name: string;
+  /** True of the user's own function or server, which gets whole rows and may change unnoticed. */
+  isOwn?: true;
   /** Left out for code that runs in this process. */
   server?: Server;
   /** Loads the SDK. */

@@ -75,7 +75,7 @@ export async function preview(runtime: Runtime, sources: ObjectInfo[], spec: Spe
   const prompts = firstRows
     .values()
     .flatMap((row) => callsOf(plan, row, "short"))
-    .filter(({ isEmbedding }) => !isEmbedding);
+    .filter(({ isEmbedding, prompt }) => !isEmbedding && prompt !== "");
   const budget = budgetOf(runtime, spec);
   return {
     rows: total.rows,

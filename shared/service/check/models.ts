@@ -131,7 +131,7 @@ async function tryProbe(runtime: Runtime, billing: Billing, probe: Probe): Promi
   try {
     const finding = await findingOf(model, async () => {
       checkModel(runtime.settings.models, model);
-      if (!send) return "The settings module has it. It was not called, since it needs a row of your own.";
+      if (!send) return "The settings have it. It was not called, since it needs a row of your own.";
       await send(models);
       return `Answered as ${version()}. ${priceText(price, models.usage)}`;
     });

@@ -1,0 +1,94 @@
+/** The providers for the user's own servers, which take a row as JSON: applications, and the endpoints of metrics. */
+import { z } from "zod";
+import { Refusal, RowFailure } from "../../util/errors.ts";
+import { type Cells, isObject, parseOrUndefined, stringifyExact } from "../../util/json.ts";
+import { readReply } from "../chat-messages.ts";
+import { type Answer, type Completion, type Provider, readAddress, readKey, tokensOf } from "./provider.ts";
+import { networkAdvice, openTransport } from "./transport.ts";
+
+export const SERVER_NAME = /^[\w-]{1,64}$/;
+
+const tokenCount = z.int().nonnegative().nullish();
+const applicationReply = z.looseObject({
+  response: z.unknown().refine((response) => response != null, "it is missing or null"),
+  trajectory: z.array(z.unknown()).nullish(),
+  tool_calls: z.array(z.unknown()).nullish(),
+  input_tokens: tokenCount,
+  output_tokens: tokenCount,
+});
+
+/** `http:NAME`. A response that is not text becomes its JSON. */
+export const application = providerOf((reply) => {
+  const { data, error } = applicationReply.safeParse(reply);
+  if (error) {
+    const { path, message } = error.issues[0]!;
+    const keys = Object.keys(reply).join(", ") || "none";
+    return {
+      value: new RowFailure("bad_reply", `the reply's ${path.join(".")}: ${message} (its keys: ${keys})`),
+    };
+  }
+  const { response, trajectory, tool_calls, ...columns } = data;
+  const tokens = tokensOf({ input: data.input_tokens ?? 0, output: data.output_tokens ?? 0 });
+  const called = readReply({ tool_calls: tool_calls ?? [] });
+  if (called instanceof RowFailure) return { value: called, tokens };
+  const text = typeof response === "string" ? response : JSON.stringify(response);
+  return {
+    value: { text, toolCalls: called.toolCalls, trajectory: trajectory ?? undefined, columns },
+    // Half a count would price the other half at nothing.
+    tokens: data.input_tokens == null || data.output_tokens == null ? undefined : tokens,
+  };
+});
+
+/** `endpoint:NAME`, which only the `http` metric calls. The metric reads the reply's keys. */
+export const endpoint = providerOf((columns) => ({ value: { text: "", toolCalls: [], columns } }));
+
+function providerOf(read: (reply: Cells) => Answer<Completion>): Provider {
+  return (sources, { name, id, server }) => {
+    if (server !== undefined || !SERVER_NAME.test(id))
+      throw new Refusal("unknown_model", `"${name}" is not a model. Write http:NAME, with no address in it.`);
+    const suffix = id.toUpperCase().replaceAll("-", "_");
+    const [addressVariable, keyVariable] = [`EVALWEIR_HTTP_URL_${suffix}`, `EVALWEIR_HTTP_KEY_${suffix}`];
+    const address = readAddress(sources, addressVariable);
+    if (!address) throw new Refusal("bad_settings", `${name} needs an address. Set ${addressVariable}.`);
+    const key = readKey(sources, keyVariable);
+    const headers = { "content-type": "application/json", ...(key && { authorization: `Bearer ${key}` }) };
+    const needsRow = new Refusal(
+      "unknown_model",
+      `${name} answers rows. It cannot be a judge or embed texts.`,
+    );
+    const advice = {
+      credentials: `Check ${keyVariable}.`,
+      address: networkAdvice(sources, address, addressVariable),
+    };
+    return {
+      name,
+      isOwn: true,
+      server: { address, key, advice },
+      async connect(state) {
+        const send = await openTransport(sources, address, state);
+        return {
+          async generate({ row, system, generation, tools }, signal) {
+            if (!row) throw needsRow;
+            const settings = Object.entries({ system_instruction: system, generation, tools });
+            const body = stringifyExact({
+              ...row,
+              ...Object.fromEntries(settings.filter(([, value]) => value !== undefined)),
+            });
+            // The address as it was set, since a slash at its end can matter.
+            const response = await send(sources.env[addressVariable]!, {
+              method: "POST",
+              headers,
+              body,
+              signal,
+            });
+            const reply = parseOrUndefined(await response.text());
+            return isObject(reply)
+              ? read(reply)
+              : { value: new RowFailure("bad_reply", "the reply is not a JSON object") };
+          },
+          embed: () => Promise.reject(needsRow),
+        };
+      },
+    };
+  };
+}

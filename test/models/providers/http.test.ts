@@ -1,0 +1,141 @@
+import { spawn } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { connect } from "node:net";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { startRowServer } from "../../fakes/row-server.ts";
+import { eventually, jsonl, workspace } from "../../support/workspace.ts";
+
+const ROOT = join(import.meta.dirname, "../../..");
+const outcomes = (result: any, name: string) =>
+  result.metrics_table.map((row: any) => row[`${name}/score`] ?? row[`${name}/reason`].split(":")[0]);
+
+test("an application gets the row and its key, and its other keys become columns", async () => {
+  await using app = await startRowServer((row, { url, headers }) =>
+    url === "/answer/" && headers.authorization === "Bearer s3cret"
+      ? {
+          response: row.prompt,
+          context: ["found"],
+          sure: 0.5,
+          cost_usd: 0.25,
+          id: "new",
+          reference: row.prompt,
+        }
+      : new Response("", { status: 401 }),
+  );
+  const { write, evaluate } = workspace({ EVALWEIR_HTTP_URL_MY_APP: `${app.url}/answer/` });
+  const metrics = ["exact_match", "cost", { metric: "column", name: "sure", column: "sure" }];
+  const spec = {
+    model: "http:my-app",
+    prompt_template: "Say {word}",
+    generation: { temperature: 0 },
+    metrics,
+  };
+  write("evalweir.yaml", JSON.stringify(spec));
+  write(
+    "a.jsonl",
+    jsonl([
+      { id: 1, word: "a", reference: "Say a", context: "old" },
+      { id: 2, word: "b", reference: "c" },
+    ]),
+  );
+  const refused = await evaluate(["a.jsonl"]);
+  expect(refused.summary.run.error.message).toContain("EVALWEIR_HTTP_KEY_MY_APP");
+
+  const env = { EVALWEIR_HTTP_KEY_MY_APP: "s3cret" };
+  const { result, text } = await evaluate(["a.jsonl"], { env });
+  expect(app.rows).toContainEqual({
+    id: 2,
+    word: "b",
+    reference: "c",
+    prompt: "Say b",
+    generation: { temperature: 0 },
+  });
+  expect(result.metrics_table[0]).toMatchObject({
+    id: 1,
+    context: ["found"],
+    "sure/score": 0.5,
+    "cost/score": 0.25,
+  });
+  expect(outcomes(result, "exact_match")).toEqual([1, 0]);
+  expect(text).not.toContain("s3cret");
+  expect((await evaluate(["a.jsonl"], { env })).summary.run.usage).toMatchObject({ calls: 2, cached: 0 });
+});
+
+test("an application's calls are retried and timed, and a bad reply fails only its row", async () => {
+  const seen = new Set();
+  await using app = await startRowServer(({ prompt }) => {
+    const isFirst = !seen.has(prompt) && seen.add(prompt);
+    if (/^(429|503)$/.test(prompt) && isFirst) return new Response("", { status: Number(prompt) });
+    if (prompt === "400") return new Response("no", { status: 400 });
+    if (prompt === "html") return new Response("<p>");
+    if (prompt === "hang") return new Promise(() => {});
+    return prompt === "other" ? { answer: "ok" } : { response: "ok" };
+  });
+  const { write, evaluate } = workspace({ EVALWEIR_HTTP_URL_APP: app.url });
+  write("evalweir.yaml", "model: http:app\nmetrics: [exact_match]");
+  const run = async (prompts: string[], env = {}) =>
+    outcomes(
+      (
+        await evaluate([write("a.jsonl", jsonl(prompts.map((prompt) => ({ prompt, reference: "ok" }))))], {
+          env,
+        })
+      ).result,
+      "exact_match",
+    );
+  expect(await run(["429", "503", "html", "other"])).toEqual([1, 1, "bad_reply", "bad_reply"]);
+  expect(await run(["400", "400", "400", "400", "fine"])).toEqual([...Array(4).fill("bad_request"), 1]);
+  expect(await run(["hang"], { EVALWEIR_CALL_TIMEOUT_SECONDS: "0.1" })).toEqual(["timed_out"]);
+});
+
+test.each([
+  ["model: http:app", "Set EVALWEIR_HTTP_URL_APP"],
+  ["model: http://127.0.0.1", "no address in it"],
+  ["metrics: [{ metric: http, endpoint: scorer }]", "Set EVALWEIR_HTTP_URL_SCORER"],
+  ["metrics: [{ metric: http, endpoint: 'http://127.0.0.1' }]", "expected a name"],
+])("%s is refused without a setting", async (spec, message) => {
+  const { write, cli } = workspace();
+  write("evalweir.yaml", spec);
+  const { status, stderr } = await cli(["run", write("a.jsonl", jsonl([{ prompt: "a", reference: "b" }]))]);
+  expect([status, stderr]).toEqual([2, expect.stringContaining(message)]);
+});
+
+test("a metric's reply that holds no score on its scale fails the row", async () => {
+  await using scorer = await startRowServer(({ reply }) => reply);
+  const { write, evaluate } = workspace({ EVALWEIR_HTTP_URL_SCORER: scorer.url });
+  write("evalweir.yaml", "max_calls: 1\nmetrics: [{ metric: http, endpoint: scorer, range: [0, 1] }]");
+  const replies = [{ score: 0.5 }, { score: null }, { score: "1" }, { value: 1 }, { score: 2 }, [1]];
+  const { result } = await evaluate([write("a.jsonl", jsonl(replies.map((reply) => ({ reply }))))]);
+  expect(outcomes(result, "http")).toEqual([
+    0.5,
+    "the endpoint answered null",
+    "not_a_number",
+    "not_a_number",
+    "out_of_range",
+    "bad_reply",
+  ]);
+});
+
+test("the guide's Python program serves a metric", async () => {
+  const program = join(ROOT, "examples/choosing/scorer.py");
+  expect(readFileSync(join(ROOT, "docs/choosing.md"), "utf8")).toContain(readFileSync(program, "utf8"));
+  const free = await startRowServer(() => ({}));
+  await free.close();
+  const { port } = new URL(free.url);
+  const python = spawn("python3", [program, port], { stdio: "ignore" });
+  onTestFinished(() => void python.kill());
+  await eventually(
+    () =>
+      new Promise((resolve) => {
+        const socket = connect(Number(port), "127.0.0.1", () => resolve(socket.destroy()));
+        socket.on("error", () => resolve(false));
+      }),
+  );
+
+  const { write, evaluate } = workspace({ EVALWEIR_HTTP_URL_SCORER: free.url });
+  write("evalweir.yaml", "metrics: [{ metric: http, name: brief, endpoint: scorer, range: [0, 1] }]");
+  const rows = Array.from({ length: 40 }, (_, i) => ({ response: "wört ".repeat(i + 1) }));
+  const { result, status } = await evaluate([write("a.jsonl", jsonl(rows))]);
+  expect([status, result.summary_metrics["brief/mean"]]).toEqual([0, 0.25]);
+  expect(result.metrics_table[39]["brief/words"]).toBe(40);
+});

@@ -74,7 +74,8 @@ functions:
     size: { memory: 2Gi, cpu: 1, concurrency: 4, instances: 2 }
     with_neural: { instances: 1 }
     buckets: { results: write, work: write, writable: write }
-    publishes: [evalweir-notifications]
+    # The end of a variant wakes its matrix.
+    publishes: [evalweir-notifications, evalweir-wakes]
   sweeper:
     entry_point: sweeper
     # It also writes and erases monitors' windows, and sends the events of a dead letter again, one by one.

@@ -8,6 +8,7 @@ import { parse } from "yaml";
 import { planOf } from "../shared/scoring/plan.ts";
 import { settingsOf } from "../shared/spec/settings.ts";
 import { parseSpec } from "../shared/spec/spec.ts";
+import { variantsOf } from "../shared/spec/variants.ts";
 import { hashingJudge } from "./fakes/hashing-judge.ts";
 import { startModelServer } from "./fakes/model-server.ts";
 import { jsonl, workspace } from "./support/workspace.ts";
@@ -46,7 +47,8 @@ test("every link leads somewhere, and the README to every page", () => {
 test.each(PAGES.flatMap((page) => blocksOf(page, "yaml").map((yaml) => [page, yaml])))(
   "%s shows a valid spec",
   (page, yaml) => {
-    expect(() => planOf(parseSpec(parse(yaml), page), settingsOf({}))).not.toThrow();
+    for (const { spec } of variantsOf(parseSpec(parse(yaml), page)))
+      expect(() => planOf(spec, settingsOf({}))).not.toThrow();
   },
 );
 
@@ -99,6 +101,7 @@ test.each([
   ["docs/rag.md", blocksOf("docs/rag.md", "text")[0]!],
   ["docs/extraction.md", blocksOf("docs/extraction.md", "text")[0]!],
   ["docs/extraction.md", /numeric_match +0.6667.*no_answer +0.1667/s],
+  ["docs/choosing.md", blocksOf("docs/choosing.md", "text")[0]!],
   ["docs/judges.md", "The first prompt"],
   ["docs/models.md", "of a budget of $5.00"],
   ["docs/results.md", '"row_count": 12'],

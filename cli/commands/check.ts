@@ -55,7 +55,8 @@ async function checkSpec(
   if (file !== undefined && !isSpec) await localDataset(runtime, file);
   const spec = await specFor(runtime, file ?? ".", isSpec ? { ...options, spec: file } : options);
   // With nothing else to check, any judged metric will try the default judge.
-  const isBare = !(file ?? options.spec) && !spec.metrics?.length && inferenceTargets(spec).length === 0;
+  const isBare =
+    !spec.matrix && !(file ?? options.spec) && !spec.metrics?.length && inferenceTargets(spec).length === 0;
   const checked = isBare ? { judge: spec.judge, metrics: [{ metric: "fluency" }] } : spec;
   const { checkModels } = await import("../../shared/service/check/models.ts");
   const findings = await checkModels(runtime, checked);

@@ -7,6 +7,7 @@ import { Evaluations } from "../../shared/service/evaluations.ts";
 import { isoTime } from "../../shared/util/clock.ts";
 import { count } from "../../shared/util/number-text.ts";
 import { withEvaluations } from "../options/global.ts";
+import { matrixText } from "../output/matrix-text.ts";
 import { summaryText } from "../output/summary-text.ts";
 import { columns, print, printJson, printMessage } from "../output/terminal.ts";
 
@@ -36,7 +37,9 @@ async function show(evaluations: Evaluations, id: string, { json }: RunsOptions)
   const summary = await evaluations.summary(run);
   if (json) return printJson(summary);
   const cause = run.stop ? `\nCause: ${run.stop.message} (${run.stop.code})` : "";
-  print(`${summaryText(summary, run.firstReasons)}\n${cause}\nResult: ${summary.run.output}`);
+  const matrix = await evaluations.matrix(run);
+  const text = matrix ? matrixText(summary, matrix) : summaryText(summary, run.firstReasons);
+  print(`${text}\n${cause}\nResult: ${summary.run.output}`);
 }
 
 async function list(evaluations: Evaluations, { experiment, limit, json }: RunsOptions): Promise<void> {

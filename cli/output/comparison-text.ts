@@ -114,7 +114,7 @@ function worstChanges(compared: Candidate): string {
   return `Worst changes in ${name}:\n${columns(rows, "llr")}`;
 }
 
-function rankingTable({ runs, metrics }: Comparison): string {
+export function rankingTable({ runs, metrics }: Comparison): string {
   const ranked = Object.entries(metrics).filter(([, { ranking }]) => ranking.length > 0);
   if (ranked.length === 0) return "";
   const rows = runs.map((run, index) => [

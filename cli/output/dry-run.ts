@@ -15,6 +15,8 @@ export async function dryRun(
   const planned = await preview(runtime, sources, spec);
   if (json) return printJson(planned);
   if (planned.prompt !== null) print(`The first prompt:\n\n${planned.prompt}\n\n${"-".repeat(40)}`);
+  const variants = planned.variants?.map(({ name, calls, usd }) => [name, count(calls), dollars(usd)]);
+  if (variants) print(`${columns([["variant", "model calls", "known cost"], ...variants], "lrr")}\n`);
   print(columns([["rows", count(planned.rows)], ["metrics", planned.metrics.join(", ")], ...costs(planned)]));
 }
 

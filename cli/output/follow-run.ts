@@ -2,6 +2,7 @@
 import type { Run } from "../../shared/runs/run.ts";
 import { Evaluations } from "../../shared/service/evaluations.ts";
 import { exitStatusOf } from "./exit-status.ts";
+import { matrixText } from "./matrix-text.ts";
 import { copyResult } from "./out-folder.ts";
 import { ProgressBar } from "./progress-bar.ts";
 import { summaryText } from "./summary-text.ts";
@@ -45,7 +46,9 @@ export async function followRun(evaluations: Evaluations, id: string, options: O
 async function showResult(evaluations: Evaluations, run: Run, { out, json }: OutputOptions): Promise<void> {
   const summary = await evaluations.summary(run);
   const { error, output } = summary.run;
-  if (json) printJson(summary);
+  const matrix = await evaluations.matrix(run);
+  if (json) printJson(matrix ?? summary);
+  else if (matrix) print(`${matrixText(summary, matrix)}\n\nResult: ${out ?? output}`);
   else if (run.frozen) print(`${summaryText(summary, run.firstReasons)}\n\nResult: ${out ?? output}`);
   if (error) printMessage(`error: ${error.message} (${error.code})`);
   process.exitCode = exitStatusOf(summary);

@@ -8,6 +8,7 @@ import { flush, nameFullDisk } from "../../shared/backends/local/files.ts";
 import {
   ALL_RESULT_FILES,
   EXPORT_FILES,
+  MATRIX_FILE,
   REPORT_FILE,
   RESULT_FILE,
   SUMMARY_FILE,
@@ -79,7 +80,9 @@ export async function copyResult({ runtime, project }: Evaluations, run: Run, ou
     const names = await source.copyTo(new ResultFolder(runtime.bucket(draft.path)), {
       isSameBackend: !project,
     });
-    await moveResult(draft.path, out, names, exportsOf(earlier?.spec));
+    // A run and a matrix have different main files, and one must not be left beside the other.
+    const other = run.variants ? [RESULT_FILE] : earlier?.spec.matrix ? [MATRIX_FILE] : [];
+    await moveResult(draft.path, out, names, [...exportsOf(earlier?.spec), ...other]);
   } catch (error) {
     const cause = messageOf(nameFullDisk(error, out));
     throw new Refusal("unusable_out", `Cannot copy the result to ${out}. ${cause} It is in ${source.uri}`);

@@ -32,7 +32,7 @@ export function summaryText(summary: Summary, firstReasons: Run["firstReasons"])
     .join("\n\n");
 }
 
-function headline({ run, summary_metrics }: Summary): string {
+export function headline({ run, summary_metrics }: Summary): string {
   const rows = summary_metrics.row_count ?? 0;
   const { calls, cached, usd, unconfirmed_usd } = run.usage;
   const seconds = (Date.parse(run.finished_at ?? "") - Date.parse(run.started_at)) / 1000;

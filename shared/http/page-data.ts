@@ -86,7 +86,7 @@ function lineOf(run: Run): RunLine {
   return {
     id,
     name: spec.run ?? null,
-    experiment: spec.experiment ?? null,
+    experiment: (!run.variants && spec.experiment) || null,
     dataset: run.dataset[0] ?? "",
     status: statusOf(run),
     progress: run.phase === "done" ? undefined : progressOf(run),

@@ -26,6 +26,7 @@ export function toSpecAndSettings(given: Arguments): { spec: Spec; settings: Set
     metrics = [],
     model,
     baselineModel,
+    matrix,
     experimentRun,
     metricColumnMapping,
     responseColumnName,
@@ -45,6 +46,11 @@ export function toSpecAndSettings(given: Arguments): { spec: Spec; settings: Set
     models[role] = withRateOf(chosen, asCustomModel(chosen));
     return `custom:${role}`;
   };
+  const variantModels = Array.isArray(matrix?.model) && {
+    model: matrix.model.map((chosen, i) =>
+      nameOf(`${i + 1}-${chosen instanceof Function && chosen.name ? chosen.name : "model"}`, chosen),
+    ),
+  };
   const columns = {
     ...metricColumnMapping,
     ...(responseColumnName && { response: responseColumnName }),
@@ -55,6 +61,7 @@ export function toSpecAndSettings(given: Arguments): { spec: Spec; settings: Set
     metrics: metrics.map(entryOf),
     model: nameOf("model", model),
     baselineModel: nameOf("baseline", baselineOf(metrics, baselineModel)),
+    matrix: matrix && { ...snakeCased(matrix), ...variantModels },
     ...(experimentRun !== undefined && { run: experimentRun }),
     ...(Object.keys(columns).length > 0 && { columns }),
     ...(evaluationServiceQps && { judge: { ...specKeys.judge, rpm: evaluationServiceQps * 60 } }),

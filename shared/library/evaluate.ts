@@ -7,7 +7,7 @@ import { Refusal } from "../util/errors.ts";
 import { toSpecAndSettings } from "./arguments.ts";
 import { withSources } from "./dataset.ts";
 import type { EvalOptions, EvalTaskOptions } from "./options.ts";
-import { type EvalResult, resultOf } from "./result.ts";
+import { type EvalResult, resultOf, resultOfMatrix } from "./result.ts";
 
 export async function evaluate(options: EvalTaskOptions): Promise<EvalResult> {
   const { dataset, cache = true, onProgress, signal, ...given } = options;
@@ -27,8 +27,10 @@ export async function evaluate(options: EvalTaskOptions): Promise<EvalResult> {
       },
     );
     const summary = await evaluations.summary(run);
-    if (run.stop && evaluatedNothing(summary)) throw new Refusal(run.stop.code, run.stop.message);
-    return resultOf(summary);
+    const matrix = await evaluations.matrix(run);
+    if (run.stop && (matrix?.runs ?? [summary]).every(evaluatedNothing))
+      throw new Refusal(run.stop.code, run.stop.message);
+    return matrix ? resultOfMatrix(summary, matrix) : resultOf(summary);
   });
 }
 

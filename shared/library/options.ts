@@ -1,5 +1,6 @@
 /** The types of the arguments of `EvalTask` and `evaluate`. */
 import type { CustomModel } from "../models/settings.ts";
+import type { Matrix } from "../spec/matrix.ts";
 import type { MetricEntry, Spec } from "../spec/spec.ts";
 import type { CustomMetric } from "./custom-metric.ts";
 import type { Dataset } from "./dataset.ts";
@@ -25,7 +26,7 @@ export interface Progress {
 
 type SpecKeys = Omit<
   Spec,
-  "metrics" | "model" | "baseline_model" | "run" | "columns" | "trigger" | "monitor"
+  "metrics" | "model" | "baseline_model" | "run" | "columns" | "trigger" | "monitor" | "matrix"
 >;
 
 /** Each may be given to the task, or to `evaluate`, which wins. Those not listed here are the spec's keys. */
@@ -41,6 +42,8 @@ export interface EvalOptions extends CamelCased<SpecKeys> {
   /** Another name for `model`. */
   runnable?: ModelFunction;
   baselineModel?: string | ModelFunction;
+  /** Runs every combination, and compares them. Its keys are spelt as in a spec, or in camelCase. */
+  matrix?: Omit<Matrix & CamelCased<Matrix>, "model"> & { model?: (string | ModelFunction)[] };
   /** This run's name within the experiment. */
   experimentRun?: string;
   /** Another name for `experimentRun`. */

@@ -2,6 +2,7 @@
 import { constants } from "node:buffer";
 import { createReadStream, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import type { Comparison, MatrixResult } from "../results/compare/comparison.ts";
 import { readResultHead, RESULT_FILE } from "../results/files.ts";
 import { tableLines } from "../results/rows.ts";
 import type { Summary } from "../results/summary.ts";
@@ -20,6 +21,10 @@ export interface EvalResult extends Omit<Summary, "summary_metrics"> {
   readonly metricsTable: TableRow[];
   /** The same rows one by one, for a table that is too large for memory. */
   rows(): AsyncGenerator<TableRow>;
+  /** For a matrix, the variants' results, which hold the figures and the rows. `matrix.choice` says which to ship. */
+  runs?: EvalResult[];
+  /** For a matrix, their comparison. Null if fewer than two could be compared. */
+  comparison?: Comparison | null;
 }
 
 /** Finds an integer that needs the slow, exact parser. The many decimals of a score do not. */
@@ -42,6 +47,16 @@ export function resultOf(summary: Summary): EvalResult {
       }
     },
   };
+}
+
+export function resultOfMatrix(summary: Summary, { runs, comparison }: MatrixResult): EvalResult {
+  const { summary_metrics: summaryMetrics, ...rest } = summary;
+  const refuse = (): never => {
+    throw new Refusal("usage", "a matrix has no table of its own; read those of its `runs`");
+  };
+  const result = { summaryMetrics, ...rest, runs: runs.map(resultOf), comparison, rows: refuse };
+  // Not enumerable, so that the result can be copied and printed.
+  return Object.defineProperty(result, "metricsTable", { get: refuse }) as typeof result & EvalResult;
 }
 
 function readTable(path: string): TableRow[] {

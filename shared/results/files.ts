@@ -15,6 +15,8 @@ export const EXPORT_FILES = {
 export const RESULT_FILE = "result.json";
 export const REPORT_FILE = "report.html";
 export const SUMMARY_FILE = "summary.json";
+/** What a matrix has in place of `result.json`. */
+export const MATRIX_FILE = "matrix.json";
 /** A copy of the newest summary of a dropped file, in the folder above its results. */
 export const LATEST_FILE = "latest.json";
 
@@ -23,6 +25,7 @@ export const ALL_RESULT_FILES: string[] = [
   RESULT_FILE,
   REPORT_FILE,
   SUMMARY_FILE,
+  MATRIX_FILE,
   ...Object.values(EXPORT_FILES).flat(),
 ];
 

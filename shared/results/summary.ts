@@ -108,10 +108,22 @@ export interface GateResult {
   error?: Cause;
 }
 
+/** Which variant of a matrix to ship. */
+export interface Choice {
+  /** Its run id. Null if none can be chosen. */
+  ship: string | null;
+  /** The run ids of those that are not clearly worse. */
+  tied: string[];
+  /** The same in sentences, one on each line, or why there is no choice. */
+  text: string;
+}
+
 /** `summary.json`; `result.json` adds `metrics_table`. */
 export interface Summary extends Figures {
   metadata: { experiment: string | null; experiment_run: string | null };
   gate?: GateResult;
+  /** For the parent of a matrix, which has no figures of its own. It has a `choice` once it has ended. */
+  matrix?: { variants: { id: string; name: string }[]; choice?: Choice };
   run: RunInfo;
 }
 

@@ -1,6 +1,6 @@
 /** Publishes notifications: the end of a run, and the CloudEvent envelope that alerts use too. */
 import type { Queue } from "../ports/queue.ts";
-import { RESULT_FILE } from "../results/files.ts";
+import { MATRIX_FILE, RESULT_FILE } from "../results/files.ts";
 import type { RunStatus, Summary } from "../results/summary.ts";
 import { TOPICS } from "../scoring/topics.ts";
 
@@ -62,7 +62,7 @@ export function announceRun(queue: Queue, { slices: _, ...summary }: Summary): P
       status,
       request_id,
       labels,
-      result_uri: `${output}/${RESULT_FILE}`,
+      result_uri: `${output}/${summary.matrix ? MATRIX_FILE : RESULT_FILE}`,
       summary,
     } satisfies RunEnd,
   };

@@ -40,6 +40,10 @@ export async function findResult(
     if (found) return found;
   }
   if (run && run.phase !== "done") throw new Refusal("conflict", `run ${reference} has not ended yet`);
+  if (run?.variants) {
+    const ids = run.variants.map(({ id, name }) => `${id} (${name})`).join(", ");
+    throw new Refusal("usage", `run ${reference} is a matrix; name one of its variants: ${ids}`);
+  }
   // A result.json that was saved under another name.
   if (local && !file && reference.endsWith(".json")) {
     const renamed = await new ResultFolder(runtime.bucket(dirname(resolve(reference)))).open(

@@ -31,6 +31,8 @@ export interface Origin {
   attended?: boolean;
   /** Set for an operation of the Vertex AI API, and read only by that. */
   vertex?: object;
+  /** Set for a variant: its parent's id, the family whose budget it shares, and its `VariantRun` key. */
+  matrix?: { id: string; family: string; key: string };
 }
 
 /** What all scorers of a run must agree on. It is fixed once the first rows have been checked. */
@@ -53,6 +55,13 @@ export interface BatchInFlight extends Delivery {
   from: Position;
 }
 
+/** The run of one variant of a matrix. */
+export interface VariantRun extends Pick<Run, "id" | "family" | "attempt"> {
+  name: string;
+  /** A hash of its spec, apart from budgets and rates. */
+  key: string;
+}
+
 /** Only the splitter's `advance` changes a run's progress. Others set `stop` and wake it. */
 export interface Run {
   format: number;
@@ -72,6 +81,8 @@ export interface Run {
   finishedAt?: number;
   /** The run's setup. Missing until the run is prepared, and for good if it ends without a table. */
   frozen?: RunSetup;
+  /** In place of the setup, for the parent of a matrix, which scores nothing itself. */
+  variants?: VariantRun[];
   /** The latest delivery of the preparation or the aggregation. */
   step?: Delivery;
   /** Where the next batch begins. */

@@ -20,11 +20,23 @@ export async function requireRun(store: Store, id: string): Promise<Run> {
   return stored.data;
 }
 
+/** The runs of a matrix, with undefined for those not yet started. Empty for any other run. */
+export async function variantRunsOf(store: Store, { variants }: Run): Promise<(Run | undefined)[]> {
+  if (!variants) return [];
+  return (
+    await store.getMany<Run>(
+      RUNS,
+      variants.map(({ id }) => id),
+    )
+  ).map((stored) => stored?.data);
+}
+
 function documentOf(run: Run): Replacement {
   const fields = {
     started: run.startedAt,
     active: run.phase !== "done",
-    experiment: run.spec.experiment ?? "",
+    // An experiment lists the variants of a matrix, and not their parent.
+    experiment: (!run.variants && run.spec.experiment) || "",
     key: run.origin.key ?? "",
   };
   return { data: run, fields };

@@ -1,5 +1,5 @@
 /** Builds a run's summary from its document and totals. */
-import { readUsage } from "../models/budget/usage.ts";
+import { addUsage, readUsage, rounded } from "../models/budget/usage.ts";
 import { absentIfNotFound } from "../ports/bucket.ts";
 import { figuresOf } from "../results/figures.ts";
 import type { SummarizedMetric, Summary } from "../results/summary.ts";
@@ -18,7 +18,9 @@ export async function summaryOf(runtime: Runtime, run: Run): Promise<Summary> {
   const written = run.finishedAt === undefined ? undefined : await folderOfRun(runtime, run).readSummary();
   if (written || run.phase === "done") return written ?? summarize(runtime, run, undefined);
   const totals = run.totals && (await loadTotals(runtime, run.totals).catch(absentIfNotFound));
-  const soFar = summarize(runtime, { ...run, usage: await readUsage(runtime.store, run.id) }, totals);
+  const accounts = (run.variants ?? [run]).map(({ id }) => readUsage(runtime.store, id));
+  const usage = rounded((await Promise.all(accounts)).reduce(addUsage));
+  const soFar = summarize(runtime, { ...run, usage }, totals);
   // Cases are added up at the end, and an interval over rows would be too narrow.
   return declaresCases(run.spec) ? withoutIntervals(soFar) : soFar;
 }
@@ -47,6 +49,7 @@ export function summarize(
     summary_metrics: { ...summary_metrics, row_count: run.rows },
     metadata: { experiment: spec.experiment ?? null, experiment_run: spec.run ?? null },
     ...figures,
+    ...(run.variants && { matrix: { variants: run.variants.map(({ id, name }) => ({ id, name })) } }),
     run: {
       format: run.format,
       id: run.id,

@@ -69,7 +69,6 @@ export async function checkRunnable(runtime: Runtime, plan: Plan, rows: Row[]): 
   checkBudget(plan.spec, runtime.settings);
   if (plan.kind === "computed") return;
   for (const model of modelsOf(plan, rows)) checkModel(models, model);
-  checkPrices(plan, rows, runtime.settings);
   for (const { metric } of plan.metrics) {
     if (metric.kind !== "computed") await metric.check?.(runtime);
   }
@@ -84,13 +83,15 @@ export function checkBudget({ budget_usd = 0 }: Spec, { models: { maxBudgetUsd }
 }
 
 /**
- * Refuses a `budget_usd` that a model's calls would escape. The user's own model is exempt beside a priced model.
+ * Refuses a `budget_usd` that a model of these plans would escape. The user's own is exempt beside a priced one.
  * Also refuses a `max_calls` that is the spec's only limit, if every call would escape it.
  */
-export function checkPrices(plan: Plan, rows: Row[], { models }: Settings): void {
-  const { budget_usd, max_calls } = plan.spec;
+export function checkPrices(plans: Plan[], rows: Row[], { models }: Settings): void {
+  const { budget_usd, max_calls } = plans[0]!.spec;
   if (budget_usd === undefined && max_calls === undefined) return;
-  const all = modelsOf(plan, rows).filter((model) => !model.startsWith("endpoint:"));
+  const all = [...new Set(plans.flatMap((plan) => modelsOf(plan, rows)))].filter(
+    (model) => !model.startsWith("endpoint:"),
+  );
   const lacking = all.filter((model) => !priceOf(models, model));
   if (budget_usd === undefined) {
     if (all.length === 0 || lacking.length > 0) return;

@@ -27,6 +27,8 @@ export interface Plan {
 const SLOWEST_FIRST = ["neural", "model", "custom"] as const;
 
 export function planOf(spec: Spec, settings: Settings): Plan {
+  // A run plans each of its variants instead.
+  if (spec.matrix) throw new Refusal("bad_spec", "`matrix` applies only to a run; remove the key");
   const metrics = (spec.metrics ?? []).map((entry) => planMetric(entry, spec, settings));
   const repeated = metrics.find(({ name }, i) => metrics.findIndex((other) => other.name === name) !== i);
   if (repeated) {

@@ -1,13 +1,14 @@
 /** Everything that can be done with runs, locally or in a deployment. The CLI, the library and HTTP are built on it. */
 import { dirname, isAbsolute, resolve } from "node:path";
 import type { CompareOptions } from "../results/compare/compare.ts";
-import type { Comparison } from "../results/compare/comparison.ts";
+import type { Comparison, MatrixResult } from "../results/compare/comparison.ts";
 import type { ExportedFile } from "../results/export/export.ts";
+import { MATRIX_FILE } from "../results/files.ts";
 import type { FoundResult } from "../results/folder.ts";
 import type { StoredResult } from "../results/rows.ts";
 import type { Summary } from "../results/summary.ts";
 import { findResult } from "../runs/find-result.ts";
-import type { Run } from "../runs/run.ts";
+import { folderOfRun, type Run } from "../runs/run.ts";
 import { cancelRun, getRun, listRuns, requireRun, type RunFilter } from "../runs/store.ts";
 import { summaryOf } from "../runs/summary.ts";
 import { resumeOrStart, type RunCommand, type Started } from "../runs/triggers/command.ts";
@@ -108,6 +109,12 @@ export class Evaluations {
   /** The written summary of a finished run, or its figures so far. */
   summary(run: Run): Promise<Summary> {
     return summaryOf(this.runtime, run);
+  }
+
+  /** The variants and the comparison of a finished matrix. Undefined for any other run. */
+  async matrix(run: Run): Promise<MatrixResult | undefined> {
+    const bytes = run.variants && (await folderOfRun(this.runtime, run).read(MATRIX_FILE));
+    return bytes && (JSON.parse(bytes.toString()) as MatrixResult);
   }
 
   /** A reference is a run id, a result folder, a file in one, or a `latest.json`. */

@@ -2,7 +2,7 @@
 import type { EventEmitter } from "node:events";
 import { wake } from "../runs/queue-messages.ts";
 import type { Run } from "../runs/run.ts";
-import { requireRun } from "../runs/store.ts";
+import { requireRun, variantRunsOf } from "../runs/store.ts";
 import type { Runtime } from "../scoring/runtime.ts";
 import { trialsOf } from "../scoring/trials.ts";
 import { SECOND } from "../util/clock.ts";
@@ -42,14 +42,16 @@ export async function waitForRun(
   let waitedRows = 0;
   let foldedBefore: number | undefined;
   let ticks = 0;
+  /** The run and, if it is a matrix, its variants. */
+  const ids = new Set([id]);
   const onRow = (run: string): void => {
-    if (run === id) waitedRows++;
+    if (ids.has(run)) waitedRows++;
   };
   const onMoved = (run: string): void => {
     if (run === id) change.resolve();
   };
   const onFault = (run: string, error: unknown): void => {
-    if (run === id) fault = { error };
+    if (ids.has(run)) fault = { error };
   };
   const timer = setInterval(() => {
     ticks++;
@@ -60,13 +62,16 @@ export async function waitForRun(
     for (;;) {
       change = Promise.withResolvers();
       const run = await requireRun(store, id);
-      foldedBefore ??= run.rows;
+      for (const variant of run.variants ?? []) ids.add(variant.id);
+      const scoring = run.variants ? await variantRunsOf(store, run) : [run];
+      const sum = (of: (each: Run) => number | undefined): number =>
+        scoring.reduce((total, each) => total + ((each && of(each)) ?? NaN), 0);
+      const folded = sum((each) => each.rows) || 0;
+      foldedBefore ??= folded;
       // A batch that runs twice reports its rows twice.
-      const rows = Math.max(
-        run.rows,
-        Math.min(foldedBefore + waitedRows, run.cursor.row * trialsOf(run.spec)),
-      );
-      options.onProgress?.({ rows, totalRows: totalRowsOf(run) });
+      const published = sum(({ cursor, spec }) => cursor.row * trialsOf(spec)) || 0;
+      const rows = Math.max(folded, Math.min(foldedBefore + waitedRows, published));
+      options.onProgress?.({ rows, totalRows: sum(totalRowsOf) || undefined });
       if (run.phase === "done") return run;
       if (fault) throw fault.error;
       options.signal?.throwIfAborted();

@@ -9,6 +9,7 @@ import { validate } from "../util/validate.ts";
 import { commaList } from "./comma-list.ts";
 import { gateShape } from "./gate.ts";
 import { inferenceShape } from "./inference.ts";
+import { matrixShape } from "./matrix.ts";
 import { monitorShape } from "./monitor.ts";
 
 export const MAX_METRICS = 64;
@@ -51,6 +52,7 @@ export const specSchema = z.strictObject({
   trials: z.int().min(1).max(MAX_TRIALS).optional().describe("How many times the model answers each row."),
   trigger: z.literal("_SUCCESS").optional(),
   ...inferenceShape,
+  ...matrixShape,
   judge: judgeDefaults.optional(),
   budget_usd: z.number().nonnegative().optional(),
   max_calls: z.int().nonnegative().optional(),
@@ -98,6 +100,12 @@ export function withoutLimits(spec: Spec): string {
     max_calls: undefined,
     metrics: spec.metrics?.map((entry) => ({ ...entry, ...rate })),
   });
+}
+
+/** The given spec, for its budget and rates, with the metrics and baseline that the run has already pinned. */
+export function withNewLimits(settled: Spec, given: Spec): Spec {
+  const metrics = settled.metrics?.map(({ rpm: _, ...entry }, i) => ({ ...entry, ...given.metrics?.[i] }));
+  return { ...given, metrics, gate: settled.gate };
 }
 
 export function differOnlyInLimits(one: Spec, other: Spec): boolean {

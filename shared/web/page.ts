@@ -1,7 +1,7 @@
 /** The data of each page: plain JSON that the server hands to the script in `browser/`. */
 import type { Direction } from "../metrics/metric.ts";
 import type { Comparison } from "../results/compare/comparison.ts";
-import type { RunStatus, Summary } from "../results/summary.ts";
+import type { Choice, RunStatus, Summary } from "../results/summary.ts";
 import type { Interval, Range } from "../stats/interval.ts";
 import type { Cause } from "../util/errors.ts";
 
@@ -50,6 +50,8 @@ export interface SliceTable {
 export interface ComparisonPage {
   kind: "comparison";
   comparison: Comparison;
+  /** For a matrix. */
+  choice?: Choice;
 }
 
 export interface RunLine {

@@ -74,11 +74,14 @@ function runtimeOf(name: string): Runtime {
     profile: { ...cloudProfile({}), batchesInFlight: 4 },
     state: new ProcessState(),
     settings: {
-      ...settingsOf({
-        EVALWEIR_READABLE_BUCKETS: "readable",
-        EVALWEIR_WRITABLE_BUCKETS: "writable",
-        EVALWEIR_OTLP_ENDPOINT: tracing.url,
-      }),
+      ...settingsOf(
+        {
+          EVALWEIR_READABLE_BUCKETS: "readable",
+          EVALWEIR_WRITABLE_BUCKETS: "writable",
+          EVALWEIR_OTLP_ENDPOINT: tracing.url,
+        },
+        { models: { a: () => "ebb", b: () => "flow" } },
+      ),
       customMetrics: [judgeWith(1)],
     },
   };
@@ -123,6 +126,8 @@ async function exerciseRuns() {
   await drop("b.evalweir.yaml", "metrics: [exact_match]\ngate: { baseline: a.jsonl/latest.json }");
   await drop("b.jsonl", jsonl(ROWS));
   await drop("undeliverable.jsonl", jsonl(ROWS), TOPICS.batches);
+  await drop("m.evalweir.yaml", "matrix: { model: [custom:a, custom:b] }");
+  await drop("m.jsonl", jsonl([{ reference: "ebb" }]));
   await world.bucket("readable").write("c.jsonl", jsonl(ROWS));
   // A repeat is announced by the function that receives it.
   for (let times = 0; times < 2; times++) {

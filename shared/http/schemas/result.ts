@@ -2,6 +2,7 @@
 import { z } from "zod";
 import type { Usage } from "../../models/model.ts";
 import {
+  type Choice,
   type DescribedStatistics,
   FORMAT,
   type GateCheck,
@@ -129,6 +130,17 @@ export const summarySchema = objectOf<Summary & { metrics_table?: Record<string,
   statistics: byName(described),
   slices: byName(byName(slice).nullable()).optional().describe("By column and value."),
   gate: gate.optional(),
+  matrix: z
+    .object({
+      variants: z.array(z.object({ id: z.string(), name: z.string() })),
+      choice: objectOf<Choice>({
+        ship: z.string().nullable().describe("The run id of the variant to ship."),
+        tied: z.array(z.string()),
+        text: z.string(),
+      }).optional(),
+    })
+    .optional()
+    .describe("For a spec with a matrix: the runs of its variants and, at the end, which to ship."),
   run,
   metrics_table: z
     .array(byName(z.unknown()))

@@ -26,6 +26,8 @@ import { both, type Pairing } from "./pairing.ts";
 import { rankRuns } from "./ranking.ts";
 import { mismatchWarning } from "./same-dataset.ts";
 
+const AMOUNTS = ["cost", "latency"] as const;
+
 export interface CompareOptions extends AlignOptions {
   /** Also decides whether each candidate may ship. */
   gate?: FallLimits;
@@ -57,9 +59,15 @@ export async function compareResults(
   );
   const rankings = await rankRuns(aligned, candidates, compared);
   const metrics = new Map<string, ComparedMetric>(
-    compared
-      .entries()
-      .map(([name, { range, better }]) => [name, { range, better, ranking: rankings.get(name)! }]),
+    compared.entries().map(([name, { range, better, signature }]) => [
+      name,
+      {
+        range,
+        better,
+        measures: AMOUNTS.find((kind) => signature === `metric:${kind}`),
+        ranking: rankings.get(name)!,
+      },
+    ]),
   );
   if (options.judge) metrics.set(options.judge.name, { range: [0, 1], better: "higher", ranking: [] });
   return {

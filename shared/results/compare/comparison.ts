@@ -2,7 +2,7 @@
 import type { Direction } from "../../metrics/metric.ts";
 import type { Interval, Range } from "../../stats/interval.ts";
 import type { Difference } from "../../stats/verdict.ts";
-import type { GateResult, RunStatus } from "../summary.ts";
+import type { Choice, GateResult, RunStatus, Summary } from "../summary.ts";
 
 export interface Comparison {
   /** The baseline's run id. */
@@ -21,6 +21,15 @@ export interface Comparison {
   gate?: { passed: boolean };
 }
 
+/** `matrix.json`, and what `run --json` prints for a matrix. */
+export interface MatrixResult {
+  /** The variants, in the matrix's order. */
+  runs: Summary[];
+  /** Null if fewer than two of them could be compared. */
+  comparison: Comparison | null;
+  choice: Choice;
+}
+
 export interface ComparedRun {
   id: string;
   /** The run's own name, else its id; unique within a comparison. */
@@ -37,6 +46,8 @@ export interface ComparedRun {
 export interface ComparedMetric {
   range: Range | null;
   better: Direction;
+  /** Set for these two metrics, whatever their names, since they measure no quality. */
+  measures?: "cost" | "latency";
   /**
    * Best first; `index` is the place in `runs`. A rank is 1 plus the number of runs that are clearly better,
    * so ties share one. Empty for a `--judge` metric, which sets each candidate against the baseline only.

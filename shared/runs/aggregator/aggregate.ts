@@ -11,6 +11,7 @@ import { idOf } from "../../util/hash.ts";
 import { writeReport } from "../../web/write-report.ts";
 import { announceRun } from "../announce.ts";
 import { MAX_FAILURES } from "../delivery.ts";
+import { wake } from "../queue-messages.ts";
 import { folderOfRun, inputName, loadTotals, type Run, workFolder } from "../run.ts";
 import { committedParts } from "../scorer/commit-batch.ts";
 import { getRun, updateRun } from "../store.ts";
@@ -34,7 +35,8 @@ export async function aggregate(
   if (run.origin.keepsLatest) {
     await advanceLatest(runtime.bucket(runtime.buckets.results), run.origin.folder, summary);
   }
-  await announceRun(runtime.queue, summary);
+  // A matrix announces its end once, for all of its variants.
+  if (!run.origin.matrix) await announceRun(runtime.queue, summary);
   await removeWork(runtime, run, summary);
 
   const { status, error, failed_rows: failedRows } = summary.run;
@@ -51,9 +53,11 @@ export async function aggregate(
     status === "failed" ? "run failed" : "run finished",
     fields,
   );
+  if (run.origin.matrix) await wake(runtime.queue, run.origin.matrix.id);
 }
 
 async function writeResult(runtime: Runtime, run: Run, writeExtraFiles?: ExtraFilesWriter): Promise<Summary> {
+  if (run.variants) return (await import("../matrix/write-matrix.ts")).writeMatrix(runtime, run);
   const folder = folderOfRun(runtime, run);
   const totals = run.totals && (await loadTotals(runtime, run.totals));
   if (!(await folder.stat(RESULT_FILE))) {

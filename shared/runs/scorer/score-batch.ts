@@ -51,7 +51,7 @@ async function scoreAndCommit(
     known: checkpoint?.known,
     models: {
       account: run.id,
-      budget: { ...budgetOf(runtime, run.spec), owner: run.family },
+      budget: { ...budgetOf(runtime, run.spec), owner: run.origin.matrix?.family ?? run.family },
       generationScope: run.family,
       cache: { read: run.useCache, write: true },
     },

@@ -5,6 +5,7 @@ import { coalesce } from "../../scoring/coalesce.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
 import type { Cause } from "../../util/errors.ts";
 import { type DeliveryOutcome, MAX_FAILURES, newDelivery, redeliver } from "../delivery.ts";
+import { advanceVariants } from "../matrix/advance-variants.ts";
 import { type Feedback, publishAggregation, wake, type Wake } from "../queue-messages.ts";
 import type { Run } from "../run.ts";
 import { getRun, saveRun, updateRun } from "../store.ts";
@@ -41,6 +42,10 @@ async function nextTransition(
     case "preparing":
       return run.stop ? beginAggregation(runtime, run) : claimPreparation(runtime, run, stepFeedback);
     case "scoring":
+      if (run.variants) {
+        const ended = await advanceVariants(runtime, run);
+        return ended && beginAggregation(runtime, ended);
+      }
       if (run.flights.length === 0 && run.cursor.offset >= run.frozen!.inputBytes)
         return beginAggregation(runtime, run);
       return refillBatches(runtime, run, feedback).catch((error: unknown) => {
@@ -122,10 +127,14 @@ async function beginAggregation(runtime: Runtime, run: Run): Promise<Transition>
     phase: "aggregating",
     step: newDelivery(runtime, run.step),
     finishedAt: runtime.clock.now(),
-    usage:
-      run.frozen?.kind === "computed" ? NO_USAGE : await closeAccount(runtime.store, runtime.clock, run.id),
+    usage: await finalUsageOf(runtime, run),
   };
   return { run: next, effect: () => markIfUnsent(runtime, next, publishAggregation(runtime.queue, next)) };
+}
+
+async function finalUsageOf({ store, clock }: Runtime, run: Run): Promise<Run["usage"]> {
+  if (run.variants) return run.usage;
+  return run.frozen?.kind === "computed" ? NO_USAGE : closeAccount(store, clock, run.id);
 }
 
 /** The run, changed to end with this cause and without rows. */

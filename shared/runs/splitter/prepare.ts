@@ -6,7 +6,7 @@ import { infoOf } from "../../metrics/metric.ts";
 import { estimate } from "../../models/budget/estimate.ts";
 import { ObjectNotFound } from "../../ports/bucket.ts";
 import { checkMappings } from "../../scoring/check-columns.ts";
-import { checkRunnable, planFor, plannedCalls } from "../../scoring/check.ts";
+import { checkPrices, checkRunnable, planFor, plannedCalls } from "../../scoring/check.ts";
 import { pinnedSpec } from "../../scoring/pin.ts";
 import { type Plan, planOf } from "../../scoring/plan.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
@@ -14,6 +14,7 @@ import { trialsOf } from "../../scoring/trials.ts";
 import { causeOf, Refusal } from "../../util/errors.ts";
 import { variable } from "../../util/variables.ts";
 import { prepareGate } from "../aggregator/gate.ts";
+import { prepareMatrix } from "../matrix/prepare-matrix.ts";
 import { inputName, type Run, type RunSetup } from "../run.ts";
 import { getRun } from "../store.ts";
 import { copyInput, firstRowsOf, searchedRowsOf, tracesLeftOut } from "./input.ts";
@@ -29,11 +30,14 @@ export async function prepare(runtime: Runtime, run: Run): Promise<Partial<Run> 
     const jsonl = (): AsyncIterable<Uint8Array> =>
       runtime.bucket(runtime.buckets.work).read(inputName(run.id));
     const rows = await firstRowsOf(jsonl(), run.spec);
+    if (run.spec.matrix) return await prepareMatrix(runtime, run, rows);
     const checked = planFor(runtime, run.spec, rows);
     if (!(await hasAcceptedMappings(runtime, run))) {
       await checkMappings(checked, rows, () => searchedRowsOf(jsonl(), run.spec));
     }
     await checkRunnable(runtime, checked, rows);
+    // The variants of a matrix share a budget, and their prices were checked together.
+    if (!run.origin.matrix) checkPrices([checked], rows, runtime.settings);
     const pinned = await pinnedSpec(runtime, checked);
     const plan = pinned === checked.spec ? checked : planOf(pinned, runtime.settings);
     const setup = {

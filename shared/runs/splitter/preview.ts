@@ -16,12 +16,14 @@ import { trialsOf } from "../../scoring/trials.ts";
 import { monitorKeyIn } from "../../spec/monitor.ts";
 import type { Spec } from "../../spec/spec.ts";
 import { unlessFailed } from "../../util/errors.ts";
+import { planMatrix } from "../matrix/prepare-matrix.ts";
 import { firstRowsOf, searchedRowsOf, sourceOf } from "./input.ts";
 
 /** The dataset is read in chunks of this size, and each is estimated from its first rows. */
 const CHUNK = { bytes: 1 << 20, rows: 500 };
 const SAMPLED_ROWS = 50;
 const BYTES_PER_TOKEN = 4;
+const SUMMED = ["rows", "calls", "usd", "input_tokens", "output_tokens", "seconds"] as const;
 
 export interface Preview {
   rows: number;
@@ -37,6 +39,8 @@ export interface Preview {
   max_calls: number;
   /** The first prompt that a judge would get, else that of the model under test. */
   prompt: string | null;
+  /** For a matrix, each variant's own estimate. The other figures are their sums. */
+  variants?: (Preview & { name: string })[];
 }
 
 export async function preview(runtime: Runtime, sources: ObjectInfo[], spec: Spec): Promise<Preview> {
@@ -48,10 +52,33 @@ export async function preview(runtime: Runtime, sources: ObjectInfo[], spec: Spe
       spec,
     );
   const firstRows = await firstRowsOf(jsonl(), spec);
-  const plan = planFor(runtime, spec, firstRows);
+  const plans = spec.matrix
+    ? planMatrix(runtime, spec, firstRows).plans
+    : [planFor(runtime, spec, firstRows)];
+  const previews = await Array.fromAsync(plans, (plan) => previewOf(runtime, plan, plans, jsonl));
+  if (!spec.matrix) return previews[0]!;
+  const sums = SUMMED.map((key) => [key, previews.reduce((sum, each) => sum + each[key], 0)]);
+  return {
+    ...previews[0]!,
+    ...Object.fromEntries(sums),
+    unpriced_models: [...new Set(previews.flatMap(({ unpriced_models }) => unpriced_models))],
+    variants: previews.map((each, i) => ({ name: plans[i]!.spec.run!, ...each })),
+  };
+}
+
+/** `sharing` are all the plans under this one's budget. */
+async function previewOf(
+  runtime: Runtime,
+  plan: Plan,
+  sharing: Plan[],
+  jsonl: () => AsyncIterable<Uint8Array>,
+): Promise<Preview> {
+  const { spec } = plan;
+  // Read anew for each plan, since estimating fills in columns.
+  const firstRows = await firstRowsOf(jsonl(), spec);
   await checkMappings(plan, firstRows, () => searchedRowsOf(jsonl(), spec));
   checkBudget(spec, runtime.settings);
-  checkPrices(plan, firstRows, runtime.settings);
+  checkPrices(sharing, firstRows, runtime.settings);
   checkRequiredKeys(Object.keys(spec.gate?.require ?? {}), plan.metrics);
   const total = { rows: 0, calls: 0, usd: 0, inputTokens: 0, outputTokens: 0, seconds: 0 };
   const unpriced = new Set<string>();

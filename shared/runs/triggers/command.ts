@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import type { ObjectInfo } from "../../ports/bucket.ts";
 import { checkBudget } from "../../scoring/check.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
-import { type Spec, withoutLimits } from "../../spec/spec.ts";
+import { type Spec, withNewLimits, withoutLimits } from "../../spec/spec.ts";
 import { idOf } from "../../util/hash.ts";
 import { wake } from "../queue-messages.ts";
 import { finalStatusOf, inputName, type Run } from "../run.ts";
@@ -59,12 +59,6 @@ async function resume(runtime: Runtime, last: Run, { spec, sources }: RunCommand
   );
   await wake(runtime.queue, run.id);
   return run;
-}
-
-/** The command's spec, for its budget and rates, with the metrics and baseline that the run has already pinned. */
-function withNewLimits(settled: Spec, given: Spec): Spec {
-  const metrics = settled.metrics?.map(({ rpm: _, ...entry }, i) => ({ ...entry, ...given.metrics?.[i] }));
-  return { ...given, metrics, gate: settled.gate };
 }
 
 async function keyOf(runtime: Runtime, { sources, spec, useCache }: RunCommand): Promise<string> {

@@ -8,6 +8,7 @@ import { planOf } from "../../scoring/plan.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
 import { findSpec, loadSpec } from "../../spec/spec-file.ts";
 import { parseSpec, type Spec } from "../../spec/spec.ts";
+import { variantsOf } from "../../spec/variants.ts";
 import { Refusal } from "../../util/errors.ts";
 import { idOf } from "../../util/hash.ts";
 import { announceRun } from "../announce.ts";
@@ -89,7 +90,7 @@ async function start(runtime: Runtime, id: string, body: RequestBody): Promise<R
   // Make the checks that need no rows now, while the request_id is still free for a corrected request.
   const excess = overLimit({ sources: files, spec });
   if (excess) throw excess;
-  planOf(spec, runtime.settings);
+  for (const variant of variantsOf(spec)) planOf(variant.spec, runtime.settings);
   const input = body.rows
     ? { sources: await keepRows(runtime, id, body.rows, body.digest), dataset: [] }
     : { sources: files };

@@ -27,6 +27,8 @@ export interface RetryOptions {
  */
 export async function retryRun(runtime: Runtime, id: string, options: RetryOptions = {}): Promise<Run> {
   const run = await newestAttempt(runtime.store, id);
+  const parent = run.origin.matrix?.id;
+  if (parent) throw new Refusal("conflict", `run ${id} is a variant of the matrix ${parent}; retry that`);
   // Ask the summary, not the document: the end is announced before the document says so.
   const { status } = (await summaryOf(runtime, run)).run;
   if (run.id !== id && (isInProgress(status) || status === "succeeded")) return run;
@@ -81,6 +83,6 @@ export async function attemptsFrom(store: Store, run: Run): Promise<Run[]> {
   return next ? [run, ...(await attemptsFrom(store, next.data))] : [run];
 }
 
-function nextId({ family, attempt }: Run): string {
+export function nextId({ family, attempt }: Run): string {
   return `${family}-${attempt + 1}`;
 }

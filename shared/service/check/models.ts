@@ -12,6 +12,7 @@ import { type Billing, openServices } from "../../scoring/execute.ts";
 import { type Plan, planOf } from "../../scoring/plan.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
 import type { Spec } from "../../spec/spec.ts";
+import { variantsOf } from "../../spec/variants.ts";
 import { SECOND } from "../../util/clock.ts";
 import { causeOf, orFailure, Refusal, RowFailure } from "../../util/errors.ts";
 import { count, dollars } from "../../util/number-text.ts";
@@ -40,11 +41,12 @@ const RECORDED = new RowFailure("recorded", "the request was only recorded");
 /** Gives a finding for each model and its settings, and for each metric that needs a local model. */
 export async function checkModels(runtime: Runtime, spec: Spec): Promise<Finding[]> {
   const { settings } = runtime;
-  const plan = planOf(spec, settings);
+  const plans = variantsOf(spec).map((variant) => planOf(variant.spec, settings));
+  const [plan] = plans as [Plan];
   checkBudget(spec, settings);
   // Without metrics, only a dataset tells which figures there will be.
   if (plan.metrics.length > 0) checkRequiredKeys(Object.keys(spec.gate?.require ?? {}), plan.metrics);
-  const { probes, findings } = await probesOf(runtime, plan);
+  const { probes, findings } = await probesOf(runtime, plans);
   const quotaWaitMs = Math.min(settings.models.quotaWaitMs, QUOTA_WAIT);
   const impatient = { ...runtime, settings: { ...settings, models: { ...settings.models, quotaWaitMs } } };
   const account = `check-${randomUUID()}`;
@@ -60,7 +62,7 @@ export async function checkModels(runtime: Runtime, spec: Spec): Promise<Finding
 }
 
 /** Runs the plan's steps against models that only record, so that the requests are those of a run. */
-async function probesOf(runtime: Runtime, plan: Plan): Promise<{ probes: Probe[]; findings: Finding[] }> {
+async function probesOf(runtime: Runtime, plans: Plan[]): Promise<{ probes: Probe[]; findings: Finding[] }> {
   const probes = new Map<string, Probe>();
   const findings: Finding[] = [];
 
@@ -89,10 +91,12 @@ async function probesOf(runtime: Runtime, plan: Plan): Promise<{ probes: Probe[]
     findings.push({ subject: step, status: "unknown", code: "not_called", message });
   }
 
-  const { inference, metrics } = plan;
-  if (inference?.models.length)
-    await record("generation", (services) => inference.fill(madeUpRow(inference.inputs), services));
-  for (const { name, metric } of metrics) {
+  for (const { inference } of plans) {
+    if (inference?.models.length)
+      await record("generation", (services) => inference.fill(madeUpRow(inference.inputs), services));
+  }
+  // The variants of a matrix share their metrics.
+  for (const { name, metric } of plans[0]!.metrics) {
     if (metric.kind === "model" || (metric.kind === "custom" && metric.plannedCalls)) {
       const row = madeUpRow([...metric.inputs, ...(metric.eitherInput ?? [])]);
       // A judge of tool use fails a row that does not say which calls were made.

@@ -41,6 +41,22 @@ test("runs picked from an experiment are compared with the first, and ranked wit
   expect(halved!.height).toBeLessThan(old!.height);
 });
 
+test("runs with a cost are plotted as quality against cost", async () => {
+  const { root, evaluate } = await site();
+  const costing = (rows: object[], cost_usd: number) =>
+    evaluate(
+      rows.map((row) => ({ ...row, cost_usd })),
+      { metrics: ["cost", "chrf"] },
+    );
+  const [dear, cheap] = [await costing(ROWS, 0.002), await costing(HALVED, 0.0005)];
+  const page = await visit(`${root}/compare?run=${dear}&run=${cheap}`, { within: root });
+  await page.getByRole("heading", { name: "chrf against cost" }).waitFor();
+  const points = await page.getByRole("figure", { name: "Scatter plot" }).locator("circle").all();
+  const [better, worse] = await Promise.all(points.map((point) => point.boundingBox()));
+  expect(better!.x).toBeGreaterThan(worse!.x);
+  expect(better!.y).toBeLessThan(worse!.y);
+});
+
 test("runs with no ranked metric, as when only a judge compares them, get no empty charts", async () => {
   const { runtime, evaluate } = await site();
   const comparison = await compareRuns(runtime, [

@@ -3,7 +3,7 @@ import type { VNode } from "preact";
 import type { ComparisonPage } from "../../page.ts";
 import { Badge, GateBadge } from "../components/badge.tsx";
 import { Gate } from "../components/gate.tsx";
-import { Layout, Section } from "../components/layout.tsx";
+import { Layout, Notice, Section } from "../components/layout.tsx";
 import { Table } from "../components/table.tsx";
 import { count, plural } from "../format.ts";
 import { isServed, runLink } from "../links.ts";
@@ -12,19 +12,27 @@ import { Changes } from "./changes.tsx";
 import { meansOf } from "./means.ts";
 import { Radar } from "./radar.tsx";
 import { RunName } from "./run-name.tsx";
+import { TradeOff } from "./trade-off.tsx";
 import { Verdicts } from "./verdicts.tsx";
 
 type Props = Pick<ComparisonPage, "comparison">;
 
-export function ComparisonView({ comparison }: Props): VNode {
+export function ComparisonView({ comparison, choice }: ComparisonPage): VNode {
   const { runs, candidates, gate, paired_by, group_by } = comparison;
   const challengers = candidates.length === 1 ? runs[1]!.name : plural(candidates.length, "run");
   return (
     <Layout
-      title={`${challengers} against ${runs[0]!.name}`}
+      title={
+        choice ? `A matrix of ${plural(runs.length, "variant")}` : `${challengers} against ${runs[0]!.name}`
+      }
       badges={gate && <GateBadge passed={gate.passed} />}
       facts={[`Rows paired by ${paired_by.join(", ")}`, group_by && `clustered by ${group_by}`]}
     >
+      {choice && (
+        <Notice tone={choice.ship ? "good" : "warn"} title={choice.text.split("\n")[0]!}>
+          {choice.text.split("\n").slice(1).join(" ")}
+        </Notice>
+      )}
       {candidates.length > 1 && <Overview comparison={comparison} />}
       {candidates.map((candidate, i) => (
         <>
@@ -59,14 +67,17 @@ function Overview({ comparison }: Props): VNode | null {
   // Runs that only a judge compared have no means of their own.
   if (meansOf(comparison).length === 0) return null;
   return (
-    <Section
-      title="Means and ranking"
-      note="Over all of each run's rows, with 95% intervals. A run's rank is 1 plus the number of runs that are clearly better; = marks a tie."
-    >
-      <div class="overview">
-        <Radar comparison={comparison} />
-        <Bars comparison={comparison} />
-      </div>
-    </Section>
+    <>
+      <Section
+        title="Means and ranking"
+        note="Over all of each run's rows, with 95% intervals. A run's rank is 1 plus the number of runs that are clearly better; = marks a tie."
+      >
+        <div class="overview">
+          <Radar comparison={comparison} />
+          <Bars comparison={comparison} />
+        </div>
+      </Section>
+      <TradeOff comparison={comparison} />
+    </>
   );
 }

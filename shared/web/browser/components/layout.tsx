@@ -93,7 +93,11 @@ export function Tile(props: { label: string; value: string; note?: string | fals
   );
 }
 
-export function Notice(props: { tone: "bad" | "warn"; title: string; children: ComponentChildren }): VNode {
+export function Notice(props: {
+  tone: "good" | "bad" | "warn";
+  title: string;
+  children: ComponentChildren;
+}): VNode {
   return (
     <div class={`notice ${props.tone}`} role="status">
       <strong>{props.title}</strong>

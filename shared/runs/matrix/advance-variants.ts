@@ -1,0 +1,102 @@
+/** Moves a matrix on: starts, stops and wakes its variants, which are ordinary runs, until all have ended. */
+import { addUsage, NO_USAGE, rounded } from "../../models/budget/usage.ts";
+import type { Runtime } from "../../scoring/runtime.ts";
+import { type Spec, withNewLimits } from "../../spec/spec.ts";
+import { variantsOf } from "../../spec/variants.ts";
+import type { Cause } from "../../util/errors.ts";
+import { wake } from "../queue-messages.ts";
+import { inputName, type Run, type VariantRun } from "../run.ts";
+import { saveRun, stopRun, updateRun, variantRunsOf } from "../store.ts";
+import { newRun } from "../triggers/start.ts";
+
+/** Safe to repeat. Once every variant is done, it returns the parent with their rows, usage and cause. */
+export async function advanceVariants(runtime: Runtime, parent: Run): Promise<Run | undefined> {
+  const runs = await variantRunsOf(runtime.store, parent);
+  if (runs.every((run): run is Run => run?.phase === "done")) return withTotals(parent, runs);
+
+  const variants = variantsOf(parent.spec);
+  await Promise.all(
+    parent.variants!.map(async (variant, i) => {
+      const run = runs[i];
+      if (run?.phase === "done") return;
+      const { spec } = variants[i]!;
+      if (!run) await create(runtime, parent, variant, spec);
+      else if (parent.stop) await stopRun(runtime, run.id, parent.stop);
+      else if (limitsOf(run.spec) !== limitsOf(spec)) await passOnLimits(runtime, run.id, spec);
+      await wake(runtime.queue, variant.id);
+    }),
+  );
+  return undefined;
+}
+
+async function create(
+  runtime: Runtime,
+  parent: Run,
+  { id, key, family, attempt }: VariantRun,
+  spec: Spec,
+): Promise<void> {
+  const { dataset, uploadedAt, useCache, origin } = parent;
+  const input = await runtime.bucket(runtime.buckets.work).stat(inputName(parent.id));
+  const run = newRun(runtime, {
+    id,
+    family,
+    attempt,
+    dataset,
+    uploadedAt,
+    useCache,
+    origin: {
+      folder: "runs",
+      attended: origin.attended,
+      labels: origin.labels,
+      matrix: { id: parent.id, family: parent.family, key },
+    },
+    sources: input ? [input] : [],
+    spec: { ...spec, experiment: spec.experiment ?? `matrix-${parent.family}` },
+  });
+  const lost = input ? undefined : { code: "work_lost", message: "the run's work files were removed" };
+  await saveRun(runtime.store, { ...run, stop: parent.stop ?? lost ?? run.stop }, null);
+}
+
+/** A command that resumes a matrix may bring another budget or rate. */
+function passOnLimits({ store }: Runtime, id: string, spec: Spec): Promise<Run> {
+  return updateRun(store, id, (run) =>
+    run.phase === "preparing" || run.phase === "scoring"
+      ? {
+          ...run,
+          spec: {
+            ...withNewLimits(run.spec, spec),
+            experiment: run.spec.experiment,
+            columns: run.spec.columns,
+          },
+        }
+      : undefined,
+  );
+}
+
+function limitsOf({ budget_usd, max_calls, rpm, baseline_rpm, judge, metrics }: Spec): string {
+  return JSON.stringify([
+    budget_usd,
+    max_calls,
+    rpm,
+    baseline_rpm,
+    judge?.rpm,
+    metrics?.map((entry) => entry.rpm),
+  ]);
+}
+
+function withTotals(parent: Run, runs: Run[]): Run {
+  // As with any retry, the usage is that of this attempt.
+  const own = runs.filter(({ origin }) => origin.matrix?.id === parent.id);
+  return {
+    ...parent,
+    rows: runs.reduce((sum, { rows }) => sum + rows, 0),
+    failedRows: runs.reduce((sum, { failedRows }) => sum + failedRows, 0),
+    usage: rounded(own.reduce((sum, { usage }) => addUsage(sum, usage), NO_USAGE)),
+    stop: parent.stop ?? causeIn(runs),
+  };
+}
+
+function causeIn(runs: Run[]): Cause | undefined {
+  const stopped = runs.find(({ stop }) => stop);
+  return stopped && { code: stopped.stop!.code, message: `${stopped.spec.run}: ${stopped.stop!.message}` };
+}

@@ -3,14 +3,15 @@
  * Installs the peers into .cache/ on first use.
  */
 import assert from "node:assert/strict";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { runPython } from "../test/reference/vertex-sdks/clients.ts";
-import { install, pythonWith } from "../test/support/python.ts";
+import { pythonWith } from "../test/support/python.ts";
 import { startServe } from "../test/support/serve.ts";
 import { inputFile, type Kind } from "./support/inputs.ts";
 import { EVALWEIR, inScratch, inTurns, MACHINE, ROOT, sized, timeProcess } from "./support/measure.ts";
+import { promptfooEval } from "./support/promptfoo.ts";
 
 const METRICS = "exact_match,bleu,rouge_1,rouge_2,rouge_l,rouge_l_sum";
 /** Those of bench/peers/vertex.py, as a spec has them. */
@@ -29,7 +30,6 @@ const INPUTS: Record<string, [Kind, rows: number]> = {
   news: ["news", 100_000],
 };
 const REFERENCE = "sacrebleu and rouge-score";
-const PROMPTFOO = { version: "0.126.0", folder: join(ROOT, ".cache/promptfoo") };
 const PEERS = join(ROOT, "bench/peers");
 const PYTHON = pythonWith(join(PEERS, "requirements.txt"));
 const CORES = String(availableParallelism());
@@ -52,29 +52,15 @@ function python(input: string, peer: string, processes: string, flags: string[] 
 
 /** It has no ROUGE-L. */
 function promptfoo(input: string) {
-  const { version, folder } = PROMPTFOO;
-  const program = join(folder, "node_modules/.bin/promptfoo");
-  if (!existsSync(program))
-    install("npm", "install", "--prefix", folder, "--ignore-scripts", `promptfoo@${version}`);
   const lines = readFileSync(input, "utf8").trim().split("\n");
-  const config = join(folder, "config.json");
   const assert = ["equals", "bleu", "rouge-n"].map((type) => ({ type, value: "{{reference}}" }));
   const tests = lines.map((line) => ({ vars: JSON.parse(line) }));
-  writeFileSync(
-    config,
-    JSON.stringify({ prompts: ["{{response}}"], providers: ["echo"], defaultTest: { assert }, tests }),
-  );
-  const quiet = ["TELEMETRY", "UPDATE", "SHARING", "REMOTE_GENERATION"].map((what) => [
-    `PROMPTFOO_DISABLE_${what}`,
-    "1",
-  ]);
-  const env = {
-    ...Object.fromEntries(quiet),
-    PROMPTFOO_CONFIG_DIR: join(folder, "home"),
-    PROMPTFOO_FAILED_TEST_EXIT_CODE: "0",
-  };
-  const options = ["--no-cache", "--no-write", "--no-table", "--no-progress-bar", "--max-concurrency", "16"];
-  const command = [process.execPath, program, "eval", "-c", config, ...options];
+  const { command, env } = promptfooEval({
+    prompts: ["{{response}}"],
+    providers: ["echo"],
+    defaultTest: { assert },
+    tests,
+  });
   return timed((scratch) => [...command, "-o", join(scratch, "out.jsonl")], env);
 }
 

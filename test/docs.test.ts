@@ -105,6 +105,7 @@ test.each([
   ["docs/judges.md", "The first prompt"],
   ["docs/models.md", "of a budget of $5.00"],
   ["docs/results.md", '"row_count": 12'],
+  ["docs/sampling.md", blocksOf("docs/sampling.md", "text")[0]!],
   ["docs/reports.md", "Result: result"],
   ["docs/decisions.md", blocksOf("docs/decisions.md", "text")[0]!],
 ])("the opening example of %s works", async (page, printed) => {

@@ -1,6 +1,7 @@
 /** `evalweir runs`: lists the newest runs, or shows one. */
 import { type Command, InvalidArgumentError } from "commander";
 import pMap from "p-map";
+import { rowsText } from "../../shared/results/sample.ts";
 import { progressOf, type Run, statusOf } from "../../shared/runs/run.ts";
 import type { Runtime } from "../../shared/scoring/runtime.ts";
 import { Evaluations } from "../../shared/service/evaluations.ts";
@@ -50,7 +51,7 @@ async function list(evaluations: Evaluations, { experiment, limit, json }: RunsO
     run.id,
     isoTime(run.startedAt).slice(0, 19).replace("T", " "),
     stateOf(evaluations.runtime, run),
-    count(run.rows),
+    rowsText(run.rows, run.sample?.of),
     count(run.failedRows),
     [run.spec.experiment, run.spec.run].filter(Boolean).join(" / "),
     (run.dataset[0] ?? "") + (run.dataset.length > 1 ? " …" : ""),

@@ -16,6 +16,7 @@ import {
   scoreText,
   settleText,
 } from "../../shared/results/compare/wording.ts";
+import { sampleText } from "../../shared/results/sample.ts";
 import { count, decimal, decimalBeside, signed } from "../../shared/util/number-text.ts";
 import { checksText } from "./summary-text.ts";
 import { columns } from "./terminal.ts";
@@ -38,8 +39,8 @@ export function comparisonText(comparison: Comparison): string {
     .join("\n\n");
 }
 
-function titleOf({ name, id }: ComparedRun): string {
-  return name.startsWith(id) ? id : `${name} (${id})`;
+function titleOf({ name, id, sample }: ComparedRun): string {
+  return [name.startsWith(id) ? id : `${name} (${id})`, sampleText(sample)].filter(Boolean).join(", ");
 }
 
 function candidateBlocks(candidate: Candidate, run: ComparedRun, comparisons: number): string[] {

@@ -1,10 +1,14 @@
 /** Prints the estimate of `evalweir run --dry-run`. */
 import type { ObjectInfo } from "../../shared/ports/bucket.ts";
+import { rowsText } from "../../shared/results/sample.ts";
 import { type Preview, preview } from "../../shared/runs/splitter/preview.ts";
 import type { Runtime } from "../../shared/scoring/runtime.ts";
 import type { Spec } from "../../shared/spec/spec.ts";
 import { count, dollars, duration } from "../../shared/util/number-text.ts";
 import { columns, print, printJson } from "./terminal.ts";
+
+/** From this size, a sample is likely to save most of the calls. */
+const MANY_ROWS = 2000;
 
 export async function dryRun(
   runtime: Runtime,
@@ -17,7 +21,18 @@ export async function dryRun(
   if (planned.prompt !== null) print(`The first prompt:\n\n${planned.prompt}\n\n${"-".repeat(40)}`);
   const variants = planned.variants?.map(({ name, calls, usd }) => [name, count(calls), dollars(usd)]);
   if (variants) print(`${columns([["variant", "model calls", "known cost"], ...variants], "lrr")}\n`);
-  print(columns([["rows", count(planned.rows)], ["metrics", planned.metrics.join(", ")], ...costs(planned)]));
+  print(columns([["rows", rowsOf(planned)], ["metrics", planned.metrics.join(", ")], ...costs(planned)]));
+  if (!planned.sample && planned.calls > 0 && planned.rows >= MANY_ROWS) {
+    const [rule, until] = spec.gate
+      ? ["until=gate", "the gate's verdict is settled"]
+      : ["within=0.02", "each mean is known to within 2% of its scale"];
+    print(`\nA sample may need far fewer calls: --set sample.${rule} stops once ${until}.`);
+  }
+}
+
+function rowsOf({ rows, sample }: Preview): string {
+  if (!sample || sample.least === rows) return rowsText(rows, sample?.of);
+  return `from ${count(sample.least)} to all ${count(rows)}, as the sample needs; the figures below are for all`;
 }
 
 function costs({

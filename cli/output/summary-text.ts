@@ -2,6 +2,7 @@
 import type { FieldScores } from "../../shared/metrics/answers/json-match.ts";
 import { adjustmentNote } from "../../shared/results/compare/wording.ts";
 import { baselineTitle, comparisonsIn } from "../../shared/results/gate/gate.ts";
+import { sampleText, settledNote } from "../../shared/results/sample.ts";
 import {
   failuresByCode,
   type GateResult,
@@ -37,7 +38,7 @@ export function headline({ run, summary_metrics }: Summary): string {
   const { calls, cached, usd, unconfirmed_usd } = run.usage;
   const seconds = (Date.parse(run.finished_at ?? "") - Date.parse(run.started_at)) / 1000;
   const facts = [
-    `${plural(rows, "row")}${run.finished_at ? ` in ${duration(seconds)}` : " so far"}`,
+    `${sampleText(run.sample) ?? plural(rows, "row")}${run.finished_at ? ` in ${duration(seconds)}` : " so far"}`,
     run.failed_rows > 0 && `${count(run.failed_rows)} with failures`,
     run.traces_left_out && `${plural(run.traces_left_out, "trace")} with no model call left out`,
     // A resumed run's cache hits include its own earlier calls, so the two counts overlap.
@@ -147,5 +148,6 @@ export function checksText(gate: GateResult): string {
   const against = gate.baseline ? ` against run ${baselineTitle(gate)}` : "";
   const cause = gate.error ? `: ${gate.error.message} (${gate.error.code})` : "";
   const checks = gate.checks.map(({ passed, metric, detail }) => [passed ? "pass" : "FAIL", metric, detail]);
-  return `Gate ${gate.passed ? "passed" : "failed"}${against}${cause}\n${columns(checks)}`.trimEnd();
+  const verdict = `Gate ${gate.passed ? "passed" : "failed"}${against}${cause}`;
+  return [verdict, columns(checks), settledNote(gate)].filter(Boolean).join("\n");
 }

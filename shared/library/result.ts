@@ -17,7 +17,7 @@ export type TableRow = Record<string, any>;
 export interface EvalResult extends Omit<Summary, "summary_metrics"> {
   /** `row_count`, `NAME/mean`, `NAME/std` and what each metric adds. A mean of no scores is null. */
   summaryMetrics: Summary["summary_metrics"];
-  /** One row for each of the dataset's, in order. Read from the file on first use. */
+  /** One row for each of the dataset's, in order; with `sample`, those that were taken. Read from the file on first use. */
   readonly metricsTable: TableRow[];
   /** The same rows one by one, for a table that is too large for memory. */
   rows(): AsyncGenerator<TableRow>;

@@ -63,6 +63,11 @@ function check(spec: Spec, { settings, profile }: Runtime): void {
       "bad_spec",
       `a deployment cannot erase text within a \`retention\` of under ${profile.shortestRetention / SECOND}s; raise it, or set \`store_text: false\` in its place`,
     );
+  if (spec.sample !== undefined)
+    throw new Refusal(
+      "bad_spec",
+      "`sample` is for runs; to score a share of the events, set `monitor.sample`",
+    );
   checkBudget(spec, settings);
   rulesOf(spec, planOf(spec, settings).metrics);
 }

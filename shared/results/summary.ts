@@ -45,6 +45,12 @@ export interface Figures extends Scores<DescribedStatistics> {
   slices?: Record<string, Record<string, Scores> | null>;
 }
 
+/** The rows that a sampled run took, and the rows that it would have had without `sample`. */
+export interface SampleSize {
+  rows: number;
+  of: number;
+}
+
 export interface RunInfo {
   format: number;
   id: string;
@@ -55,6 +61,7 @@ export interface RunInfo {
   failed_rows: number;
   /** For a dataset of traces, how many had no model call and so are no rows. */
   traces_left_out?: number;
+  sample?: SampleSize;
   /** The share of the input that is done, while the run lasts. */
   progress?: number;
   dataset: string[];
@@ -74,6 +81,8 @@ export interface GateCheck {
   metric: string;
   rule: "finished" | "require" | "not_worse" | "tolerate" | "max_drop";
   passed: boolean;
+  /** If a run is a sample: whether every row would give the same outcome, at 95% confidence. */
+  settled?: boolean;
   /** A sentence with the figures that decided it. */
   detail: string;
   /** For `not_worse` and `tolerate`, the same as numbers. */

@@ -49,6 +49,16 @@ export interface RunSetup {
   moduleHash?: string;
 }
 
+/** Where a sampled run stands. A sample of a fixed size has one round. */
+export interface SampleState {
+  /** The table's rows after each round, and if it held the whole dataset. */
+  sizes: number[];
+  of: number;
+  /** The round that is being scored, from 0, and the size of its object. */
+  round: number;
+  bytes: number;
+}
+
 /** A batch that is published, and whose totals are not yet folded into the run's. */
 export interface BatchInFlight extends Delivery {
   batch: number;
@@ -83,6 +93,7 @@ export interface Run {
   frozen?: RunSetup;
   /** In place of the setup, for the parent of a matrix, which scores nothing itself. */
   variants?: VariantRun[];
+  sample?: SampleState;
   /** The latest delivery of the preparation or the aggregation. */
   step?: Delivery;
   /** Where the next batch begins. */
@@ -116,14 +127,24 @@ export function finalStatusOf({ stop, failedRows }: Run): RunStatus {
   return RESUMABLE_STOPS.includes(stop.code) ? "partial" : "failed";
 }
 
-/** The share of the input that has been folded. */
-export function progressOf({ frozen, flights, cursor }: Run): number {
+/** The share of the input that has been folded. For a sample, it is of the rounds that have begun. */
+export function progressOf({ frozen, flights, cursor, sample, rows }: Run): number {
+  if (sample) return rows / sample.sizes[sample.round]!;
   return frozen ? (flights[0]?.from ?? cursor).offset / frozen.inputBytes : 0;
 }
 
 /** The run's folder in the work bucket. */
 export const workFolder = (id: string): string => `runs/${id}/`;
 export const inputName = (id: string): string => `${workFolder(id)}input.jsonl`;
+export const roundName = (id: string, round: number): string => `${workFolder(id)}sample/${round}.jsonl`;
+
+/** The object that the run's batches are being cut from, which its cursor points into. */
+export function batchSource({ id, frozen, sample }: Run): { name: string; bytes: number } {
+  return sample
+    ? { name: roundName(id, sample.round), bytes: sample.bytes }
+    : { name: inputName(id), bytes: frozen!.inputBytes };
+}
+
 /** The run's folder in the results bucket. */
 export const outputFolder = (run: Run): string => `${run.origin.folder}/${run.id}/`;
 

@@ -9,6 +9,7 @@ import type { PlannedCall } from "../models/model.ts";
 import { checkModel, type Allowance } from "../models/settings.ts";
 import { defaultMetrics } from "../spec/default-metrics.ts";
 import { isCustom } from "../spec/inference.ts";
+import { growsUntilGate } from "../spec/sample.ts";
 import type { Settings } from "../spec/settings.ts";
 import { DEFAULT_BUDGET_USD, DEFAULT_MAX_CALLS, type Spec } from "../spec/spec.ts";
 import { Refusal, unlessFailed } from "../util/errors.ts";
@@ -19,6 +20,8 @@ import type { Runtime } from "./runtime.ts";
 
 /** Makes the plan for a dataset, or refuses it. If the spec names no metrics, they follow from the columns. */
 export function planFor(runtime: Runtime, given: Spec, firstRows: Row[]): Plan {
+  if (growsUntilGate(given.sample) && !given.gate)
+    throw new Refusal("bad_spec", "`sample: { until: gate }` needs a `gate`");
   // A dataset that is one row of lists is usually a mistake, but a custom metric may expect it.
   if (runtime.settings.customMetrics.length === 0) requireRowLayout(firstRows);
   const rows = readable(firstRows);

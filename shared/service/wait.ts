@@ -13,7 +13,7 @@ const TICKS_PER_WAKE = 8;
 
 export interface Progress {
   rows: number;
-  /** An estimate until the last batch has been published; undefined before the first. */
+  /** An estimate until the last batch has been published; undefined before the first. A sample's grows by rounds. */
   totalRows: number | undefined;
 }
 
@@ -23,7 +23,8 @@ export interface WaitOptions {
   signal?: AbortSignal;
 }
 
-function totalRowsOf({ frozen, cursor, spec }: Run): number | undefined {
+function totalRowsOf({ frozen, cursor, spec, sample }: Run): number | undefined {
+  if (sample) return sample.sizes[sample.round];
   return frozen && cursor.offset > 0
     ? Math.round((cursor.row * frozen.inputBytes) / cursor.offset) * trialsOf(spec)
     : undefined;

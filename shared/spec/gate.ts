@@ -9,8 +9,13 @@ const MAX_LISTED = 64;
 const CONDITION = /^\s*(>=|<=|==|>|<)\s*([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?)\s*$/i;
 const EXPECTED = 'expected a quoted condition such as ">= 0.3", or two such as "> -0.5, < 0.5"';
 
+export interface Condition {
+  operator: string;
+  limit: number;
+}
+
 /** Undefined if the text is not one or more conditions with commas between them. */
-export function conditionsOf(text: string): { operator: string; limit: number }[] | undefined {
+export function conditionsOf(text: string): Condition[] | undefined {
   const matches = text.split(",").map((part) => CONDITION.exec(part));
   if (!matches.every((match) => match !== null)) return undefined;
   return matches.map(([, operator, limit]) => ({ operator: operator!, limit: Number(limit) }));

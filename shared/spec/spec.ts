@@ -11,6 +11,7 @@ import { gateShape } from "./gate.ts";
 import { inferenceShape } from "./inference.ts";
 import { matrixShape } from "./matrix.ts";
 import { monitorShape } from "./monitor.ts";
+import { sampleShape } from "./sample.ts";
 
 export const MAX_METRICS = 64;
 const MAX_SLICE_COLUMNS = 5;
@@ -50,6 +51,7 @@ export const specSchema = z.strictObject({
     .optional()
     .describe("Rows with one value in this column are trials of one case."),
   trials: z.int().min(1).max(MAX_TRIALS).optional().describe("How many times the model answers each row."),
+  ...sampleShape,
   trigger: z.literal("_SUCCESS").optional(),
   ...inferenceShape,
   ...matrixShape,

@@ -33,6 +33,8 @@ export interface PairedDifference extends Difference {
    * `max_drop` passes if this is no greater. Negative when a gain is certain, null when unknown.
    */
   possibleDrop: number | null;
+  /** The difference's standard error, allowing for rare rows that change by the whole scale. Null when unknown. */
+  cautiousError: number | null;
 }
 
 /** The differences, as a sample of `n` independent units. */
@@ -104,6 +106,7 @@ export function comparePairs(pairs: Pairs, comparisons: number): PairedDifferenc
     fall: higherIsBetter ? 0 - sample.center : sample.center,
     span: span ?? pairs.high - pairs.low,
     possibleDrop: open && (higherIsBetter ? 0 - open[0] : open[1]),
+    cautiousError: estimateOf(sample, span ?? pairs.high - pairs.low)?.standardError ?? null,
   };
 }
 

@@ -65,6 +65,8 @@ export interface RunLine {
   progress?: number;
   errorCode?: string;
   rows: number;
+  /** For a sampled run, the rows of its whole dataset. */
+  sampledFrom?: number;
   failedRows: number;
   startedAt: number;
 }

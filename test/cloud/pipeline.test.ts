@@ -52,6 +52,16 @@ describe("an uploaded file gives the embedded backend's result", () => {
     return { event, result, local };
   }
 
+  test("a sample that grows in rounds", async () => {
+    const rows = Array.from({ length: 400 }, (_, id) => ({ id, response: id % 2, reference: 1 }));
+    const { event } = await onBoth(
+      "sampled.jsonl",
+      jsonl(rows),
+      "metrics: [exact_match]\nsample: { within: 0.07 }",
+    );
+    expect(event.data.summary.run.sample).toEqual({ rows: 225, of: 400 });
+  });
+
   test("JSONL in more batches than can be in flight, and its Firestore documents", async () => {
     const rows = sentencePairs(9000);
     const content = `${jsonl(rows.slice(0, 5000))}not JSON\n${jsonl(rows.slice(5000))}`;

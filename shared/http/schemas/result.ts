@@ -10,6 +10,7 @@ import {
   type GateResult,
   type MetricStatistics,
   type RunInfo,
+  type SampleSize,
   type Scores,
   type Summary,
 } from "../../results/summary.ts";
@@ -88,6 +89,10 @@ const gate = objectOf<GateResult>({
       metric: z.string(),
       rule: z.enum(["finished", "require", "not_worse", "tolerate", "max_drop"]),
       passed: z.boolean(),
+      settled: z
+        .boolean()
+        .optional()
+        .describe("If a run is a sample: whether every row would give the same outcome."),
       detail: z.string(),
       figures: gateFigures.optional(),
     }),
@@ -112,6 +117,9 @@ const run = objectOf<RunInfo>({
   }),
   failed_rows: count.describe("Rows on which at least one metric failed."),
   traces_left_out: count.optional().describe("For a dataset of traces, how many had no model call."),
+  sample: objectOf<SampleSize>({ rows: count, of: count })
+    .optional()
+    .describe("With the spec's sample: the rows that were taken, and those of the whole dataset."),
   progress: z.number().optional().describe("The share of the input that is done, while the run lasts."),
   dataset: z.array(z.string()),
   uploaded_at: time,

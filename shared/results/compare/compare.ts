@@ -149,6 +149,7 @@ function describeRuns(summaries: Summary[]): ComparedRun[] {
       prompt_template: run.spec.prompt_template ?? null,
       status: run.status,
       rows: summary_metrics.row_count ?? 0,
+      sample: run.sample,
       metrics: Object.fromEntries(means),
     };
   });

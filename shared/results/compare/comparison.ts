@@ -2,7 +2,7 @@
 import type { Direction } from "../../metrics/metric.ts";
 import type { Interval, Range } from "../../stats/interval.ts";
 import type { Difference } from "../../stats/verdict.ts";
-import type { Choice, GateResult, RunStatus, Summary } from "../summary.ts";
+import type { Choice, GateResult, RunStatus, SampleSize, Summary } from "../summary.ts";
 
 export interface Comparison {
   /** The baseline's run id. */
@@ -39,6 +39,7 @@ export interface ComparedRun {
   prompt_template: string | null;
   status: RunStatus;
   rows: number;
+  sample?: SampleSize;
   /** Over all of the run's rows, paired or not. */
   metrics: Record<string, { mean: number | null; ci95: Interval | null; scored: number; failed: number }>;
 }

@@ -5,6 +5,7 @@ import type { PairedMetric } from "./align.ts";
 import { addCase, mirrored, scoresByCase } from "./case-scores.ts";
 import type { MetricDifference, PairedFigures } from "./comparison.ts";
 import { type Both, both, type Pairing } from "./pairing.ts";
+import { unsampledCases } from "./unsampled.ts";
 
 /** The least share of a run's rows from which a comparison may conclude. */
 export const MIN_COVERAGE = 0.5;
@@ -21,8 +22,10 @@ export function pairsAtWorst(
   const failed = new Int32Array(pairing.cases);
   scores[1].forEach((score, row) => Number.isNaN(score) && failed[pairing.caseOf[1][row]!]!++);
   const pairs = newPairs(scale);
+  const unsampled = unsampledCases(pairing);
   let lost = 0;
   for (let at = 0; at < pairing.cases; at++) {
+    if (unsampled[at]) continue;
     const missing = withMissing ? Math.max(0, pairing.sizes[0][at]! - pairing.sizes[1][at]!) : 0;
     const lostHere = failed[at]! + missing;
     const rows = after.scored[at]! + lostHere;

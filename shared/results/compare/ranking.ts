@@ -1,5 +1,6 @@
 /** Ranks the compared runs on each metric. */
 import { canShowDifference, comparePairs } from "../../stats/paired.ts";
+import { shareOf } from "../sample.ts";
 import { type Aligned, pairedMetricOf } from "./align.ts";
 import { scoredPairs } from "./case-scores.ts";
 import type { Candidate, ComparedMetric, MetricDifference, Place } from "./comparison.ts";
@@ -28,6 +29,7 @@ export async function rankRuns(
   const countsOf = (index: number, name: string): { scored: number; failed: number } =>
     tables[index]!.result.summary.statistics[name]!;
 
+  const shares = tables.map(({ result }) => shareOf(result.summary.run.sample));
   const matches = new Map(metrics.keys().map((name) => [name, [] as Match[]]));
   const comparisons = (metrics.size * tables.length * (tables.length - 1)) / 2;
   for (let second = 1; second < tables.length; second++) {
@@ -40,7 +42,8 @@ export async function rankRuns(
           first === 0
             ? differenceOf(second, name)
             : comparePairs(scoredPairs(pairing, pairedMetricOf(pairing, name)), comparisons);
-        const rows = Math.max(countsOf(first, name).scored, countsOf(second, name).scored);
+        const share = Math.min(shares[first]!, shares[second]!);
+        const rows = Math.max(...[first, second].map((i) => (countsOf(i, name).scored * share) / shares[i]!));
         matches.get(name)!.push({ first, second, outcome: outcomeOf(found, rows, comparisons) });
       }
     }
@@ -67,7 +70,7 @@ export async function rankRuns(
   );
 }
 
-/** `rows` is the number that the larger of the two runs scored. */
+/** `rows` is the number that the larger of the two runs scored, within the smaller sample. */
 function outcomeOf(
   found: Pick<MetricDifference, "verdict" | "pairs" | "cases"> | null | undefined,
   rows: number,

@@ -1,5 +1,6 @@
 /** Exports a result as JUnit XML. */
 import type { StoredResult } from "../rows.ts";
+import { sampleText } from "../sample.ts";
 import { isIncomplete, type Summary } from "../summary.ts";
 import { firstFailedRows } from "./failed-rows.ts";
 
@@ -59,14 +60,15 @@ function gateCases({ gate }: Summary): TestCase[] {
     : checks;
 }
 
-function metricCases({ statistics, summary_metrics }: Summary): TestCase[] {
+function metricCases({ statistics, summary_metrics, run }: Summary): TestCase[] {
+  const sample = sampleText(run.sample);
   return Object.entries(statistics).map(([name, { scored, failed, ci95 }]) => {
     const mean = summary_metrics[`${name}/mean`];
     const interval = ci95 ? ` (95% interval ${ci95.map(precise).join(" to ")})` : "";
     const said = typeof mean === "number" ? `mean ${precise(mean)}${interval}` : "no mean";
     return {
       name,
-      message: `${said}; ${scored} scored, ${failed} failed`,
+      message: `${said}; ${scored} scored, ${failed} failed${sample ? `, in ${sample}` : ""}`,
       outcome: scored ? undefined : "skipped",
     };
   });

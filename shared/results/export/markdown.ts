@@ -3,6 +3,7 @@ import { count, decimal, decimalBeside, signed } from "../../util/number-text.ts
 import { adjustmentNote, intervalName, intervalText } from "../compare/wording.ts";
 import { baselineTitle, comparisonsIn } from "../gate/gate.ts";
 import type { StoredResult } from "../rows.ts";
+import { sampleText, settledNote } from "../sample.ts";
 import { type GateFigures, isShownFigure, type RunStatus, slicesBySize, type Summary } from "../summary.ts";
 import { firstFailedRows } from "./failed-rows.ts";
 
@@ -18,9 +19,10 @@ export async function* markdown(result: StoredResult): AsyncGenerator<string> {
     reasons.map(([metric]) => code(metric)).join(", "),
     code(reasons[0]![1]),
   ]);
+  const rows = sampleText(run.sample) ?? `${summary_metrics.row_count} rows`;
   const blocks = [
     `## Evaluation ${names.map(code).join(" / ")}`,
-    `The run ${ENDINGS[run.status] ?? run.status}: ${summary_metrics.row_count} rows, ${run.failed_rows} with failures.`,
+    `The run ${ENDINGS[run.status] ?? run.status}: ${rows}, ${run.failed_rows} with failures.`,
     run.error && table(["Stopped by", "Cause"], [[code(run.error.code), code(run.error.message)]]),
     ...gateBlocks(summary),
     metricsTable(summary),
@@ -50,6 +52,7 @@ function gateBlocks({ gate, statistics }: Summary): string[] {
   const interval = intervalName(comparisons).replace(/^./, (first) => first.toUpperCase());
   return [
     `**Gate ${gate.passed ? "passed" : "failed"}**${baseline ? ` against run ${code(baseline)}` : ""}`,
+    settledNote(gate),
     gate.warning ? `**Warning:** ${code(gate.warning)}` : "",
     table(["Check", "Metric", "Baseline", "Candidate", "Difference", interval, "Pairs", "Verdict"], compared),
     adjustmentNote(comparisons),

@@ -1,7 +1,8 @@
 /** A gate's checks against its baseline: no metric fell too far, and no drop beyond `max_drop` is possible. */
 import { fallLimit, fellPast, FEW_PAIRS, passesGate } from "../../stats/fall.ts";
-import { comparePairs, type PairedDifference } from "../../stats/paired.ts";
+import { comparePairs, type PairedDifference, type Pairs } from "../../stats/paired.ts";
 import { worstScore } from "../../stats/scale.ts";
+import { wholePassesGate, wholeRulesOutDrop } from "../../stats/sequential.ts";
 import { Refusal } from "../../util/errors.ts";
 import { count, decimalBeside, signed } from "../../util/number-text.ts";
 import {
@@ -19,9 +20,12 @@ import { MIN_COVERAGE, pairsAtWorst } from "../compare/lost-rows.ts";
 import { type Both, both, type Pairing } from "../compare/pairing.ts";
 import { mismatchWarning } from "../compare/same-dataset.ts";
 import { NOT_APPLICABLE } from "../compare/score-table.ts";
+import { lackingShare, unsampledCases } from "../compare/unsampled.ts";
 import { intervalName, intervalText } from "../compare/wording.ts";
-import type { StoredResult } from "../rows.ts";
+import { rowCountOf, type StoredResult } from "../rows.ts";
+import { shareOf } from "../sample.ts";
 import type { GateCheck, GateResult } from "../summary.ts";
+import { lookAt, looksOf, onSample } from "./look.ts";
 
 /** Sizes of a fall, by metric. */
 export interface FallLimits {
@@ -94,31 +98,49 @@ export function baselineChecks(
   comparisons: number,
   { tolerate = {}, maxDrop = {} }: FallLimits,
 ): GateCheck[] {
+  const [baseline, candidate] = both(pairing.tables, ({ result }) => result.summary.run);
+  const look = lookAt(candidate, comparisons, baseline);
+  if (look) requireSharedSample(pairing);
+  const doubt = lackingShare(pairing);
   return pairedMetrics.flatMap((paired): GateCheck[] => {
     const metric = paired.name;
-    const { found, lost } = compareAtWorst(pairing, paired, comparisons);
+    const { pairs, lost } = pairsToGate(pairing, paired);
+    const found = pairs && comparePairs(pairs, comparisons);
     if (!found) {
       const detail = `${lost} of the rows failed or are missing, and its scale has no worst score to count them at`;
       return [{ metric, rule: "not_worse", passed: false, detail }];
     }
+    const tolerated = Object.hasOwn(tolerate, metric) ? tolerate[metric] : undefined;
+    const whole = look && wholePassesGate(found, look, tolerated, doubt);
     if (lost > (1 - MIN_COVERAGE) * found.pairs) {
       const detail = `${lost} of ${found.pairs} rows failed or are missing`;
-      return [{ metric, rule: "not_worse", passed: false, detail }];
+      return [onSample({ metric, rule: "not_worse", passed: false, detail }, look, whole)];
     }
     const counted = lost > 0 ? `, with ${lost} failed or missing at their worst` : "";
-    const main = notWorse(
-      found,
-      lost,
-      comparisons,
-      Object.hasOwn(tolerate, metric) ? tolerate[metric] : undefined,
-    );
-    const failsAsWorse = main.rule === "not_worse" && found.verdict === "worse";
-    const checks = [
-      main,
-      ...(Object.hasOwn(maxDrop, metric) ? [noDrop(found, maxDrop[metric]!, failsAsWorse)] : []),
-    ];
+    // A difference that can end the run is shown with an interval that allows for every look.
+    const tests = comparisons * (whole === undefined ? 1 : looksOf(candidate));
+    const main = notWorse(tests > comparisons ? comparePairs(pairs, tests)! : found, lost, tests, tolerated);
+    const failsAsWorse = main.rule === "not_worse" && main.figures!.verdict === "worse";
+    const checks = [onSample(main, look, whole)];
+    if (Object.hasOwn(maxDrop, metric)) {
+      const drop = maxDrop[metric]!;
+      const isRuledOut = look && wholeRulesOutDrop(found, look, drop, doubt);
+      checks.push(onSample(noDrop(found, drop, failsAsWorse), look, isRuledOut));
+    }
     return checks.map((check) => ({ metric, ...check, detail: check.detail + counted }));
   });
+}
+
+/** Two samples hold the same cases only if their rows have the same keys. */
+function requireSharedSample({ tables, paired }: Pairing): void {
+  const rows = Math.min(...tables.map(({ result }) => rowCountOf(result)));
+  const areSamples = tables.every(({ result }) => shareOf(result.summary.run.sample) < 1);
+  if (!areSamples || paired >= MIN_COVERAGE * rows) return;
+  throw new Refusal(
+    "not_comparable",
+    `the two samples share only ${paired} of ${rows} rows; give each row an \`id\` that is the same in every run, ` +
+      "or score the baseline whole",
+  );
 }
 
 function notWorse(
@@ -169,19 +191,19 @@ function noDrop(
 }
 
 /**
- * Compares a metric, counting the worst score for each row that the baseline scored and the candidate failed or
- * lacks.
+ * A metric's pairs, with the worst score for each row that the baseline scored and the candidate failed or lacks. Null
+ * if there are such rows and the scale has no worst score.
  */
-function compareAtWorst(
-  pairing: Pairing,
-  paired: PairedMetric,
-  comparisons: number,
-): { found: PairedDifference | null; lost: number } {
+function pairsToGate(pairing: Pairing, paired: PairedMetric): { pairs: Pairs | null; lost: number } {
   const { name, scale, scores } = paired;
   const worst = worstScore(scale);
   const { pairs, lost } = pairsAtWorst(pairing, paired, worst ?? 0, true);
 
-  const applicable = scores[0].reduce((rows, score) => rows + Number(score !== NOT_APPLICABLE), 0);
+  const unsampled = unsampledCases(pairing);
+  const applicable = scores[0].reduce(
+    (rows, score, row) => rows + Number(score !== NOT_APPLICABLE && !unsampled[pairing.caseOf[0][row]!]),
+    0,
+  );
   const { n } = pairs.differences;
   if (n === 0 || n < MIN_COVERAGE * applicable) {
     throw new Refusal(
@@ -190,5 +212,5 @@ function compareAtWorst(
         "failed there or are not applicable now; retry the baseline, or list the metrics to gate",
     );
   }
-  return { found: lost > 0 && worst === null ? null : comparePairs(pairs, comparisons), lost };
+  return { pairs: lost > 0 && worst === null ? null : pairs, lost };
 }

@@ -16,7 +16,7 @@ export function baselineTitle({ baseline, baseline_name }: GateResult): string |
 
 /** The number of verdicts that the gate's intervals allow for; 0 if it has no figures. */
 export function comparisonsIn({ checks }: GateResult): number {
-  return checks.find(({ figures }) => figures)?.figures?.comparisons ?? 0;
+  return Math.max(0, ...checks.map(({ figures }) => figures?.comparisons ?? 0));
 }
 
 /** A run that stopped early fails, whatever its rows so far scored. */

@@ -3,6 +3,7 @@ import pMap from "p-map";
 import { ObjectNotFound } from "../../ports/bucket.ts";
 import { RESULT_FILE } from "../../results/files.ts";
 import type { FoundResult } from "../../results/folder.ts";
+import { widenedForLooks } from "../../results/gate/look.ts";
 import { advanceLatest } from "../../results/latest.ts";
 import type { Summary } from "../../results/summary.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
@@ -69,7 +70,7 @@ async function writeResult(runtime: Runtime, run: Run, writeExtraFiles?: ExtraFi
       summarize(runtime, { ...run, phase: "done" }, totals, cases),
       names,
     );
-    await folder.compose(summary, { bucket: runtime.buckets.work, names }, async (text) => {
+    await folder.compose(widenedForLooks(summary), { bucket: runtime.buckets.work, names }, async (text) => {
       const name = `${workFolder(run.id)}${idOf(text)}.piece`;
       await runtime.bucket(runtime.buckets.work).write(name, text, { ifGeneration: null });
       return name;

@@ -1,7 +1,7 @@
 /** Copies a gate's baseline when a run starts, and checks the run against that copy when it ends. */
 import { ObjectNotFound } from "../../ports/bucket.ts";
 import { requireRows } from "../../results/compare/align.ts";
-import { ResultFolder } from "../../results/folder.ts";
+import { type FoundResult, ResultFolder } from "../../results/folder.ts";
 import {
   type BaselineRules,
   checkAgainst,
@@ -44,6 +44,13 @@ export async function pinBaseline(runtime: Runtime, run: Run, plan: Plan): Promi
   return addressOf(runtime, found);
 }
 
+export async function pinnedBaseline(runtime: Runtime, run: Run): Promise<FoundResult> {
+  const baseline = await new ResultFolder(runtime.bucket(runtime.buckets.work)).open(pinnedName(run));
+  // Another aggregator has finished and deleted the copy. The next delivery finds its summary.
+  if (!baseline) throw new ObjectNotFound(`the baseline of run ${run.id} is gone`);
+  return baseline;
+}
+
 export async function checkAgainstPinned(
   runtime: Runtime,
   run: Run,
@@ -51,9 +58,7 @@ export async function checkAgainstPinned(
   parts: string[],
 ): Promise<Findings & { baseline: Summary }> {
   const work = runtime.bucket(runtime.buckets.work);
-  const baseline = await new ResultFolder(work).open(pinnedName(run));
-  // Another aggregator has finished and deleted the copy. The next delivery finds its summary.
-  if (!baseline) throw new ObjectNotFound(`the baseline of run ${run.id} is gone`);
+  const baseline = await pinnedBaseline(runtime, run);
   async function* table(): AsyncGenerator<Uint8Array> {
     for (const part of parts) yield* work.read(part);
   }

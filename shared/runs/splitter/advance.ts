@@ -7,7 +7,8 @@ import type { Cause } from "../../util/errors.ts";
 import { type DeliveryOutcome, MAX_FAILURES, newDelivery, redeliver } from "../delivery.ts";
 import { advanceVariants } from "../matrix/advance-variants.ts";
 import { type Feedback, publishAggregation, wake, type Wake } from "../queue-messages.ts";
-import type { Run } from "../run.ts";
+import { batchSource, type Run } from "../run.ts";
+import { withNextRound } from "../sample/rounds.ts";
 import { getRun, saveRun, updateRun } from "../store.ts";
 import { refillBatches, type Transition } from "./batches-in-flight.ts";
 import { prepare } from "./prepare.ts";
@@ -46,9 +47,7 @@ async function nextTransition(
         const ended = await advanceVariants(runtime, run);
         return ended && beginAggregation(runtime, ended);
       }
-      if (run.flights.length === 0 && run.cursor.offset >= run.frozen!.inputBytes)
-        return beginAggregation(runtime, run);
-      return refillBatches(runtime, run, feedback).catch((error: unknown) => {
+      return continueScoring(runtime, run, feedback).catch((error: unknown) => {
         if (!(error instanceof ObjectNotFound)) throw error;
         return beginAggregation(
           runtime,
@@ -76,6 +75,20 @@ async function nextTransition(
     case "done":
       return undefined;
   }
+}
+
+async function continueScoring(
+  runtime: Runtime,
+  run: Run,
+  feedback?: Feedback,
+): Promise<Transition | undefined> {
+  if (run.flights.length > 0 || run.cursor.offset < batchSource(run).bytes)
+    return refillBatches(runtime, run, feedback);
+  if (run.sample && run.sample.round + 1 < run.sample.sizes.length && !run.stop) {
+    const { isEnough } = await import("../sample/enough.ts");
+    if (!(await isEnough(runtime, run))) return { run: await withNextRound(runtime, run) };
+  }
+  return beginAggregation(runtime, run);
 }
 
 function claimPreparation(runtime: Runtime, run: Run, feedback?: Feedback): Transition | undefined {
@@ -139,5 +152,14 @@ async function finalUsageOf({ store, clock }: Runtime, run: Run): Promise<Run["u
 
 /** The run, changed to end with this cause and without rows. */
 function withoutTable(run: Run, stop: Cause): Run {
-  return { ...run, stop, frozen: undefined, totals: undefined, flights: [], rows: 0, failedRows: 0 };
+  return {
+    ...run,
+    stop,
+    frozen: undefined,
+    sample: undefined,
+    totals: undefined,
+    flights: [],
+    rows: 0,
+    failedRows: 0,
+  };
 }

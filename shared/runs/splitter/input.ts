@@ -8,7 +8,7 @@ import type { Backend } from "../../ports/backend.ts";
 import { type ObjectInfo, readBytes } from "../../ports/bucket.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
 import type { Spec } from "../../spec/spec.ts";
-import { inputName, type Run } from "../run.ts";
+import { batchSource, inputName, type Run } from "../run.ts";
 import { convertNextStep } from "./convert-in-steps.ts";
 
 const CHECKED = { bytes: 1 << 20, rows: 1000 };
@@ -78,10 +78,11 @@ export async function readBatches(
   from: Position,
   count: number,
 ): Promise<RawBatch[]> {
-  const { batchSize, inputBytes } = run.frozen!;
+  const { batchSize } = run.frozen!;
+  const { name, bytes } = batchSource(run);
   const batches: RawBatch[] = [];
-  if (count <= 0 || from.offset >= inputBytes) return batches;
-  const chunks = backend.bucket(backend.buckets.work).read(inputName(run.id), { start: from.offset });
+  if (count <= 0 || from.offset >= bytes) return batches;
+  const chunks = backend.bucket(backend.buckets.work).read(name, { start: from.offset });
   for await (const raw of splitIntoBatches(chunks, from, batchSize)) if (batches.push(raw) === count) break;
   return batches;
 }

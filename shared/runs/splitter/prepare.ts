@@ -16,6 +16,7 @@ import { variable } from "../../util/variables.ts";
 import { prepareGate } from "../aggregator/gate.ts";
 import { prepareMatrix } from "../matrix/prepare-matrix.ts";
 import { inputName, type Run, type RunSetup } from "../run.ts";
+import { firstRound } from "../sample/rounds.ts";
 import { getRun } from "../store.ts";
 import { copyInput, firstRowsOf, searchedRowsOf, tracesLeftOut } from "./input.ts";
 
@@ -50,7 +51,9 @@ export async function prepare(runtime: Runtime, run: Run): Promise<Partial<Run> 
         : undefined,
       ...sizeBatches(runtime, plan, rows),
     };
-    return { phase: "scoring", step: undefined, spec: await prepareGate(runtime, run, plan), frozen: setup };
+    const spec = await prepareGate(runtime, run, plan);
+    const sample = spec.sample === undefined ? undefined : await firstRound(runtime, run, spec);
+    return { phase: "scoring", step: undefined, spec, frozen: setup, sample };
   } catch (error) {
     if (error instanceof Refusal) return { stop: causeOf(error) };
     if (!(error instanceof ObjectNotFound)) throw error;

@@ -17,6 +17,7 @@ import { monitorKeyIn } from "../../spec/monitor.ts";
 import type { Spec } from "../../spec/spec.ts";
 import { unlessFailed } from "../../util/errors.ts";
 import { planMatrix } from "../matrix/prepare-matrix.ts";
+import { chooseSample } from "../sample/choose.ts";
 import { firstRowsOf, searchedRowsOf, sourceOf } from "./input.ts";
 
 /** The dataset is read in chunks of this size, and each is estimated from its first rows. */
@@ -24,9 +25,12 @@ const CHUNK = { bytes: 1 << 20, rows: 500 };
 const SAMPLED_ROWS = 50;
 const BYTES_PER_TOKEN = 4;
 const SUMMED = ["rows", "calls", "usd", "input_tokens", "output_tokens", "seconds"] as const;
+const AMOUNTS = ["calls", "usd", "inputTokens", "outputTokens", "seconds"] as const;
 
 export interface Preview {
   rows: number;
+  /** With `sample`, the rows that it takes at the least, and those of the dataset. The other figures are for `rows`, the most. */
+  sample?: { least: number; of: number };
   metrics: string[];
   /** Assumes an empty cache. */
   calls: number;
@@ -83,21 +87,24 @@ async function previewOf(
   const total = { rows: 0, calls: 0, usd: 0, inputTokens: 0, outputTokens: 0, seconds: 0 };
   const unpriced = new Set<string>();
   for await (const raw of splitIntoBatches(jsonl(), START, CHUNK)) {
-    const rows = (raw.to.row - raw.from.row) * trialsOf(spec);
+    const chunkRows = (raw.to.row - raw.from.row) * trialsOf(spec);
     const sample = plan.kind === "computed" ? [] : readRows(raw, spec.columns).take(SAMPLED_ROWS).toArray();
     const weighted = (call: PlannedCall): PlannedCall => ({
       ...call,
-      times: (call.times * rows) / sample.length,
+      times: (call.times * chunkRows) / sample.length,
     });
     const estimated = estimate(
       runtime.settings.models,
       sample.flatMap((row) => callsOf(plan, row, "padded").map(weighted)),
     );
-    total.rows += rows;
-    for (const key of ["calls", "usd", "inputTokens", "outputTokens", "seconds"] as const)
-      total[key] += estimated[key];
+    total.rows += chunkRows;
+    for (const key of AMOUNTS) total[key] += estimated[key];
     for (const model of estimated.unpriced) unpriced.add(model);
   }
+
+  const choice = spec.sample === undefined ? undefined : await chooseSample(jsonl(), plan.spec);
+  const rows = choice?.sizes.at(-1) ?? total.rows;
+  for (const key of AMOUNTS) total[key] *= rows / total.rows;
 
   const prompts = firstRows
     .values()
@@ -105,7 +112,8 @@ async function previewOf(
     .filter(({ isEmbedding, prompt }) => !isEmbedding && prompt !== "");
   const budget = budgetOf(runtime, spec);
   return {
-    rows: total.rows,
+    rows,
+    sample: choice && { least: choice.sizes[0]!, of: choice.of },
     metrics: plan.metrics.map(({ name }) => name),
     calls: Math.round(total.calls),
     usd: total.usd,

@@ -1,11 +1,12 @@
 /** The comparison page. */
 import type { VNode } from "preact";
+import { rowsText, sampleText } from "../../../results/sample.ts";
 import type { ComparisonPage } from "../../page.ts";
 import { Badge, GateBadge } from "../components/badge.tsx";
 import { Gate } from "../components/gate.tsx";
 import { Layout, Notice, Section } from "../components/layout.tsx";
 import { Table } from "../components/table.tsx";
-import { count, plural } from "../format.ts";
+import { plural } from "../format.ts";
 import { isServed, runLink } from "../links.ts";
 import { Bars } from "./bars.tsx";
 import { Changes } from "./changes.tsx";
@@ -20,13 +21,14 @@ type Props = Pick<ComparisonPage, "comparison">;
 export function ComparisonView({ comparison, choice }: ComparisonPage): VNode {
   const { runs, candidates, gate, paired_by, group_by } = comparison;
   const challengers = candidates.length === 1 ? runs[1]!.name : plural(candidates.length, "run");
+  const samples = runs.map(({ name, sample }) => sampleText(sample) && `${name} is ${sampleText(sample)}`);
   return (
     <Layout
       title={
         choice ? `A matrix of ${plural(runs.length, "variant")}` : `${challengers} against ${runs[0]!.name}`
       }
       badges={gate && <GateBadge passed={gate.passed} />}
-      facts={[`Rows paired by ${paired_by.join(", ")}`, group_by && `clustered by ${group_by}`]}
+      facts={[`Rows paired by ${paired_by.join(", ")}`, group_by && `clustered by ${group_by}`, ...samples]}
     >
       {choice && (
         <Notice tone={choice.ship ? "good" : "warn"} title={choice.text.split("\n")[0]!}>
@@ -53,7 +55,7 @@ export function ComparisonView({ comparison, choice }: ComparisonPage): VNode {
               cell: ({ id }) => <code>{isServed ? <a href={runLink(id)}>{id}</a> : id}</code>,
             },
             { head: "Status", cell: ({ status }) => <Badge state={status} /> },
-            { head: "Rows", style: "number", cell: ({ rows }) => count(rows) },
+            { head: "Rows", style: "number", cell: ({ rows, sample }) => rowsText(rows, sample?.of) },
             { head: "Model", style: "tight", value: ({ model }) => model },
             { head: "Prompt template", style: "wide", value: ({ prompt_template }) => prompt_template },
           ]}

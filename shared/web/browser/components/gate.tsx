@@ -2,6 +2,7 @@
 import type { VNode } from "preact";
 import { adjustmentNote } from "../../../results/compare/wording.ts";
 import { baselineTitle, comparisonsIn } from "../../../results/gate/gate.ts";
+import { settledNote } from "../../../results/sample.ts";
 import type { GateResult } from "../../../results/summary.ts";
 import { words } from "../format.ts";
 import { Badge } from "./badge.tsx";
@@ -9,11 +10,13 @@ import { Notice, Section } from "./layout.tsx";
 import { Table } from "./table.tsx";
 
 export function Gate({ title, gate }: { title: string; gate: GateResult }): VNode {
+  const against = gate.baseline && `Against the baseline ${baselineTitle(gate)}.`;
   return (
     <Section
       title={title}
       note={
-        gate.baseline && `Against the baseline ${baselineTitle(gate)}. ${adjustmentNote(comparisonsIn(gate))}`
+        [against, adjustmentNote(comparisonsIn(gate)), settledNote(gate)].filter(Boolean).join(" ") ||
+        undefined
       }
     >
       {gate.warning && (

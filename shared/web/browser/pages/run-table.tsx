@@ -1,6 +1,7 @@
 /** A table of runs, in which some can be picked for a comparison. */
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { rowsText } from "../../../results/sample.ts";
 import type { RunLine } from "../../page.ts";
 import { Badge } from "../components/badge.tsx";
 import { Section } from "../components/layout.tsx";
@@ -49,8 +50,8 @@ export function RunTable<Run extends RunLine>({ title, runs, older, columns }: R
       head: "Rows",
       style: "number",
       value: ({ rows }) => rows,
-      cell: ({ rows, failedRows }) => [
-        count(rows),
+      cell: ({ rows, sampledFrom, failedRows }) => [
+        rowsText(rows, sampledFrom),
         failedRows > 0 && <small class="bad">{count(failedRows)} failed</small>,
       ],
     },

@@ -1,6 +1,7 @@
 /** A run's report. */
 import type { VNode } from "preact";
 import type { Usage } from "../../../models/model.ts";
+import { sampleText } from "../../../results/sample.ts";
 import { dollars } from "../../../util/number-text.ts";
 import type { ReportPage } from "../../page.ts";
 import { Badge, GateBadge } from "../components/badge.tsx";
@@ -28,6 +29,7 @@ export function Report({ summary, slices, firstReasons, leftOut, rows }: ReportP
       facts={[
         experiment && (isServed ? <a href={experimentLink(experiment)}>{experiment}</a> : experiment),
         run.spec.model,
+        sampleText(run.sample),
         (metadata.experiment_run || otherFiles.length > 0) && (
           <span title={file}>
             {fileName(file)}
@@ -77,7 +79,11 @@ function Totals({ summary: { run, summary_metrics } }: Pick<ReportPage, "summary
   const ended = run.finished_at ? Date.parse(run.finished_at) : Date.now();
   return (
     <dl class="card tiles">
-      <Tile label={run.finished_at ? "Rows" : "Rows so far"} value={count(rows)} />
+      <Tile
+        label={run.finished_at ? "Rows" : "Rows so far"}
+        value={count(rows)}
+        note={sampleText(run.sample) && `sampled from ${count(run.sample!.of)}`}
+      />
       <Tile
         label="Rows with a failure"
         value={count(run.failed_rows)}

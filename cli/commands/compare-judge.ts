@@ -40,10 +40,10 @@ async function judgeSpec(
   options: JudgeOptions,
 ): Promise<Spec> {
   const overlay = { spec: options.spec, set: options.set, metrics: name };
-  const { metrics, judge, budget_usd, max_calls } = await (options.spec
+  const { metrics, judge, budget_usd, max_calls, service_tier } = await (options.spec
     ? specFor(runtime, "-", overlay)
     : revise(candidate, overlay));
-  const spec = { metrics, judge, budget_usd, max_calls };
+  const spec = { metrics, judge, budget_usd, max_calls, service_tier };
   const [planned, ...more] = planOf(spec, runtime.settings).metrics;
   const figures = planned?.metric.summarize?.({ scored: 0, counts: [], categories: null }).summary ?? {};
   if (more.length > 0 || !("candidate_model_win_rate" in figures)) {

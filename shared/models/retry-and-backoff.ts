@@ -8,6 +8,7 @@ import type { UsageMeter } from "./budget/usage.ts";
 import type { CallSize } from "./budget/worst-case.ts";
 import { classifyError, isRateLimit, quotaExhausted } from "./classify-error.ts";
 import type { ModelConnection } from "./connection.ts";
+import { lacksFlex, wasShed } from "./flex.ts";
 import { HttpError } from "./providers/http-error.ts";
 import type { Answer, Client } from "./providers/provider.ts";
 import type { Permit } from "./rate/rate-limiter.ts";
@@ -18,8 +19,10 @@ export interface Call<T> {
   size: CallSize;
   /** Goes ahead of the calls that are waiting. */
   isUrgent?: boolean;
+  /** Asks for the flex service tier, until that fails it once. */
+  triesFlex?: boolean;
   /** `cap` is the limit on the reply that the budget chose, if it did. */
-  send(client: Client, signal: AbortSignal, cap?: number): Promise<Answer<T>>;
+  send(client: Client, signal: AbortSignal, cap?: number, flex?: boolean): Promise<Answer<T>>;
 }
 
 export interface Answered<T> {
@@ -49,6 +52,8 @@ export class RetryingCaller {
   readonly #halt: AbortSignal;
   /** Twice the slowest reply, within `GRACE_MS`. */
   #graceMs = GRACE_MS.least;
+  /** The models that turned out to have no flex tier. */
+  readonly #withoutFlex = new Set<string>();
 
   constructor(options: SessionOptions, budget: Budget, meter: UsageMeter, halt: AbortSignal) {
     this.#options = options;
@@ -62,10 +67,11 @@ export class RetryingCaller {
     const { model, limiter } = call.connection;
     this.#halt.throwIfAborted();
     const client = await call.connection.client();
-    for (let failures = 0, timeouts = 0; ;) {
+    for (let failures = 0, timeouts = 0, flex = call.triesFlex; ;) {
       const { permit, reservation } = await this.#admit(call);
       const startedAt = clock.now();
-      const outcome = await this.#attempt(call, client, reservation);
+      flex &&= !this.#withoutFlex.has(model.name);
+      const outcome = await this.#attempt(call, client, reservation, flex);
 
       if ("answer" in outcome) {
         permit.answered();
@@ -78,6 +84,16 @@ export class RetryingCaller {
         if (value instanceof RowFailure) throw value;
         const usd = tokens && confirmedCost(bill, priceOf(settings, model.name));
         return { value, tokens, version, latencyMs: clock.now() - startedAt, usd };
+      }
+
+      // A slow or shed flex call says nothing about the quota or the load, and is not a failed attempt.
+      if (flex && ("isAborted" in outcome || wasShed(outcome.error) || lacksFlex(outcome.error))) {
+        if ("error" in outcome && lacksFlex(outcome.error)) this.#withoutFlex.add(model.name);
+        reservation.settle("error" in outcome ? billOfError(outcome.error) : "unknown");
+        permit.abandoned();
+        signal.throwIfAborted();
+        flex = false;
+        continue;
       }
 
       if ("isAborted" in outcome) {
@@ -139,6 +155,7 @@ export class RetryingCaller {
     call: Call<T>,
     client: Client,
     { cap, holdsMoney }: Reservation,
+    flex: boolean | undefined,
   ): Promise<{ answer: Answer<T> } | { error: unknown } | { isAborted: true }> {
     // The deadline uses a real timer, not the `Clock`. The race also covers code that ignores its signal.
     const deadline = new AbortController();
@@ -158,7 +175,7 @@ export class RetryingCaller {
     try {
       return await Promise.race([
         aborted.promise,
-        call.send(client, signal, cap).then((answer) => ({ answer })),
+        call.send(client, signal, cap, flex).then((answer) => ({ answer })),
       ]);
     } catch (error) {
       return { error };

@@ -4,13 +4,14 @@ import { SECOND } from "../util/clock.ts";
 import { RowFailure } from "../util/errors.ts";
 import { remembered } from "../util/process-state.ts";
 import { Budget } from "./budget/budget.ts";
-import { guessTokens } from "./budget/prices.ts";
+import { guessTokens, priceOf } from "./budget/prices.ts";
 import { UsageMeter } from "./budget/usage.ts";
 import { OutputCap } from "./budget/worst-case.ts";
 import { type Entry, ReplyCache } from "./cache.ts";
 import { type ModelConnection, openConnection } from "./connection.ts";
 import { inputWasCut, promptOf, seemsCut } from "./cut-input.ts";
 import { createEmbedder, type Embedder, vectorOf } from "./embeddings.ts";
+import { flexPrice } from "./flex.ts";
 import { checkExtraKeys } from "./generation.ts";
 import type { AskOptions, ModelReply, ModelRequest, Models, Rpm, Usage } from "./model.ts";
 import type { Completion } from "./providers/provider.ts";
@@ -202,15 +203,19 @@ export class ModelSession implements Models {
   ): Promise<Answered<Completion>> {
     const { system, messages, responseSchema, tools, generation = {} } = request;
     const input = guessTokens(JSON.stringify([system, messages, responseSchema, tools]));
+    const price = priceOf(this.#options.settings, connection.model.name);
     return this.#caller.call({
       connection,
       size: { input, maxOutput: generation.max_output_tokens, cap },
       isUrgent,
-      send: (client, signal, tokens) =>
-        client.generate(
-          tokens ? { ...request, generation: { ...generation, max_output_tokens: tokens } } : request,
-          signal,
-        ),
+      triesFlex: this.#options.prefersFlex && connection.model.takesFlex,
+      async send(client, signal, tokens, flex) {
+        const capped = tokens
+          ? { ...request, generation: { ...generation, max_output_tokens: tokens } }
+          : request;
+        const answer = await client.generate(capped, signal, flex);
+        return answer.isFlex && price ? { ...answer, price: flexPrice(price) } : answer;
+      },
     });
   }
 

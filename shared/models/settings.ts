@@ -76,6 +76,8 @@ export interface SessionOptions {
   budget: Allowance | ((now: number) => Allowance);
   /** Without `read`, a session still finds the replies of its own scope, so that none is paid for twice. */
   cache: { read: boolean; write: boolean; ttlMs?: number };
+  /** Each call to generate tries the flex service tier first. */
+  prefersFlex?: boolean;
   /** False if nobody will ask the store for the account's usage. */
   savesUsage?: boolean;
   /** True if unrelated requests use the session, so that the rejected settings of one must not stop it. */

@@ -66,7 +66,11 @@ export async function execute(
   if (plan.kind !== "computed")
     watch(runtime.clock, limits, signal).then(abort.abort.bind(abort), abort.abort.bind(abort));
 
-  const services = "signal" in limits.models ? limits.models : openServices(runtime, limits.models, signal);
+  const prefersFlex = plan.spec.service_tier === "flex";
+  const services =
+    "signal" in limits.models
+      ? limits.models
+      : openServices(runtime, { ...limits.models, prefersFlex }, signal);
   const { models } = services;
   try {
     await (limits.isolation

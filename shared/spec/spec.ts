@@ -58,6 +58,12 @@ export const specSchema = z.strictObject({
   judge: judgeDefaults.optional(),
   budget_usd: z.number().nonnegative().optional(),
   max_calls: z.int().nonnegative().optional(),
+  service_tier: z
+    .enum(["standard", "flex"])
+    .optional()
+    .describe(
+      "flex asks for the providers' slower tier at half the price, and falls back to the standard one.",
+    ),
   max_failed: z.number().min(0).max(1, "expected a share of the rows, from 0 to 1").optional(),
   metrics: commaList(metricEntry, MAX_METRICS).optional(),
   ...gateShape,
@@ -89,7 +95,7 @@ export function declaresCases({ group_by, trials = 1 }: Spec): boolean {
   return group_by !== undefined || trials > 1;
 }
 
-/** A spec as JSON, without its budget and rates, which change no score. */
+/** A spec as JSON, without its budget, rates and service tier, which change no score. */
 export function withoutLimits(spec: Spec): string {
   const rate = { rpm: undefined };
   const { judge, ...rest } = spec;
@@ -100,6 +106,7 @@ export function withoutLimits(spec: Spec): string {
     baseline_rpm: undefined,
     budget_usd: undefined,
     max_calls: undefined,
+    service_tier: undefined,
     metrics: spec.metrics?.map((entry) => ({ ...entry, ...rate })),
   });
 }

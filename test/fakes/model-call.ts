@@ -42,4 +42,6 @@ export interface FakeAnswer {
   tokens?: { input: number; output: number };
   modelVersion?: string;
   fingerprint?: string;
+  /** Says that the flex tier served it. */
+  flex?: boolean;
 }

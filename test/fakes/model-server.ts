@@ -183,6 +183,7 @@ function bodyOf(request: FakeRequest, answer: FakeAnswer, embed: (text: string) 
     const finish_reason = answer.truncated ? "length" : toolCalls.length > 0 ? "tool_calls" : "stop";
     return {
       model: modelVersion,
+      service_tier: answer.flex ? "flex" : undefined,
       system_fingerprint: answer.fingerprint,
       choices: [{ index: 0, message, finish_reason }],
       usage: { prompt_tokens: input, completion_tokens: output },
@@ -195,6 +196,7 @@ function bodyOf(request: FakeRequest, answer: FakeAnswer, embed: (text: string) 
       modelVersion,
     };
   }
+  const tier = request.api === "vertex" ? { trafficType: "ON_DEMAND_FLEX" } : { serviceTier: "flex" };
   const parts = [
     { text },
     ...toolCalls.map((call) => ({ functionCall: { name: call.name, args: call.arguments } })),
@@ -203,7 +205,7 @@ function bodyOf(request: FakeRequest, answer: FakeAnswer, embed: (text: string) 
     candidates: [
       { content: { role: "model", parts }, finishReason: answer.truncated ? "MAX_TOKENS" : "STOP" },
     ],
-    usageMetadata: { promptTokenCount: input, candidatesTokenCount: output },
+    usageMetadata: { promptTokenCount: input, candidatesTokenCount: output, ...(answer.flex && tier) },
     modelVersion,
   };
 }

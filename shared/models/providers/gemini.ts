@@ -3,6 +3,7 @@ import type {
   GenerateContentConfig,
   GenerateContentResponse,
   GoogleGenAI,
+  ServiceTier,
   ThinkingLevel,
 } from "@google/genai";
 import { messageOf, Refusal, RowFailure } from "../../util/errors.ts";
@@ -56,6 +57,7 @@ export const gemini: Provider = (sources, { name }) => {
   const credentials = project ? grant : `Check ${keyVariable}.`;
   return {
     name,
+    takesFlex: true,
     server: {
       address: project ? `${host}/projects/${project}/locations/${location}` : host,
       key: apiKey,
@@ -93,15 +95,21 @@ function quietly<T>(create: () => T): T {
 
 function clientOf(ai: GoogleGenAI, model: string, rethrow: (error: unknown) => never): Client {
   return {
-    async generate(request, abortSignal) {
+    async generate(request, abortSignal, flex) {
       const contents = geminiContents(request.messages);
+      const config = flex ? withFlex(configOf(request), ai.vertexai) : configOf(request);
       const response = await ai.models
-        .generateContent({ model, contents, config: { ...configOf(request), abortSignal } })
+        .generateContent({ model, contents, config: { ...config, abortSignal } })
         .catch(rethrow);
       const usage = response.usageMetadata ?? {};
       return {
         value: completionOf(response),
         version: response.modelVersion,
+        isFlex: [
+          usage.trafficType,
+          usage.serviceTier,
+          response.sdkHttpResponse?.headers?.["x-gemini-service-tier"],
+        ].some((tier) => /flex$/i.test(tier ?? "")),
         tokens: tokensOf({
           input: (usage.promptTokenCount ?? 0) + (usage.toolUsePromptTokenCount ?? 0),
           output: (usage.candidatesTokenCount ?? 0) + (usage.thoughtsTokenCount ?? 0),
@@ -170,6 +178,13 @@ function configOf({ system, responseSchema, tools, generation = {} }: ModelReque
     // Each continuation would be another billed call, outside the rate and the budget.
     automaticContinuation: false,
   };
+}
+
+/** Vertex AI takes the tier in a header. With this one alone, it uses any Provisioned Throughput first. */
+function withFlex(config: GenerateContentConfig, isVertex: boolean): GenerateContentConfig {
+  if (!isVertex) return { ...config, serviceTier: "flex" as ServiceTier };
+  const headers = { "X-Vertex-AI-LLM-Shared-Request-Type": "flex" };
+  return { ...config, httpOptions: { ...config.httpOptions, headers } };
 }
 
 function completionOf(response: GenerateContentResponse): Completion | RowFailure {

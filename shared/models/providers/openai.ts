@@ -61,6 +61,7 @@ export const openai: Provider = (sources, { name, id, server }) => {
   const pathAdvice = pathname.endsWith("/v1") ? "" : " The address usually ends in /v1.";
   return {
     name,
+    takesFlex: true,
     server: {
       address,
       key,
@@ -112,9 +113,11 @@ function withoutCustomHeaders(): Record<string, null> {
 
 function clientOf(sdk: OpenAI, model: string, dialect: Dialect, rethrow: (error: unknown) => never): Client {
   return {
-    async generate(request, signal) {
+    async generate(request, signal, flex) {
       const send = (body: Body): Promise<OpenAI.ChatCompletion> =>
-        sdk.chat.completions.create(body, { signal }).catch(rethrow);
+        sdk.chat.completions
+          .create(flex ? { ...body, service_tier: "flex" } : body, { signal })
+          .catch(rethrow);
       const { tokenLimit } = dialect;
       const body = bodyOf(model, request, dialect);
       const reply = await send(body).catch(async (error: unknown) => {
@@ -130,6 +133,8 @@ function clientOf(sdk: OpenAI, model: string, dialect: Dialect, rethrow: (error:
       const wasCut = seemsCut(prompt, tokens?.input) || (await ollamaCut(prompt, body, reply, send));
       return {
         value: wasCut ? inputWasCut(prompt, tokens!.input) : completionOf(choice),
+        // Groq has a tier of that name at its usual price.
+        isFlex: reply.service_tier === "flex" && !/(^|\.)groq\.com$/.test(new URL(sdk.baseURL).hostname),
         version: reply.model,
         tokens,
       };

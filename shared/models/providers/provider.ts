@@ -36,6 +36,8 @@ export interface Answer<T> {
   tokens?: Tokens;
   /** The price that this call was billed at, if it is below the model's usual one. */
   price?: Price;
+  /** The server says that it billed the call as flex. */
+  isFlex?: boolean;
   version?: string;
 }
 
@@ -43,7 +45,7 @@ export type Completion = Pick<ModelReply, "text" | "toolCalls" | "trajectory" | 
 
 /** Each method makes one billed call, without retries, and throws an `HttpError` if the server reports an error. */
 export interface Client {
-  generate(request: ModelRequest, signal: AbortSignal): Promise<Answer<Completion>>;
+  generate(request: ModelRequest, signal: AbortSignal, flex?: boolean): Promise<Answer<Completion>>;
   embed(texts: string[], signal: AbortSignal): Promise<Answer<(number[] | RowFailure)[]>>;
 }
 
@@ -58,6 +60,8 @@ export interface Model {
   server?: Server;
   /** Loads the SDK. */
   connect(state: ProcessState): Promise<Client>;
+  /** Its client can ask for the flex service tier. */
+  takesFlex?: boolean;
 }
 
 export interface Server {

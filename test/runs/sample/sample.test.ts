@@ -134,14 +134,15 @@ describe("until: gate", () => {
     expect(gate.rows).toBeLessThan(600);
   });
 
-  test("takes every row for a fall of about the tolerance", async () => {
-    const { rows, checks } = await gated(passing(0.83), { tolerate });
+  test("takes every row for a fall of just the tolerance", async () => {
+    const fallen = scoring(times(3000, (i) => Number(i >= 60)));
+    const { rows, checks } = await gated(fallen, { tolerate }, { base: passing(1) });
     expect([rows, checks[0].settled]).toEqual([3000, undefined]);
   });
 
   test.each([
     [{ quality: ">= 0.7" }, true, 100],
-    [{ quality: ">= 0.99" }, false, 150],
+    [{ quality: ">= 0.99" }, false, 100],
     [{ quality: ">= 0.7", row_count: ">= 200" }, true, 225],
     [{ row_count: ">= 5000" }, false, 100],
     [{ quality: ">= 0.7", "quality/std": "< 0.5" }, true, 3000],

@@ -1,8 +1,6 @@
 /** Checks a spec against the first rows of its dataset and against the deployment's limits. */
 import { requireRowLayout } from "../dataset/formats/layout.ts";
-import { isTraceRow } from "../dataset/rows/log.ts";
 import type { Row } from "../dataset/rows/row.ts";
-import { listOf } from "../messages/readers/reader.ts";
 import { unpriced } from "../models/budget/budget.ts";
 import { priceOf } from "../models/budget/prices.ts";
 import type { PlannedCall } from "../models/model.ts";
@@ -27,7 +25,6 @@ export function planFor(runtime: Runtime, given: Spec, firstRows: Row[]): Plan {
   const rows = readable(firstRows);
   const metrics = given.metrics?.length ? given.metrics : defaultMetrics(rows);
   if (metrics.length === 0) {
-    if (rows.some(isTraceRow)) throw new Refusal("no_metrics", traceAdvice(rows));
     const missing = ["reference", "response"].filter((column) => !rows.some((row) => row.has(column)));
     const advice = adviceFor(given.model ? ["reference"] : missing, rows, given);
     throw new Refusal(
@@ -38,21 +35,6 @@ export function planFor(runtime: Runtime, given: Spec, firstRows: Row[]): Plan {
   const plan = planOf(withSlicedColumns({ ...given, metrics }, rows), runtime.settings);
   checkColumns(plan, rows);
   return plan;
-}
-
-function traceAdvice(rows: Row[]): string {
-  const failures = rows.map((row) => row.failureIn("response"));
-  const uncaptured =
-    failures.every(Boolean) && failures.find((failure) => failure?.code === "text_not_captured");
-  if (uncaptured) return `no metric is named, and ${uncaptured.message}`;
-  const judges = ["instruction_following", "safety"];
-  if (rows.some(({ cells }) => listOf(cells.predicted_trajectory).length > 0))
-    judges.unshift("task_success", "tool_use_quality");
-  if (rows.some((row) => row.has("context"))) judges.unshift("faithfulness", "context_relevance");
-  return (
-    "traces hold no reference answers, so name the metrics: with a judge, " +
-    `\`--metrics ${judges.join(",")}\`; for free, checks such as contains, regex, json_valid and trajectory_single_tool_use`
-  );
 }
 
 /** Maps a sliced column that has a metric's name to itself, or the rows that lack it would be sliced by their score. */

@@ -70,11 +70,11 @@ const WITH_IDLE = LINES + jsonl([request([span(1, 0, [0, 1], {}, { trace: 99 })]
 const SPEC =
   "metrics: [{ metric: contains, value: A }]\nslice_by: [attributes.tier, attributes.service.name]";
 
-test("the command slices by attributes, counts what it left out, and says what to ask for", async () => {
-  const { write, evaluate, cli } = workspace({ EVALWEIR_BATCH_ROWS: "10" });
+test("the command slices by attributes, counts what it left out, and measures latency by default", async () => {
+  const { write, evaluate } = workspace({ EVALWEIR_BATCH_ROWS: "10" });
   const { summary } = await evaluate([write("t.jsonl", WITH_IDLE), "--spec", write("s.yaml", SPEC)]);
   expect(summary.run).toMatchObject({ status: "succeeded", traces_left_out: 1 });
   expect(summary.slices["attributes.tier"].paid.summary_metrics.row_count).toBe(15);
   expect(summary.slices["attributes.service.name"].weir.summary_metrics.row_count).toBe(30);
-  expect((await cli(["run", "t.jsonl"])).stderr).toContain("--metrics instruction_following");
+  expect((await evaluate(["t.jsonl"])).summary.statistics).toMatchObject({ latency: { scored: 30 } });
 });

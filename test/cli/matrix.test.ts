@@ -88,3 +88,16 @@ test("the library takes functions as a matrix's models, and adds latency to the 
   expect(Object.keys(result.comparison!.metrics)).toContain("latency");
   expect(() => result.metricsTable).toThrow("no table of its own");
 });
+
+test("a sampled matrix gives every variant the same cases, and says that it is a sample", async () => {
+  const asked: string[] = [];
+  await using app = await startRowServer(
+    ({ prompt }: any) => (asked.push(prompt), { response: answer(prompt) }),
+  );
+  const { write, cli } = workspace({ EVALWEIR_HTTP_URL_APP: app.url });
+  const matrix = { prompt_template: ["Say {question}", "Think {question}"] };
+  write("evalweir.yaml", JSON.stringify({ matrix, model: "http:app", sample: 10, metrics: ["exact_match"] }));
+  const { stdout, status } = await cli(["run", write("a.jsonl", jsonl(ROWS))]);
+  expect([status, asked.length, new Set(asked.map(answer)).size]).toEqual([0, 20, 10]);
+  expect(stdout).toMatch(/succeeded: a sample of 20 of 60 rows/);
+});

@@ -21,6 +21,8 @@ const INLINED = [
 ];
 /** Each chunk is one file: these modules, with all that they import and no earlier chunk has. */
 const CHUNKS = {
+  // Apart, so that it runs before any code that an old Node would fail on.
+  "node-version": ["shared/library/node-version.ts"],
   // For every process and worker thread.
   scoring: ["shared/runs/scorer/score-batch.ts", "shared/scoring/runtime.ts", "shared/spec/settings.ts"],
   "local-backend": ["shared/backends/local/index.ts"],

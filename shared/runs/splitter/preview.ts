@@ -61,10 +61,16 @@ export async function preview(runtime: Runtime, sources: ObjectInfo[], spec: Spe
     : [planFor(runtime, spec, firstRows)];
   const previews = await Array.fromAsync(plans, (plan) => previewOf(runtime, plan, plans, jsonl));
   if (!spec.matrix) return previews[0]!;
-  const sums = SUMMED.map((key) => [key, previews.reduce((sum, each) => sum + each[key], 0)]);
+  const sumOf = (figure: (each: Preview) => number): number =>
+    previews.reduce((sum, each) => sum + figure(each), 0);
+  const sums = SUMMED.map((key) => [key, sumOf((each) => each[key])]);
   return {
     ...previews[0]!,
     ...Object.fromEntries(sums),
+    sample: previews[0]!.sample && {
+      least: sumOf(({ sample }) => sample!.least),
+      of: sumOf(({ sample }) => sample!.of),
+    },
     unpriced_models: [...new Set(previews.flatMap(({ unpriced_models }) => unpriced_models))],
     variants: previews.map((each, i) => ({ name: plans[i]!.spec.run!, ...each })),
   };

@@ -11,20 +11,31 @@ interface DialogProps {
   total: number;
   /** Called with the index of the item to show, or with undefined to close. */
   onMove: (place: number | undefined) => void;
+  /** Gets the keys that the dialog does not use itself. */
+  onKey?: (key: string) => void;
+  /** Stays in view below the item. */
+  footer?: ComponentChildren;
   children: ComponentChildren;
 }
 
-export function Dialog({ title, place, total, onMove, children }: DialogProps): VNode {
+export function Dialog({ title, place, total, onMove, onKey, footer, children }: DialogProps): VNode {
   const dialog = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => dialog.current!.showModal(), []);
   const step = (by: number): void => onMove(Math.max(0, Math.min(total - 1, place + by)));
   const close = (): void => dialog.current!.close();
+  const press = ({ key, altKey, ctrlKey, metaKey, repeat }: KeyboardEvent): void => {
+    // Alt and an arrow is the browser's Back.
+    if (altKey || ctrlKey || metaKey) return;
+    if (key in STEPS) step(STEPS[key]!);
+    else if (!repeat) onKey?.(key);
+  };
+  useLayoutEffect(() => dialog.current!.querySelector(".body")!.scrollTo(0, 0), [place]);
   return (
     <dialog
       ref={dialog}
       aria-label={title}
       onClose={() => onMove(undefined)}
-      onKeyDown={({ key }) => key in STEPS && step(STEPS[key]!)}
+      onKeyDown={press}
       onMouseDown={({ target }) => target === dialog.current && close()}
     >
       <header>
@@ -45,6 +56,7 @@ export function Dialog({ title, place, total, onMove, children }: DialogProps): 
       <div class="body" tabIndex={0} autofocus>
         {children}
       </div>
+      {footer && <footer>{footer}</footer>}
     </dialog>
   );
 }

@@ -52,15 +52,17 @@ export function Layout({ title, place, badges, facts = [], children }: LayoutPro
 }
 
 interface SectionProps {
+  /** For links to the section. */
+  id?: string;
   title: string;
   note?: ComponentChildren;
   tools?: ComponentChildren;
   children?: ComponentChildren;
 }
 
-export function Section({ title, note, tools, children }: SectionProps): VNode {
+export function Section({ id, title, note, tools, children }: SectionProps): VNode {
   return (
-    <section aria-label={title}>
+    <section id={id} tabIndex={id ? -1 : undefined} aria-label={title}>
       <header>
         <div>
           <h2>{title}</h2>
@@ -83,7 +85,12 @@ export function Cards({ most, children }: { most: number; children: VNode[] }): 
   );
 }
 
-export function Tile(props: { label: string; value: string; note?: string | false; tone?: string }): VNode {
+export function Tile(props: {
+  label: string;
+  value: ComponentChildren;
+  note?: string | false;
+  tone?: string;
+}): VNode {
   return (
     <div class="tile">
       <dt>{props.label}</dt>

@@ -19,17 +19,20 @@ export function useSearch<Item>(
     const wanted = foldText(query, true).split(/\s+/);
     return searching ? items.filter((_, i) => wanted.every((word) => texts[i]!.includes(word))) : items;
   }, [texts, query]);
-  const box = (
+  return [found, <SearchBox label={label} value={query} onInput={setQuery} />];
+}
+
+export function SearchBox(props: { label: string; value: string; onInput: (text: string) => void }): VNode {
+  return (
     <input
       class="control"
       type="search"
-      placeholder={label}
-      aria-label={label}
-      value={query}
-      onInput={({ currentTarget }) => setQuery(currentTarget.value)}
+      placeholder={props.label}
+      aria-label={props.label}
+      value={props.value}
+      onInput={({ currentTarget }) => props.onInput(currentTarget.value)}
     />
   );
-  return [found, box];
 }
 
 interface SelectProps {

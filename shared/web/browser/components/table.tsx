@@ -12,6 +12,8 @@ export interface Column<Item> {
   /** What the column sorts by and, without `cell`, shows. */
   value?: (item: Item) => Value;
   cell?: (item: Item) => ComponentChildren;
+  /** In a table of a rows source, the name by which the source sorts it. */
+  sort?: string;
 }
 
 interface TableProps<Item> {
@@ -39,39 +41,13 @@ export function Table<Item>({ items, columns, pageSize = 25, empty, detail }: Ta
 
   return (
     <div class="card flush">
-      <div class="scroll">
-        <table>
-          <thead>
-            <tr>
-              {columns.map((column, i) => (
-                <Head
-                  column={column}
-                  sign={order?.column === i ? order.sign : undefined}
-                  onSort={(sign) => setOrder(sign && { column: i, sign })}
-                />
-              ))}
-            </tr>
-          </thead>
-          <tbody>
-            {sorted.slice(0, limit).map((item, place) => (
-              <tr class={detail && "opens"} onClick={detail && (() => open(place))}>
-                {columns.map(({ style, value, cell }, i) => {
-                  const content = cell ? cell(item) : shown(value!(item));
-                  return (
-                    <td class={style}>
-                      {detail && i === 0 ? (
-                        <button aria-haspopup="dialog">{content}</button>
-                      ) : (
-                        <div>{content}</div>
-                      )}
-                    </td>
-                  );
-                })}
-              </tr>
-            ))}
-          </tbody>
-        </table>
-      </div>
+      <Grid
+        items={sorted.slice(0, limit)}
+        columns={columns}
+        order={order}
+        onSort={setOrder}
+        onOpen={detail && open}
+      />
       {items.length === 0 && <p class="empty">{empty}</p>}
       {items.length > limit && (
         <button class="more" onClick={() => setLimit(limit + 4 * pageSize)}>
@@ -87,17 +63,70 @@ export function Table<Item>({ items, columns, pageSize = 25, empty, detail }: Ta
   );
 }
 
+interface GridProps<Item> {
+  items: Item[];
+  columns: Column<Item>[];
+  order: Order | undefined;
+  onSort: (order: Order | undefined) => void;
+  /** By default, a column with a `value` can be sorted. */
+  sorts?: (column: Column<Item>) => boolean;
+  onOpen?: (place: number) => void;
+}
+
+/** A table's head and rows, as they are given. Its owner sorts and pages them. */
+export function Grid<Item>({ items, columns, order, onSort, sorts, onOpen }: GridProps<Item>): VNode {
+  return (
+    <div class="scroll">
+      <table>
+        <thead>
+          <tr>
+            {columns.map((column, i) => (
+              <Head
+                column={column}
+                sign={order?.column === i ? order.sign : undefined}
+                onSort={
+                  (sorts?.(column) ?? column.value)
+                    ? (sign) => onSort(sign && { column: i, sign })
+                    : undefined
+                }
+              />
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {items.map((item, place) => (
+            <tr class={onOpen && "opens"} onClick={onOpen && (() => onOpen(place))}>
+              {columns.map(({ style, value, cell }, i) => {
+                const content = cell ? cell(item) : shown(value!(item));
+                return (
+                  <td class={style}>
+                    {onOpen && i === 0 ? (
+                      <button aria-haspopup="dialog">{content}</button>
+                    ) : (
+                      <div>{content}</div>
+                    )}
+                  </td>
+                );
+              })}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}
+
 interface HeadProps<Item> {
   column: Column<Item>;
   sign: Order["sign"] | undefined;
-  onSort: (sign: Order["sign"] | undefined) => void;
+  onSort: ((sign: Order["sign"] | undefined) => void) | undefined;
 }
 
 /** A click sorts upward, a second downward, and a third restores the order. */
-function Head<Item>({ column: { head, style, value }, sign, onSort }: HeadProps<Item>): VNode {
+function Head<Item>({ column: { head, style }, sign, onSort }: HeadProps<Item>): VNode {
   return (
     <th scope="col" class={style} aria-sort={sign && (sign > 0 ? "ascending" : "descending")}>
-      {value ? <button onClick={() => onSort(!sign ? 1 : sign > 0 ? -1 : undefined)}>{head}</button> : head}
+      {onSort ? <button onClick={() => onSort(!sign ? 1 : sign > 0 ? -1 : undefined)}>{head}</button> : head}
     </th>
   );
 }

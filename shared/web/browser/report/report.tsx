@@ -6,14 +6,14 @@ import { dollars } from "../../../util/number-text.ts";
 import type { ReportPage } from "../../page.ts";
 import { Badge, GateBadge } from "../components/badge.tsx";
 import { Gate } from "../components/gate.tsx";
-import { Layout, Notice, Section, Tile } from "../components/layout.tsx";
+import { Layout, Notice, Tile } from "../components/layout.tsx";
 import { count, duration, fileName, percent, plural, time, words } from "../format.ts";
 import { experimentLink, isServed } from "../links.ts";
 import { Classes } from "./classes.tsx";
 import { Failures } from "./failures.tsx";
 import { Fields } from "./fields.tsx";
 import { Metrics } from "./metrics.tsx";
-import { Rows } from "./rows.tsx";
+import { RunRows } from "./rows.tsx";
 import { Setup } from "./setup.tsx";
 import { Slices } from "./slices.tsx";
 
@@ -65,9 +65,8 @@ export function Report({ summary, slices, firstReasons, leftOut, rows }: ReportP
       {Object.entries(statistics).map(([name, figures]) => (
         <Fields name={name} figures={figures} />
       ))}
-      {rows.lines.length > 0 && <Rows summary={summary} rows={rows} />}
-      {rows.lines.length === 0 && run.finished_at && summary.summary_metrics.row_count! > 0 && (
-        <Section title="Rows" note="This page holds none of the rows. They are in result.json." />
+      {run.finished_at && summary.summary_metrics.row_count! > 0 && (
+        <RunRows summary={summary} slices={slices} rows={rows} />
       )}
       <Setup summary={summary} />
     </Layout>

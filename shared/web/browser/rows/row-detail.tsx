@@ -1,8 +1,6 @@
 /** One row of a report in full: its texts, scores and explanations. */
 import type { VNode } from "preact";
-import { columnsOf } from "../../../results/rows.ts";
 import type { DescribedStatistics } from "../../../results/summary.ts";
-import type { ReportPage } from "../../page.ts";
 import { goodness } from "../charts/scale.ts";
 import { Badge } from "../components/badge.tsx";
 import { Field } from "../components/dialog.tsx";
@@ -14,8 +12,11 @@ import type { RowOutcome, TableRow } from "./table-row.ts";
 export const INPUTS = ["prompt", "source"];
 export const COUNTERPARTS = ["reference", "baseline_model_response"];
 
-export function RowDetail({ summary, row }: Pick<ReportPage, "summary"> & { row: TableRow }): VNode {
-  const metrics = Object.entries(summary.statistics);
+/** The scale of each metric, by name. */
+export type Scales = Record<string, Pick<DescribedStatistics, "range" | "better">>;
+
+export function RowDetail({ row, scales }: { row: TableRow; scales: Scales }): VNode {
+  const metrics = Object.entries(scales);
   const labelled = (column: string): Labelled[] =>
     row
       .texts(column)
@@ -26,8 +27,8 @@ export function RowDetail({ summary, row }: Pick<ReportPage, "summary"> & { row:
   const diffed = responses.length === 1 && counterparts.length > 0;
   const shown = ["id", ...INPUTS, "response", ...COUNTERPARTS]
     .filter((name) => row.texts(name)[0])
-    .map((name) => columnsOf(summary.run.spec)?.[name] ?? name);
-  const others = row.columns(Object.keys(summary.statistics)).filter(([column]) => !shown.includes(column));
+    .map((name) => row.pathOf(name));
+  const others = row.columns(Object.keys(scales)).filter(([column]) => !shown.includes(column));
 
   return (
     <>
@@ -68,12 +69,7 @@ export function RowDetail({ summary, row }: Pick<ReportPage, "summary"> & { row:
 }
 
 /** A score, tinted by how good it is on the metric's scale. */
-export function Score({
-  score,
-  status,
-  comment,
-  figures,
-}: RowOutcome & { figures: DescribedStatistics }): VNode {
+export function Score({ score, status, comment, figures }: RowOutcome & { figures: Scales[string] }): VNode {
   if (score === null) {
     return (
       <span title={comment}>

@@ -26,6 +26,11 @@ export class TableRow {
     this.label = this.#row.id() ?? (place === undefined ? "no id" : `#${place}`);
   }
 
+  /** The file's name for a column. */
+  pathOf(column: string): string {
+    return this.#row.pathOf(column);
+  }
+
   has(column: string): boolean {
     return this.#row.has(column);
   }

@@ -1,0 +1,49 @@
+/** Where a table gets its rows, and the source that asks a rows route of the server. */
+import { parseVerbatim } from "../../../util/json.ts";
+import { type Changes, queryWith } from "../components/address.tsx";
+import { request } from "../components/request.ts";
+
+/** Which rows, in which order. The names are those of the rows routes, and of the page's address. */
+export type View = { search: string; where: string[]; sort: string };
+
+export interface RowsPage {
+  /** Each row's JSON, with its numbers as they were written. */
+  lines: string[];
+  /** The rows in the whole view. */
+  total: number;
+}
+
+export interface RowsSource {
+  /** Differs whenever the rows may. */
+  key: string;
+  page(view: View, start: number, size: number, signal: AbortSignal): Promise<RowsPage>;
+  /** The address of the whole view as a file. */
+  download?(view: View, format: "csv" | "jsonl"): string;
+}
+
+interface ServedOptions {
+  /** The route that gives a view as a file. */
+  exportPath?: string;
+  /** Changes when rows have been added, as in an open window. */
+  version?: string | number;
+}
+
+/** `fixed` goes with every request, such as a monitor's `window`. */
+export function servedRows(
+  path: string,
+  fixed: Changes = {},
+  { exportPath, version }: ServedOptions = {},
+): RowsSource {
+  const address = (route: string, more: Changes): string =>
+    `${route}?${queryWith("", { ...fixed, ...more })}`;
+  return {
+    key: `${address(path, {})} ${version}`,
+    async page(view, start, size, signal) {
+      const paging = { page_size: String(size), page_token: start > 0 ? String(start) : undefined };
+      const text = await request(address(path, { ...view, ...paging }), { signal });
+      const { rows, total } = parseVerbatim(text) as { rows: unknown[]; total: unknown };
+      return { lines: rows.map((row) => JSON.stringify(row)), total: Number(JSON.stringify(total)) };
+    },
+    download: exportPath ? (view, format) => address(exportPath, { ...view, format }) : undefined,
+  };
+}

@@ -29,8 +29,8 @@ export interface RowsTableProps<Item> {
   tools?: ComponentChildren;
   /** What the drop-down offers. */
   filters?: Filter[];
-  /** `place` counts from 1, and is known only in a view of all rows in their own order. */
-  read: (json: string, place: number | undefined) => Item;
+  /** `position` is the row's place in its result, from 0, if the source knows it. */
+  read: (json: string, position: number | undefined) => Item;
   /** The columns for a page of rows. Those with a `sort` can be sorted. */
   columns: (items: Item[]) => Column<Item>[];
   detail: { title: (item: Item) => string; body: (item: Item) => ComponentChildren };
@@ -50,14 +50,15 @@ export function RowsTable<Item>(props: RowsTableProps<Item>): VNode {
     JSON.stringify([source.key, view, page]),
     async (signal) => {
       const start = page * PAGE_SIZE;
-      const { lines, total } = await source.page(view, start, PAGE_SIZE, signal);
-      const isPlain = !view.search && !view.sort && view.where.length === 0;
-      const items = lines.map((json, i) => props.read(json, isPlain ? start + i + 1 : undefined));
+      const { lines, positions, total } = await source.page(view, start, PAGE_SIZE, signal);
+      const items = lines.map((json, i) => props.read(json, positions?.[i]));
       return { items, total, start, columns: props.columns(items) };
     },
   );
   // The browser cannot do this itself, since the rows arrive after the page.
-  useEffect(() => void (value && location.hash === `#${SECTION}` && revealElement(SECTION)), [!value]);
+  useEffect(() => {
+    if (value && location.hash === `#${SECTION}`) revealElement(SECTION);
+  }, [!value]);
 
   const { items = [], total = 0, start = 0, columns = [] } = value ?? {};
   const sorted = columns.findIndex(({ sort }) => sort === view.sort.replace(/^-/, ""));

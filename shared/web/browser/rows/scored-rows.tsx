@@ -14,17 +14,15 @@ interface Props extends Omit<RowsTableProps<TableRow>, "read" | "columns" | "det
   mapping?: ColumnMap;
   /** Columns to show after the id, such as `timestamp`. */
   leading?: Column<TableRow>[];
-  /** True if the source holds only some rows, so that a row's place in it means nothing. */
-  isPartial?: boolean;
 }
 
-export function ScoredRows({ scales, mapping, leading = [], isPartial, ...table }: Props): VNode {
+export function ScoredRows({ scales, mapping, leading = [], ...table }: Props): VNode {
   return (
     <RowsTable
       {...table}
-      read={(json, place) => new TableRow(json, mapping, isPartial ? undefined : place)}
+      read={(json, position) => new TableRow(json, mapping, position)}
       columns={(rows) => [
-        { head: "id", style: "name", value: ({ label }) => label },
+        { head: "id", style: "name", sort: "id", value: ({ label }) => label },
         ...leading,
         ...textColumns(rows, scales),
         ...scoreColumns(scales),

@@ -9,6 +9,7 @@ export type View = { search: string; where: string[]; sort: string };
 export interface RowsPage {
   /** Each row's JSON, with its numbers as they were written. */
   lines: string[];
+  positions?: number[];
   /** The rows in the whole view. */
   total: number;
 }
@@ -41,8 +42,9 @@ export function servedRows(
     async page(view, start, size, signal) {
       const paging = { page_size: String(size), page_token: start > 0 ? String(start) : undefined };
       const text = await request(address(path, { ...view, ...paging }), { signal });
-      const { rows, total } = parseVerbatim(text) as { rows: unknown[]; total: unknown };
-      return { lines: rows.map((row) => JSON.stringify(row)), total: Number(JSON.stringify(total)) };
+      const { rows } = parseVerbatim(text) as { rows: unknown[] };
+      const { positions, total } = JSON.parse(text) as RowsPage;
+      return { lines: rows.map((row) => JSON.stringify(row)), positions, total };
     },
     download: exportPath ? (view, format) => address(exportPath, { ...view, format }) : undefined,
   };

@@ -19,11 +19,11 @@ export class TableRow {
   readonly #json: string;
   readonly #row: Row;
 
-  /** `place` counts from 1, and is known only if the page holds the whole table. */
-  constructor(json: string, columns: ColumnMap | undefined, place: number | undefined) {
+  /** `position` is the row's place in its result, from 0. A report that holds only some rows does not know it. */
+  constructor(json: string, columns: ColumnMap | undefined, position: number | undefined) {
     this.#json = json;
-    this.#row = storedRow(json, 0, columns);
-    this.label = this.#row.id() ?? (place === undefined ? "no id" : `#${place}`);
+    this.#row = storedRow(json, position ?? 0, columns);
+    this.label = this.#row.id() ?? (position === undefined ? "no id" : `#${position + 1}`);
   }
 
   /** The file's name for a column. */

@@ -10,13 +10,14 @@ import { limitBody, refuseOtherSites } from "./guards.ts";
 import { monitorRoutes } from "./monitors.ts";
 import { isOtlp, otlpError } from "./otlp.ts";
 import { pageRoutes } from "./pages.ts";
+import { rowRoutes } from "./rows.ts";
 import { runRoutes } from "./runs.ts";
 
 /** A route refuses a request by throwing a `Refusal`. */
 export function createApp(runtime: Runtime, guard: MiddlewareHandler = refuseOtherSites): Hono {
   const app = new Hono().use(guard, limitBody);
   const evaluations = new Evaluations(runtime);
-  for (const routes of [runRoutes, schemaRoutes, monitorRoutes, vertexRoutes, pageRoutes])
+  for (const routes of [runRoutes, rowRoutes, schemaRoutes, monitorRoutes, vertexRoutes, pageRoutes])
     app.route("/", routes(evaluations));
   return app
     .onError((error, context) => {

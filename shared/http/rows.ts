@@ -91,13 +91,19 @@ export function pageBounds({ page_size, page_token: from = 0 }: RowsQuery): [fro
 }
 
 /** `lines` are JSON texts, which go into the answer as they are, so that their numbers keep every digit. */
-export function rowsResponse(lines: string[], rest: Pick<RowsAnswer, "total"> & Partial<RowsAnswer>): Response {
+export function rowsResponse(
+  lines: string[],
+  rest: Pick<RowsAnswer, "total"> & Partial<RowsAnswer>,
+): Response {
   return new Response(`{"rows":[${lines.join(",")}],${JSON.stringify(rest).slice(1)}`, {
     headers: { ...HEADERS, "content-type": "application/json" },
   });
 }
 
-async function pageOf(set: RowSet, query: RowsQuery): Promise<Omit<RowsAnswer, "rows"> & { lines: string[] }> {
+async function pageOf(
+  set: RowSet,
+  query: RowsQuery,
+): Promise<Omit<RowsAnswer, "rows"> & { lines: string[] }> {
   const [from, to] = pageBounds(query);
   const matches = await set.select(query);
   const rows = await set.sorted(matches, query.sort, from, to);

@@ -12,7 +12,7 @@ import { monitorStamps } from "./definition.ts";
 import { optionsOf } from "./options.ts";
 import { getMonitor, type Monitor } from "./state.ts";
 import { deleteExpiredParts } from "./windows/parts.ts";
-import { closesAt, type Window } from "./windows/window.ts";
+import { closesAt, erasedAt, type Window } from "./windows/window.ts";
 import { eraseWithdrawnColumns } from "./windows/withdrawn-columns.ts";
 import { eraseWindow, writeWindow } from "./windows/write-window.ts";
 
@@ -97,15 +97,6 @@ async function eraseWindows(runtime: Runtime, monitor: string, spec: Spec): Prom
     for (const { data } of due) await eraseWindow(runtime, data);
     isMore = due.length === PAGE;
   }
-}
-
-/**
- * When a window's text is due to be erased. The current spec applies to old windows too, so shortening the retention
- * or turning off `store_text` erases them.
- */
-function erasedAt({ heldSince, spec }: Window, current: Spec): number {
-  const { keepFor, storeText } = optionsOf(current);
-  return optionsOf(spec).storeText && !storeText ? 0 : heldSince! + keepFor;
 }
 
 /** Returns when the next window is due. One that was due now is looked at again, in case it could not be written. */

@@ -20,6 +20,9 @@ export const MATRIX_FILE = "matrix.json";
 /** A copy of the newest summary of a dropped file, in the folder above its results. */
 export const LATEST_FILE = "latest.json";
 
+/** The folder of a large result's index, which is derived from `result.json` when its rows are first asked for. */
+export const INDEX_FOLDER = "index/";
+
 /** Every file that a result's folder may hold. */
 export const ALL_RESULT_FILES: string[] = [
   RESULT_FILE,

@@ -3,7 +3,15 @@ import type { Log } from "../ports/backend.ts";
 import { absentIfNotFound, type Bucket, type Content, type ObjectInfo, readBytes } from "../ports/bucket.ts";
 import type { Spec } from "../spec/spec.ts";
 import { Refusal } from "../util/errors.ts";
-import { EXPORT_FILES, readResultHead, RESULT_FILE, RESULT_TAIL, resultHead, SUMMARY_FILE } from "./files.ts";
+import {
+  EXPORT_FILES,
+  INDEX_FOLDER,
+  readResultHead,
+  RESULT_FILE,
+  RESULT_TAIL,
+  resultHead,
+  SUMMARY_FILE,
+} from "./files.ts";
 import type { StoredResult } from "./rows.ts";
 import { FORMAT, type Summary } from "./summary.ts";
 
@@ -126,6 +134,7 @@ export class ResultFolder {
     const names = [];
     for await (const file of this.bucket.list(this.prefix)) {
       const name = file.name.slice(this.prefix.length);
+      if (name.startsWith(INDEX_FOLDER)) continue;
       if (isSameBackend) await target.bucket.copy(file, target.prefix + name);
       else await target.write(name, this.bucket.read(file.name));
       names.push(name);

@@ -29,13 +29,8 @@ export async function* tableLines(
   let rows = 0;
   for await (const data of wholeLines(result.table())) {
     let lines: string[] = [];
-    for (let start = 0, end = 0; start < data.length; start = end + 1) {
-      end = data.indexOf(LINE_FEED, start);
-      if (data[start] !== OPEN_BRACE) continue;
-      // Git may give a committed baseline Windows' line ends.
-      let last = data[end - 1] === CARRIAGE_RETURN ? end - 1 : end;
-      if (data[last - 1] === COMMA) last--;
-      if (data[last - 1] !== CLOSE_BRACE || rows === rowCountOf(result)) throw damaged(result);
+    for (const [start, last] of rowSpans(data, result.summary.run.id)) {
+      if (rows === rowCountOf(result)) throw damaged(result);
       lines.push(wanted?.(rows) === false ? "" : data.toString("utf8", start, last));
       rows++;
       if (lines.length < CHUNK_ROWS) continue;
@@ -45,6 +40,19 @@ export async function* tableLines(
     yield lines;
   }
   if (rows !== rowCountOf(result)) throw damaged(result);
+}
+
+/** Where each row's JSON starts and ends, within whole lines of the table of run `id`. */
+export function* rowSpans(data: Buffer, id: string): Generator<[start: number, end: number]> {
+  for (let start = 0, end = 0; start < data.length; start = end + 1) {
+    end = data.indexOf(LINE_FEED, start);
+    if (data[start] !== OPEN_BRACE) continue;
+    // Git may give a committed baseline Windows' line ends.
+    let last = data[end - 1] === CARRIAGE_RETURN ? end - 1 : end;
+    if (data[last - 1] === COMMA) last--;
+    if (data[last - 1] !== CLOSE_BRACE) throw damagedRun(id);
+    yield [start, last];
+  }
 }
 
 /** The table's rows, in chunks, with their columns named as the run's metrics saw them. */
@@ -82,7 +90,7 @@ function* rowsOf(result: StoredResult, lines: string[], first: number, columns?:
 }
 
 /** The same bytes, in pieces that each end with a line feed. */
-async function* wholeLines(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Buffer> {
+export async function* wholeLines(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Buffer> {
   let pending: Uint8Array[] = [];
   for await (const chunk of chunks) {
     const first = chunk.indexOf(LINE_FEED) + 1;
@@ -98,9 +106,13 @@ async function* wholeLines(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Bu
 }
 
 export function damaged({ summary }: StoredResult): Refusal {
+  return damagedRun(summary.run.id);
+}
+
+export function damagedRun(id: string): Refusal {
   return new Refusal(
     "damaged_result",
-    `the result.json of run ${summary.run.id} was cut short or edited; use the file as it was written`,
+    `the result.json of run ${id} was cut short or edited; use the file as it was written`,
   );
 }
 

@@ -7,7 +7,7 @@ import { TopK } from "../stats/top-k.ts";
 import { type Group, MAX_SLICES, NOTABLE, type Totals } from "../stats/totals.ts";
 
 const MAX_SLICE_VALUE_LENGTH = 200;
-const NO_VALUE = "(none)";
+export const NO_VALUE = "(none)";
 /** The sizes of quantile sketches. A run may have thousands of slices, so theirs are smaller. */
 const SKETCH_BINS = { all: 1000, slice: 200 };
 

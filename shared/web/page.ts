@@ -33,6 +33,20 @@ export interface ReportRows {
   clippedAt?: number;
 }
 
+/** The answer of a rows route. */
+export interface RowsAnswer {
+  /** Rows of `metrics_table`, with their numbers as they were written. */
+  rows: Record<string, unknown>[];
+  /** Each row's place in the result, or among the chosen windows' rows, from 0. */
+  positions: number[];
+  /** For a monitor, the start of each row's window. */
+  windows?: string[];
+  /** How many rows match, on all pages. */
+  total: number;
+  /** The number of matching rows before the next page, if there is one. */
+  next_page_token?: string;
+}
+
 export interface Estimate {
   mean: number | null;
   ci95: Interval | null;

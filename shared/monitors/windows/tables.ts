@@ -61,7 +61,12 @@ export async function whileWindowsChange<T>(read: () => Promise<T>, tries = 3): 
   }
 }
 
-async function windowsOf({ store }: Runtime, monitor: string, since: number, until: number): Promise<Window[]> {
+async function windowsOf(
+  { store }: Runtime,
+  monitor: string,
+  since: number,
+  until: number,
+): Promise<Window[]> {
   const windows: Window[] = [];
   let page: Stored<Window>[] = [];
   do {
@@ -100,5 +105,8 @@ function timeOf(key: string, text: string | undefined, now: number): number | un
   if (text === undefined) return undefined;
   const time = ISO_TIME.test(text) ? Date.parse(text) : now - durationOf(text);
   if (Number.isFinite(time)) return time;
-  throw new Refusal("bad_request", `${key}: expected a time such as 2027-01-09T14:00:00Z, or an age such as 7d`);
+  throw new Refusal(
+    "bad_request",
+    `${key}: expected a time such as 2027-01-09T14:00:00Z, or an age such as 7d`,
+  );
 }

@@ -60,6 +60,15 @@ export function windowIdOf({ monitor, windowStart, spec, metrics }: CommittedBat
 export const windowFolder = ({ monitor, id }: Window): string => `monitors/${monitor}/${id}`;
 export const closesAt = ({ end, spec }: Window): number => end + optionsOf(spec).grace;
 
+/**
+ * When a window's text is due to be erased. The current spec applies to old windows too, so shortening the retention
+ * or turning off `store_text` erases them.
+ */
+export function erasedAt({ heldSince, spec }: Window, current: Spec): number {
+  const { keepFor, storeText } = optionsOf(current);
+  return optionsOf(spec).storeText && !storeText ? 0 : heldSince! + keepFor;
+}
+
 export function newWindow(batch: CommittedBatch): Window {
   const { monitor, windowStart: start, spec, metrics, receivedAt } = batch;
   return {

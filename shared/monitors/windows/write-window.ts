@@ -109,7 +109,7 @@ async function* tableOf(runtime: Runtime, window: Window, folder: ResultFolder):
   const written = await folder.open();
   if (written) yield* written.table({ start: 0, end: written.tableBytes });
   const work = runtime.bucket(runtime.buckets.work);
-  const names = partsFrom(runtime, window, written ? (written.summary as WindowSummary).window.pages : 0);
+  const names = unwrittenParts(runtime, window, written);
   let isFirst = !written;
   for await (const part of pMapIterable(names, (name) => readBytes(work, name), { concurrency: 16 })) {
     yield isFirst ? part.subarray(1) : part;
@@ -117,12 +117,13 @@ async function* tableOf(runtime: Runtime, window: Window, folder: ResultFolder):
   }
 }
 
-async function* partsFrom(
+/** The names of the parts that the written result, if there is one, does not hold yet. */
+export async function* unwrittenParts(
   runtime: Runtime,
   { id, pages: end }: Window,
-  first: number,
+  written: { summary: Summary } | undefined,
 ): AsyncIterable<string> {
-  let next = first;
+  let next = written ? (written.summary as WindowSummary).window.pages : 0;
   for await (const manifests of manifestsOf(runtime, id, end)) {
     for (const { data } of manifests) {
       if (data.number !== next) continue;

@@ -1,7 +1,7 @@
 /** Puts rows in order: by a number, or by the rank of a column's value. */
 import { setImmediate } from "node:timers/promises";
 import { cellText } from "../../dataset/rows/cell-text.ts";
-import { seededRandom } from "../../stats/random.ts";
+import { randomAt } from "../../stats/random.ts";
 import { comparable, numberField } from "./fields.ts";
 import type { TableIndex } from "./table-index.ts";
 
@@ -32,9 +32,8 @@ export function sortedRange(
 
 /** Quickselect: moves the pairs of key and row that belong before `place` there, looking only from `first` on. */
 function partitionAt(keys: Float64Array, rows: Uint32Array, place: number, first: number): void {
-  const random = seededRandom(1);
   for (let low = first, high = rows.length - 1; low < place && place <= high;) {
-    const pivot = low + Math.floor(random() * (high - low + 1));
+    const pivot = low + Math.floor(randomAt(low + high) * (high - low + 1));
     const key = keys[pivot]!;
     const row = rows[pivot]!;
     let i = low;
@@ -83,7 +82,10 @@ export async function ranksOf(indexes: TableIndex[], column: string): Promise<Fl
 }
 
 /** A merge sort that lets other requests be served meanwhile. */
-async function sortInSteps(rows: Uint32Array, compare: (a: number, b: number) => number): Promise<Uint32Array> {
+async function sortInSteps(
+  rows: Uint32Array,
+  compare: (a: number, b: number) => number,
+): Promise<Uint32Array> {
   await setImmediate();
   if (rows.length <= STEPS_BETWEEN_PAUSES / 10) return rows.sort(compare);
   const left = await sortInSteps(rows.subarray(0, rows.length >> 1), compare);

@@ -18,8 +18,8 @@ const MAX_PAGE_BYTES = 8 * MEGABYTE;
 const HEADERS = { "cache-control": "no-store", "x-content-type-options": "nosniff" };
 const CONTENT_TYPES = { jsonl: "application/x-ndjson", csv: "text/csv; charset=utf-8" };
 
-const once = <Schema extends z.ZodType>(schema: Schema) =>
-  z.preprocess((given: unknown[]) => (given.length === 1 ? given[0] : given), schema).optional();
+const once = <Schema extends z.ZodType>(schema: Schema): z.ZodOptional<z.ZodPreprocess<Schema>> =>
+  z.preprocess((given) => (Array.isArray(given) && given.length === 1 ? given[0] : given), schema).optional();
 const whole = z.string().regex(/^\d*$/, "expected a whole number").transform(Number);
 
 /** The schemas take every parameter as the list of its values. Unknown ones are refused, not ignored. */

@@ -28,7 +28,7 @@ async function evaluated(data = DATA, spec: object = {}) {
   const { runtime, drain } = stages();
   await runtime.bucket("inbox").write("data.jsonl", data);
   const full = { metrics: ["exact_match", "rouge_1"], slice_by: ["lang", "rouge_1"], max_failed: 1, ...spec };
-  const body = JSON.stringify({ dataset: "data.jsonl", spec: full });
+  const body = JSON.stringify({ dataset: "gs://inbox/data.jsonl", spec: full });
   const started = (await (
     await createApp(runtime).request("/v1/runs", { method: "POST", body })
   ).json()) as any;

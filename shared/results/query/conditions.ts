@@ -40,7 +40,7 @@ export function numberOf(text: string): number {
 export function comparisonOf(operator: Operator, limit: number): (value: number) => boolean {
   return {
     "=": (value: number) => value === limit,
-    "!=": (value: number) => value < limit || value > limit,
+    "!=": (value: number) => value !== limit && !Number.isNaN(value),
     "<": (value: number) => value < limit,
     "<=": (value: number) => value <= limit,
     ">": (value: number) => value > limit,

@@ -8,7 +8,7 @@ import { join } from "node:path";
 import { type FakeRequest, startModelServer } from "../test/fakes/model-server.ts";
 import { tokensIn } from "../test/fakes/server-quirks.ts";
 import { pythonWith } from "../test/support/python.ts";
-import { checkGoal, EVALWEIR, inScratch, sized, timeProcess } from "./support/measure.ts";
+import { checkGoal, EVALWEIR, inScratch, IS_SMOKE_TEST, sized, timeProcess } from "./support/measure.ts";
 
 interface Row {
   prompt: string;
@@ -70,7 +70,6 @@ function answer(row: Row, { responseSchema, system = "" }: FakeRequest): object 
 
 const expected =
   rows.reduce((sum, { response }) => sum + 1 - 1 / sentencesOf(response).length, 0) / rows.length;
-const python = pythonWith(join(import.meta.dirname, "faithfulness/requirements.txt"));
 
 /** A peer takes the rows in order with `perRow` calls each, and not all of its prompts show which row they are for. */
 async function count(command: (file: string, folder: string) => string[], perRow?: number) {
@@ -115,15 +114,20 @@ const ours = (samples: number) =>
     `--set=judge.samples=${samples}`,
     "--set=judge.rpm=60000",
   ]);
-const peer = (tool: string, perRow: number) =>
-  count((file) => [python, join(import.meta.dirname, "faithfulness/peer.py"), tool, file], perRow);
+
+async function countPeers() {
+  const python = pythonWith(join(import.meta.dirname, "faithfulness/requirements.txt"));
+  const peer = (tool: string, perRow: number) =>
+    count((file) => [python, join(import.meta.dirname, "faithfulness/peer.py"), tool, file], perRow);
+  return {
+    Ragas: await peer("ragas", 2),
+    DeepEval: await peer("deepeval", 4),
+    "DeepEval, include_reason=False": await peer("deepeval-no-reason", 3),
+  };
+}
 
 const once = await ours(1);
-const peers = {
-  Ragas: await peer("ragas", 2),
-  DeepEval: await peer("deepeval", 4),
-  "DeepEval, include_reason=False": await peer("deepeval-no-reason", 3),
-};
+const peers: Record<string, typeof once> = IS_SMOKE_TEST ? {} : await countPeers();
 console.log(`${rows.length} rows; a token is four characters\n`);
 console.log("| Tool | Calls | Input tokens | Output tokens |\n|---|---|---|---|");
 for (const [name, counts] of Object.entries({

@@ -1,5 +1,6 @@
 /**
  * Runs every benchmark once at a tiny size, to show that it still works: `node bench/smoke.ts DATA_FOLDER [FILE…]`.
+ * Ragas, DeepEval, promptfoo and Vertex AI's SDK are left out: their versions are pinned, and they take minutes to install.
  * It needs a build, the emulators, and the small models that the reference check `neural` prepares.
  */
 import { globSync } from "node:fs";

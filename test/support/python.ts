@@ -19,21 +19,16 @@ export function pythonWith(requirements: string) {
   const done = join(folder, "installed");
   const excludes = join(dirname(requirements), "excludes.txt");
   if (!existsSync(done)) {
-    install(uv(), "venv", "--quiet", "--clear", "--python", "python3", folder);
-    install(
-      uv(),
-      "pip",
-      "install",
-      "--quiet",
-      "--python",
-      folder,
-      "--requirement",
-      requirements,
-      ...(existsSync(excludes) ? ["--excludes", excludes] : []),
-    );
+    makeEnvironment(folder, requirements, ...(existsSync(excludes) ? ["--excludes", excludes] : []));
     writeFileSync(done, "");
   }
   return join(folder, "bin/python");
+}
+
+/** Makes a virtual environment in `folder`. `options` go to the installer. */
+export function makeEnvironment(folder: string, requirements: string, ...options: string[]) {
+  install(uv(), "venv", "--quiet", "--clear", "--python", "python3", folder);
+  install(uv(), "pip", "install", "--quiet", "--python", folder, "--requirement", requirements, ...options);
 }
 
 function uv() {

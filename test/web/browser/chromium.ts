@@ -9,10 +9,11 @@ export const HOSTILE = `</script><!--<script>alert(1)</script><img src=/stolen o
 let browser: Promise<Browser> | undefined;
 afterAll(async () => (await browser)?.close());
 
+/** The headless shell comes first, since it opens a page in half the time. */
 function findChromium() {
-  const found = (process.env.PATH ?? "")
-    .split(delimiter)
-    .flatMap((folder) => ["chromium", "chromium-browser", "google-chrome"].map((name) => join(folder, name)))
+  const folders = (process.env.PATH ?? "").split(delimiter);
+  const found = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
+    .flatMap((name) => folders.map((folder) => join(folder, name)))
     .find((path) => existsSync(path));
   if (!found) throw new Error("These tests need Chromium on PATH; on Debian: apt-get install chromium");
   return found;

@@ -30,12 +30,7 @@ export async function installPython(modelsFolder: string, progress: Progress): P
 
   checkPython();
   progress(`Installing PyTorch and the converter into ${environment} (up to 7 GB; only \`prepare\` uses it)`);
-  await run(
-    "python3",
-    ["-m", "venv", "--clear", environment],
-    "setup_failed",
-    "Creating a Python environment",
-  );
+  await run("python3", ["-m", "venv", environment], "setup_failed", "Creating a Python environment");
   const pip = ["-m", "pip", "install", "--quiet", "--no-compile"];
   await run(python, [...pip, "--requirement", wanted], "setup_failed", "Installing the converter");
   await run(python, [...pip, "--no-deps", COMET], "setup_failed", "Installing COMET");

@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto";
 import { DatabaseSync, type StatementSync } from "node:sqlite";
 import type { Query, Store, Stored, Write } from "../../ports/store.ts";
 import { type Clock, SECOND, systemClock } from "../../util/clock.ts";
+import type { Cells } from "../../util/json.ts";
 import { remembered } from "../../util/process-state.ts";
 import { checkCommitSize, type EncodedWrite, encodeWrites } from "../documents.ts";
 import { flush } from "./files.ts";
@@ -60,9 +61,8 @@ export class SqliteStore implements Store {
   }
 
   async getMany<T>(collection: string, ids: string[]): Promise<(Stored<T> | undefined)[]> {
-    return this.#reads.run(() =>
-      this.#transact("DEFERRED", () => ids.map((id) => this.#select<T>(collection, id))),
-    );
+    const rows = await this.#reads.run(() => this.#selectMany("id, version, data", collection, ids));
+    return rows.map((row) => row && decode<T>(row));
   }
 
   async query<T>(collection: string, query: Query): Promise<Stored<T>[]> {
@@ -80,12 +80,12 @@ export class SqliteStore implements Store {
     const encoded = encodeWrites(writes);
     const applyAll = (): boolean => {
       checkCommitSize(encoded, (deleted) => this.#bytesOf(deleted));
-      if (!encoded.every((write) => this.#conditionHolds(write))) return false;
+      if (!this.#conditionsHold(encoded)) return false;
       const version = randomUUID();
       for (const write of encoded) this.#apply(write, version);
       return true;
     };
-    return this.#writes.run(() => this.#transact("IMMEDIATE", applyAll));
+    return this.#writes.run(() => this.#transact(applyAll));
   }
 
   /** A commit is in the log, and SQLite itself flushes what it moves from there. It holds no lock on that file. */
@@ -143,16 +143,32 @@ export class SqliteStore implements Store {
     return row && decode<T>(row);
   }
 
+  /** One statement for all, since starting one costs more than looking an id up. */
+  #selectMany(columns: string, collection: string, ids: string[], where = IS_LIVE): (Cells | undefined)[] {
+    const select = this.#prepare(
+      `SELECT place, ${columns} FROM (SELECT key AS place, value AS wanted FROM json_each(:ids))
+       CROSS JOIN documents ON collection = :collection AND id = wanted WHERE ${where}`,
+    );
+    const rows: (Cells | undefined)[] = ids.map(() => undefined);
+    for (const row of select.all({ collection, ids: JSON.stringify(ids), now: this.#clock.now() }))
+      rows[row.place as number] = row;
+    return rows;
+  }
+
   #bytesOf({ collection, id }: Write): number {
     const select = this.#prepare(`SELECT octet_length(data) AS bytes FROM documents WHERE ${BY_ID}`);
     return Number(select.get({ collection, id })?.bytes ?? 0);
   }
 
-  #conditionHolds({ collection, id, ifVersion }: Write): boolean {
-    if (ifVersion === undefined) return true;
-    const select = this.#prepare(`SELECT version, ${IS_LIVE} AS live FROM documents WHERE ${BY_ID}`);
-    const row = select.get({ collection, id, now: this.#clock.now() });
-    return ifVersion === null ? !row?.live : row?.version === ifVersion;
+  #conditionsHold(writes: Write[]): boolean {
+    const conditional = writes.filter(({ ifVersion }) => ifVersion !== undefined);
+    return [...Map.groupBy(conditional, ({ collection }) => collection)].every(([collection, own]) => {
+      const ids = own.map(({ id }) => id);
+      const rows = this.#selectMany(`version, ${IS_LIVE} AS live`, collection, ids, "TRUE");
+      return own.every(({ ifVersion }, i) =>
+        ifVersion === null ? !rows[i]?.live : rows[i]?.version === ifVersion,
+      );
+    });
   }
 
   #apply({ collection, id, json, fields, expiresAt }: EncodedWrite, version: string): void {
@@ -165,8 +181,8 @@ export class SqliteStore implements Store {
     }
   }
 
-  #transact<T>(mode: "DEFERRED" | "IMMEDIATE", work: () => T): T {
-    this.#database.exec(`BEGIN ${mode}`);
+  #transact<T>(work: () => T): T {
+    this.#database.exec("BEGIN IMMEDIATE");
     try {
       const result = work();
       this.#database.exec("COMMIT");

@@ -1,7 +1,8 @@
 /**
  * Holds `serve` at a steady rate of spans. Then gives it and Arize Phoenix the same spans as fast as each takes them.
+ * Memory is flat if its peak in the second half of the time is within a tenth of that in the third sixth.
  *
- *   node bench/otlp.ts [--rate 10000] [--seconds 60] [--only steady|intake]
+ *   node bench/otlp.ts [--rate 10000] [--seconds 60] [--spans 200000] [--only steady|intake]
  *
  * The sender shares the machine with the server. The smoke test leaves Phoenix out.
  */
@@ -22,17 +23,19 @@ const { values } = parseArgs({
   options: {
     rate: { type: "string", default: "10000" },
     seconds: { type: "string", default: "60" },
+    spans: { type: "string", default: "200000" },
     only: { type: "string" },
   },
 });
-const GOAL = { delaySeconds: 10, memoryGrowth: 1.25, timesPhoenix: 5 };
+const GOAL = { rate: 10_000, seconds: 60, delaySeconds: 10, memoryGrowth: 1.1, timesPhoenix: 5 };
+const PHOENIX = { spans: 10_000, seconds: 30 };
 const CONNECTIONS = 4;
 const round = (value: number) => +value.toFixed(1);
 
-async function post(url: string, body: Uint8Array<ArrayBuffer>) {
+async function post(url: string, body: Uint8Array<ArrayBuffer>, signal?: AbortSignal) {
   const headers = { "content-type": "application/x-protobuf" };
   for (let refusals = 0; ; refusals++) {
-    const response = await fetch(`${url}/v1/traces`, { method: "POST", headers, body });
+    const response = await fetch(`${url}/v1/traces`, { method: "POST", headers, body, signal });
     await response.arrayBuffer();
     if (response.ok) return refusals;
     if (![429, 503].includes(response.status)) throw new Error(`${url} answered ${response.status}`);
@@ -46,7 +49,7 @@ async function feed(
   wanted: number,
   rate: number,
   taken: () => Promise<number>,
-  onPoll = () => {},
+  onPoll: (seconds: number) => void,
 ) {
   const requests = Math.ceil(wanted / SPANS_PER_REQUEST);
   const spans = requests * SPANS_PER_REQUEST;
@@ -62,7 +65,7 @@ async function feed(
     }
   }
   async function poll() {
-    for (let [count, grewAt] = [0, 0]; count < spans; onPoll()) {
+    for (let [count, grewAt] = [0, 0]; count < spans; onPoll(elapsed())) {
       await setTimeout(200);
       const now = await taken();
       // From when the oldest root not yet seen was due to be sent, so that a slow server shows as delay.
@@ -82,11 +85,15 @@ async function evalweir(wanted: number, rate: number, options: object) {
   serve.write("inbox/monitors/bench/evalweir.yaml", [{ metrics, monitor: options }]);
   const url = `${serve.url}/v1/monitors/bench`;
   const view = async () => (await (await fetch(`${url}?windows=2`)).json()) as MonitorView;
-  const megabytes: number[] = [];
+  const megabytes = [0, 0, 0, 0, 0, 0];
   const rss = () => Number(execFileSync("ps", ["-o", "rss=", "-p", String(serve.pid)]));
   const cpuBefore = cpuSecondsOf(serve.pid);
   const taken = async () => (await view()).events.scored * SPANS_PER_TRACE;
-  const fed = await feed(url, wanted, rate, taken, () => void megabytes.push(Math.round(rss() / 1024)));
+  const fed = await feed(url, wanted, rate, taken, (seconds) => {
+    // What follows the last request counts to the last sixth.
+    const sixth = Math.min(5, Math.floor((6 * seconds * rate) / wanted));
+    megabytes[sixth] = Math.max(megabytes[sixth]!, Math.round(rss() / 1024));
+  });
   for (const { summary_metrics: means } of (await view()).windows) {
     if (means["json_valid/mean"] !== 1 || Math.abs(means["tokens/mean"]! - 200) > 1e-6)
       throw new Error("A trace was scored without some of its spans.");
@@ -100,8 +107,11 @@ async function freePort() {
   return String((server.address() as AddressInfo).port);
 }
 
-/** With its default SQLite database. A span is taken in once it is stored; Phoenix acknowledges it before that. */
-async function phoenix(wanted: number, folder: string) {
+/**
+ * With its default SQLite database. Phoenix acknowledges a span before it stores it, so this counts those that it has
+ * stored within a fixed time, and times them up to the last that it stored.
+ */
+async function phoenix(folder: string) {
   const program = join(dirname(pythonWith(join(import.meta.dirname, "otlp/requirements.txt"))), "phoenix");
   const env = {
     HOME: folder,
@@ -126,8 +136,28 @@ async function phoenix(wanted: number, folder: string) {
     using database = new DatabaseSync(join(folder, "phoenix.db"), { readOnly: true, timeout: 10_000 });
     const count = database.prepare("SELECT count(*) AS spans FROM spans");
     const cpuBefore = cpuSecondsOf(child.pid!);
-    const fed = await feed(url, wanted, Infinity, async () => Number(count.get()!.spans));
-    return { ...fed, cpuSeconds: cpuSecondsOf(child.pid!) - cpuBefore };
+    const start = performance.now();
+    const signal = AbortSignal.timeout(1000 * PHOENIX.seconds);
+    const requests = Math.ceil(PHOENIX.spans / SPANS_PER_REQUEST);
+    let stored = { spans: 0, seconds: 0, cpuSeconds: 0 };
+    async function send() {
+      for (let request = 0; request <= requests; request++)
+        await post(url, requestNumber(request, requests), signal);
+    }
+    async function poll() {
+      while (!signal.aborted && stored.spans < requests * SPANS_PER_REQUEST) {
+        await setTimeout(200);
+        const [spans, seconds] = [Number(count.get()!.spans), (performance.now() - start) / 1000];
+        if (spans > stored.spans)
+          stored = { spans, seconds, cpuSeconds: cpuSecondsOf(child.pid!) - cpuBefore };
+      }
+    }
+    const unlessTimeIsUp = (error: unknown) => {
+      if (!signal.aborted) throw error;
+    };
+    await Promise.all([send().catch(unlessTimeIsUp), poll()]);
+    if (stored.spans === 0) throw new Error(`Phoenix stored no span in ${PHOENIX.seconds} s.`);
+    return stored;
   } finally {
     child.kill("SIGKILL");
     await closed;
@@ -152,25 +182,24 @@ console.log(MACHINE, `\n${Math.round(requestNumber(1, 2).length / SPANS_PER_REQU
 if (values.only !== "intake") {
   const rate = Number(values.rate);
   const held = await evalweir(rate * Number(values.seconds), rate, { window: "20s" });
-  const sixth = held.megabytes.length / 6;
-  const peaks = [0, 1, 2, 3, 4, 5].map((i) =>
-    Math.max(...held.megabytes.slice(i * sixth, (i + 1) * sixth + 1)),
-  );
-  const isFlat = Math.max(...peaks.slice(4)) <= GOAL.memoryGrowth * Math.max(...peaks.slice(0, 3));
+  const peaks = held.megabytes;
+  const isFlat = Math.max(...peaks.slice(3)) <= GOAL.memoryGrowth * peaks[2]!;
+  const isPrompt = held.longestDelay <= GOAL.delaySeconds;
   console.log({
     rate,
     cpu_microseconds_per_span: figuresOf(held).cpu_microseconds_per_span,
     longest_seconds_from_root_to_score: round(held.longestDelay),
     peak_megabytes_over_time: peaks,
     pushed_back: held.pushedBack,
-    goals_met: checkGoal(held.longestDelay <= GOAL.delaySeconds && isFlat),
+    memory_is_flat: isFlat,
+    goals_met: checkGoal(isPrompt && isFlat && rate >= GOAL.rate && Number(values.seconds) >= GOAL.seconds),
   });
 }
 if (values.only !== "steady") {
-  const ours = figuresOf(await evalweir(sized(200_000, 500), Infinity, { trace_quiet: "2s" }));
+  const ours = figuresOf(await evalweir(sized(Number(values.spans), 500), Infinity, { trace_quiet: "2s" }));
   console.log({ evalweir: ours });
   if (!IS_SMOKE_TEST) {
-    const theirs = figuresOf(await inScratch((folder) => phoenix(2000, folder)));
+    const theirs = figuresOf(await inScratch(phoenix));
     const times = ours.spans_per_second / theirs.spans_per_second;
     console.log({
       phoenix: theirs,

@@ -1,10 +1,12 @@
 /** Picks the attributes that rows can be sliced by: short values that are not the conversation or its bookkeeping. */
 import { isObject, parseOrUndefined } from "../../util/json.ts";
+import { remembered } from "../../util/process-state.ts";
 import type { Attributes } from "./attributes.ts";
 import type { Scalar } from "./span.ts";
 
 const MAX_LENGTH = 200;
 const MAX_ATTRIBUTES = 64;
+const MAX_VERDICTS = 4096;
 
 const LEFT_OUT = new RegExp(
   [
@@ -22,6 +24,14 @@ const LEFT_OUT = new RegExp(
   ].join("|"),
 );
 
+/** An application has few keys, and every span repeats them. */
+const verdicts = new Map<string, boolean>();
+
+function isLeftOut(key: string): boolean {
+  if (verdicts.size > MAX_VERDICTS) verdicts.clear();
+  return verdicts.get(key) ?? remembered(verdicts, key, () => LEFT_OUT.test(key));
+}
+
 export function sliceAttributes(...sources: Attributes[]): Record<string, Scalar> | undefined {
   let picked: Record<string, Scalar> | undefined;
   let count = 0;
@@ -31,7 +41,7 @@ export function sliceAttributes(...sources: Attributes[]): Record<string, Scalar
         typeof value === "string"
           ? value.length <= MAX_LENGTH && value !== ""
           : typeof value === "number" || typeof value === "boolean";
-      if (!isShort || key.length > MAX_LENGTH || LEFT_OUT.test(key)) continue;
+      if (!isShort || key.length > MAX_LENGTH || isLeftOut(key)) continue;
       (picked ??= {})[key] = value as Scalar;
       if (++count === MAX_ATTRIBUTES) return picked;
     }

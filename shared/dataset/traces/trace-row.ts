@@ -7,7 +7,7 @@ import { type Cause, causeOf, RowFailure, unlessFailed } from "../../util/errors
 import { type Cells, parseVerbatim, stringifyExact } from "../../util/json.ts";
 import { TRACE_ERROR } from "../rows/log.ts";
 import { modelCalls } from "./model-calls.ts";
-import { inputMessages, isHidden, outputMessages } from "./said.ts";
+import { isHidden } from "./said.ts";
 import { type Document, isRoot, type Span } from "./span.ts";
 import { Trace } from "./trace.ts";
 import { type Answering, answeringCall, promptText, withSteps } from "./turn.ts";
@@ -68,10 +68,10 @@ export function rowOfTrace(spans: readonly Span[]): TraceRow {
 function addTurn(cells: Cells, trace: Trace, answering: Answering, root: Span | undefined): void {
   const { call, agent } = answering;
   const error = call.error ?? agent?.error ?? root?.error;
-  const sent = error === undefined ? inputMessages(call) : unlessFailed(() => inputMessages(call));
+  const sent = error === undefined ? trace.inputOf(call) : unlessFailed(() => trace.inputOf(call));
   const { prompt, history } = lastTurnOf(sent ?? []);
   // A model's prompt may be a template filled with passages, while the agent's is what the user wrote.
-  const asked = agent && promptText(agent);
+  const asked = agent && promptText(trace, agent);
   const wasEarlier = history.some(
     ({ role, parts }) => role === "user" && unlessFailed(() => textOf(parts)) === asked,
   );
@@ -79,7 +79,7 @@ function addTurn(cells: Cells, trace: Trace, answering: Answering, root: Span | 
   let known = sent;
   try {
     if (error !== undefined) throw loggedError(error);
-    const reply = outputMessages(call);
+    const reply = trace.outputOf(call);
     const { messages, steps } = withSteps(trace, answering, sent!, reply);
     // A reply that cannot be an answer is left to fail where it is read from the messages, as in any log.
     cells.response = jsonOf(unlessFailed(() => answerOf(lastTurnOf(reply).response)));

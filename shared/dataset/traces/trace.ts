@@ -1,5 +1,8 @@
 /** A trace as a tree: each span once, with the text of its log records. */
+import type { Message } from "../../messages/message.ts";
+import { remembered } from "../../util/process-state.ts";
 import { fillIn, joinContents } from "./otlp.ts";
+import { inputMessages, outputMessages } from "./said.ts";
 import { type Span, type SpanKind, spanKey } from "./span.ts";
 
 /** A model call inside one of these serves that step, and is not the turn's own. */
@@ -12,6 +15,8 @@ export class Trace {
   readonly lacksCall: boolean;
   readonly #byId = new Map<string, Span>();
   readonly #owners = new Map<Span, Span | undefined>();
+  readonly #inputs = new Map<Span, Message[]>();
+  readonly #outputs = new Map<Span, Message[]>();
 
   constructor(given: readonly Span[]) {
     const records = new Map<string, Span>();
@@ -36,12 +41,23 @@ export class Trace {
     );
   }
 
+  /** `inputMessages`, read once for each span. */
+  inputOf(span: Span): Message[] {
+    return remembered(this.#inputs, span, () => inputMessages(span));
+  }
+
+  /** `outputMessages`, read once for each span. */
+  outputOf(span: Span): Message[] {
+    return remembered(this.#outputs, span, () => outputMessages(span));
+  }
+
   parentOf({ parent }: Span): Span | undefined {
     return parent === undefined ? undefined : this.#byId.get(parent);
   }
 
   /** The nearest step or model call that the span is inside. */
   ownerOf(span: Span): Span | undefined {
+    if (this.#owners.has(span)) return this.#owners.get(span);
     const path = new Set([span]);
     let owner = this.parentOf(span);
     while (owner && owner.kind !== "model" && !STEPS.has(owner.kind)) {

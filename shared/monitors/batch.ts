@@ -40,7 +40,7 @@ export const newBatchId = (): string => randomBytes(12).toString("hex");
 export const isEventBatch = ({ attributes }: QueueMessage): boolean => "event_batch" in attributes;
 
 export function messageOfBatch({ events, ...batch }: EventBatch): QueueMessage {
-  const head = JSON.stringify({ ...batch, events: events.map(({ line: _, ...event }) => event) });
+  const head = JSON.stringify({ ...batch, events: events.map((event) => ({ ...event, line: undefined })) });
   return {
     data: Buffer.from([head, ...events.map(({ line }) => line)].join("\n")),
     attributes: { monitor: batch.monitor, event_batch: batch.id },

@@ -190,7 +190,8 @@ export async function sendEvents(
     return open.batch;
   };
   for (const { events, sampledOut } of requests) {
-    for (const { time, failure: _, ...event } of events) batchFor(time, event.line.length).events.push(event);
+    for (const { time, key, fingerprint, id, hasOwnId, inSample, line, span } of events)
+      batchFor(time, line.length).events.push({ key, fingerprint, id, hasOwnId, inSample, line, span });
     if (sampledOut > 0) batchFor(receivedAt, 0).sampledOut += sampledOut;
   }
   // Batches of computed metrics go one at a time, which keeps their events in order.

@@ -18,13 +18,13 @@ import { MARKER_LIFE } from "../scorer/markers.ts";
 import {
   arrivalOf,
   bytesOf,
-  closesAt,
+  dueTraces,
   type OpenTrace,
   openTraces,
   piecesOf,
   waitsOf,
 } from "./open-traces.ts";
-import { cut, type Piece, waitingPieces } from "./pieces.ts";
+import { cut, type StoredPiece, unpackPiece, waitingPieces } from "./pieces.ts";
 import { type Release, release } from "./release.ts";
 import { readTraces } from "./read-traces.ts";
 import { eventsOfTraces, type MakeEvents } from "./trace-events.ts";
@@ -73,7 +73,7 @@ async function closeDue(
     return true;
   }
   const waits = waitsOf(runtime, receiver.spec);
-  const due = openTraces(pieces).filter((trace) => closesAt(trace, waits, listeningSince) <= now);
+  const due = dueTraces(pieces, waits, listeningSince, now);
   const make = (!runtime.settings.redact && makeEvents) || eventsOfTraces;
   const closed = await pMap(
     cut(due, MAX_STEP.traces, MAX_STEP.bytes, bytesOf),
@@ -83,11 +83,16 @@ async function closeDue(
   return closed.every(Boolean);
 }
 
-async function drop(runtime: Runtime, monitor: string, pieces: Piece[], { code }: Refusal): Promise<void> {
+async function drop(
+  runtime: Runtime,
+  monitor: string,
+  pieces: StoredPiece[],
+  { code }: Refusal,
+): Promise<void> {
   const old = pieces.filter(({ receivedAt }) => receivedAt + SPEC_GRACE <= runtime.clock.now());
   if (old.length === 0) return;
   runtime.log("ERROR", "events refused", { monitor, code });
-  await release(runtime, monitor, openTraces(old));
+  await release(runtime, monitor, openTraces(old.map(unpackPiece)));
 }
 
 async function closeStep(
@@ -98,8 +103,8 @@ async function closeStep(
   makeEvents: MakeEvents,
 ): Promise<boolean> {
   const { store, clock } = runtime;
-  const markerId = ({ id }: OpenTrace): string => `${keyOf(monitor, id)}.closed`;
-  const markers = await store.getMany<Marker>(MONITOR_COLLECTIONS.markers, due.map(markerId));
+  const markerIds = new Map(due.map(({ id }) => [id, `${keyOf(monitor, id)}.closed`]));
+  const markers = await store.getMany<Marker>(MONITOR_COLLECTIONS.markers, [...markerIds.values()]);
   // Whoever has just closed a trace is most likely still at work, and its event would be scored twice.
   const settledAt = clock.now() - waitsOf(runtime, receiver.spec).quiet;
   const parts = due.flatMap((trace, i) =>
@@ -115,7 +120,7 @@ async function closeStep(
     .filter(({ id, outcome }) => unmarked.has(id) && outcome !== "no_model_call")
     .map((trace): Write => ({
       collection: MONITOR_COLLECTIONS.markers,
-      id: markerId(trace),
+      id: markerIds.get(trace.id)!,
       data: [clock.now(), ...piecesOf([trace]).map(({ number }) => number)] satisfies Marker,
       expiresAt: clock.now() + MARKER_LIFE,
       ifVersion: null,

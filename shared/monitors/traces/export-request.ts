@@ -37,7 +37,15 @@ export async function decodeRequest(body: Uint8Array, signal: Signal, encoding: 
   const bytes = unpack(body);
   if (bytes.length === 0) return {};
   try {
-    return protobuf ? (protobuf.decode(signal, bytes) as Cells) : parseRequest(bytes, signal);
+    const request = protobuf ? protobuf.decode(signal, bytes) : parseRequest(bytes);
+    const list = signal === "traces" ? "resourceSpans" : "resourceLogs";
+    // Unknown fields must be ignored, but a body with no others is something else, and would vanish without a word.
+    const isRequest = (cells: Cells): boolean =>
+      protobuf
+        ? Array.isArray(cells[list]) && cells[list].length > 0
+        : Array.isArray(cells[list]) || Object.keys(cells).length === 0;
+    if (isObject(request) && isRequest(request)) return request;
+    throw new SyntaxError(`there is no ${list}`);
   } catch (error) {
     if (error instanceof Refusal) throw error;
     throw new Refusal(
@@ -47,13 +55,8 @@ export async function decodeRequest(body: Uint8Array, signal: Signal, encoding: 
   }
 }
 
-function parseRequest(bytes: Buffer, signal: Signal): Cells {
+function parseRequest(bytes: Buffer): unknown {
   const text = bytes.toString();
   if (bytes.length > UNCOUNTED_BYTES) checkSize(text);
-  const request = parseOrUndefined(text);
-  const list = signal === "traces" ? "resourceSpans" : "resourceLogs";
-  // Unknown keys must be ignored, but a body with no others is something else, and would vanish without a word.
-  if (isObject(request) && (Array.isArray(request[list]) || Object.keys(request).length === 0))
-    return request;
-  throw new SyntaxError(`there is no ${list}`);
+  return parseOrUndefined(text);
 }

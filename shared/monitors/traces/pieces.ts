@@ -26,9 +26,9 @@ export interface Fragment {
   /** Where its spans lie in the object, as a JSON array. */
   start: number;
   end: number;
-  hasRoot?: true | undefined;
-  /** Set if none of its spans can be a model call. */
-  isPlain?: true | undefined;
+  hasRoot: boolean;
+  /** True if none of its spans can be a model call. */
+  isPlain: boolean;
 }
 
 export interface Piece {
@@ -43,16 +43,48 @@ export interface Piece {
   fragments: Fragment[];
 }
 
+/** A piece's document. Its fragments are text, so that looking through all that wait costs little for each. */
+export interface StoredPiece extends Omit<Piece, "fragments"> {
+  /** The fragments' traces, with spaces between them. */
+  traces: string;
+  /** The JSON of a `Place` for each. */
+  places: string;
+}
+
+type Place = [spans: number, start: number, end: number, hasRoot: number, isPlain: number];
+
+export const traceIdsOf = ({ traces }: StoredPiece): string[] => traces.split(" ");
+
+export function unpackPiece({ traces, places, ...piece }: StoredPiece): Piece {
+  const ids = traces.split(" ");
+  const fragments = (JSON.parse(places) as Place[]).map(([spans, start, end, hasRoot, isPlain], i) => ({
+    trace: ids[i]!,
+    spans,
+    start,
+    end,
+    hasRoot: hasRoot === 1,
+    isPlain: isPlain === 1,
+  }));
+  return { ...piece, fragments };
+}
+
+function packPiece({ fragments, ...piece }: Piece): StoredPiece {
+  const places = fragments.map((one): Place => [one.spans, one.start, one.end, +one.hasRoot, +one.isPlain]);
+  return { ...piece, traces: fragments.map(({ trace }) => trace).join(" "), places: JSON.stringify(places) };
+}
+
 /** A fragment before it is stored. */
-export type NewFragment = Omit<Fragment, "start" | "end"> & { data: Buffer };
+export type NewFragment = Omit<Fragment, "start" | "end"> & { json: string; bytes: number };
 
 export function fragmentOf(trace: string, spans: Span[]): NewFragment {
+  const json = JSON.stringify(spans);
   return {
     trace,
     spans: spans.length,
-    hasRoot: spans.some(isRoot) || undefined,
-    isPlain: spans.every(({ kind }) => kind === "other") || undefined,
-    data: Buffer.from(JSON.stringify(spans)),
+    hasRoot: spans.some(isRoot),
+    isPlain: spans.every(({ kind }) => kind === "other"),
+    json,
+    bytes: Buffer.byteLength(json),
   };
 }
 
@@ -61,12 +93,14 @@ export function needsEncryption({ settings }: Runtime, spec: Spec): boolean {
   return settings.redact !== undefined || !optionsOf(spec).storeText;
 }
 
+export const pieceId = ({ monitor, number }: Piece): string => `${idOf(monitor)}-${number}`;
+
 export function pieceWrite(piece: Piece): Write {
-  const { monitor, number, fragments } = piece;
+  const { monitor, fragments } = piece;
   return {
     collection: MONITOR_COLLECTIONS.pieces,
-    id: `${idOf(monitor)}-${number}`,
-    data: fragments.length > 0 ? piece : undefined,
+    id: pieceId(piece),
+    data: fragments.length > 0 ? packPiece(piece) : undefined,
     fields: { monitor },
   };
 }
@@ -82,12 +116,12 @@ export async function writePieces(
   const receivedAt = runtime.clock.now();
   async function write(given: NewFragment[]): Promise<Piece> {
     let bytes = 0;
-    const fragments = given.map(({ data, ...rest }) => ({
-      ...rest,
-      start: bytes,
-      end: (bytes += data.length),
-    }));
-    const plain = Buffer.concat(given.map(({ data }) => data));
+    const plain = Buffer.allocUnsafe(given.reduce((sum, fragment) => sum + fragment.bytes, 0));
+    const fragments = given.map(({ trace, spans, hasRoot, isPlain, json }): Fragment => {
+      const start = bytes;
+      bytes += plain.write(json, start);
+      return { trace, spans, hasRoot, isPlain, start, end: bytes };
+    });
     const object = await writePart(runtime, { monitor, spec, receivedAt }, key ? encrypt(key, plain) : plain);
     const number = randomInt(2 ** 48 - 1);
     const piece = { monitor, number, receivedAt, object, bytes, isEncrypted: Boolean(key), fragments };
@@ -95,7 +129,7 @@ export async function writePieces(
     return piece;
   }
   const pieces = await pMap(
-    cut(all, MAX_PIECE.traces, MAX_PIECE.bytes, ({ data }) => data.length),
+    cut(all, MAX_PIECE.traces, MAX_PIECE.bytes, ({ bytes }) => bytes),
     write,
     { concurrency: 8 },
   );
@@ -127,13 +161,13 @@ export async function readPiece(runtime: Runtime, piece: Piece): Promise<Buffer 
 }
 
 /** Oldest first. */
-export async function waitingPieces(store: Store, monitor: string): Promise<Piece[]> {
-  const pieces: Piece[] = [];
-  let page: Stored<Piece>[] = [];
+export async function waitingPieces(store: Store, monitor: string): Promise<StoredPiece[]> {
+  const pieces: StoredPiece[] = [];
+  let page: Stored<StoredPiece>[] = [];
   do {
     const last = page.at(-1);
     const query = { where: { monitor }, after: last && { id: last.id }, limit: PAGE };
-    page = await store.query<Piece>(MONITOR_COLLECTIONS.pieces, query);
+    page = await store.query<StoredPiece>(MONITOR_COLLECTIONS.pieces, query);
     pieces.push(...page.map(({ data }) => data));
   } while (page.length === PAGE);
   return pieces.sort((a, b) => a.receivedAt - b.receivedAt || a.number - b.number);
@@ -142,7 +176,7 @@ export async function waitingPieces(store: Store, monitor: string): Promise<Piec
 /** It reads one piece for each monitor, since a monitor's pieces are next to each other in the order of ids. */
 export async function* monitorsWithPieces(store: Store): AsyncIterable<string> {
   for (let after; ;) {
-    const [first]: Stored<Piece>[] = await store.query<Piece>(MONITOR_COLLECTIONS.pieces, {
+    const [first]: Stored<StoredPiece>[] = await store.query<StoredPiece>(MONITOR_COLLECTIONS.pieces, {
       after,
       limit: 1,
     });

@@ -4,6 +4,8 @@ import { Refusal } from "../../util/errors.ts";
 
 /** Decoded, an empty message takes fifty times its size. Real requests stay below this number at any allowed size. */
 const MAX_FIELDS = 4_000_000;
+/** The number of `AnyValue.bytesValue`. Every other field of bytes is an id. */
+const BYTES_VALUE_FIELD = 7;
 
 /** The fields of opentelemetry-proto 1.11 that are used here. All others are skipped. */
 const { root } = protobuf.parse(`
@@ -57,11 +59,12 @@ export type MessageName = "traces" | "logs" | "response" | "status";
 /** Reads scalars as JSON has them, which takes half the time of converting the decoded message. */
 class JsonReader extends protobuf.BufferReader {
   #fields = 0;
+  #tag = 0;
 
   override tag(): number {
     if (++this.#fields > MAX_FIELDS)
       throw new Refusal("too_large", `a request may have ${MAX_FIELDS} fields at most`);
-    return super.tag();
+    return (this.#tag = super.tag());
   }
 
   /** Only times have this type. A double is exact to a microsecond. */
@@ -73,21 +76,23 @@ class JsonReader extends protobuf.BufferReader {
     return (super.int64() as { toString(): string }).toString() as never;
   }
 
+  /** OTLP's JSON has ids in hex, and all other bytes in protobuf's usual base64. */
   override bytes(): never {
-    return (super.bytes() as Buffer).toString("base64") as never;
+    const length = this.uint32();
+    this.skip(length);
+    const encoding = this.#tag >>> 3 === BYTES_VALUE_FIELD ? "base64" : "hex";
+    return (this.buf as Buffer).toString(encoding, this.pos - length, this.pos) as never;
   }
 }
 
 export function decode(name: MessageName, bytes: Buffer): object {
-  const message: object = root.lookupType(name).decode(new JsonReader(bytes));
-  recodeIds(message, "base64", "hex");
-  return message;
+  return root.lookupType(name).decode(new JsonReader(bytes));
 }
 
 export function encode(name: MessageName, value: object): Uint8Array {
   const type = root.lookupType(name);
   const message = structuredClone(value);
-  recodeIds(message, "hex", "base64");
+  idsToBase64(message);
   return type.encode(type.fromObject(message)).finish();
 }
 
@@ -97,8 +102,7 @@ interface ExportRequest {
   resourceLogs?: { scopeLogs?: { logRecords?: Items }[] }[];
 }
 
-/** OTLP's JSON has ids in hex, and all other bytes in protobuf's usual base64. */
-function recodeIds(request: ExportRequest, from: BufferEncoding, to: BufferEncoding): void {
+function idsToBase64(request: ExportRequest): void {
   const { resourceSpans = [], resourceLogs = [] } = request;
   const items = [
     ...resourceSpans.flatMap(({ scopeSpans = [] }) => scopeSpans.flatMap(({ spans = [] }) => spans)),
@@ -106,6 +110,6 @@ function recodeIds(request: ExportRequest, from: BufferEncoding, to: BufferEncod
   ];
   for (const item of items) {
     for (const id of ["traceId", "spanId", "parentSpanId"] as const)
-      if (item[id]) item[id] = Buffer.from(item[id], from).toString(to);
+      if (item[id]) item[id] = Buffer.from(item[id], "hex").toString("base64");
   }
 }

@@ -5,7 +5,7 @@ import type { Cause } from "../../util/errors.ts";
 import { MEGABYTE } from "../../util/limits.ts";
 import { MONITOR_COLLECTIONS } from "../collections.ts";
 import { arrivalOf, bytesOf, isEndless, type OpenTrace, piecesOf } from "./open-traces.ts";
-import { type Fragment, pieceWrite, readPiece } from "./pieces.ts";
+import { type Fragment, pieceId, readPiece } from "./pieces.ts";
 import { failedEvent, type MakeEvents, type TraceOutcome, type TracesTask } from "./trace-events.ts";
 
 const MAX_TRACE_BYTES = 32 * MEGABYTE;
@@ -70,7 +70,7 @@ async function readFragments(
     piecesOf(traces),
     async (piece) => {
       const data = await readPiece(runtime, piece);
-      if (data?.length !== piece.bytes) return void unread.push(pieceWrite(piece).id);
+      if (data?.length !== piece.bytes) return void unread.push(pieceId(piece));
       for (const fragment of piece.fragments.filter((one) => wanted.has(one)))
         texts.set(fragment, data.toString("utf8", fragment.start, fragment.end));
     },

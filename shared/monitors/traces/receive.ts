@@ -12,7 +12,7 @@ import { remembered } from "../../util/process-state.ts";
 import { isSampled, keyOf } from "../ingest/event.ts";
 import { type Receiver, receiverOf } from "../ingest/ingest.ts";
 import { optionsOf } from "../options.ts";
-import { fragmentOf, type NewFragment, type Piece, waitingPieces, writePieces } from "./pieces.ts";
+import { fragmentOf, type NewFragment, traceIdsOf, waitingPieces, writePieces } from "./pieces.ts";
 import { wakeAfterQuiet } from "./wake.ts";
 
 /** What may wait for one monitor. */
@@ -74,7 +74,7 @@ function sample(
 
 async function store(monitor: string, request: Request): Promise<void> {
   const own = request.runtime.state.get(intake);
-  const bytes = request.fragments.reduce((sum, { data }) => sum + data.length, 0);
+  const bytes = request.fragments.reduce((sum, fragment) => sum + fragment.bytes, 0);
   if (own.unwrittenBytes > 0 && own.unwrittenBytes + bytes > MAX_UNWRITTEN_BYTES) throw overloaded();
   own.unwrittenBytes += bytes;
   try {
@@ -89,7 +89,8 @@ async function write(requests: Request[], monitor: string): Promise<void> {
   const backlog = await backlogOf(runtime, monitor);
   if (isFull(backlog)) throw overloaded();
   const fragments = requests.flatMap((request) => request.fragments);
-  add(backlog, await writePieces(runtime, monitor, spec, fragments));
+  for (const piece of await writePieces(runtime, monitor, spec, fragments))
+    add(backlog, piece.fragments.length, piece.bytes);
   await wakeAfterQuiet(runtime, monitor, spec);
 }
 
@@ -98,17 +99,16 @@ async function backlogOf({ state, store: documents, clock }: Runtime, monitor: s
   const backlog = remembered(state.get(backlogs), monitor, () => ({ ...empty, measuredAt: -Infinity }));
   if (clock.now() - backlog.measuredAt >= BACKLOG_MAX_AGE[isFull(backlog) ? "full" : "withRoom"]) {
     const pieces = await waitingPieces(documents, monitor);
-    add(Object.assign(backlog, empty, { measuredAt: clock.now() }), pieces);
+    Object.assign(backlog, empty, { measuredAt: clock.now() });
+    for (const piece of pieces) add(backlog, traceIdsOf(piece).length, piece.bytes);
   }
   return backlog;
 }
 
-function add(backlog: Backlog, pieces: Piece[]): void {
-  for (const { fragments, bytes } of pieces) {
-    backlog.pieces++;
-    backlog.fragments += fragments.length;
-    backlog.bytes += bytes;
-  }
+function add(backlog: Backlog, fragments: number, bytes: number): void {
+  backlog.pieces++;
+  backlog.fragments += fragments;
+  backlog.bytes += bytes;
 }
 
 function isFull({ pieces, fragments, bytes }: Backlog): boolean {

@@ -5,7 +5,7 @@ import { remembered } from "../../util/process-state.ts";
 import { MONITOR_COLLECTIONS } from "../collections.ts";
 import { deleteParts } from "../windows/parts.ts";
 import type { OpenTrace } from "./open-traces.ts";
-import { cut, type Piece, pieceWrite } from "./pieces.ts";
+import { cut, type Piece, pieceId, pieceWrite, type StoredPiece, unpackPiece } from "./pieces.ts";
 
 const MAX_COMMIT = { pieces: 200, fragments: 20_000 };
 
@@ -48,21 +48,22 @@ async function tryToRemove(
   removals: [Piece, Removals][],
 ): Promise<boolean> {
   const { store } = runtime;
-  const ids = removals.map(([piece]) => pieceWrite(piece).id);
-  const stored = await store.getMany<Piece>(MONITOR_COLLECTIONS.pieces, ids);
+  const ids = removals.map(([piece]) => pieceId(piece));
+  const stored = await store.getMany<StoredPiece>(MONITOR_COLLECTIONS.pieces, ids);
   const earlier = await store.get<TraceCounts>(MONITOR_COLLECTIONS.traceCounts, monitor);
   const counts = { without_model_call: 0, late_spans: 0, ...earlier?.data };
   const emptied: string[] = [];
   const writes = removals.flatMap(([{ object }, removed], i): Write | [] => {
-    const before = stored[i]?.data.fragments ?? [];
+    const piece = stored[i] && unpackPiece(stored[i].data);
+    const before = piece?.fragments ?? [];
     const fragments = before.filter(({ start }) => !removed.has(start));
     for (const { start } of before) {
-      const [name, count] = removed.get(start) ?? [];
-      if (name) counts[name] += count!;
+      const counted = removed.get(start);
+      if (counted) counts[counted[0]] += counted[1];
     }
     if (fragments.length === 0) emptied.push(object);
     if (fragments.length === before.length) return [];
-    return { ...pieceWrite({ ...stored[i]!.data, fragments }), ifVersion: stored[i]!.version };
+    return { ...pieceWrite({ ...piece!, fragments }), ifVersion: stored[i]!.version };
   });
   if (JSON.stringify(counts) !== JSON.stringify(earlier?.data)) {
     const ifVersion = earlier?.version ?? null;

@@ -3,10 +3,12 @@ import pMap from "p-map";
 import { batchOfLines } from "../../dataset/jsonl/batches.ts";
 import { failureLine } from "../../dataset/jsonl/lines.ts";
 import { readRows } from "../../dataset/jsonl/read-rows.ts";
+import { Row } from "../../dataset/rows/row.ts";
 import type { Span } from "../../dataset/traces/span.ts";
 import { rowOfTrace } from "../../dataset/traces/trace-row.ts";
 import type { Isolation } from "../../scoring/row-scorer.ts";
 import type { Cause } from "../../util/errors.ts";
+import type { Cells } from "../../util/json.ts";
 import { type Event, type EventContext, eventOf, keyOf } from "../ingest/event.ts";
 
 /** The error itself is dropped, because it may quote the text. */
@@ -31,7 +33,7 @@ export function eventsOfTraces(
     const outcome = isolation?.poisonous.has(index) ? undefined : await read(trace, context).catch(() => {});
     return outcome ?? failedEvent(context.monitor, trace.id, context.now, UNREADABLE);
   }
-  return pMap(traces, outcomeOf, { concurrency: isolation ? 1 : 64 });
+  return pMap(traces, outcomeOf, { concurrency: context.redact && !isolation ? 64 : 1 });
 }
 
 async function read(
@@ -40,9 +42,21 @@ async function read(
 ): Promise<TraceOutcome> {
   const made = rowOfTrace(fragments.flatMap((fragment) => JSON.parse(fragment) as Span[]));
   if (made.status === "no_model_call") return made.status;
-  const [row] = readRows(batchOfLines(Buffer.from(JSON.stringify(made.cells))), context.columns);
-  const event = await eventOf(row!, { ...context, key: keyOf(context.monitor, id), requestId: () => id });
+  const event = await eventOf(rowOf(made.cells, context), {
+    ...context,
+    key: keyOf(context.monitor, id),
+    requestId: () => id,
+  });
   return event ? { ...event, failure: undefined, span: { traceId: id, spanId: made.spanId } } : "sampled_out";
+}
+
+/** The line is parsed only if the spec or a hook may read more than the id and the time. The scorer parses it anyway. */
+function rowOf(cells: Cells, { columns, sliceBy, generated, redact, options }: TracesTask["context"]): Row {
+  const json = JSON.stringify(cells);
+  if (columns || redact || options.sampleBy || sliceBy.length + generated.length > 0)
+    return readRows(batchOfLines(Buffer.from(json)), columns).next().value!;
+  const origin = { line: 1, json, data: undefined, start: 0, end: 0, plainNumbers: true, failure: undefined };
+  return new Row({ id: cells.id, timestamp: cells.timestamp }, 0, undefined, origin);
 }
 
 export function failedEvent(monitor: string, id: string, time: number, { code, message }: Cause): Event {

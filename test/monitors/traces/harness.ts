@@ -1,6 +1,6 @@
 import { createApp } from "../../../shared/http/app.ts";
 import { closeTraces } from "../../../shared/monitors/traces/close.ts";
-import { waitingPieces } from "../../../shared/monitors/traces/pieces.ts";
+import { unpackPiece, waitingPieces } from "../../../shared/monitors/traces/pieces.ts";
 import { TOPICS } from "../../../shared/scoring/topics.ts";
 import type { UserCode } from "../../../shared/spec/settings.ts";
 import { exportOf, turn } from "../../support/otlp.ts";
@@ -39,7 +39,7 @@ export async function traced(options: object = {}, code: Partial<UserCode> = {},
     drain,
     turn: (name: string | number, answer = "{}", more = {}) => turn(name, answer, clock.now(), more),
     export: (spans: object[]) => request(JSON.stringify(exportOf(spans))),
-    pieces: () => waitingPieces(runtime.store, "bot"),
+    pieces: async () => (await waitingPieces(runtime.store, "bot")).map(unpackPiece),
     /** Lets time pass, closes what is due, and gives the view. */
     async after(seconds: number) {
       await clock.advance(1000 * seconds);

@@ -1,6 +1,7 @@
-import { gzipSync } from "node:zlib";
+import { deflateSync, gzipSync, zstdCompressSync } from "node:zlib";
 import { expect, test, vi } from "vitest";
 import { spansOf } from "../../../shared/dataset/traces/otlp.ts";
+import { decodeRequest } from "../../../shared/monitors/traces/export-request.ts";
 import { decode, encode } from "../../../shared/monitors/traces/protobuf.ts";
 import { TOPICS } from "../../../shared/scoring/topics.ts";
 import { ROUTES } from "../../../shared/service/routes.ts";
@@ -54,7 +55,10 @@ test("protobuf gives the spans that JSON does, with values that are empty, zero 
     { intValue: "0" },
     { intValue: "-9007199254740993" },
   ];
-  const own = [...values, { doubleValue: 0 }, {}].map((value, i) => ({ key: `app.${i}`, value }));
+  const own = [...values, { doubleValue: 0 }, {}, { bytesValue: "AQID" }].map((value, i) => ({
+    key: `app.${i}`,
+    value,
+  }));
   const spans = turn("a", "{}", Date.UTC(2030, 0)).map((span) => ({
     ...span,
     attributes: [...span.attributes, ...own],
@@ -65,6 +69,28 @@ test("protobuf gives the spans that JSON does, with values that are empty, zero 
     inputTokens: 100,
     attributes: { "app.1": false, "app.3": "-9007199254740993" },
   });
+});
+
+test("protobuf that is cut at any byte, or is something else, is refused; unknown fields are skipped", async () => {
+  const request = exportOf(turn("a", "{}", Date.UTC(2030, 0)));
+  const whole = Buffer.from(encode("traces", request));
+  const read = async (body: Uint8Array) => spansOf(await decodeRequest(body, "traces", "protobuf"));
+  // Fields 100 to 103: a varint, 64 bits, bytes and 32 bits.
+  const unknown = Buffer.from("a00601" + "a9060102030405060708" + "b206026869" + "bd0601020304", "hex");
+  expect(await read(Buffer.concat([unknown, whole, unknown]))).toEqual(spansOf(request));
+  expect(await read(Buffer.concat([gzipSync(whole.subarray(0, 99)), gzipSync(whole.subarray(99))]))).toEqual(
+    spansOf(request),
+  );
+
+  const cuts = Array.from({ length: whole.length - 1 }, (_, i) => whole.subarray(0, i + 1));
+  const texts = ["hi", JSON.stringify(request), `\n${JSON.stringify(request)}`, whole.toString("base64")];
+  // As curl's -d sends a file.
+  const withoutLineEnds = whole.filter((byte) => byte !== 0x0a && byte !== 0x0d);
+  const asGrpc = Buffer.concat([Buffer.from([0, 0, 0, whole.length >> 8, whole.length & 0xff]), whole]);
+  const others = [unknown, withoutLineEnds, asGrpc, zstdCompressSync(whole), deflateSync(whole)];
+  for (const body of [...cuts, ...others, ...texts.map((text) => Buffer.from(text))])
+    await expect(read(body)).rejects.toMatchObject({ code: "bad_request" });
+  await expect(decodeRequest(whole, "traces", "json")).rejects.toThrow("check Content-Type");
 });
 
 test("a request of millions of empty messages is refused", async () => {

@@ -34,6 +34,7 @@ const BENCHMARKS: Record<string, string[]> = {
   "otlp.ts": ["--rate", "500", "--seconds", "1"],
   "quota.ts": ["--minutes", "0.01", "--rows", "8", "--shares", "0.05"],
   "quota-simulated.ts": ["0.02"],
+  "rows.ts": [data, "200"],
   "sample.ts": [data],
   "scale.ts": [data],
   "traces.ts": [data],

@@ -1,15 +1,16 @@
 /** `evalweir export`: prints or writes a result in another format. */
 import { once } from "node:events";
 import { existsSync } from "node:fs";
-import { type Command, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { Evaluations } from "../../shared/service/evaluations.ts";
+import type { RowChoice } from "../../shared/service/rows.ts";
 import { EXPORT_FORMATS, type ExportFormat } from "../../shared/spec/gate.ts";
 import { Refusal } from "../../shared/util/errors.ts";
 import { withEvaluations } from "../options/global.ts";
 import { localPath, requireWritable } from "../output/out-folder.ts";
 import { print, printable, printJson } from "../output/terminal.ts";
 
-interface ExportOptions {
+interface ExportOptions extends RowChoice {
   format: ExportFormat;
   out?: string;
   schema?: boolean;
@@ -21,9 +22,20 @@ const LIKE_A_FILE = /\.(csv|tsv|jsonl?|ndjson|xml|md|txt)$/i;
 export function addExportCommand(program: Command): void {
   program
     .command("export")
-    .description("print a result in another form")
-    .argument("<run>", "a run id, a result folder or a latest.json")
-    .addOption(new Option("--format <format>").choices(EXPORT_FORMATS).makeOptionMandatory())
+    .description("print a result, or some of its rows, in another form")
+    .argument("<run>", "a run id, a result folder, a latest.json, or monitors/NAME")
+    .addOption(new Option("--format <format>").choices(EXPORT_FORMATS).default("jsonl"))
+    .option(
+      "--where <condition>",
+      "only rows such as 'bleu<0.2' or topic=billing; repeatable",
+      (condition, earlier: string[] = []) => [...earlier, condition],
+    )
+    .option("--search <text>", "only rows that have this text")
+    .option("--sort <column>", "order the rows by a metric or a column; -bleu descends")
+    .option("--sample <rows>", "a random sample of the rows", sampleSize)
+    .option("--inputs-only", "leave out what the run added, so that the rows can be evaluated again")
+    .option("--since <time>", "a monitor's windows from this time on, or of this age, such as 7d")
+    .option("--until <time>", "a monitor's windows before this time")
     .option(
       "--out <dir>",
       "write the files into this folder; with --json, by default the result's own",
@@ -40,19 +52,25 @@ export function addExportCommand(program: Command): void {
 export async function exportRun(
   evaluations: Evaluations,
   run: string,
-  { format, out, schema, json }: ExportOptions,
+  { format, out, schema, json, where, search, sort, sample, inputsOnly, since, until }: ExportOptions,
 ): Promise<void> {
   if (schema && format !== "bigquery") throw new Refusal("usage", "--schema goes with --format bigquery");
   if (out !== undefined && LIKE_A_FILE.test(out) && !existsSync(out)) {
     throw new Refusal("usage", `--out takes a folder; name one, or leave it out and redirect with > ${out}`);
   }
   if (out !== undefined) requireWritable(out);
-  const result = await evaluations.result(run);
+  const choice = { where, search, sort, sample, inputsOnly, since, until };
+  const source = await evaluations.exportSource(run);
   if (schema || (out === undefined && !json))
-    return printAll((await evaluations.export(result, format))[schema ? 1 : 0]!.content);
-  const paths = await evaluations.exportTo(result, format, out);
+    return printAll((await evaluations.export(source, format, choice))[schema ? 1 : 0]!.content);
+  const paths = await evaluations.exportTo(source, format, out, choice);
   if (json) printJson({ files: paths });
   else print(paths.join("\n"));
+}
+
+function sampleSize(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("expected a number of rows, from 1");
+  return Number(text);
 }
 
 async function printAll(content: string | AsyncIterable<string>): Promise<void> {

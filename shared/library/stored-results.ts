@@ -28,8 +28,22 @@ export interface CompareOptions extends HomeOptions {
 
 export interface ExportOptions extends HomeOptions {
   format: ExportFormat;
-  /** The folder for the files. Default: the result's own. */
+  /** The folder for the files. Default, for a whole result: its own. */
   out?: string;
+  /** Only the rows that meet these conditions, such as `bleu<0.2` or `topic=billing`. */
+  where?: string | string[];
+  /** Only the rows that have this text. */
+  search?: string;
+  /** A metric or a column to order the rows by; `-bleu` descends. */
+  sort?: string;
+  /** A random sample of this many rows. */
+  sample?: number;
+  /** Leaves out what the run added, so that the rows can be evaluated again. */
+  inputsOnly?: boolean;
+  /** For `monitors/NAME`: the windows from this time on, or of this age, such as `7d`. */
+  since?: string;
+  /** For `monitors/NAME`: the windows before this time. */
+  until?: string;
 }
 
 const homeOptions = {
@@ -54,6 +68,13 @@ const exportOptions = z.strictObject({
     .string()
     .regex(/^(?!\w{2,}:\/\/)./, "expected a folder on this machine")
     .optional(),
+  where: z.union([z.string().transform((condition) => [condition]), z.array(z.string())]).optional(),
+  search: z.string().optional(),
+  sort: z.string().optional(),
+  sample: z.int().positive().optional(),
+  inputsOnly: z.boolean().optional(),
+  since: z.string().optional(),
+  until: z.string().optional(),
 });
 
 /**
@@ -90,11 +111,11 @@ export async function compare(
  * const [path] = await exportResult(result, { format: "csv", out: "reports" });
  */
 export async function exportResult(result: ResultReference, options: ExportOptions): Promise<string[]> {
-  const { format, out, ...where } = validate(exportOptions, options, "exportResult", "usage");
+  const { format, out, home, env, ...choice } = validate(exportOptions, options, "exportResult", "usage");
   const reference = referenceOf(result);
   const { useHome } = await import("./evaluate.ts");
-  return useHome(where, async (evaluations) =>
-    evaluations.exportTo(await evaluations.result(reference), format, out),
+  return useHome({ home, env }, async (evaluations) =>
+    evaluations.exportTo(await evaluations.exportSource(reference), format, out, choice),
   );
 }
 

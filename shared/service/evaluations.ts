@@ -5,7 +5,6 @@ import type { Comparison, MatrixResult } from "../results/compare/comparison.ts"
 import type { ExportedFile } from "../results/export/export.ts";
 import { MATRIX_FILE } from "../results/files.ts";
 import type { FoundResult } from "../results/folder.ts";
-import type { StoredResult } from "../results/rows.ts";
 import type { Summary } from "../results/summary.ts";
 import { findResult } from "../runs/find-result.ts";
 import { folderOfRun, type Run } from "../runs/run.ts";
@@ -23,6 +22,7 @@ import type { Spec } from "../spec/spec.ts";
 import { Refusal } from "../util/errors.ts";
 import { deleteExpired } from "./expiry.ts";
 import { type HostOptions, LocalHost } from "./local-host.ts";
+import type { RowChoice } from "./rows.ts";
 import { waitForRun, type WaitOptions } from "./wait.ts";
 
 /** Where the stages run. With neither, as behind HTTP, the caller is remote and may not name local paths. */
@@ -128,22 +128,48 @@ export class Evaluations {
     return compareRuns(this.runtime, references, { ...options, ...this.#access });
   }
 
-  /** A result's files in another format, the main one first. */
-  async export(result: StoredResult, format: ExportFormat): Promise<ExportedFile[]> {
-    const { exportFiles } = await import("../results/export/export.ts");
-    return exportFiles(result, format);
+  /** What an export's reference stands for: a result or, for `monitors/NAME`, that monitor's name. */
+  exportSource(reference: string): Promise<FoundResult | string> {
+    const monitor = /^monitors\/([^/]+)\/?$/.exec(reference)?.[1];
+    return this.result(reference).catch((error: unknown) => {
+      if (monitor !== undefined && error instanceof Refusal && error.code === "not_found") return monitor;
+      throw error;
+    });
   }
 
-  /** Writes those files into a folder of this machine, by default the result's own, and returns their paths. */
-  async exportTo(result: FoundResult, format: ExportFormat, out?: string): Promise<string[]> {
-    const own = this.runtime.bucket(result.file.bucket).uri(result.file.name);
-    if (out === undefined && !isAbsolute(own)) {
-      throw new Refusal("usage", `${own} is not on this machine; name a folder for the files with --out`);
+  /** The files of a result, or of some rows, in another format. The main one is first. */
+  async export(
+    source: FoundResult | string,
+    format: ExportFormat,
+    choice: RowChoice = {},
+  ): Promise<ExportedFile[]> {
+    if (!isWholeResult(source, choice)) {
+      const { exportRows } = await import("./rows.ts");
+      return exportRows(this.runtime, source, format, choice);
     }
-    const folder = this.runtime.bucket(out === undefined ? dirname(own) : resolve(out));
-    const files = await this.export(result, format);
+    const { exportFiles } = await import("../results/export/export.ts");
+    return exportFiles(source, format);
+  }
+
+  /** Writes those files into a folder of this machine, by default a whole result's own, and returns their paths. */
+  async exportTo(
+    source: FoundResult | string,
+    format: ExportFormat,
+    out?: string,
+    choice: RowChoice = {},
+  ): Promise<string[]> {
+    const folder = this.runtime.bucket(out === undefined ? this.#ownFolder(source, choice) : resolve(out));
+    const files = await this.export(source, format, choice);
     for (const { name, content } of files) await folder.write(name, content);
     return files.map(({ name }) => folder.uri(name));
+  }
+
+  #ownFolder(source: FoundResult | string, choice: RowChoice): string {
+    if (!isWholeResult(source, choice))
+      throw new Refusal("usage", "only a whole result is exported beside itself; name a folder with --out");
+    const own = this.runtime.bucket(source.file.bucket).uri(source.file.name);
+    if (isAbsolute(own)) return dirname(own);
+    throw new Refusal("usage", `${own} is not on this machine; name a folder for the files with --out`);
   }
 
   get #access(): { local: boolean } {
@@ -153,6 +179,10 @@ export class Evaluations {
   #warmUp({ sources }: RunCommand): void {
     this.host?.scorers.warmUp(sources.reduce((bytes, { size }) => bytes + size, 0));
   }
+}
+
+function isWholeResult(source: FoundResult | string, choice: RowChoice): source is FoundResult {
+  return typeof source !== "string" && Object.values(choice).every((value) => (value ?? false) === false);
 }
 
 /** Opens the embedded backend, with every stage in this process, for as long as `use` lasts. */

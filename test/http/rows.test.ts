@@ -112,7 +112,7 @@ describe("a run's rows", async () => {
 
   test("a download holds the view, and its inputs give the same scores again", async () => {
     expect(await download("format=csv&where=lang=de&sort=cost&inputs_only=true")).toBe(
-      "id,response,reference,lang,cost,version\r\nb,Grüße aus Köln,one two,de ,9.50,1.1\r\na,one two,one two,de,10,1.10\r\n",
+      'id,response,reference,lang,cost,version\r\nb,Grüße aus Köln,one two,"de ",9.50,1.1\r\na,one two,one two,de,10,1.10\r\n',
     );
     const inputs = await download("inputs_only=true");
     expect(inputs).not.toContain("rouge_1");

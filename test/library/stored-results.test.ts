@@ -75,6 +75,19 @@ test("exportResult writes into the result's folder or into out, and returns the 
   expect(paths.map((path) => existsSync(path))).toEqual([true, true]);
 });
 
+test("some rows are exported alike by the library and the command line, and run again", async () => {
+  const { space, results, where: home } = await evaluated(10);
+  const { id } = results[0]!.run;
+  const choice = { where: "exact_match=0", sample: 5, inputsOnly: true };
+  const [path] = await exportResult(id, { ...home, ...choice, format: "jsonl", out: space.path("hard") });
+  const flags = ["--where", "exact_match=0", "--where", "reference=yes", "--sample", "5", "--inputs-only"];
+  const { stdout } = await space.cli(["export", id, ...flags]);
+  expect(stdout).toBe(readFileSync(path!, "utf8"));
+  expect(stdout).toMatch(/^(\{"id":"q\d\d","response":"no","reference":"yes"\}\n){5}$/);
+  const { summary } = await space.evaluate([path!]);
+  expect(summary.summary_metrics).toMatchObject({ row_count: 5, "exact_match/mean": 0 });
+});
+
 test("mistakes are refused with their cause", async () => {
   const { results, where } = await evaluated(36);
   const result = results[0]!;
@@ -88,6 +101,14 @@ test("mistakes are refused with their cause", async () => {
       "what `evaluate` resolved with",
     ],
     [() => compare(result, result, { ...where, gates: true } as never), "usage", 'did you mean "gate"'],
+    [() => exportResult(result, { ...where, format: "csv", sample: 1 }), "usage", "name a folder"],
+    [() => exportResult(result, { ...where, format: "junit", sample: 1, out: "x" }), "usage", "a whole run"],
+    [
+      () => exportResult(result, { ...where, format: "csv", since: "7d", out: "x" }),
+      "usage",
+      "monitors/NAME",
+    ],
+    [() => exportResult("monitors/none", { ...where, format: "csv", out: "x" }), "not_found", "monitor"],
     [() => exportResult(result, { ...where, format: "xlsx" as never }), "usage", "format"],
     [() => exportResult(result, { ...where, format: "csv", out: "gs://b/out" }), "usage", "on this machine"],
   ];

@@ -167,6 +167,24 @@ describe("under serve", () => {
     expect((await page(`/compare?run=${a}&run=${b}`)).comparison.candidates[0].metrics.bleu.pairs).toBe(40);
   });
 
+  test("the rows routes and export reach every row of its runs and its windows, open ones too", async () => {
+    const rows = async (path: string): Promise<any> => (await fetch(`${url}/v1/${path}`)).json();
+    for (const { summary, result } of Object.values(home.finished)) {
+      const path = `runs/${summary.run.id}/rows?page_size=1000`;
+      expect((await rows(path)).rows).toEqual(result.metrics_table);
+      expect((await rows(`${path}&where=*/status=failed`)).total).toBe(summary.run.failed_rows);
+      for (const [column, groups] of Object.entries<any>(summary.slices ?? {}))
+        for (const [value, { summary_metrics }] of Object.entries<any>(groups ?? {})) {
+          const where = encodeURIComponent(`slice:${column}=${JSON.stringify(value)}`);
+          expect((await rows(`${path}&where=${where}`)).total, where).toBe(summary_metrics.row_count);
+        }
+    }
+    for (const { start, summary_metrics } of home.monitor.view.windows)
+      expect((await rows(`monitors/bot/rows?window=${start}`)).total).toBe(summary_metrics.row_count);
+    const { stdout } = await home.cli(["export", "monitors/bot", "--since", "7d", "--inputs-only"]);
+    expect(stdout.trim().split("\n")).toHaveLength(2301);
+  });
+
   test("a request that is sent again gets its first run", async () => {
     expect(await requestRun(url)).toMatchObject(home.requested);
   });

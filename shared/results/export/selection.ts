@@ -62,6 +62,8 @@ async function withoutRepeatedTrials(set: RowSet, rows: Uint32Array): Promise<Ui
 /** Takes from a row what the run added: the metrics' columns, and what a model or a template generated. */
 function inputsIn({ spec, metrics }: Table): (line: string) => string {
   const added = new Set([...(planInference(spec)?.generates ?? []), ...(spec.trials ? [TRIAL] : [])]);
+  // A model under test may report a context, but more often the dataset gave it.
+  added.delete("context");
   const isInput = ([column]: [string, unknown]): boolean =>
     !added.has(column) && !metrics.some(({ name }) => column.startsWith(`${name}/`));
   return (line) => {

@@ -27,6 +27,9 @@ const viewOnce = (
     return ready(view) && view;
   });
 
+const rowsOf = async (name: string, query: string): Promise<any> =>
+  (await fetch(`${cloud.api}/v1/monitors/${name}/rows?${query}`)).json();
+
 test("drifting events on the topic lead to an alert on the notifications topic and in the log", async () => {
   await cloud.upload("monitors/support-bot/evalweir.yaml", readFileSync(join(EXAMPLE, "evalweir.yaml")));
   await promisify(execFile)(process.execPath, [join(EXAMPLE, "app.ts")], { env: cloud.env });
@@ -68,9 +71,15 @@ test("events count once by either way in, and the sweep erases their text though
     500,
   );
 
+  expect(await rowsOf("private", "search=zebrasecret&sort=-id&page_size=2")).toMatchObject({
+    rows: [{ id: 499 }, { id: 498 }],
+    total: 500,
+  });
+
   await cloud.buckets.datasets.file(spec).delete();
   await viewOnce("private", (view) => view.status === "deleted" && view.windows[0].erased, cloud.sweep);
   await expect.poll(everythingStored, { timeout: 30_000, interval: 1000 }).not.toContain("zebrasecret");
+  expect(await rowsOf("private", "search=zebrasecret")).toMatchObject({ rows: [], total: 0 });
 });
 
 async function everythingStored() {
@@ -92,6 +101,8 @@ test("the script that runs before a destroy erases text that is not yet due, and
     .topic(TOPICS.events)
     .publishMessage({ data: Buffer.from(body), attributes: { monitor: "last" } });
   await viewOnce("last", ({ events }) => events?.scored === 1);
+  const open = await rowsOf("last", `where=exact_match=0&until=${new Date(Date.now() + 1000).toISOString()}`);
+  expect(open.rows).toMatchObject([{ response: "heronsecret" }]);
 
   const { path, folder } = workspace();
   const script = (name: string, ...args: string[]) =>

@@ -37,6 +37,25 @@ beforeAll(async () => {
 
 afterAll(() => Promise.all([cloud?.stop(), judge?.close()]));
 
+test("the api function pages and downloads a large run's rows, and stores its index beside it", async () => {
+  const rows = Array.from({ length: 20_000 }, (_, id) => ({ id, response: `é${id % 4}`, reference: "é0" }));
+  await cloud.upload("paged.evalweir.yaml", "metrics: [exact_match]");
+  await cloud.upload("paged.jsonl", jsonl(rows));
+  const { id, output } = (await cloud.endOf("paged.jsonl")).data.summary.run;
+  const get = (path: string) => fetch(`${cloud.api}/v1/runs/${id}/${path}`);
+  expect(await (await get("rows?where=exact_match=1&sort=-id&page_size=2")).json()).toMatchObject({
+    rows: [rows[19_996], rows[19_992]],
+    total: 5000,
+  });
+  expect(await (await get("export?search=É3&inputs_only=true")).text()).toBe(
+    jsonl(rows.filter(({ response }) => response === "é3")),
+  );
+  const [index] = await cloud.buckets.results.getFiles({
+    prefix: `${new URL(output).pathname.slice(1)}/index/`,
+  });
+  expect(index.length).toBeGreaterThan(0);
+});
+
 describe("an uploaded file gives the embedded backend's result", () => {
   /** Uploads a dataset with its spec, and then runs the same two files on this machine. */
   async function onBoth(name: string, content: string, spec: string) {

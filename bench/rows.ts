@@ -63,7 +63,11 @@ async function serve(home: string, run: string) {
   }
   const megabytes = () =>
     Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, "utf8"))![1]) / 1024;
-  return { time, megabytes, [Symbol.asyncDispose]: async () => void (child.kill(), await closed) };
+  async function stop() {
+    child.kill();
+    await closed;
+  }
+  return { time, megabytes, [Symbol.asyncDispose]: stop };
 }
 
 await inScratch(async (home) => {

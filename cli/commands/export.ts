@@ -28,7 +28,7 @@ export function addExportCommand(program: Command): void {
     .option(
       "--where <condition>",
       "only rows such as 'bleu<0.2' or topic=billing; repeatable",
-      (condition, earlier: string[] = []) => [...earlier, condition],
+      (condition, earlier?: string[]) => [...(earlier ?? []), condition],
     )
     .option("--search <text>", "only rows that have this text")
     .option("--sort <column>", "order the rows by a metric or a column; -bleu descends")

@@ -24,6 +24,7 @@ export function promptfooEval(configuration: object, concurrency = 16) {
     PROMPTFOO_FAILED_TEST_EXIT_CODE: "0",
   };
   const options = ["--no-cache", "--no-write", "--no-table", "--no-progress-bar"];
-  const command = [process.execPath, program, "eval", "-c", config, ...options];
+  const node = [process.execPath, "--import", join(import.meta.dirname, "loopback-fetch.ts")];
+  const command = [...node, program, "eval", "-c", config, ...options];
   return { command: [...command, "--max-concurrency", String(concurrency)], env };
 }

@@ -51,7 +51,7 @@ async function list(evaluations: Evaluations, { experiment, limit, json }: RunsO
     run.id,
     isoTime(run.startedAt).slice(0, 19).replace("T", " "),
     stateOf(evaluations.runtime, run),
-    rowsText(run.rows, run.sample?.of),
+    rowsText(run.rows, run.sampledFrom),
     count(run.failedRows),
     [run.spec.experiment, run.spec.run].filter(Boolean).join(" / "),
     (run.dataset[0] ?? "") + (run.dataset.length > 1 ? " …" : ""),

@@ -119,7 +119,7 @@ export function rankingTable({ runs, metrics }: Comparison): string {
   const ranked = Object.entries(metrics).filter(([, { ranking }]) => ranking.length > 0);
   if (ranked.length === 0) return "";
   const rows = runs.map((run, index) => [
-    run.name,
+    [run.name, sampleText(run.sample)].filter(Boolean).join(", "),
     ...ranked.map(([name, { ranking }]) => {
       const place = ranking.find((each) => each.index === index);
       return place ? `${placeText(place, ranking)} (${decimal(run.metrics[name]?.mean)})` : "not compared";

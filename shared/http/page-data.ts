@@ -92,7 +92,7 @@ function lineOf(run: Run): RunLine {
     progress: run.phase === "done" ? undefined : progressOf(run),
     errorCode: run.stop?.code,
     rows,
-    sampledFrom: run.sample?.of,
+    sampledFrom: run.sampledFrom,
     failedRows,
     startedAt,
   };

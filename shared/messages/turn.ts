@@ -43,12 +43,21 @@ export function answerOf(message: Message | undefined): string | Cells {
   const content = textOf(message.parts);
   if (hasPart(message, "tool_call")) return { content, tool_calls: callCells(message) };
   if (hasPart(message, "thinking") && content.trim() === "") throw noAnswer("it holds only thinking");
-  if (!hasPart(message, "text")) throw noAnswer("it is empty");
+  if (!hasPart(message, "text")) throw new EmptyReply();
   return content;
 }
 
+const NO_ANSWER = "the reply has no answer";
+
 export function noAnswer(reason: string): RowFailure {
-  return new RowFailure("no_answer", `the reply has no answer: ${reason}`);
+  return new RowFailure("no_answer", `${NO_ANSWER}: ${reason}`);
+}
+
+/** A reply that ended and said nothing. Unlike one that is missing or stopped while thinking, it surely made no call. */
+export class EmptyReply extends RowFailure {
+  constructor() {
+    super("no_answer", `${NO_ANSWER}: it is empty`);
+  }
 }
 
 /** Messages as the `history` and `steps` columns hold them, for the user's own code. */

@@ -85,6 +85,9 @@ function rejectionOf(model: Model, error: HttpError, hasAnswered: boolean): RowF
   const says = ({ code, words }: typeof BAD_KEY): boolean =>
     code.test(body) || (!hasAnswered && words.test(body));
   if (FILTERED.test(body) || (status === 403 && FLAGGED.test(body))) return new RowFailure("blocked", detail);
+  // The user's own server may say these of one row, as for an unknown customer.
+  if (model.isOwn && hasAnswered && (status === 403 || status === 404))
+    return new RowFailure("bad_request", detail);
   if (status === 404 || status === 405 || says(NO_SUCH_MODEL)) {
     return new Refusal(
       "unknown_model",

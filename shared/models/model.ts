@@ -38,7 +38,7 @@ export interface ModelReply {
   text: string;
   toolCalls: ToolCall[];
   /** The steps of an agent; only the user's own model has them. */
-  trajectory?: unknown[];
+  trajectory?: unknown[] | string;
   /** What such a model reports for the row's columns, such as the `context` that it retrieved. */
   columns?: Record<string, unknown>;
   modelVersion: string;

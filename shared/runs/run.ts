@@ -51,9 +51,8 @@ export interface RunSetup {
 
 /** Where a sampled run stands. A sample of a fixed size has one round. */
 export interface SampleState {
-  /** The table's rows after each round, and if it held the whole dataset. */
+  /** The table's rows after each round. */
   sizes: number[];
-  of: number;
   /** The round that is being scored, from 0, and the size of its object. */
   round: number;
   bytes: number;
@@ -94,6 +93,8 @@ export interface Run {
   /** In place of the setup, for the parent of a matrix, which scores nothing itself. */
   variants?: VariantRun[];
   sample?: SampleState;
+  /** For a sample, the table's rows if it held the whole dataset. For a matrix, the sum over its variants. */
+  sampledFrom?: number;
   /** The latest delivery of the preparation or the aggregation. */
   step?: Delivery;
   /** Where the next batch begins. */

@@ -58,7 +58,7 @@ export function summarize(
       usage: run.usage,
       failed_rows: run.failedRows,
       traces_left_out: run.frozen?.tracesLeftOut,
-      sample: run.sample && { rows: run.rows, of: run.sample.of },
+      sample: run.sampledFrom === undefined ? undefined : { rows: run.rows, of: run.sampledFrom },
       progress: run.phase === "done" ? undefined : progressOf(run),
       dataset: run.dataset,
       uploaded_at: isoTime(run.uploadedAt),

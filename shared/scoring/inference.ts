@@ -30,9 +30,9 @@ export interface Inference {
 }
 
 const USAGE_COLUMNS = ["latency_in_seconds", "input_tokens", "output_tokens"];
-/** What names a row, what was asked, what is expected, and scores. A model that is being tested may not set these. */
+/** What names a row, what was asked, what is expected, its time, and scores. A model under test may not set these. */
 const NOT_REPORTED =
-  /^((custom_)?id|trial|(original_)?prompt|source|history|system_instruction|reference(_.*)?|relevance|rubrics|baseline_.*)$|\//i;
+  /^((custom_)?id|trial|(original_)?prompt|source|history|system_instruction|reference(_.*)?|relevance|rubrics|latency_in_seconds|baseline_.*)$|\//i;
 const TYPICAL_OUTPUT_TOKENS = 400;
 
 /** Returns undefined if the spec has neither a model nor a prompt template. */
@@ -129,10 +129,15 @@ function requestFor(target: InferenceTarget, row: Row): ModelRequest {
     messages: chatMessagesOf(turns),
     generation: generationFor(target, row),
     tools: target.tools?.length ? target.tools : undefined,
-    row: isCustom(target)
-      ? { ...plainRow(row, target.mappedColumns), ...(target.prompt_template && { prompt }) }
-      : undefined,
+    row: isCustom(target) ? { ...rowFor(target, row), ...(target.prompt_template && { prompt }) } : undefined,
   };
+}
+
+/** An application that echoes its request would report a log's old tokens and cost as its own, so it gets none. */
+function rowFor({ model, mappedColumns }: InferenceTarget, row: Row): Record<string, unknown> {
+  const cells = plainRow(row, mappedColumns);
+  if (model.startsWith("http:")) for (const column of [COST, ...USAGE_COLUMNS]) delete cells[column];
+  return cells;
 }
 
 /** Each trial gets a seed of its own. With one seed, all would be the same response. */

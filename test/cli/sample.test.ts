@@ -1,4 +1,5 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { EvalTask } from "../../shared/library/index.ts";
 import { startModelServer } from "../fakes/model-server.ts";
 import { jsonl, workspace } from "../support/workspace.ts";
 
@@ -45,6 +46,20 @@ test("a growing sample that ran out of calls resumes, and pays for no row twice"
   expect([status, summary.run.attempt]).toEqual([0, 2]);
   expect(summary.run.sample.rows).toBeLessThan(400);
   expect(server.calls).toHaveLength(summary.run.sample.rows);
+});
+
+test("the library samples a function's rows, and its usage is the tokens that the function reports", async () => {
+  vi.stubEnv("EVALWEIR_PRICES", '{"custom:model": {"input": 1, "output": 10}}');
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const result = await new EvalTask({
+    dataset: Array.from({ length: 50 }, (_, id) => ({ id, prompt: "a" })),
+    home: workspace().path("home"),
+    metrics: ["cost"],
+    sample: 10,
+  }).evaluate({ model: () => ({ response: "a", input_tokens: 1000, output_tokens: 100 }) });
+  expect([result.run.sample, result.metricsTable.length]).toEqual([{ rows: 10, of: 50 }, 10]);
+  expect(result.run.usage).toMatchObject({ usd: 0.02, input_tokens: 10_000 });
+  expect(result.summaryMetrics["cost/mean"]).toBeCloseTo(0.002, 9);
 });
 
 test("a dry run points a large run to a sample, and estimates one", async () => {

@@ -21,6 +21,7 @@ function setUp() {
     model("right", String),
     model("nearly", (id) => (id === 0 ? "no" : `${id}`)),
     model("half", (id) => (id % 2 ? "no" : `${id}`)),
+    model("shy", (id) => (id < 3 ? (undefined as never) : `${id}`)),
     model("flaky", (id) => (state.isDown && id > 9 ? (undefined as never) : `${id}`)),
   ]);
   const world = stages({ settings: settingsOf({}, { models }) });
@@ -92,6 +93,26 @@ test("a variant that lost rows is not shipped, and a retry runs only those rows"
   await retryRun(runtime, id);
   const { summary, ship } = await finish();
   expect([summary.run.status, ship, calls]).toEqual(["succeeded", "flaky", Array(30).fill("flaky")]);
+});
+
+test("failing on hard rows does not win a tie, and a choice says what it rests on", async () => {
+  const { start, finish } = setUp();
+  await start(["shy", "nearly"]);
+  expect(await finish()).toMatchObject({ ship: "nearly", tied: ["shy"] });
+  await start(["shy", "half"]);
+  expect((await finish()).text).toContain('"custom:shy": exact_match 1.0000, with 3 failed rows.');
+  await start(["right", "half"], { sample: 30 });
+  const { text, summary } = await finish();
+  expect(text).toContain("exact_match 1.0000, on a sample of 30 of 40 rows.");
+  expect(summary.run.sample).toEqual({ rows: 60, of: 80 });
+});
+
+test("a request's sample stops growing although its cost is flat, and its notification says so", async () => {
+  const { start, finish } = setUp();
+  const rows = Array.from({ length: 400 }, () => ({ response: "a", reference: "a", cost_usd: 0.25 }));
+  const spec = { matrix: undefined, metrics: ["exact_match", "cost"], sample: { within: 0.05 } };
+  await start([], spec, rows.map((row, id) => ({ id, ...row })) as never);
+  expect((await finish()).summary.run.sample).toEqual({ rows: 100, of: 400 });
 });
 
 test("variants share one limit, and nothing is chosen until all have finished", async () => {

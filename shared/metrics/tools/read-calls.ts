@@ -7,6 +7,7 @@ import { readMessages } from "../../messages/read.ts";
 import { unknownShape } from "../../messages/readers/reader.ts";
 import { markedCalls } from "../../messages/text-calls.ts";
 import { splitThinking } from "../../messages/thinking.ts";
+import { EmptyReply } from "../../messages/turn.ts";
 import { RowFailure, unlessFailed } from "../../util/errors.ts";
 import { isObject, parseExact, parseOrUndefined, stringifyExact } from "../../util/json.ts";
 import { canonical } from "./canonical.ts";
@@ -92,11 +93,8 @@ export function callsOf(row: Row, column: string): readonly ComparableCall[] | u
 
 /** Fails the row unless these messages, which hold no call, show that none was made. */
 function checkMadeNoCalls(row: Row, column: string, messages: Message[]): void {
-  const last = messages.at(-1);
-  // An empty reply made no call. One that is missing, or stopped while thinking, fails as for every other metric.
-  const isEmptyReply = last?.role === "assistant" && last.parts.length === 0;
-  const failure = isEmptyReply ? undefined : row.failureIn(column);
-  if (failure?.code === "no_answer") throw failure;
+  const failure = row.failureIn(column);
+  if (failure?.code === "no_answer" && !(failure instanceof EmptyReply)) throw failure;
   if (column === "predicted_trajectory" && messages.some(({ role }) => role === "tool"))
     throw new RowFailure(
       "missing_column",

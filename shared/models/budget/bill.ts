@@ -22,7 +22,7 @@ const GATEWAY_TIMEOUTS = [504, 524];
 
 export function billOfAnswer(model: Model, size: CallSize, { value, tokens, price }: Answer<unknown>): Bill {
   const hasOutput = size.maxOutput !== 0 && !(value instanceof RowFailure);
-  if (tokens && isPlausible(tokens, hasOutput)) return { tokens, price };
+  if (tokens && (!model.server || isPlausible(tokens, hasOutput))) return { tokens, price };
   // A reply that was cut off says nothing of its length.
   if (model.server && value instanceof RowFailure) return "unknown";
   const output = hasOutput ? guessTokens(JSON.stringify(value)) : 0;

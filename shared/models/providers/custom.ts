@@ -4,7 +4,7 @@ import { z } from "zod";
 import { messageOf, Refusal, RowFailure } from "../../util/errors.ts";
 import { readReply } from "../chat-messages.ts";
 import type { ModelRequest } from "../model.ts";
-import type { Completion, CustomModel, Provider } from "./provider.ts";
+import { type Answer, type Completion, type CustomModel, type Provider, reportedTokens } from "./provider.ts";
 
 const tokenCount = z.int().nonnegative().nullish();
 
@@ -49,7 +49,7 @@ export const custom: Provider = (sources, { name, id }) => {
     isOwn: true,
     rateId: rateIds.get(model),
     connect: async () => ({
-      generate: async (request, signal) => ({ value: await complete(model, request, signal) }),
+      generate: (request, signal) => complete(model, request, signal),
       embed: () => Promise.reject(new Refusal("unknown_model", `${name} gives responses, not embeddings.`)),
     }),
   };
@@ -59,10 +59,10 @@ async function complete(
   model: CustomModel,
   { row = {}, messages, system }: ModelRequest,
   signal: AbortSignal,
-): Promise<Completion | RowFailure> {
+): Promise<Answer<Completion>> {
   try {
     const result = await model(row, { messages, system, signal });
-    if (typeof result === "string") return { text: result, toolCalls: [] };
+    if (typeof result === "string") return { value: { text: result, toolCalls: [] } };
     // Through JSON, so that a fresh reply equals a cached one.
     const { data } = customReply.safeParse(JSON.parse(JSON.stringify(result ?? null)));
     if (!data) {
@@ -71,15 +71,19 @@ async function complete(
       );
     }
     const called = readReply({ tool_calls: data.tool_calls });
-    if (called instanceof RowFailure) return called;
     const columns = {
       context: data.context,
       retrieved_ids: data.retrieved_ids ?? data.retrievedIds,
       input_tokens: data.input_tokens ?? data.inputTokens,
       output_tokens: data.output_tokens ?? data.outputTokens,
     };
-    return { text: data.response, toolCalls: called.toolCalls, trajectory: data.trajectory, columns };
+    const tokens = reportedTokens(columns.input_tokens, columns.output_tokens);
+    if (called instanceof RowFailure) return { value: called, tokens };
+    return {
+      value: { text: data.response, toolCalls: called.toolCalls, trajectory: data.trajectory, columns },
+      tokens,
+    };
   } catch (error) {
-    return new RowFailure("model_error", messageOf(error), { cause: error });
+    return { value: new RowFailure("model_error", messageOf(error), { cause: error }) };
   }
 }

@@ -1,9 +1,16 @@
 /** The providers for the user's own servers, which take a row as JSON: applications, and the endpoints of metrics. */
 import { z } from "zod";
 import { Refusal, RowFailure } from "../../util/errors.ts";
-import { type Cells, isObject, parseOrUndefined, stringifyExact } from "../../util/json.ts";
+import { type Cells, isObject, parseExact, parseOrUndefined, stringifyExact } from "../../util/json.ts";
 import { readReply } from "../chat-messages.ts";
-import { type Answer, type Completion, type Provider, readAddress, readKey, tokensOf } from "./provider.ts";
+import {
+  type Answer,
+  type Completion,
+  type Provider,
+  readAddress,
+  readKey,
+  reportedTokens,
+} from "./provider.ts";
 import { networkAdvice, openTransport } from "./transport.ts";
 
 export const SERVER_NAME = /^[\w-]{1,64}$/;
@@ -28,19 +35,32 @@ export const application = providerOf((reply) => {
     };
   }
   const { response, trajectory, tool_calls, ...columns } = data;
-  const tokens = tokensOf({ input: data.input_tokens ?? 0, output: data.output_tokens ?? 0 });
+  const tokens = reportedTokens(data.input_tokens, data.output_tokens);
   const called = readReply({ tool_calls: tool_calls ?? [] });
   if (called instanceof RowFailure) return { value: called, tokens };
-  const text = typeof response === "string" ? response : JSON.stringify(response);
-  return {
-    value: { text, toolCalls: called.toolCalls, trajectory: trajectory ?? undefined, columns },
-    // Half a count would price the other half at nothing.
-    tokens: data.input_tokens == null || data.output_tokens == null ? undefined : tokens,
-  };
+  const text = typeof response === "string" ? response : stringifyExact(response);
+  const toolCalls = called.toolCalls.map((call) => ({ ...call, arguments: keepingDigits(call.arguments) }));
+  const steps = keepingDigits(trajectory ?? undefined) as Completion["trajectory"];
+  return { value: { text, toolCalls, trajectory: steps, columns: cellsOf(columns) }, tokens };
 });
 
 /** `endpoint:NAME`, which only the `http` metric calls. The metric reads the reply's keys. */
-export const endpoint = providerOf((columns) => ({ value: { text: "", toolCalls: [], columns } }));
+export const endpoint = providerOf((reply) => ({
+  value: { text: "", toolCalls: [], columns: cellsOf(reply) },
+}));
+
+function cellsOf(reply: Cells): Cells {
+  return Object.fromEntries(Object.entries(reply).map(([key, value]) => [key, keepingDigits(value)]));
+}
+
+/** A value that holds an integer beyond 2^53 becomes its JSON, which the cache can store and metrics read exactly. */
+function keepingDigits(value: unknown): unknown {
+  const holdsBigint = (item: unknown): boolean =>
+    typeof item === "object" && item !== null
+      ? Object.values(item).some(holdsBigint)
+      : typeof item === "bigint";
+  return holdsBigint(value) ? stringifyExact(value) : value;
+}
 
 function providerOf(read: (reply: Cells) => Answer<Completion>): Provider {
   return (sources, { name, id, server }) => {
@@ -81,7 +101,7 @@ function providerOf(read: (reply: Cells) => Answer<Completion>): Provider {
               body,
               signal,
             });
-            const reply = parseOrUndefined(await response.text());
+            const reply = parseOrUndefined(await response.text(), parseExact);
             return isObject(reply)
               ? read(reply)
               : { value: new RowFailure("bad_reply", "the reply is not a JSON object") };

@@ -93,6 +93,11 @@ export function tokensOf(reported: Partial<Tokens & { total: number }>): Tokens 
   return { input, output: Math.max(output, total - input), cached: Math.min(cached, input) };
 }
 
+/** The tokens that the user's own code reported. Half a count is none, since it would price the other half at nothing. */
+export function reportedTokens(input?: number | null, output?: number | null): Tokens | undefined {
+  return input == null || output == null ? undefined : tokensOf({ input, output });
+}
+
 export function readAddress({ env }: Sources, variable: string): string | undefined {
   const value = env[variable];
   if (value === undefined) return undefined;

@@ -1,7 +1,8 @@
 /** Chooses which variant of a matrix to ship, from the ranking of their comparison. */
 import { badnessOf } from "../../metrics/metric.ts";
 import { isNearlyEqual } from "../../stats/moments.ts";
-import { count, decimal } from "../../util/number-text.ts";
+import { count, decimal, plural } from "../../util/number-text.ts";
+import { sampleText } from "../sample.ts";
 import type { Choice, Summary } from "../summary.ts";
 import type { Comparison } from "./comparison.ts";
 
@@ -44,14 +45,19 @@ export function choiceOf(variants: Summary[], comparison: Comparison | null): Ch
     const ranks = left.map((index) => rankOf(name, index) ?? Infinity);
     left = left.filter((_, i) => ranks[i] === Math.min(...ranks));
   }
+  const variantOf = (index: number): Summary => variants.find(({ run }) => run.id === runs[index]!.id)!;
+  // Failed rows count at the worst score, or failing on hard rows would raise a variant's mean of quality.
+  const badness = (name: string, index: number): number => {
+    const { failed = 0, bounds } = variantOf(index).statistics[name] ?? {};
+    const means = failed > 0 && quality.includes(name) ? (bounds ?? [null]) : [meanOf(name, index)];
+    const better = metrics[name]?.better ?? "higher";
+    return Math.max(...means.map((mean) => (mean === null ? Infinity : badnessOf(mean, better))));
+  };
   const by = (order: string[]) => (a: number, b: number) =>
     order
       .map((name) => {
-        const [one, other] = [a, b].map((index) => {
-          const mean = meanOf(name, index);
-          return mean === null ? Infinity : badnessOf(mean, metrics[name]?.better ?? "higher");
-        }) as [number, number];
-        return isNearlyEqual(one, other) ? 0 : one - other;
+        const [one, other] = [badness(name, a), badness(name, b)];
+        return Number.isFinite(one - other) && isNearlyEqual(one, other) ? 0 : one - other;
       })
       .find(Boolean) ?? 0;
   const [best, ...tied] = left.toSorted(by([...deciding, ...amounts])) as [number, ...number[]];
@@ -63,8 +69,14 @@ export function choiceOf(variants: Summary[], comparison: Comparison | null): Ch
     const means = `${decimal(meanOf(name, least))} against ${decimal(meanOf(name, best))}`;
     return isClear ? `Of these, ${list([nameOf(least)])} has the lowest ${name}: ${means}.` : [];
   });
+  const { failed_rows, sample } = variantOf(best).run;
+  const basis = [
+    `${first} ${decimal(meanOf(first, best))}`,
+    sampleText(sample) && `on ${sampleText(sample)}`,
+    failed_rows > 0 && `with ${plural(failed_rows, "failed row")}`,
+  ];
   const lines = [
-    `Ship ${list([nameOf(best)])}: ${first} ${decimal(meanOf(first, best))}.`,
+    `Ship ${list([nameOf(best)])}: ${basis.filter(Boolean).join(", ")}.`,
     tied.length > 0
       ? `Tied with it, as these rows show no clear difference: ${list(tied.map(nameOf))}.`
       : "No other variant is tied with it.",

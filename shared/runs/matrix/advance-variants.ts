@@ -88,12 +88,11 @@ function withTotals(parent: Run, runs: Run[]): Run {
   // As with any retry, the usage is that of this attempt.
   const own = runs.filter(({ origin }) => origin.matrix?.id === parent.id);
   const rows = runs.reduce((sum, run) => sum + run.rows, 0);
-  const of = runs.reduce((sum, run) => sum + (run.sample?.of ?? run.rows), 0);
+  const of = runs.reduce((sum, run) => sum + (run.sampledFrom ?? run.rows), 0);
   return {
     ...parent,
     rows,
-    // The parent has no rounds of its own, but must say that its ranking rests on a sample.
-    sample: parent.spec.sample === undefined ? undefined : { sizes: [rows], of, round: 0, bytes: 0 },
+    sampledFrom: parent.spec.sample === undefined ? undefined : of,
     failedRows: runs.reduce((sum, { failedRows }) => sum + failedRows, 0),
     usage: rounded(own.reduce((sum, { usage }) => addUsage(sum, usage), NO_USAGE)),
     stop: parent.stop ?? causeIn(runs),

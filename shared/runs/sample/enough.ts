@@ -16,9 +16,12 @@ export async function isEnough(runtime: Runtime, run: Run): Promise<boolean> {
   const [totals, parts] = await Promise.all([loadTotals(runtime, run.totals!), committedParts(runtime, run)]);
   const summary = summarize(runtime, run, totals, await caseTotalsOf(runtime, run, totals, parts));
   if ("within" in rule) {
-    return run.frozen!.metrics.every(({ name, range }, i) =>
-      isWithin(rule.within, summary.statistics[name]!.ci95, totals.tallies[i]!.moments, range),
-    );
+    return run.frozen!.metrics.every(({ name, range, hasQuantiles }, i) => {
+      const { moments } = totals.tallies[i]!;
+      // A flat or free `cost` has no interval, and more rows would give it none.
+      const isFlat = hasQuantiles && moments.n > 1 && moments.min === moments.max;
+      return isFlat || isWithin(rule.within, summary.statistics[name]!.ci95, moments, range);
+    });
   }
 
   const gate = (await withGate(runtime, run, summary, parts)).gate!;

@@ -6,17 +6,24 @@ import type { Backend } from "../../ports/backend.ts";
 import { ObjectNotFound, readBytes } from "../../ports/bucket.ts";
 import type { Spec } from "../../spec/spec.ts";
 import { asBuffer } from "../../util/bytes.ts";
-import { inputName, roundName, type Run, type SampleState, workFolder } from "../run.ts";
+import { inputName, roundName, type Run, workFolder } from "../run.ts";
 import { chooseSample, READ_SIZE } from "./choose.ts";
 
 const choiceName = (id: string): string => `${workFolder(id)}sample/rounds`;
 
 /** Chooses the sample and writes its first round. Safe to repeat. */
-export async function firstRound(backend: Backend, { id }: Run, spec: Spec): Promise<SampleState> {
+export async function firstRound(
+  backend: Backend,
+  { id }: Run,
+  spec: Spec,
+): Promise<Pick<Run, "sample" | "sampledFrom">> {
   const work = backend.bucket(backend.buckets.work);
   const { roundOfRow, sizes, of } = await chooseSample(work.read(inputName(id)), spec);
   await work.write(choiceName(id), roundOfRow, { ifGeneration: null });
-  return { sizes, of, round: 0, bytes: await writeRound(backend, id, roundOfRow, 0) };
+  return {
+    sample: { sizes, round: 0, bytes: await writeRound(backend, id, roundOfRow, 0) },
+    sampledFrom: of,
+  };
 }
 
 /** The run at the start of its next round. Safe to repeat. */

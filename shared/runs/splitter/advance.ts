@@ -157,6 +157,7 @@ function withoutTable(run: Run, stop: Cause): Run {
     stop,
     frozen: undefined,
     sample: undefined,
+    sampledFrom: undefined,
     totals: undefined,
     flights: [],
     rows: 0,

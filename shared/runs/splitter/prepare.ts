@@ -52,8 +52,8 @@ export async function prepare(runtime: Runtime, run: Run): Promise<Partial<Run> 
       ...sizeBatches(runtime, plan, rows),
     };
     const spec = await prepareGate(runtime, run, plan);
-    const sample = spec.sample === undefined ? undefined : await firstRound(runtime, run, spec);
-    return { phase: "scoring", step: undefined, spec, frozen: setup, sample };
+    const sampled = spec.sample === undefined ? undefined : await firstRound(runtime, run, spec);
+    return { phase: "scoring", step: undefined, spec, frozen: setup, ...sampled };
   } catch (error) {
     if (error instanceof Refusal) return { stop: causeOf(error) };
     if (!(error instanceof ObjectNotFound)) throw error;

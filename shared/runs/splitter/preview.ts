@@ -1,8 +1,8 @@
 /** A dry run: estimates a run's calls, cost and time. It needs no key and calls no model. */
 import { toJsonl } from "../../dataset/formats/convert.ts";
-import { splitIntoBatches, START } from "../../dataset/jsonl/batches.ts";
+import { type RawBatch, splitIntoBatches, START } from "../../dataset/jsonl/batches.ts";
 import { readRows } from "../../dataset/jsonl/read-rows.ts";
-import type { Row } from "../../dataset/rows/row.ts";
+import { Row } from "../../dataset/rows/row.ts";
 import { fillTemplate, readVariables, variablesOf } from "../../dataset/rows/template.ts";
 import { estimate } from "../../models/budget/estimate.ts";
 import type { PlannedCall } from "../../models/model.ts";
@@ -17,7 +17,7 @@ import { monitorKeyIn } from "../../spec/monitor.ts";
 import type { Spec } from "../../spec/spec.ts";
 import { unlessFailed } from "../../util/errors.ts";
 import { planMatrix } from "../matrix/prepare-matrix.ts";
-import { chooseSample } from "../sample/choose.ts";
+import { type Choice, chooseSample } from "../sample/choose.ts";
 import { firstRowsOf, searchedRowsOf, sourceOf } from "./input.ts";
 
 /** The dataset is read in chunks of this size, and each is estimated from its first rows. */
@@ -59,7 +59,23 @@ export async function preview(runtime: Runtime, sources: ObjectInfo[], spec: Spe
   const plans = spec.matrix
     ? planMatrix(runtime, spec, firstRows).plans
     : [planFor(runtime, spec, firstRows)];
-  const previews = await Array.fromAsync(plans, (plan) => previewOf(runtime, plan, plans, jsonl));
+  // Each plan gets copies, since estimating fills in columns.
+  const firstRowsFor = ({ spec: { columns } }: Plan): Row[] =>
+    firstRows.map(({ cells, index, origin }) => new Row(cells, index, columns, origin));
+  for (const plan of plans) {
+    const rows = firstRowsFor(plan);
+    await checkMappings(plan, rows, () => searchedRowsOf(jsonl(), plan.spec));
+    checkBudget(plan.spec, runtime.settings);
+    checkPrices(plans, rows, runtime.settings);
+    checkRequiredKeys(Object.keys(plan.spec.gate?.require ?? {}), plan.metrics);
+  }
+
+  const totals = plans.map(noTotal);
+  for await (const raw of splitIntoBatches(jsonl(), START, CHUNK))
+    plans.forEach((plan, i) => addChunk(runtime, plan, raw, totals[i]!));
+  // One choice serves all variants, since only its sizes are used.
+  const choice = spec.sample === undefined ? undefined : await chooseSample(jsonl(), plans[0]!.spec);
+  const previews = plans.map((plan, i) => previewOf(runtime, plan, firstRowsFor(plan), totals[i]!, choice));
   if (!spec.matrix) return previews[0]!;
   const sumOf = (figure: (each: Preview) => number): number =>
     previews.reduce((sum, each) => sum + figure(each), 0);
@@ -76,39 +92,36 @@ export async function preview(runtime: Runtime, sources: ObjectInfo[], spec: Spe
   };
 }
 
-/** `sharing` are all the plans under this one's budget. */
-async function previewOf(
+type Total = Record<"rows" | (typeof AMOUNTS)[number], number> & { unpriced: Set<string> };
+
+function noTotal(): Total {
+  return { rows: 0, calls: 0, usd: 0, inputTokens: 0, outputTokens: 0, seconds: 0, unpriced: new Set() };
+}
+
+function addChunk(runtime: Runtime, plan: Plan, raw: RawBatch, total: Total): void {
+  const chunkRows = (raw.to.row - raw.from.row) * trialsOf(plan.spec);
+  const sample =
+    plan.kind === "computed" ? [] : readRows(raw, plan.spec.columns).take(SAMPLED_ROWS).toArray();
+  const weighted = (call: PlannedCall): PlannedCall => ({
+    ...call,
+    times: (call.times * chunkRows) / sample.length,
+  });
+  const estimated = estimate(
+    runtime.settings.models,
+    sample.flatMap((row) => callsOf(plan, row, "padded").map(weighted)),
+  );
+  total.rows += chunkRows;
+  for (const key of AMOUNTS) total[key] += estimated[key];
+  for (const model of estimated.unpriced) total.unpriced.add(model);
+}
+
+function previewOf(
   runtime: Runtime,
   plan: Plan,
-  sharing: Plan[],
-  jsonl: () => AsyncIterable<Uint8Array>,
-): Promise<Preview> {
-  const { spec } = plan;
-  // Read anew for each plan, since estimating fills in columns.
-  const firstRows = await firstRowsOf(jsonl(), spec);
-  await checkMappings(plan, firstRows, () => searchedRowsOf(jsonl(), spec));
-  checkBudget(spec, runtime.settings);
-  checkPrices(sharing, firstRows, runtime.settings);
-  checkRequiredKeys(Object.keys(spec.gate?.require ?? {}), plan.metrics);
-  const total = { rows: 0, calls: 0, usd: 0, inputTokens: 0, outputTokens: 0, seconds: 0 };
-  const unpriced = new Set<string>();
-  for await (const raw of splitIntoBatches(jsonl(), START, CHUNK)) {
-    const chunkRows = (raw.to.row - raw.from.row) * trialsOf(spec);
-    const sample = plan.kind === "computed" ? [] : readRows(raw, spec.columns).take(SAMPLED_ROWS).toArray();
-    const weighted = (call: PlannedCall): PlannedCall => ({
-      ...call,
-      times: (call.times * chunkRows) / sample.length,
-    });
-    const estimated = estimate(
-      runtime.settings.models,
-      sample.flatMap((row) => callsOf(plan, row, "padded").map(weighted)),
-    );
-    total.rows += chunkRows;
-    for (const key of AMOUNTS) total[key] += estimated[key];
-    for (const model of estimated.unpriced) unpriced.add(model);
-  }
-
-  const choice = spec.sample === undefined ? undefined : await chooseSample(jsonl(), plan.spec);
+  firstRows: Row[],
+  total: Total,
+  choice: Choice | undefined,
+): Preview {
   const rows = choice?.sizes.at(-1) ?? total.rows;
   for (const key of AMOUNTS) total[key] *= rows / total.rows;
 
@@ -116,7 +129,7 @@ async function previewOf(
     .values()
     .flatMap((row) => callsOf(plan, row, "short"))
     .filter(({ isEmbedding, prompt }) => !isEmbedding && prompt !== "");
-  const budget = budgetOf(runtime, spec);
+  const budget = budgetOf(runtime, plan.spec);
   return {
     rows,
     sample: choice && { least: choice.sizes[0]!, of: choice.of },
@@ -126,7 +139,7 @@ async function previewOf(
     input_tokens: Math.round(total.inputTokens),
     output_tokens: Math.round(total.outputTokens),
     seconds: total.seconds,
-    unpriced_models: [...unpriced],
+    unpriced_models: [...total.unpriced],
     budget_usd: budget.usd,
     max_calls: budget.maxCalls,
     prompt: prompts.next().value?.prompt ?? null,

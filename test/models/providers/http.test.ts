@@ -88,6 +88,41 @@ test("an application's calls are retried and timed, and a bad reply fails only i
   expect(await run(["hang"], { EVALWEIR_CALL_TIMEOUT_SECONDS: "0.1" })).toEqual(["timed_out"]);
 });
 
+test("an application that echoes a log's row does not report the log's time or cost", async () => {
+  await using app = await startRowServer((row) => ({ latency_in_seconds: 99, ...row, response: "a" }));
+  const { write, evaluate } = workspace({ EVALWEIR_HTTP_URL_APP: app.url });
+  write("evalweir.yaml", "model: http:app\nmetrics: [latency, cost]");
+  const { result } = await evaluate([
+    write("a.jsonl", jsonl([{ prompt: "a", latency_in_seconds: 99, cost_usd: 5 }])),
+  ]);
+  expect(outcomes(result, "latency")[0]).toBeLessThan(99);
+  expect(outcomes(result, "cost")).toEqual(["unknown_price"]);
+});
+
+test("an application's long integers keep their digits", async () => {
+  const id = "12345678901234567891";
+  const steps = `[{"tool_name":"f","tool_input":{"id":${id}}}]`;
+  await using app = await startRowServer(
+    () => new Response(`{"response":${id},"retrieved_ids":[${id}],"trajectory":${steps}}`),
+  );
+  const { write, evaluate } = workspace({ EVALWEIR_HTTP_URL_APP: app.url });
+  const metrics = ["exact_match", "trajectory_exact_match", "mrr"];
+  write("evalweir.yaml", JSON.stringify({ model: "http:app", metrics }));
+  const row = `{"prompt":"a","reference":"${id}","relevance":{"${id}":1},"reference_trajectory":${steps}}`;
+  const { result } = await evaluate([write("a.jsonl", row)]);
+  expect(metrics.flatMap((name) => outcomes(result, name))).toEqual([1, 1, 1]);
+});
+
+test("a 403 or 404 from an application that has answered fails only its row", async () => {
+  await using app = await startRowServer(({ status }) => Response.json({ response: "a" }, { status }));
+  const { write, evaluate } = workspace({ EVALWEIR_HTTP_URL_APP: app.url });
+  write("evalweir.yaml", "model: http:app\nmetrics: [exact_match]");
+  // More good rows than are sent at once, so that one is answered first.
+  const rows = [...Array(40).fill(200), 403, 404].map((status) => ({ status, reference: "a" }));
+  const { result } = await evaluate([write("a.jsonl", jsonl(rows))]);
+  expect(outcomes(result, "exact_match").slice(-3)).toEqual([1, "bad_request", "bad_request"]);
+});
+
 test.each([
   ["model: http:app", "Set EVALWEIR_HTTP_URL_APP"],
   ["model: http://127.0.0.1", "no address in it"],

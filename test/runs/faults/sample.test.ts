@@ -19,30 +19,57 @@ const handlers: Handlers = {
   ...sweeper,
   [TOPICS.batches]: (runtime, message) => scoreBatch(runtime, readBatch(message)),
 };
-const ROWS = jsonl(Array.from({ length: 400 }, (_, id) => ({ id, response: id % 2, reference: 1 })));
+const ROWS = Array.from({ length: 400 }, (_, id) => ({ id, response: id % 2, reference: 1 }));
 
-async function play(seed: number, rate: number) {
+const models = { right: () => "1", half: ({ id }: any) => String(id % 2) };
+
+async function play(spec: object, file: string, seed: number, rate: number) {
   const world = new World({
     random: seededRandom(seed),
     handlers,
-    settings: settingsOf({ EVALWEIR_BATCH_ROWS: "40" }),
+    settings: settingsOf({ EVALWEIR_BATCH_ROWS: "40" }, { models }),
     batchesInFlight: 2,
     faults: { rate, budget: MAX_FAILURES - 1 },
   });
   const { backend } = world;
-  await backend.bucket("inbox").write("evalweir.yaml", "metrics: [exact_match]\nsample: { within: 0.07 }");
-  await backend.bucket("inbox").write("a.jsonl", ROWS);
+  await backend.bucket("inbox").write("evalweir.yaml", JSON.stringify({ metrics: ["exact_match"], ...spec }));
+  await backend
+    .bucket("inbox")
+    .write("a.jsonl", jsonl("matrix" in spec ? ROWS.map(({ response: _, ...row }) => row) : ROWS));
   await world.send(TOPICS.uploads, { eventType: "OBJECT_FINALIZE", objectId: "a.jsonl" });
-  const runs = () => listRuns(backend.store, {}, 1);
+  const runs = () => listRuns(backend.store, {}, 9);
   await world.runUntil(
     async () => (await runs()).every(({ phase }) => phase === "done"),
     async () => {},
   );
-  return readJson<any>(backend.bucket("results"), `a.jsonl/${(await runs())[0]!.id}/result.json`);
+  const all = await runs();
+  const { id } = all.find(({ origin }) => !origin.matrix)!;
+  expect(new Set(world.notifications.map((event) => event.id))).toEqual(new Set([`run-${id}`]));
+  return {
+    runs: all.length,
+    result: await readJson<any>(backend.bucket("results"), `a.jsonl/${id}/${file}`),
+  };
 }
 
 test("a sample that grows under faults ends with the fault-free result", async () => {
-  const calm = await play(0, 0);
+  const resultOf = async (seed: number, rate: number) =>
+    (await play({ sample: { within: 0.07 } }, "result.json", seed, rate)).result;
+  const calm = await resultOf(0, 0);
   expect(calm.run.sample).toEqual({ rows: 225, of: 400 });
-  for (let seed = 1; seed <= 30; seed++) expect(comparable(await play(seed, 0.02))).toEqual(comparable(calm));
+  for (let seed = 1; seed <= 30; seed++)
+    expect(comparable(await resultOf(seed, 0.02))).toEqual(comparable(calm));
+});
+
+test("a sampled matrix under faults makes each variant once, and the fault-free choice", async () => {
+  const spec = {
+    matrix: { model: ["custom:half", "custom:right"] },
+    sample: 20,
+  };
+  const outcomeOf = async (seed: number, rate: number) => {
+    const { runs, result } = await play(spec, "matrix.json", seed, rate);
+    return [runs, result.choice.text, result.runs.map((run: any) => run.summary_metrics)];
+  };
+  const calm = await outcomeOf(0, 0);
+  expect(calm.slice(0, 2)).toEqual([3, expect.stringContaining('Ship "custom:right"')]);
+  for (let seed = 1; seed <= 8; seed++) expect(await outcomeOf(seed, 0.02)).toEqual(calm);
 });

@@ -21,11 +21,12 @@ const CRITERION = "The response solves the task.";
 export async function besidePromptfoo(folder: string, rows: number): Promise<void> {
   const random = seeded(2);
   const { before, after } = systemsOf(await layoutOf(rows, false, random), passRate(0.85), 0.05, {}, random);
+  // The baseline's responses repeat, so the cache scores it in two calls. The candidate's all differ.
   const rowsOf = (scores: ArrayLike<number>) =>
     Array.from(scores, (score, id) => ({
       id,
       prompt: `Task ${id}`,
-      response: `Task ${id} is ${score ? "SOLVED" : "open"}`,
+      response: `${scores === before ? "It" : `Task ${id}`} is ${score ? "SOLVED" : "open"}`,
     }));
 
   let isPeer = false;
@@ -59,7 +60,7 @@ export async function besidePromptfoo(folder: string, rows: number): Promise<voi
       JSON.stringify({ metrics: [metric], max_calls: 2 * rows, ...spec }),
     );
     // A gate that fails exits with 1.
-    const command = ["sh", "-c", '"$@" || [ $? = 1 ]', "sh", ...EVALWEIR, "run", file, "--no-cache"];
+    const command = ["sh", "-c", '"$@" || [ $? = 1 ]', "sh", ...EVALWEIR, "run", file];
     const { seconds, stdout } = await timeProcess(
       [...command, "--home", join(folder, "home"), "--json"],
       env,
@@ -69,6 +70,7 @@ export async function besidePromptfoo(folder: string, rows: number): Promise<voi
 
   const model = "openai:judge";
   const baseline = (await ours("baseline", before, { judge: { model, rpm: 1e6 } }, free.env)).summary;
+  assert.equal(baseline.run.failed_rows, 0, "the baseline is whole");
   const gate = { baseline: baseline.run.id, tolerate: { solved: TOLERANCE } };
   const own = await ours(
     "candidate",
@@ -77,6 +79,10 @@ export async function besidePromptfoo(folder: string, rows: number): Promise<voi
     server.env,
   );
   const ownCalls = server.calls.length;
+  console.log(`${MACHINE}; ${rows} rows, ${RPM} calls a minute, ${LATENCY_MS} ms a call\n`);
+  console.log(
+    `| Tool | Calls | Time |\n|---|---|---|\n| evalweir | ${ownCalls} | ${own.seconds.toFixed(1)} s |`,
+  );
 
   isPeer = true;
   const { command, env } = promptfooEval(
@@ -106,10 +112,6 @@ export async function besidePromptfoo(folder: string, rows: number): Promise<voi
   assert.equal(own.summary.gate.passed, peerPassed, "both give the same verdict");
 
   const peerCalls = server.calls.length - ownCalls;
-  console.log(`${MACHINE}; ${rows} rows, ${RPM} calls a minute, ${LATENCY_MS} ms a call\n`);
-  console.log(
-    `| Tool | Calls | Time |\n|---|---|---|\n| evalweir | ${ownCalls} | ${own.seconds.toFixed(1)} s |`,
-  );
   console.log(
     `| promptfoo | ${peerCalls} (${(peerCalls / ownCalls).toFixed(1)}x) | ${peer.seconds.toFixed(1)} s (${(peer.seconds / own.seconds).toFixed(1)}x) |`,
   );

@@ -1,5 +1,6 @@
 /** Formats a calibration for the terminal. */
 import type { Calibration, ClassAgreement } from "../../shared/results/calibrate/calibrate.ts";
+import { sampleText } from "../../shared/results/sample.ts";
 import { count, decimal } from "../../shared/util/number-text.ts";
 import { columns } from "./terminal.ts";
 
@@ -9,7 +10,7 @@ const NO_CLASSES =
   "Scores and labels are not classes on one scale, so there is no accuracy. For pass or fail labels, add --threshold.";
 
 export function calibrationText(calibration: Calibration): string {
-  const { metric, labels, run, rows, agreement } = calibration;
+  const { metric, labels, run, sample, rows, agreement } = calibration;
   const table = linesOf(calibration).map(([name, value, interval, note = ""]) => [
     name,
     decimal(value),
@@ -17,7 +18,7 @@ export function calibrationText(calibration: Calibration): string {
     note,
   ]);
   return [
-    `${metric} against ${labels} in run ${run}: ${count(rows.labelled)} labelled rows, ` +
+    `${metric} against ${labels} in run ${[run, sampleText(sample)].filter(Boolean).join(", ")}: ${count(rows.labelled)} labelled rows, ` +
       `${count(rows.unlabelled)} unlabelled, ${count(rows.unscored)} labelled but not scored`,
     columns([["", "value", "95% interval", ""], ...table], "lrr"),
     agreement ? confusionTable(agreement) : NO_CLASSES,

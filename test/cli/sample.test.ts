@@ -5,7 +5,11 @@ import { jsonl, workspace } from "../support/workspace.ts";
 
 function questions(env: Record<string, string>, spec: object) {
   const space = workspace(env);
-  const rows = Array.from({ length: 2000 }, (_, i) => ({ question: `Question ${i}`, reference: "yes" }));
+  const rows = Array.from({ length: 2000 }, (_, i) => ({
+    question: `Question ${i}`,
+    reference: "yes",
+    label: i % 2,
+  }));
   space.write("d.jsonl", jsonl(rows));
   const generated = {
     model: "openai:m",
@@ -29,6 +33,8 @@ test("a sample generates only its own rows, with their trials, and says so where
   expect(JSON.parse(read("out/result.json")).statistics.exact_match.cases).toBe(20);
   for (const format of ["markdown", "junit"])
     expect((await cli(["export", "out", "--format", format])).stdout).toContain(said);
+  const calibrated = await cli(["calibrate", "out", "--metric", "exact_match", "--labels", "label"]);
+  expect(calibrated.stdout).toContain(said);
   expect((await cli(["runs"])).stdout).toContain("40, sampled from 4,000");
 });
 

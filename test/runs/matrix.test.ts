@@ -143,6 +143,17 @@ test.each([
   expect([summary.gate.passed, ship]).toEqual([passed, name]);
 });
 
+test("variants that would sample different cases are refused", async () => {
+  const { start, finish, calls } = setUp();
+  const matrix = { model: ["custom:right"], prompt_template: ["{prompt}", "{prompt} at {price}"] };
+  await start(
+    [],
+    { matrix, sample: 10 },
+    ROWS.map(({ id, ...row }) => ({ ...row, price: id + 0.5 })) as never,
+  );
+  expect([(await finish()).summary.run.error.message, calls]).toEqual([expect.stringContaining("`id`"), []]);
+});
+
 test("too few rows give no choice", async () => {
   const { start, finish } = setUp();
   await start(["right", "half"], {}, ROWS.slice(0, 2));

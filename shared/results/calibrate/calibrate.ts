@@ -24,6 +24,7 @@ import {
   positionBias,
 } from "./bias.ts";
 import { CHOICES, labelOf } from "./labels.ts";
+import type { SampleSize } from "../summary.ts";
 
 export interface CalibrateOptions {
   metric: string;
@@ -36,6 +37,7 @@ export interface CalibrateOptions {
 /** What `calibrate --json` prints. */
 export interface Calibration {
   run: string;
+  sample?: SampleSize;
   metric: string;
   labels: string;
   /** `labelled` rows have a label and a score; `unscored` ones have a label and no score. */
@@ -86,6 +88,7 @@ export async function calibrate(result: StoredResult, options: CalibrateOptions)
   const labelRange = threshold === undefined ? sharedRange : ([0, 1] as const);
   return {
     run: run.id,
+    sample: run.sample,
     metric,
     labels: column,
     rows: { labelled: labelled.length, unlabelled: unlabelled.moments.n, unscored },

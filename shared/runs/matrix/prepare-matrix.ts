@@ -2,6 +2,7 @@
 import type { Row } from "../../dataset/rows/row.ts";
 import { priceOf } from "../../models/budget/prices.ts";
 import { checkRequiredKeys } from "../../results/gate/requirements.ts";
+import { caseKeysFor } from "../../scoring/case-key.ts";
 import { checkPrices, checkRunnable, planFor } from "../../scoring/check.ts";
 import type { Plan } from "../../scoring/plan.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
@@ -40,9 +41,20 @@ export function planMatrix(runtime: Runtime, given: Spec, rows: Row[]): { spec: 
     spec = { ...given, metrics: [...quality, ...names.values().map((metric) => ({ metric }))] };
   }
   const plans = plansOf(spec);
+  if (spec.sample !== undefined) checkSameCases(plans, rows);
   checkPrices(plans, rows, runtime.settings);
   checkRequiredKeys(Object.keys(spec.gate?.require ?? {}), plans[0]!.metrics);
   return { spec, plans };
+}
+
+/** A row's key can depend on the columns that a prompt uses, and variants with other keys would take other samples. */
+function checkSameCases(plans: Plan[], rows: Row[]): void {
+  const keys = new Set(plans.map(({ spec }) => rows.map(caseKeysFor(spec)).join()));
+  if (keys.size > 1)
+    throw new Refusal(
+      "bad_spec",
+      "the prompts use different columns, so a `sample` needs an `id` in each row",
+    );
 }
 
 /** A retry of the matrix keeps a variant's run if that succeeded under the same spec, and else is its next attempt. */

@@ -73,7 +73,7 @@ export async function preview(runtime: Runtime, sources: ObjectInfo[], spec: Spe
   const totals = plans.map(noTotal);
   for await (const raw of splitIntoBatches(jsonl(), START, CHUNK))
     plans.forEach((plan, i) => addChunk(runtime, plan, raw, totals[i]!));
-  // One choice serves all variants, since only its sizes are used.
+  // All variants take the same cases.
   const choice = spec.sample === undefined ? undefined : await chooseSample(jsonl(), plans[0]!.spec);
   const previews = plans.map((plan, i) => previewOf(runtime, plan, firstRowsFor(plan), totals[i]!, choice));
   if (!spec.matrix) return previews[0]!;

@@ -1,8 +1,20 @@
 /** `evalweir calibrate`: measures a judge against people's labels. */
 import { type Command, InvalidArgumentError } from "commander";
-import type { CalibrateOptions } from "../../shared/results/calibrate/calibrate.ts";
+import { basename, dirname, resolve } from "node:path";
+import type { Source } from "../../shared/dataset/formats/source.ts";
+import type { Calibration } from "../../shared/results/calibrate/calibrate.ts";
+import type { Evaluations } from "../../shared/service/evaluations.ts";
+import { Refusal } from "../../shared/util/errors.ts";
 import { withEvaluations } from "../options/global.ts";
 import { print, printJson } from "../output/terminal.ts";
+
+interface Options {
+  metric: string;
+  labels?: string;
+  labelsFrom?: string;
+  threshold?: number;
+  json?: boolean;
+}
 
 export function addCalibrateCommand(program: Command): void {
   program
@@ -10,18 +22,49 @@ export function addCalibrateCommand(program: Command): void {
     .description("measure a judge against people's labels")
     .argument("<run>", "a run id, a result folder or a latest.json")
     .requiredOption("--metric <name>", "the judge's metric in that run")
-    .requiredOption("--labels <column>", "the column of labels; rows may leave it empty")
+    .option("--labels <column>", "the column of labels (default: those given on the run's page)")
+    .option("--labels-from <file>", "a sheet with an id and a label for some rows")
     .option("--threshold <score>", "for pass or fail labels: the score from which a row passes", finiteNumber)
     .action((run: string, _: unknown, command: Command) =>
       withEvaluations(command, async (evaluations) => {
-        const options = command.optsWithGlobals<CalibrateOptions & { json?: boolean }>();
-        const { calibrate } = await import("../../shared/results/calibrate/calibrate.ts");
+        const options = command.optsWithGlobals<Options>();
         const { calibrationText } = await import("../output/calibration-text.ts");
-        const calibration = await calibrate(await evaluations.result(run), options);
+        const calibration = await calibrateRun(evaluations, run, options);
         if (options.json) printJson(calibration);
         else print(calibrationText(calibration));
       }),
     );
+}
+
+async function calibrateRun(evaluations: Evaluations, run: string, options: Options): Promise<Calibration> {
+  const { metric, labels, labelsFrom, threshold } = options;
+  const { calibrate, calibrationOf } = await import("../../shared/results/calibrate/calibrate.ts");
+  const { readJudged } = await import("../../shared/results/calibrate/judged.ts");
+  const result = await evaluations.result(run);
+  if (labelsFrom !== undefined) {
+    const { readSheet } = await import("../../shared/results/calibrate/sheet.ts");
+    const sheet = await fileAt(evaluations, labelsFrom);
+    const judged = await readJudged(result, metric);
+    return calibrationOf(judged, await readSheet(sheet, result, judged, labels), threshold);
+  }
+  if (labels !== undefined) return calibrate(result, { metric, labels, threshold });
+  const { LabelFile } = await import("../../shared/results/calibrate/label-file.ts");
+  const judged = await readJudged(result, metric);
+  const stored = await new LabelFile(evaluations.runtime.bucket(result.file.bucket), result).read(judged);
+  if (stored.values.size === 0) {
+    throw new Refusal(
+      "no_labels",
+      `run ${result.summary.run.id} has no labels for ${metric}; give some on its page in \`evalweir serve\`, or add --labels COLUMN or --labels-from FILE`,
+    );
+  }
+  return calibrationOf(judged, stored, threshold);
+}
+
+async function fileAt({ runtime }: Evaluations, path: string): Promise<Source> {
+  const [folder, name] = [runtime.bucket(dirname(resolve(path))), basename(path)];
+  const file = await folder.stat(name);
+  if (!file) throw new Refusal("not_found", `there is no file ${JSON.stringify(path)}`);
+  return { name: path, size: file.size, read: (range) => folder.read(name, range) };
 }
 
 function finiteNumber(text: string): number {

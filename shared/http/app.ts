@@ -7,6 +7,7 @@ import { Evaluations } from "../service/evaluations.ts";
 import { Refusal } from "../util/errors.ts";
 import { vertexRoutes } from "../vertex/index.ts";
 import { limitBody, refuseOtherSites } from "./guards.ts";
+import { labelRoutes } from "./labels.ts";
 import { monitorRoutes } from "./monitors.ts";
 import { isOtlp, otlpError } from "./otlp.ts";
 import { pageRoutes } from "./pages.ts";
@@ -17,7 +18,15 @@ import { runRoutes } from "./runs.ts";
 export function createApp(runtime: Runtime, guard: MiddlewareHandler = refuseOtherSites): Hono {
   const app = new Hono().use(guard, limitBody);
   const evaluations = new Evaluations(runtime);
-  for (const routes of [runRoutes, rowRoutes, schemaRoutes, monitorRoutes, vertexRoutes, pageRoutes])
+  for (const routes of [
+    runRoutes,
+    rowRoutes,
+    labelRoutes,
+    schemaRoutes,
+    monitorRoutes,
+    vertexRoutes,
+    pageRoutes,
+  ])
     app.route("/", routes(evaluations));
   return app
     .onError((error, context) => {

@@ -1,25 +1,21 @@
 /** Gathers the data that each web page shows. */
 import pMap from "p-map";
 import { monitorView } from "../monitors/view.ts";
-import { REPORT_FILE } from "../results/files.ts";
 import type { Figures } from "../results/summary.ts";
-import { folderOfRun, progressOf, type Run, statusOf } from "../runs/run.ts";
+import { progressOf, type Run, statusOf } from "../runs/run.ts";
 import type { RunFilter } from "../runs/store.ts";
 import type { Runtime } from "../scoring/runtime.ts";
 import { Evaluations, type RunList } from "../service/evaluations.ts";
 import { Refusal } from "../util/errors.ts";
-import { pageIn } from "../web/document.ts";
 import type {
   ExperimentPage,
   ExperimentRun,
   ExperimentsPage,
   MetricEstimate,
   MonitorPage,
-  Page,
   RunLine,
   RunsPage,
 } from "../web/page.ts";
-import { reportPage } from "../web/report.ts";
 
 const PAGE_SIZE = 50;
 /** The store cannot list distinct values, so experiments are gathered from the newest runs. */
@@ -28,15 +24,6 @@ const RUNS_SEARCHED = 500;
 export async function runsPage(evaluations: Evaluations, after?: string): Promise<RunsPage> {
   const { runs, next: older } = await pageOfRuns(evaluations, {}, after);
   return { kind: "runs", runs: runs.map(lineOf), older };
-}
-
-/** Serves only the data of a stored report, so that no file in a bucket can become markup on this site. */
-export async function runPage(evaluations: Evaluations, id: string): Promise<Page> {
-  const run = await evaluations.get(id);
-  const report =
-    run.finishedAt === undefined ? undefined : await folderOfRun(evaluations.runtime, run).read(REPORT_FILE);
-  const stored = report && pageIn(report.toString());
-  return stored ?? reportPage(await evaluations.summary(run), run.firstReasons, { lines: [] });
 }
 
 export async function experimentsPage(evaluations: Evaluations): Promise<ExperimentsPage> {

@@ -6,7 +6,8 @@ import { errorResponse } from "../service/error-response.ts";
 import { Evaluations } from "../service/evaluations.ts";
 import { renderPage } from "../web/document.ts";
 import type { Page } from "../web/page.ts";
-import { experimentPage, experimentsPage, monitorPage, runPage, runsPage } from "./page-data.ts";
+import { experimentPage, experimentsPage, monitorPage, runsPage } from "./page-data.ts";
+import { runPage } from "./run-page.ts";
 
 const HEADERS = {
   "cache-control": "no-store",

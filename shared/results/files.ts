@@ -17,6 +17,8 @@ export const REPORT_FILE = "report.html";
 export const SUMMARY_FILE = "summary.json";
 /** What a matrix has in place of `result.json`. */
 export const MATRIX_FILE = "matrix.json";
+/** People's labels, if any were given on the run's page. */
+export const LABELS_FILE = "labels.json";
 /** A copy of the newest summary of a dropped file, in the folder above its results. */
 export const LATEST_FILE = "latest.json";
 

@@ -23,7 +23,10 @@ export interface ReportPage {
   firstReasons: [string, string][];
   /** Parts of the summary for which there was no room. */
   leftOut: string[];
+  /** Those that the file holds. A served page has none, and asks the server. */
   rows: ReportRows;
+  /** True if the run has ended, and its result has since been removed. */
+  isGone?: true;
 }
 
 export interface ReportRows {

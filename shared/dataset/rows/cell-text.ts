@@ -19,7 +19,7 @@ export function cellText(row: Row, column: string): string {
   return value.length < 2 && typeof first === "string" ? first : stringifyExact(sortedKeys(value));
 }
 
-function sortedKeys(value: unknown): unknown {
+export function sortedKeys(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(sortedKeys);
   if (!isObject(value)) return value;
   const keys = Object.keys(value).sort();

@@ -1,30 +1,23 @@
 /** Calibration: measures how well a judge's scores in a result agree with people's labels. */
-import type { Row } from "../../dataset/rows/row.ts";
-import { caseKeysFor, NO_CASE_KEY } from "../../scoring/case-key.ts";
 import { GroupedValues } from "../../stats/clusters.ts";
-import { Numbering } from "../../util/numbering.ts";
 import { agreementOf, type Confusion } from "../../stats/agreement.ts";
 import { type CorrectedMean, correctedMean } from "../../stats/corrected-mean.ts";
 import { pearson, spearman } from "../../stats/correlation.ts";
 import type { Interval, Range } from "../../stats/interval.ts";
 import { mean, type Moments } from "../../stats/moments.ts";
 import { Refusal } from "../../util/errors.ts";
-import { didYouMean } from "../../util/validate.ts";
-import { cellText } from "../../dataset/rows/cell-text.ts";
-import { forEachRow, rowCountOf, type StoredResult } from "../rows.ts";
-import type { DescribedStatistics } from "../summary.ts";
+import type { StoredResult } from "../rows.ts";
+import type { DescribedStatistics, SampleSize } from "../summary.ts";
 import {
   jointOf,
   type Labelled,
   type LengthBias,
-  type OrderEffect,
   pairwiseLengthBias,
   pointwiseLengthBias,
   type PositionBias,
-  positionBias,
 } from "./bias.ts";
-import { CHOICES, labelOf } from "./labels.ts";
-import type { SampleSize } from "../summary.ts";
+import { type Judged, readJudged } from "./judged.ts";
+import { CHOICES, type Labels } from "./labels.ts";
 
 export interface CalibrateOptions {
   metric: string;
@@ -65,24 +58,25 @@ export interface ClassAgreement {
 /** Values count as classes if they are multiples of a half, and there are no more than this. */
 const MAX_CLASSES = 21;
 
+/** Calibrates against the labels in a column of the result. */
 export async function calibrate(result: StoredResult, options: CalibrateOptions): Promise<Calibration> {
-  const { metric, labels: column, threshold } = options;
-  const { statistics, summary_metrics, run } = result.summary;
-  if (!Object.hasOwn(statistics, metric)) {
-    const hint = didYouMean(metric, Object.keys(statistics));
-    throw new Refusal("not_found", `run ${run.id} has no metric ${JSON.stringify(metric)}${hint}`);
-  }
-  const isPairwise = Object.hasOwn(summary_metrics, `${metric}/candidate_model_win_rate`);
-  const { labelled, unlabelled, unscored, orderEffects } = await readLabels(result, options, isPairwise);
+  const judged = await readJudged(result, options.metric, options.labels);
+  return calibrationOf(judged, { source: options.labels, values: judged.columnLabels }, options.threshold);
+}
+
+export function calibrationOf(judged: Judged, labels: Labels, threshold?: number): Calibration {
+  const { metric, isPairwise, summary } = judged;
+  const { statistics, summary_metrics, run } = summary;
+  const { labelled, unlabelled, unscored } = splitByLabel(judged, labels);
   if (labelled.length === 0) {
     throw new Refusal(
       "no_labels",
-      `no row of run ${run.id} has both a label in ${column} and a ${metric} score`,
+      `no row of run ${run.id} has both a label in ${labels.source} and a ${metric} score`,
     );
   }
   const { range, better } = statistics[metric]!;
   const joint = jointOf(labelled, ({ score, label }) => [score, label]);
-  const sharedRange = range && fitsScale(joint.y, labelled, range) ? range : undefined;
+  const sharedRange = range && (labels.areOnScale ?? fitsScale(joint.y, labelled, range)) ? range : undefined;
   const verdicts = threshold === undefined ? labelled : passes(labelled, threshold, better, isPairwise);
   const areClasses = threshold !== undefined || (areSteps(labelled) && (!range || sharedRange));
   const labelRange = threshold === undefined ? sharedRange : ([0, 1] as const);
@@ -90,7 +84,7 @@ export async function calibrate(result: StoredResult, options: CalibrateOptions)
     run: run.id,
     sample: run.sample,
     metric,
-    labels: column,
+    labels: labels.source,
     rows: { labelled: labelled.length, unlabelled: unlabelled.moments.n, unscored },
     agreement: areClasses ? classAgreement(verdicts, isPairwise) : null,
     pearson: pearson(joint),
@@ -98,7 +92,7 @@ export async function calibrate(result: StoredResult, options: CalibrateOptions)
       labelled.map(({ score }) => score),
       labelled.map(({ label }) => label),
     ),
-    position_bias: positionBias(orderEffects),
+    position_bias: judged.positionBias,
     length_bias: (isPairwise ? pairwiseLengthBias : pointwiseLengthBias)(labelled),
     means: {
       judge: summary_metrics[`${metric}/mean`]!,
@@ -111,47 +105,18 @@ export async function calibrate(result: StoredResult, options: CalibrateOptions)
   };
 }
 
-async function readLabels(
-  result: StoredResult,
-  { metric, labels }: CalibrateOptions,
-  isPairwise: boolean,
-): Promise<{
-  labelled: Labelled[];
-  unlabelled: GroupedValues;
-  unscored: number;
-  orderEffects: OrderEffect[];
-}> {
-  const found = {
-    labelled: [] as Labelled[],
-    unlabelled: new GroupedValues(),
-    unscored: 0,
-    orderEffects: [] as OrderEffect[],
-  };
-  const caseKeyOf = caseKeysFor(result.summary.run.spec, [labels]);
-  const cases = new Numbering(rowCountOf(result));
-  await forEachRow(result, (row) => {
-    const key = caseKeyOf(row);
-    const group = cases.numberOf(key === NO_CASE_KEY ? -1 - row.index : key);
-    const score = row.cells[`${metric}/score`];
-    const label = labelOf(row, labels, isPairwise);
-    if (typeof score !== "number") found.unscored += Number(label !== undefined);
+function splitByLabel(
+  { scores, lengths, groups }: Judged,
+  { values }: Labels,
+): { labelled: Labelled[]; unlabelled: GroupedValues; unscored: number } {
+  const found = { labelled: [] as Labelled[], unlabelled: new GroupedValues(), unscored: 0 };
+  scores.forEach((score, position) => {
+    const [label, length, group] = [values.get(position), lengths[position]!, groups[position]!];
+    if (Number.isNaN(score)) found.unscored += Number(label !== undefined);
     else if (label === undefined) found.unlabelled.add(score, group);
-    else found.labelled.push({ score, label, length: lengthOf(row, isPairwise), group });
-
-    const [first, second] = ["candidate", "baseline"].map((side) =>
-      CHOICES.get(row.cells[`${metric}/${side}_first`] as string),
-    );
-    if (first !== undefined && second !== undefined)
-      found.orderEffects.push({ effect: first - second, group });
+    else found.labelled.push({ score, label, length: Number.isNaN(length) ? undefined : length, group });
   });
   return found;
-}
-
-function lengthOf(row: Row, isPairwise: boolean): number | undefined {
-  const columns = isPairwise ? ["response", "baseline_model_response"] : ["response"];
-  if (!columns.every((column) => row.has(column))) return undefined;
-  const [own = 0, other = 0] = columns.map((column) => cellText(row, column).length);
-  return own - other;
 }
 
 /**

@@ -3,6 +3,16 @@ import type { Row } from "../../dataset/rows/row.ts";
 import { Refusal } from "../../util/errors.ts";
 import { cellText } from "../../dataset/rows/cell-text.ts";
 
+/** People's labels for some rows of a result. */
+export interface Labels {
+  /** The column or the file that they come from. */
+  source: string;
+  /** By the row's position in the result, from 0. */
+  values: ReadonlyMap<number, number>;
+  /** Whether they are on the metric's own scale, if that is known. Otherwise their values tell. */
+  areOnScale?: boolean;
+}
+
 /** A pairwise metric's scores. */
 export const CHOICES: ReadonlyMap<string, number> = new Map([
   ["BASELINE", 0],
@@ -20,7 +30,12 @@ const BLANK = /^(|-|NAN|N\/?A|NULL|NONE)$/;
 const NUMBER = /^[-+]?(\d+(\.\d*)?|\.\d+)$/;
 
 /** A row's label as a number; undefined if it has none. */
-export function labelOf(row: Row, column: string, isPairwise: boolean): number | undefined {
+export function labelOf(
+  row: Row,
+  column: string,
+  isPairwise: boolean,
+  place = `row ${row.index + 1}`,
+): number | undefined {
   const text = cellText(row, column).trim();
   const word = text.toUpperCase();
   if (BLANK.test(word)) return undefined;
@@ -36,6 +51,6 @@ export function labelOf(row: Row, column: string, isPairwise: boolean): number |
     : "a number, true or false, yes or no, pass or fail";
   throw new Refusal(
     "bad_label",
-    `row ${row.index + 1} has the label ${JSON.stringify(text.slice(0, 50))} in ${column}; expected ${expected}`,
+    `${place} has the label ${JSON.stringify(text.slice(0, 50))} in ${column}; expected ${expected}`,
   );
 }

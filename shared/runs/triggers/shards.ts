@@ -1,7 +1,7 @@
 /** Decides which files in a bucket or folder are dataset files. */
 import { posix } from "node:path";
 import type { Bucket, ObjectInfo } from "../../ports/bucket.ts";
-import { ALL_RESULT_FILES, RESULT_FILE, SUMMARY_FILE } from "../../results/files.ts";
+import { ALL_RESULT_FILES, LABELS_FILE, RESULT_FILE, SUMMARY_FILE } from "../../results/files.ts";
 import { isSpecName } from "../../spec/spec-file.ts";
 
 export const TRIGGER = "_SUCCESS";
@@ -23,7 +23,7 @@ export async function shardsIn(bucket: Bucket, prefix: string): Promise<ObjectIn
   const names = new Set(objects.map(({ name }) => name));
   const isResult = (name: string): boolean => {
     const file = posix.basename(name);
-    const isWrittenByUs = ALL_RESULT_FILES.includes(file) || /^\w+\.error\.txt$/.test(file);
+    const isWrittenByUs = [...ALL_RESULT_FILES, LABELS_FILE].includes(file) || /^\w+\.error\.txt$/.test(file);
     return (
       isWrittenByUs &&
       [RESULT_FILE, SUMMARY_FILE].every((mark) => names.has(name.slice(0, -file.length) + mark))

@@ -3,7 +3,7 @@ import type { VNode } from "preact";
 import type { Interval, Range } from "../../../stats/interval.ts";
 import type { Distribution } from "../../../stats/tally.ts";
 import { brief, plural } from "../format.ts";
-import { binsOf } from "./bins.ts";
+import { binsOf, type Limit } from "./bins.ts";
 import { IntervalMark } from "./interval-mark.tsx";
 
 interface HistogramProps {
@@ -11,9 +11,11 @@ interface HistogramProps {
   range: Range | null;
   mean: number | null;
   ci95: Interval | null;
+  /** Makes a bar lead to the rows whose scores lie within its limits. */
+  link: (limits: Limit[], caption: string, bar: VNode) => VNode;
 }
 
-export function Histogram({ distribution, range, mean, ci95 }: HistogramProps): VNode {
+export function Histogram({ distribution, range, mean, ci95, link }: HistogramProps): VNode {
   const { bins, span, discrete } = binsOf(distribution, range);
   const tallest = Math.max(...bins.map(({ rows }) => rows));
   const captions = bins.map(({ label, rows }) => `${label}: ${plural(rows, "row")}`);
@@ -22,9 +24,11 @@ export function Histogram({ distribution, range, mean, ci95 }: HistogramProps): 
     : [span[0], (span[0] + span[1]) / 2, span[1]].map(brief);
   return (
     <div class={discrete ? "histogram discrete" : "histogram"}>
-      <div class="columns" role="img" aria-label={captions.filter((_, i) => bins[i]!.rows > 0).join("; ")}>
-        {bins.map(({ rows }, i) => (
-          <div title={captions[i]}>{rows > 0 && <i style={{ height: `${(100 * rows) / tallest}%` }} />}</div>
+      <div class="columns">
+        {bins.map(({ rows, limits }, i) => (
+          <div title={captions[i]}>
+            {rows > 0 && link(limits, captions[i]!, <i style={{ height: `${(100 * rows) / tallest}%` }} />)}
+          </div>
         ))}
       </div>
       <IntervalMark value={mean} interval={ci95} range={span} />

@@ -1,11 +1,11 @@
 /** Draws wins, ties and losses as shares of one bar. */
-import type { VNode } from "preact";
+import type { ComponentChildren, VNode } from "preact";
 
 export type Outcomes = [wins: number, ties: number, losses: number];
 
 const TONES = ["good", "level", "bad"];
 
-export function OutcomeBar({ amounts, labels }: { amounts: Outcomes; labels: string[] }): VNode {
+export function OutcomeBar({ amounts, labels }: { amounts: Outcomes; labels: ComponentChildren[] }): VNode {
   const total = amounts[0] + amounts[1] + amounts[2];
   return (
     <div class="outcomes">

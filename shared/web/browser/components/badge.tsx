@@ -8,6 +8,7 @@ const TONES: Record<string, string> = {
   resolved: "good",
   active: "good",
   supported: "good",
+  relevant: "good",
   contradicted: "bad",
   unsupported: "warn",
   broken: "bad",

@@ -135,16 +135,19 @@ function shown(value: Value): string {
   return typeof value === "number" ? count(value) : (value ?? NONE);
 }
 
-/** Items without a value come last either way, so that a failure never reads as the lowest score. */
 function sort<Item>(items: Item[], columns: Column<Item>[], order: Order | undefined): Item[] {
   const valueOf = order && columns[order.column]?.value;
-  if (!valueOf) return items;
+  return valueOf ? sortedBy(items, valueOf, order.sign) : items;
+}
+
+/** Items without a value come last either way, so that a failure never reads as the lowest score. */
+export function sortedBy<Item>(items: Item[], valueOf: (item: Item) => Value, sign: Order["sign"]): Item[] {
   return items
     .map((item) => ({ item, value: valueOf(item) }))
     .sort(({ value: a }, { value: b }) => {
       if (a == null || b == null) return Number(a == null) - Number(b == null);
       const areNumbers = typeof a === "number" && typeof b === "number";
-      return order.sign * (areNumbers ? a - b : collator.compare(String(a), String(b)));
+      return sign * (areNumbers ? a - b : collator.compare(String(a), String(b)));
     })
     .map(({ item }) => item);
 }

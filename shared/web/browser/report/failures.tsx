@@ -1,20 +1,34 @@
-/** The report's table of failures by code. */
+/** The report's table of failures, with a line for each metric and code. */
 import type { VNode } from "preact";
-import { failuresByCode, type Summary } from "../../../results/summary.ts";
+import type { Summary } from "../../../results/summary.ts";
 import { Section } from "../components/layout.tsx";
+import { useLoaded } from "../components/request.ts";
 import { Table } from "../components/table.tsx";
+import { withFailure } from "../rows/conditions.ts";
+import type { RowsSource } from "../rows/source.ts";
+import { TableRow } from "../rows/table-row.ts";
+import { Count } from "./count.tsx";
 
 interface FailuresProps {
   statistics: Summary["statistics"];
   firstReasons: Map<string, string>;
+  /** Undefined while there are no rows to read. */
+  source: RowsSource | undefined;
 }
 
-export function Failures({ statistics, firstReasons }: FailuresProps): VNode {
-  const alike = failuresByCode(statistics).sort((a, b) => b.rows - a.rows);
+export function Failures({ statistics, firstReasons, source }: FailuresProps): VNode {
+  const lines = Object.entries(statistics)
+    .flatMap(([metric, { failures = {} }]) =>
+      Object.entries(failures).map(([code, rows]) => ({ metric, code, rows })),
+    )
+    .sort((a, b) => b.rows - a.rows);
+  // The run keeps one reason for each code. Where metrics share a code, it may be another metric's.
+  const isShared = (code: string): boolean => lines.filter((line) => line.code === code).length > 1;
   return (
     <Section title="Failures" note="A failed row has no score, and is not in the mean.">
       <Table
-        items={alike}
+        items={lines}
+        pageSize={10}
         columns={[
           {
             head: "Code",
@@ -22,11 +36,32 @@ export function Failures({ statistics, firstReasons }: FailuresProps): VNode {
             value: ({ code }) => code,
             cell: ({ code }) => <code class="bad">{code}</code>,
           },
-          { head: "Rows", style: "number", value: ({ rows }) => rows },
-          { head: "Metrics", style: "text", value: ({ names }) => names.join(", ") },
-          { head: "First reason", style: "text", cell: ({ code }) => firstReasons.get(code) },
+          {
+            head: "Rows",
+            style: "number",
+            value: ({ rows }) => rows,
+            cell: ({ metric, code, rows }) => <Count rows={rows} where={[withFailure(metric, code)]} />,
+          },
+          { head: "Metric", style: "name", value: ({ metric }) => metric },
+          {
+            head: "First reason",
+            style: "text",
+            cell: ({ metric, code }) =>
+              isShared(code)
+                ? source && <FirstReason {...{ source, metric, code }} />
+                : firstReasons.get(code),
+          },
         ]}
       />
     </Section>
   );
+}
+
+function FirstReason({ source, metric, code }: { source: RowsSource; metric: string; code: string }): VNode {
+  const where = withFailure(metric, code);
+  const { value, problem } = useLoaded(where, async (signal) => {
+    const [line] = (await source.page({ search: "", sort: "", where: [where] }, 0, 1, signal)).lines;
+    return line ? new TableRow(line, undefined, undefined).failure(metric)?.detail : "(in result.json)";
+  });
+  return <>{value ?? problem}</>;
 }

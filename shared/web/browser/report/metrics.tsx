@@ -1,11 +1,13 @@
 /** The report's cards, one for each metric. */
-import type { VNode } from "preact";
+import type { ComponentChildren, VNode } from "preact";
 import { isShownFigure } from "../../../results/summary.ts";
 import type { ReportPage } from "../../page.ts";
 import { Histogram } from "../charts/histogram.tsx";
 import { OutcomeBar, type Outcomes } from "../charts/outcome-bar.tsx";
 import { Cards, Section } from "../components/layout.tsx";
 import { between, count, decimal, direction, percent, words } from "../format.ts";
+import { condition, withStatus } from "../rows/conditions.ts";
+import { Count, ToRows } from "./count.tsx";
 
 type Props = Pick<ReportPage, "summary">;
 
@@ -52,16 +54,38 @@ function MetricCard({ summary, name }: Props & { name: string }): VNode {
       {rates.length === OUTCOME_RATES.length ? (
         <OutcomeBar
           amounts={rates as Outcomes}
-          labels={rates.map((rate, i) => `${percent(rate)} ${OUTCOME_NAMES[i]}`)}
+          labels={rates.map((rate, i) => (
+            <ToRows
+              where={[condition(name, i === 0 ? ">" : i === 1 ? "=" : "<", 0.5)]}
+            >{`${percent(rate)} ${OUTCOME_NAMES[i]}`}</ToRows>
+          ))}
         />
       ) : (
-        distribution.length > 0 && <Histogram {...{ distribution, range, mean, ci95 }} />
+        distribution.length > 0 && (
+          <Histogram
+            {...{ distribution, range, mean, ci95 }}
+            link={(limits, caption, bar) => (
+              <ToRows where={limits.map((limit) => condition(name, ...limit))} label={caption}>
+                {bar}
+              </ToRows>
+            )}
+          />
+        )
       )}
       <ul class="figures">
         {cases !== undefined && <Figure label="cases" value={count(cases)} />}
-        <Figure label="scored" value={count(scored)} />
-        <Figure label="failed" value={count(failed)} tone={failed > 0 ? "bad" : undefined} />
-        {not_applicable > 0 && <Figure label="not applicable" value={count(not_applicable)} />}
+        <Figure label="scored" value={<Count rows={scored} where={[withStatus(name, "scored")]} />} />
+        <Figure
+          label="failed"
+          value={<Count rows={failed} where={[withStatus(name, "failed")]} />}
+          tone={failed > 0 ? "bad" : undefined}
+        />
+        {not_applicable > 0 && (
+          <Figure
+            label="not applicable"
+            value={<Count rows={not_applicable} where={[withStatus(name, "not_applicable")]} />}
+          />
+        )}
         {others.map(([key, value]) => (
           <Figure label={words(key)} value={decimal(value)} />
         ))}
@@ -71,7 +95,7 @@ function MetricCard({ summary, name }: Props & { name: string }): VNode {
   );
 }
 
-function Figure({ label, value, tone }: { label: string; value: string; tone?: string }): VNode {
+function Figure({ label, value, tone }: { label: string; value: ComponentChildren; tone?: string }): VNode {
   return (
     <li>
       {label} <b class={tone}>{value}</b>

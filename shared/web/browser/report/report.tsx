@@ -1,5 +1,6 @@
 /** A run's report. */
 import type { VNode } from "preact";
+import { useMemo } from "preact/hooks";
 import type { Usage } from "../../../models/model.ts";
 import { sampleText } from "../../../results/sample.ts";
 import { dollars } from "../../../util/number-text.ts";
@@ -8,16 +9,34 @@ import { Badge, GateBadge } from "../components/badge.tsx";
 import { Gate } from "../components/gate.tsx";
 import { Layout, Notice, Tile } from "../components/layout.tsx";
 import { count, duration, fileName, percent, plural, time, words } from "../format.ts";
+import { Labels } from "../labels/labels.tsx";
 import { experimentLink, isServed } from "../links.ts";
+import { withStatus } from "../rows/conditions.ts";
+import type { RowsSource } from "../rows/source.ts";
 import { Classes } from "./classes.tsx";
+import { Count, HasRows } from "./count.tsx";
 import { Failures } from "./failures.tsx";
 import { Fields } from "./fields.tsx";
 import { Metrics } from "./metrics.tsx";
-import { RunRows } from "./rows.tsx";
+import { RunRows, sourceOf } from "./rows.tsx";
 import { Setup } from "./setup.tsx";
 import { Slices } from "./slices.tsx";
 
-export function Report({ summary, slices, firstReasons, leftOut, rows }: ReportPage): VNode {
+export function Report(page: ReportPage): VNode {
+  const { run, summary_metrics } = page.summary;
+  // A served run has its table once it is done. Until then its summary has a `progress`.
+  const hasTable = isServed ? run.progress === undefined && !page.isGone : true;
+  const hasRows = hasTable && summary_metrics.row_count! > 0 && !page.summary.matrix;
+  const source = useMemo(() => (hasRows ? sourceOf(page) : undefined), [hasRows]);
+  return (
+    <HasRows value={hasRows}>
+      <Sections {...page} source={source} />
+    </HasRows>
+  );
+}
+
+function Sections(page: ReportPage & { source: RowsSource | undefined }): VNode {
+  const { summary, slices, firstReasons, leftOut, isGone, source } = page;
   const { run, metadata, gate, statistics } = summary;
   const { experiment } = metadata;
   const [file = "rows", ...otherFiles] = run.dataset;
@@ -25,7 +44,10 @@ export function Report({ summary, slices, firstReasons, leftOut, rows }: ReportP
     <Layout
       title={metadata.experiment_run ?? fileName(file)}
       place="Runs"
-      badges={[<Badge state={run.status} />, gate && <GateBadge passed={gate.passed} />]}
+      badges={[
+        <Badge state={isGone ? "result removed" : run.status} />,
+        gate && <GateBadge passed={gate.passed} />,
+      ]}
       facts={[
         experiment && (isServed ? <a href={experimentLink(experiment)}>{experiment}</a> : experiment),
         run.spec.model,
@@ -46,6 +68,12 @@ export function Report({ summary, slices, firstReasons, leftOut, rows }: ReportP
           {run.error.message}
         </Notice>
       )}
+      {isGone && (
+        <Notice tone="bad" title="The result is gone">
+          This run ended, but its result.json is no longer in {run.output}. Restore that folder, or evaluate
+          the dataset again.
+        </Notice>
+      )}
       {leftOut.length > 0 && (
         <Notice tone="warn" title="Shortened">
           To stay small, this page leaves out {leftOut.join(", ")}. All of it is in summary.json.
@@ -54,7 +82,9 @@ export function Report({ summary, slices, firstReasons, leftOut, rows }: ReportP
       {(summary.summary_metrics.row_count! > 0 || !run.error) && <Totals summary={summary} />}
       {gate && !gate.passed && <Gate title="Gate" gate={gate} />}
       {Object.keys(statistics).length > 0 && <Metrics summary={summary} />}
-      {run.failed_rows > 0 && <Failures statistics={statistics} firstReasons={new Map(firstReasons)} />}
+      {run.failed_rows > 0 && (
+        <Failures statistics={statistics} firstReasons={new Map(firstReasons)} source={source} />
+      )}
       {gate?.passed && <Gate title="Gate" gate={gate} />}
       {slices.map((table) => (
         <Slices summary={summary} table={table} />
@@ -65,9 +95,8 @@ export function Report({ summary, slices, firstReasons, leftOut, rows }: ReportP
       {Object.entries(statistics).map(([name, figures]) => (
         <Fields name={name} figures={figures} />
       ))}
-      {run.finished_at && summary.summary_metrics.row_count! > 0 && (
-        <RunRows summary={summary} slices={slices} rows={rows} />
-      )}
+      {source && isServed && <Labels summary={summary} />}
+      {source && <RunRows {...page} source={source} />}
       <Setup summary={summary} />
     </Layout>
   );
@@ -80,12 +109,12 @@ function Totals({ summary: { run, summary_metrics } }: Pick<ReportPage, "summary
     <dl class="card tiles">
       <Tile
         label={run.finished_at ? "Rows" : "Rows so far"}
-        value={count(rows)}
+        value={<Count rows={rows} where={[]} />}
         note={sampleText(run.sample) && `sampled from ${count(run.sample!.of)}`}
       />
       <Tile
         label="Rows with a failure"
-        value={count(run.failed_rows)}
+        value={<Count rows={run.failed_rows} where={[withStatus("*", "failed")]} />}
         note={run.failed_rows > 0 && percent(run.failed_rows / rows)}
         tone={run.failed_rows > 0 ? "bad" : undefined}
       />

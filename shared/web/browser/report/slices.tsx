@@ -7,6 +7,8 @@ import { extentOf } from "../charts/scale.ts";
 import { Section } from "../components/layout.tsx";
 import { type Column, Table } from "../components/table.tsx";
 import { between, count, decimal } from "../format.ts";
+import { inSlice, withStatus } from "../rows/conditions.ts";
+import { Count, ToRows } from "./count.tsx";
 
 type Group = SliceTable["groups"][number];
 
@@ -22,7 +24,14 @@ export function Slices({ summary, table }: Pick<ReportPage, "summary"> & { table
     return {
       head: name,
       value: ({ estimates }) => estimates[i]!.mean,
-      cell: ({ estimates }) => <EstimateCell {...estimates[i]!} range={range} against={overall} />,
+      cell: ({ estimates, value }) => (
+        <EstimateCell
+          {...estimates[i]!}
+          whereFailed={[inSlice(column, value), withStatus(name, "failed")]}
+          range={range}
+          against={overall}
+        />
+      ),
     };
   });
   const partial =
@@ -36,8 +45,22 @@ export function Slices({ summary, table }: Pick<ReportPage, "summary"> & { table
         items={groups}
         pageSize={10}
         columns={[
-          { head: column, style: "name", value: ({ value }) => value },
-          { head: "Rows", style: "number", value: ({ rows }) => rows },
+          {
+            head: column,
+            style: "name",
+            value: ({ value }) => value,
+            cell: ({ value }) => (
+              <span title={value}>
+                <ToRows where={[inSlice(column, value)]}>{value}</ToRows>
+              </span>
+            ),
+          },
+          {
+            head: "Rows",
+            style: "number",
+            value: ({ rows }) => rows,
+            cell: ({ rows, value }) => <Count rows={rows} where={[inSlice(column, value)]} />,
+          },
           ...metricColumns,
         ]}
       />
@@ -48,15 +71,20 @@ export function Slices({ summary, table }: Pick<ReportPage, "summary"> & { table
 interface EstimateCellProps extends Estimate {
   range: Range;
   against?: number | null;
+  whereFailed: string[];
 }
 
 /** A mean in a table, never without the number of rows that failed. */
-function EstimateCell({ mean, ci95, failed, range, against }: EstimateCellProps): VNode {
+function EstimateCell({ mean, ci95, failed, range, against, whereFailed }: EstimateCellProps): VNode {
   return (
     <div class="estimate-cell" title={ci95 ? `95% interval ${between(ci95)}` : undefined}>
       <span>{decimal(mean)}</span>
       <IntervalMark value={mean} interval={ci95} range={range} against={against} />
-      {failed > 0 && <small class="bad">{count(failed)} failed</small>}
+      {failed > 0 && (
+        <small class="bad">
+          <ToRows where={whereFailed}>{count(failed)} failed</ToRows>
+        </small>
+      )}
     </div>
   );
 }

@@ -4,38 +4,38 @@ import type { DescribedStatistics } from "../../../results/summary.ts";
 import { goodness } from "../charts/scale.ts";
 import { Badge } from "../components/badge.tsx";
 import { Field } from "../components/dialog.tsx";
-import { type Labelled, WordDiff } from "../components/word-diff.tsx";
 import { decimal, textOf, words } from "../format.ts";
 import { Claims, holdsClaims } from "./claims.tsx";
+import { contentOf } from "./row-content.tsx";
 import type { RowOutcome, TableRow } from "./table-row.ts";
 
-export const INPUTS = ["prompt", "source"];
-export const COUNTERPARTS = ["reference", "baseline_model_response"];
+/** The scale of each metric, by name. With its signature, a diff follows the metric's options. */
+export type Scales = Record<string, Pick<DescribedStatistics, "range" | "better"> & { signature?: string }>;
 
-/** The scale of each metric, by name. */
-export type Scales = Record<string, Pick<DescribedStatistics, "range" | "better">>;
+/** Only what the model was given and gave. Any other column might give a verdict away. */
+export function RowInputs({ row }: { row: TableRow }): VNode {
+  const blocks = contentOf(row, []);
+  const shown = blocks.flatMap(({ columns }) => columns);
+  const texts = ["system_instruction", "context"].filter((column) => !shown.includes(column));
+  return (
+    <>
+      {texts.flatMap((column) => row.texts(column).map((text) => <Field label={column}>{text}</Field>))}
+      {blocks.map(({ view }) => view)}
+    </>
+  );
+}
 
 export function RowDetail({ row, scales }: { row: TableRow; scales: Scales }): VNode {
   const metrics = Object.entries(scales);
-  const labelled = (column: string): Labelled[] =>
-    row
-      .texts(column)
-      .map((text, i, all) => ({ label: all.length > 1 ? `${column} ${i + 1}` : column, text }));
-  const [inputs, responses, counterparts] = [INPUTS, ["response"], COUNTERPARTS].map((columns) =>
-    columns.flatMap(labelled),
-  ) as [Labelled[], Labelled[], Labelled[]];
-  const diffed = responses.length === 1 && counterparts.length > 0;
-  const shown = ["id", ...INPUTS, "response", ...COUNTERPARTS]
-    .filter((name) => row.texts(name)[0])
-    .map((name) => row.pathOf(name));
+  const signatures = metrics.flatMap(([, { signature }]) => signature ?? []);
+  const relevant = metrics.map(([name]) => row.read.cells[`${name}/relevant`]).find(Array.isArray);
+  const blocks = contentOf(row, signatures, relevant as boolean[] | undefined);
+  const shown = ["id", ...blocks.flatMap(({ columns }) => columns)].map((name) => row.pathOf(name));
   const others = row.columns(Object.keys(scales)).filter(([column]) => !shown.includes(column));
 
   return (
     <>
-      {(diffed ? inputs : [...inputs, ...responses, ...counterparts]).map(({ label, text }) => (
-        <Field label={label}>{text}</Field>
-      ))}
-      {diffed && counterparts.map((before) => <WordDiff before={before} after={responses[0]!} />)}
+      {blocks.map(({ view }) => view)}
       <dl class="scores">
         {metrics.map(([name, figures]) => {
           const outcome = row.outcome(name);
@@ -47,15 +47,17 @@ export function RowDetail({ row, scales }: { row: TableRow; scales: Scales }): V
               </dd>
               <dd class="comment" dir="auto">
                 {outcome.comment}
-                {outcome.details.map(([key, value]) =>
-                  holdsClaims(key, value) ? (
-                    <Claims claims={value} />
-                  ) : (
-                    <div class="note">
-                      {words(key)}: {textOf(value)}
-                    </div>
-                  ),
-                )}
+                {outcome.details
+                  .filter(([, value]) => !relevant || value !== relevant)
+                  .map(([key, value]) =>
+                    holdsClaims(key, value) ? (
+                      <Claims claims={value} />
+                    ) : (
+                      <div class="note">
+                        {words(key)}: {textOf(value)}
+                      </div>
+                    ),
+                  )}
               </dd>
             </div>
           );

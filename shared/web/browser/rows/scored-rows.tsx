@@ -2,11 +2,10 @@
 import type { VNode } from "preact";
 import type { ColumnMap } from "../../../dataset/rows/row.ts";
 import type { Column } from "../components/table.tsx";
-import { COUNTERPARTS, INPUTS, RowDetail, type Scales, Score } from "./row-detail.tsx";
+import { COUNTERPARTS, INPUTS } from "./row-content.tsx";
+import { RowDetail, type Scales, Score } from "./row-detail.tsx";
 import { RowsTable, type RowsTableProps } from "./rows-table.tsx";
 import { TableRow } from "./table-row.ts";
-
-const PREVIEW_LENGTH = 300;
 
 interface Props extends Omit<RowsTableProps<TableRow>, "read" | "columns" | "detail"> {
   scales: Scales;
@@ -36,15 +35,17 @@ export function ScoredRows({ scales, mapping, leading = [], ...table }: Props): 
 }
 
 export function textColumns(rows: TableRow[], scales: Scales): Column<TableRow>[] {
-  const known = [INPUTS, ["response"], COUNTERPARTS].flatMap(
-    (alike) => alike.find((column) => rows.some((row) => row.has(column))) ?? [],
-  );
+  const known = [
+    INPUTS,
+    ["response", "predicted_trajectory"],
+    [...COUNTERPARTS, "reference_trajectory"],
+  ].flatMap((alike) => alike.find((column) => rows.some((row) => row.has(column))) ?? []);
   const own = rows[0]?.columns(Object.keys(scales)).map(([column]) => column) ?? [];
   const texts = known.length > 0 ? known : own.filter((column) => column !== "id").slice(0, 3);
   return texts.map((column) => ({
     head: column,
     style: "text",
-    value: (row) => row.texts(column)[0]?.slice(0, PREVIEW_LENGTH),
+    value: (row) => row.preview(column),
   }));
 }
 

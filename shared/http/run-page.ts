@@ -1,0 +1,15 @@
+/** Gathers the data of a run's page. Its rows come from the rows route. */
+import { RESULT_FILE } from "../results/files.ts";
+import { folderOfRun } from "../runs/run.ts";
+import type { Evaluations } from "../service/evaluations.ts";
+import type { ReportPage } from "../web/page.ts";
+import { reportPage } from "../web/report.ts";
+
+/** It never reads the stored report, so no file in a bucket can become markup on this site. */
+export async function runPage(evaluations: Evaluations, id: string): Promise<ReportPage> {
+  const run = await evaluations.get(id);
+  const page = reportPage(await evaluations.summary(run), run.firstReasons, { lines: [] });
+  const hadTable = run.phase === "done" && !run.variants && run.rows > 0;
+  const isGone = hadTable && !(await folderOfRun(evaluations.runtime, run).stat(RESULT_FILE));
+  return isGone ? { ...page, isGone } : page;
+}

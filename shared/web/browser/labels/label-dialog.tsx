@@ -1,0 +1,118 @@
+/** Shows the sample one row at a time, without any score or explanation, and takes a label with one key. */
+import type { VNode } from "preact";
+import type { ReportPage } from "../../page.ts";
+import { navigate } from "../components/address.tsx";
+import { Dialog, Field } from "../components/dialog.tsx";
+import { Notice } from "../components/layout.tsx";
+import { count, decimal, percent, textOf } from "../format.ts";
+import { RowInputs } from "../rows/row-detail.tsx";
+import { numberOf } from "../rows/rows-table.tsx";
+import { useRowsAt } from "./labelled-rows.ts";
+import type { LabelState } from "./use-labels.ts";
+
+/** The rows that are fetched ahead, so that the next is there when a key is pressed. */
+const AHEAD = 3;
+const WORDS: Record<string, string> = {
+  BASELINE: "baseline is better",
+  TIE: "tie",
+  CANDIDATE: "response is better",
+};
+const KEYS: Record<string, string> = { BASELINE: "b", TIE: "t", CANDIDATE: "r", fail: "f", pass: "p" };
+/** For steps that are not one digit, such as 10 or -1. */
+const SPARE_KEYS = "qwertyuiopa";
+
+interface Props extends Pick<ReportPage, "summary"> {
+  metric: string;
+  state: LabelState;
+  /** In the sample. */
+  place: number;
+}
+
+export function LabelDialog({ summary, metric, state, place }: Props): VNode {
+  const { sample, choices, calibration } = state.stored!;
+  const position = sample[place]!;
+  const { value: rows, problem } = useRowsAt(
+    summary.run,
+    sample.slice(Math.max(0, place - 1), place + AHEAD),
+  );
+  const row = rows?.get(position);
+  const spare = SPARE_KEYS[Symbol.iterator]();
+  const keyed = choices.map((choice) => ({
+    ...choice,
+    key: KEYS[choice.name] ?? (choice.name.length === 1 ? choice.name : spare.next().value!),
+  }));
+  const move = (to: number | undefined): void => navigate({ label: numberOf(to) }, { replace: true });
+  const give = (label: number): void => {
+    // A row that is not on the screen yet cannot have been read.
+    if (!row) return;
+    state.give(position, label);
+    move(place + 1 < sample.length ? place + 1 : undefined);
+  };
+  const press = (key: string): void => {
+    const choice = keyed.find((one) => one.key === key.toLowerCase());
+    if (choice) give(choice.label);
+    else if (key === "Backspace" || key === "Delete") state.give(position, null);
+  };
+  const { agreement, means } = calibration ?? {};
+  const progress = [
+    `${count(state.labels.size)} labelled`,
+    agreement && `agreement ${percent(agreement.accuracy)}`,
+    means?.corrected && `corrected mean ${decimal(means.corrected.mean)}`,
+    "Backspace clears, Esc stops",
+  ];
+  const asked = summary.run.spec.metrics?.find((entry) => (entry.name ?? entry.metric) === metric);
+  const criteria = asked?.criteria ?? asked?.rubric;
+
+  return (
+    <div class="blind">
+      <Dialog
+        title={`Label for ${metric}`}
+        place={place}
+        total={sample.length}
+        onMove={move}
+        onKey={press}
+        footer={
+          <>
+            <Unsaved state={state} />
+            <div class="tools">
+              {keyed.map(({ name, label, key }) => (
+                <button
+                  class="control choice"
+                  aria-pressed={state.labels.get(position) === label}
+                  onClick={() => give(label)}
+                >
+                  <kbd>{key}</kbd>
+                  {name !== key && ` ${WORDS[name] ?? name}`}
+                </button>
+              ))}
+            </div>
+            <p class="note">{progress.filter(Boolean).join(" · ")}</p>
+          </>
+        }
+      >
+        {criteria != null && <Field label="criteria">{textOf(criteria, 2)}</Field>}
+        {row ? <RowInputs row={row} /> : <p class="empty">{problem ?? "Loading…"}</p>}
+      </Dialog>
+    </div>
+  );
+}
+
+export function Unsaved({ state: { problem, unsaved, retry } }: { state: LabelState }): VNode | null {
+  if (problem === undefined) return null;
+  return (
+    <Notice
+      tone="bad"
+      title={unsaved > 0 ? `Not stored yet: ${count(unsaved)}` : "The labels cannot be read"}
+    >
+      {problem}{" "}
+      <button class="control" onClick={retry}>
+        Try again
+      </button>
+    </Notice>
+  );
+}
+
+export const choiceName = (state: LabelState, label: number): string => {
+  const { name = String(label) } = state.stored?.choices.find((choice) => choice.label === label) ?? {};
+  return WORDS[name] ?? name;
+};

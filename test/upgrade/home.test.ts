@@ -153,7 +153,8 @@ describe("under serve", () => {
       expect(await (await fetch(`${url}/v1/runs/${id}`)).json()).toMatchObject(summary);
       const report = await page(`/run?id=${id}`);
       expect(report.summary.statistics).toMatchObject(summary.statistics);
-      expect(report.rows.lines.map((line: string) => JSON.parse(line))).toMatchObject(result.metrics_table);
+      const { rows = [] } = await (await fetch(`${url}/v1/runs/${id}/rows?page_size=1000`)).json();
+      expect(rows).toMatchObject(result.metrics_table);
     }
     const [a, b] = ["passed-gate.jsonl", "failed-gate.jsonl"].map(
       (file) => home.finished[file]!.summary.run.id,

@@ -8,7 +8,7 @@ import { defineMetric, type Extras, type Scored, type Sums } from "../metric.ts"
 import { classReport, NO_CLASS_REPORT, type Pair } from "./class-report.ts";
 
 /** A row's cell of the confusion matrix. `predicted` is null if there is no answer, or none of the listed labels. */
-type Category = [expected: string, predicted: string | null];
+export type Category = [expected: string, predicted: string | null];
 
 export const classification = defineMetric({
   name: "classification",

@@ -1,6 +1,7 @@
 /** Turns a condition of `where` into tests of the index's fields. */
 import { slicedMetricName } from "../../stats/score-band.ts";
 import { didYouMean } from "../../util/validate.ts";
+import { classField, hashesOfClass } from "./classes.ts";
 import { badCondition, comparisonOf, numberOf, parseCondition } from "./conditions.ts";
 import {
   comparable,
@@ -43,7 +44,7 @@ export function filterOf(text: string, metrics: string[], sliceBy: string[]): Fi
   const isEquality = operator === "=" || operator === "!=";
   const isNegated = operator === "!=";
   const metric = metricNamed(column, metrics);
-  const [, owner = "", part] = /^(.+)\/(status|failure)$/s.exec(column) ?? [];
+  const [, owner = "", part] = /^(.+)\/(status|failure|expected|predicted)$/s.exec(column) ?? [];
   const owners = owner === ANY_METRIC ? metrics : metrics.filter((name) => name === owner);
   if ((isSlice || owners.length > 0) && !isEquality) throw badCondition(text, "this takes only = and !=");
 
@@ -54,6 +55,12 @@ export function filterOf(text: string, metrics: string[], sliceBy: string[]): Fi
     const isKnown = metric !== undefined || sliceBy.includes(column);
     return { fields: [sliceField(column)], test, isNegated, column: isKnown ? undefined : column };
   }
+  if (owners.length > 0 && (part === "expected" || part === "predicted"))
+    return {
+      fields: owners.map((name) => classField(name, part)),
+      test: isOneOf(hashesOfClass(value)),
+      isNegated,
+    };
   if (owners.length > 0) {
     if (part === "status" && !Object.hasOwn(STATUSES, value)) {
       const known = Object.keys(STATUSES);

@@ -20,6 +20,7 @@ async function report(dataset: string, spec: object, { env = {}, ...options } = 
   write("evalweir.json", JSON.stringify(spec));
   const { summary } = await evaluate([write("rows.jsonl", dataset)]);
   const page = await visit(pathToFileURL(join(summary.run.output, "report.html")).href, options);
+  await page.locator("[aria-busy=true]").waitFor({ state: "detached" });
   return { page, summary, rows: section(page, "Rows"), dialog: page.getByRole("dialog") };
 }
 
@@ -35,14 +36,15 @@ test("shows each mean with its interval, its failures and its slices", async () 
     "mean with failed rows 0.450 to 0.700",
   ])
     expect(card).toContain(text);
-  const histogram = page.getByRole("article", { name: "exact_match" }).getByRole("img");
-  expect(await histogram.getAttribute("aria-label")).toBe("0: 2 rows; 1: 1 row");
-  expect(await section(page, "Failures").locator("td").allTextContents()).toEqual([
-    "missing_column",
-    "1",
-    "rouge_1, exact_match",
-    "reference",
-  ]);
+  const histogram = page.getByRole("article", { name: "exact_match" });
+  await histogram.getByRole("link", { name: "1: 1 row" }).waitFor();
+  await histogram.getByRole("link", { name: "0: 2 rows" }).click();
+  await expect.poll(() => column(section(page, "Rows"), 1)).toEqual(["near", "off"]);
+  await page.reload();
+  await expect.poll(() => column(section(page, "Rows"), 1)).toEqual(["near", "off"]);
+  await expect
+    .poll(() => section(page, "Failures").locator("td").allTextContents())
+    .toEqual(["rouge_1", "exact_match"].flatMap((metric) => ["missing_column", "1", metric, "reference"]));
   expect(await column(section(page, "By topic"), 3)).toEqual(["0.8001 failed", "0.500"]);
   expect(await page.locator(".tiles dt").allTextContents()).toEqual(["Rows", "Rows with a failure", "Time"]);
 });
@@ -249,11 +251,11 @@ test("a large run says which rows it holds, and has the worst", async () => {
   dataset[3456]!.response = "";
   const { rows } = await report(jsonl(dataset), { metrics: ["chrf"] });
 
-  expect(await rows.locator("header").textContent()).toMatch(/110 of 4,000 rows: the worst/);
+  expect(await rows.locator("header").textContent()).toMatch(/110 of 4,000 rows: the worst.*evalweir serve/);
   await rows.getByRole("button", { name: "chrf" }).click();
   await expect.poll(async () => (await column(rows, 1))[0]).toBe("3456");
-  await rows.getByRole("button", { name: /Show more/ }).click();
-  await expect.poll(() => rows.locator("tbody tr").count()).toBe(110);
+  await rows.getByRole("button", { name: "Last page" }).click();
+  await rows.getByText("101 to 110 of 110 rows").waitFor();
 });
 
 test("a refused run gives its cause", async () => {

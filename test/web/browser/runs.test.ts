@@ -40,7 +40,7 @@ test("a run in progress refreshes, in the list and on its page, and keeps what w
   await drain();
   await list.getByText("succeeded").waitFor();
   expect(await list.getByRole("searchbox").inputValue()).toBe("slow");
-  await run.getByText("All 20 rows.").waitFor();
+  await run.getByText("20 rows", { exact: true }).waitFor();
   expect(await run.getByRole("progressbar").count()).toBe(0);
 });
 

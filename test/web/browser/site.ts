@@ -8,7 +8,10 @@ import { stages } from "../../support/stages.ts";
 import { jsonl } from "../../support/workspace.ts";
 
 /** The real app over the real stages, below a path prefix as the api function may be. */
-export async function site(options?: Parameters<typeof stages>[0]) {
+export async function site(
+  options?: Parameters<typeof stages>[0],
+  atEnd: (stop: () => void) => void = onTestFinished,
+) {
   const world = stages(options);
   const app = createApp(world.runtime);
   const listener = getRequestListener((request) =>
@@ -17,7 +20,7 @@ export async function site(options?: Parameters<typeof stages>[0]) {
   const server = createServer((request, response) => void listener(request, response));
   await once(server.listen(0, "127.0.0.1"), "listening");
   const stop = () => server.close().closeAllConnections();
-  onTestFinished(stop);
+  atEnd(stop);
   const root = `http://127.0.0.1:${(server.address() as AddressInfo).port}/api`;
 
   /** Starts a run, a second after the last; nothing of it happens until `drain`. */

@@ -1,10 +1,12 @@
 /** Shows the sample one row at a time, without any score or explanation, and takes a label with one key. */
 import type { VNode } from "preact";
+import { variablesOf } from "../../../dataset/rows/template.ts";
+import { isObject } from "../../../util/json.ts";
 import type { ReportPage } from "../../page.ts";
 import { navigate } from "../components/address.tsx";
 import { Dialog, Field } from "../components/dialog.tsx";
 import { Notice } from "../components/layout.tsx";
-import { count, decimal, percent, textOf } from "../format.ts";
+import { count, decimal, percent, textOf, words } from "../format.ts";
 import { RowInputs } from "../rows/row-detail.tsx";
 import { numberOf } from "../rows/rows-table.tsx";
 import { useRowsAt } from "./labelled-rows.ts";
@@ -20,6 +22,9 @@ const WORDS: Record<string, string> = {
 const KEYS: Record<string, string> = { BASELINE: "b", TIE: "t", CANDIDATE: "r", fail: "f", pass: "p" };
 /** For steps that are not one digit, such as 10 or -1. */
 const SPARE_KEYS = "qwertyuiopa";
+
+/** The options that tell the judge what to look for, and so the person too. */
+const GUIDANCE = ["criteria", "rating_rubric"];
 
 interface Props extends Pick<ReportPage, "summary"> {
   metric: string;
@@ -61,7 +66,9 @@ export function LabelDialog({ summary, metric, state, place }: Props): VNode {
     "Backspace clears, Esc stops",
   ];
   const asked = summary.run.spec.metrics?.find((entry) => (entry.name ?? entry.metric) === metric);
-  const criteria = asked?.criteria ?? asked?.rubric;
+  const guidance = GUIDANCE.filter((option) => asked?.[option] != null);
+  const variables =
+    typeof asked?.template === "string" ? variablesOf(asked.template).map(({ name }) => name) : [];
 
   return (
     <div class="blind">
@@ -90,11 +97,20 @@ export function LabelDialog({ summary, metric, state, place }: Props): VNode {
           </>
         }
       >
-        {criteria != null && <Field label="criteria">{textOf(criteria, 2)}</Field>}
-        {row ? <RowInputs row={row} /> : <p class="empty">{problem ?? "Loading…"}</p>}
+        {guidance.map((option) => (
+          <Field label={words(option)}>{linesOf(asked![option])}</Field>
+        ))}
+        {row ? <RowInputs row={row} more={variables} /> : <p class="empty">{problem ?? "Loading…"}</p>}
       </Dialog>
     </div>
   );
+}
+
+function linesOf(option: unknown): string {
+  const lines = isObject(option)
+    ? Object.entries(option).map(([key, text]) => `${key}: ${textOf(text)}`)
+    : [option].flat();
+  return lines.map((line) => textOf(line)).join("\n");
 }
 
 export function Unsaved({ state: { problem, unsaved, retry } }: { state: LabelState }): VNode | null {

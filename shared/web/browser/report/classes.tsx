@@ -4,6 +4,9 @@ import type { MetricStatistics } from "../../../results/summary.ts";
 import { Section } from "../components/layout.tsx";
 import { Table } from "../components/table.tsx";
 import { count, decimal } from "../format.ts";
+import { isServed } from "../links.ts";
+import { condition } from "../rows/conditions.ts";
+import { Count } from "./count.tsx";
 
 interface Confusion {
   labels: string[];
@@ -24,13 +27,18 @@ export function Classes({ name, figures }: { name: string; figures: MetricStatis
   return (
     <Section title={`Classes of ${name}`} note={note}>
       <div class="pair">
-        {confusion && <ConfusionMatrix {...confusion} />}
+        {confusion && <ConfusionMatrix {...confusion} name={name} />}
         {classes && (
           <Table
             items={classes}
             columns={[
               { head: "Class", style: "name", value: ({ label }) => label },
-              { head: "Rows", style: "number", value: ({ support }) => support },
+              {
+                head: "Rows",
+                style: "number",
+                value: ({ support }) => support,
+                cell: ({ support, label }) => <ClassCount name={name} rows={support} expected={label} />,
+              },
               ...(["precision", "recall", "f1"] as const).map((key) => ({
                 head: key,
                 style: "number" as const,
@@ -45,7 +53,14 @@ export function Classes({ name, figures }: { name: string; figures: MetricStatis
   );
 }
 
-function ConfusionMatrix({ labels, matrix, unlisted }: Confusion): VNode {
+/** Only a server can find a class's rows, since that takes the metric's own code. */
+function ClassCount(props: { name: string; rows: number; expected: string; predicted?: string }): VNode {
+  const { name, rows, ...sides } = props;
+  const where = Object.entries(sides).map(([side, label]) => condition(`${name}/${side}`, "=", label));
+  return isServed ? <Count rows={rows} where={where} /> : <>{count(rows)}</>;
+}
+
+function ConfusionMatrix({ name, labels, matrix, unlisted }: Confusion & { name: string }): VNode {
   const anyUnlisted = unlisted.some((rows) => rows > 0);
   const heads = anyUnlisted ? [...labels, "(other)"] : labels;
   return (
@@ -75,7 +90,7 @@ function ConfusionMatrix({ labels, matrix, unlisted }: Confusion): VNode {
                     class={rows === 0 ? "note" : column === row ? "shaded good" : "shaded bad"}
                     style={{ "--share": rows / (total || 1) }}
                   >
-                    {count(rows)}
+                    <ClassCount name={name} rows={rows} expected={label} predicted={labels[column] ?? ""} />
                   </td>
                 ))}
               </tr>

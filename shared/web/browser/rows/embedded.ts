@@ -1,7 +1,7 @@
 /** The source of a report that is opened as a file: the rows that the file holds, under the server's conditions. */
 import { cellText } from "../../../dataset/rows/cell-text.ts";
 import { badCondition, comparisonOf, numberOf, parseCondition } from "../../../results/query/conditions.ts";
-import { sliceValueOf, slicesByScore } from "../../../scoring/totals-builder.ts";
+import { NO_VALUE, sliceValueOf, slicesByScore } from "../../../scoring/totals-builder.ts";
 import { scoreBand, slicedMetricName } from "../../../stats/score-band.ts";
 import { foldText } from "../../../util/normalize.ts";
 import type { ColumnMap } from "../../../dataset/rows/row.ts";
@@ -69,7 +69,7 @@ function sliceOf(row: TableRow, column: string, scales: Scales): string {
   if (!Object.hasOwn(scales, metric) || !slicesByScore(row.read, column))
     return sliceValueOf(row.read, column);
   const score = row.score(metric);
-  return score === null ? "(none)" : scoreBand(score, scales[metric]!.range);
+  return score === null ? NO_VALUE : scoreBand(score, scales[metric]!.range);
 }
 
 function valuesOf(row: TableRow, column: string, scales: Scales): (string | undefined)[] {

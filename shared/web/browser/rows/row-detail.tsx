@@ -12,11 +12,13 @@ import type { RowOutcome, TableRow } from "./table-row.ts";
 /** The scale of each metric, by name. With its signature, a diff follows the metric's options. */
 export type Scales = Record<string, Pick<DescribedStatistics, "range" | "better"> & { signature?: string }>;
 
-/** Only what the model was given and gave. Any other column might give a verdict away. */
-export function RowInputs({ row }: { row: TableRow }): VNode {
+/** What the model was given and gave, and `more` columns that a judge saw. Any other might give a verdict away. */
+export function RowInputs({ row, more }: { row: TableRow; more: string[] }): VNode {
   const blocks = contentOf(row, []);
   const shown = blocks.flatMap(({ columns }) => columns);
-  const texts = ["system_instruction", "context"].filter((column) => !shown.includes(column));
+  const texts = [...new Set(["system_instruction", "context", ...more])].filter(
+    (column) => !shown.includes(column),
+  );
   return (
     <>
       {texts.flatMap((column) => row.texts(column).map((text) => <Field label={column}>{text}</Field>))}

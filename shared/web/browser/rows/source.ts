@@ -1,5 +1,6 @@
 /** Where a table gets its rows, and the source that asks a rows route of the server. */
 import { parseVerbatim } from "../../../util/json.ts";
+import type { RowsAnswer } from "../../page.ts";
 import { type Changes, queryWith } from "../components/address.tsx";
 import { request } from "../components/request.ts";
 
@@ -40,11 +41,18 @@ export function servedRows(
   return {
     key: `${address(path, {})} ${version}`,
     async page(view, start, size, signal) {
-      const paging = { page_size: String(size), page_token: start > 0 ? String(start) : undefined };
-      const text = await request(address(path, { ...view, ...paging }), { signal });
-      const { rows } = parseVerbatim(text) as { rows: unknown[] };
-      const { positions, total } = JSON.parse(text) as RowsPage;
-      return { lines: rows.map((row) => JSON.stringify(row)), positions, total };
+      const page = { lines: [] as string[], positions: [] as number[], total: 0 };
+      // The server ends a page of very long rows early.
+      for (let token: string | undefined = String(start); token && page.lines.length < size;) {
+        const paging = { page_size: String(size - page.lines.length), page_token: token };
+        const text: string = await request(address(path, { ...view, ...paging }), { signal });
+        const { rows } = parseVerbatim(text) as { rows: unknown[] };
+        const { positions = [], total, next_page_token } = JSON.parse(text) as Partial<RowsAnswer>;
+        page.lines.push(...rows.map((row) => JSON.stringify(row)));
+        page.positions.push(...positions);
+        [page.total, token] = [total!, next_page_token];
+      }
+      return page;
     },
     download: exportPath ? (view, format) => address(exportPath, { ...view, format }) : undefined,
   };

@@ -24,7 +24,7 @@ const KEYS: Record<string, string> = { BASELINE: "b", TIE: "t", CANDIDATE: "r", 
 const SPARE_KEYS = "qwertyuiopa";
 
 /** The options that tell the judge what to look for, and so the person too. */
-const GUIDANCE = ["criteria", "rating_rubric"];
+const GUIDANCE = ["metric_definition", "criteria", "rating_rubric"];
 
 interface Props extends Pick<ReportPage, "summary"> {
   metric: string;
@@ -68,7 +68,9 @@ export function LabelDialog({ summary, metric, state, place }: Props): VNode {
   const asked = summary.run.spec.metrics?.find((entry) => (entry.name ?? entry.metric) === metric);
   const guidance = GUIDANCE.filter((option) => asked?.[option] != null);
   const variables =
-    typeof asked?.template === "string" ? variablesOf(asked.template).map(({ name }) => name) : [];
+    typeof asked?.template === "string"
+      ? variablesOf(asked.template).map(({ name }) => name)
+      : ((asked?.input_variables ?? []) as string[]).map((name) => name.replace(/\?$/, ""));
 
   return (
     <div class="blind">

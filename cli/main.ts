@@ -8,6 +8,7 @@ import { addCalibrateCommand } from "./commands/calibrate.ts";
 import { addCancelCommand } from "./commands/cancel.ts";
 import { addCheckCommand } from "./commands/check.ts";
 import { addCompareCommand } from "./commands/compare.ts";
+import { addDeleteCommand } from "./commands/delete.ts";
 import { addExportCommand } from "./commands/export.ts";
 import { addMetricsCommand } from "./commands/metrics.ts";
 import { addPrepareCommand } from "./commands/prepare.ts";
@@ -26,6 +27,7 @@ const COMMANDS = [
   addRunsCommand,
   addRetryCommand,
   addCancelCommand,
+  addDeleteCommand,
   addCompareCommand,
   addCalibrateCommand,
   addExportCommand,

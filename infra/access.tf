@@ -26,8 +26,8 @@ locals {
 
   uses_vertex_ai = length(setintersection(local.model_keys, ["GEMINI_API_KEY", "GOOGLE_API_KEY"])) == 0
 
-  # `retry` looks for a run's input in the work bucket.
-  user_buckets = { datasets = "write", results = "read", work = "read", models = "write" }
+  # `delete` removes a run's objects from the results and work buckets.
+  user_buckets = { datasets = "write", results = "write", work = "write", models = "write" }
   entry_topics = ["evalweir-requests", "evalweir-events"]
 }
 

@@ -117,6 +117,7 @@ functions:
 # `expires` gives a collection a TTL policy.
 collections:
   runs: {}
+  deleted-runs: {}
   batches: { expires: true }
   scores: { expires: true }
   model-cache: { expires: true }

@@ -2,6 +2,7 @@
 import { hash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { deflateRawSync } from "node:zlib";
 import { build } from "rolldown";
 import type { Bundle } from "../shared/web/bundle.ts";
 import { licencesOf } from "./licences.ts";
@@ -9,16 +10,29 @@ import { licencesOf } from "./licences.ts";
 const BROWSER = join(import.meta.dirname, "../shared/web/browser");
 
 export async function buildPages(): Promise<Bundle> {
+  const [script, unpack] = await Promise.all([bundled("main.tsx"), bundled("unpack.ts")]);
+  const style = inlinable(styleSheet("index.css"));
+  const packed = deflateRawSync(JSON.stringify([style, script]), { level: 9 }).toString("base64");
+  return {
+    script,
+    style,
+    scriptHash: hashOf(script),
+    styleHash: hashOf(style),
+    packed,
+    unpack,
+    unpackHash: hashOf(unpack),
+  };
+}
+
+async function bundled(input: string): Promise<string> {
   const built = await build({
     cwd: BROWSER,
-    input: "main.tsx",
+    input,
     platform: "browser",
     write: false,
     output: { format: "iife", minify: true },
   });
-  const script = inlinable(`/* ${licencesOf(built)}*/\n${built.output[0].code}`);
-  const style = inlinable(styleSheet("index.css"));
-  return { script, style, scriptHash: hashOf(script), styleHash: hashOf(style) };
+  return inlinable(`/* ${licencesOf(built)}*/\n${built.output[0].code}`);
 }
 
 /** The file with its `@import`s filled in, and without its indentation. rolldown does not bundle CSS. */

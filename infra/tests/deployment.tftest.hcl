@@ -276,7 +276,7 @@ run "people_and_their_buckets" {
       == toset(["evalweir-requests", "evalweir-events"])
       && toset(keys(google_cloud_run_v2_service_iam_member.user)) == toset(var.users)
       && google_cloud_run_v2_service_iam_member.viewer["group:ml@example.com"].role == "roles/run.viewer"
-      && google_storage_bucket_iam_member.user["group:ml@example.com results"].role == "roles/storage.objectViewer"
+      && google_storage_bucket_iam_member.user["group:ml@example.com results"].role == "roles/storage.objectUser"
     )
     error_message = "A publisher only publishes; a user calls the API and reads results."
   }

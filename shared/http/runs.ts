@@ -7,6 +7,7 @@ import type { Run } from "../runs/run.ts";
 import { parseBody } from "../runs/triggers/request-body.ts";
 import { Evaluations } from "../service/evaluations.ts";
 import { specSchema } from "../spec/spec.ts";
+import { SECOND } from "../util/clock.ts";
 import { Refusal } from "../util/errors.ts";
 import { validate } from "../util/validate.ts";
 
@@ -27,13 +28,20 @@ const listQuery = z
     "request_id goes with neither experiment nor page_token",
   );
 
+/** Below the time after which the api function's request is cut off. */
+const MAX_WAIT_SECONDS = 240;
+const waitQuery = z.object({ wait: z.coerce.number().min(0).optional() });
+
 const retryBody = specSchema.pick({ budget_usd: true, max_calls: true });
 
 export function runRoutes(evaluations: Evaluations): Hono {
   const answer = async (context: Context, run: Promise<Run>): Promise<Response> =>
     context.json(await evaluations.summary(await run));
   return new Hono()
-    .post("/v1/runs", async (context) => answer(context, evaluations.request(await bodyOf(context))))
+    .post("/v1/runs", async (context) => answer(context, request(evaluations, context)))
+    .delete("/v1/runs/:id", async (context) =>
+      context.json({ deleted: await evaluations.delete({ ids: [context.req.param("id")] }) }),
+    )
     .get("/v1/runs", async (context) => context.json(await pageOfRuns(evaluations, context.req.query())))
     .get("/v1/runs/:id", (context) => answer(context, evaluations.get(context.req.param("id"))))
     .post("/v1/runs/:call", async (context) => {
@@ -46,6 +54,14 @@ export function runRoutes(evaluations: Evaluations): Hono {
 
 async function bodyOf(context: Context): Promise<Uint8Array> {
   return new Uint8Array(await context.req.arrayBuffer());
+}
+
+async function request(evaluations: Evaluations, context: Context): Promise<Run> {
+  const { wait } = validate(waitQuery, context.req.query(), "query", "bad_request");
+  const run = await evaluations.request(await bodyOf(context));
+  if (!wait) return run;
+  const timeout = AbortSignal.timeout(Math.ceil(Math.min(wait, MAX_WAIT_SECONDS) * SECOND));
+  return evaluations.waitUntil(run.id, AbortSignal.any([timeout, context.req.raw.signal]));
 }
 
 async function retry(evaluations: Evaluations, id: string, body: Uint8Array): Promise<Run> {

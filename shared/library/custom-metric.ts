@@ -43,6 +43,10 @@ export class CustomMetric implements CustomMetricDefinition {
     this.#metricFunction = metricFunction;
   }
 
+  get hasDefaultVersion(): boolean {
+    return this.version === versionOf(this.#metricFunction);
+  }
+
   async score(row: TableRow, context: CustomContext): Promise<CustomScore> {
     const returned: unknown = await this.#metricFunction(row, context);
     if (!isObject(returned) || !Object.hasOwn(returned, this.name)) return returned as CustomScore;

@@ -15,5 +15,12 @@ export { MetricPromptTemplateExamples, PairwiseMetric, PointwiseMetric } from ".
 export { Comet, MetricX, Rouge, TrajectorySingleToolUse } from "./metrics.ts";
 export type { EvalOptions, EvalTaskOptions, ModelFunction, Progress, TaskMetric } from "./options.ts";
 export type { EvalResult, TableRow } from "./result.ts";
-export { compare, type CompareOptions, type ExportOptions, exportResult } from "./stored-results.ts";
+export {
+  compare,
+  type CompareOptions,
+  type DeleteOptions,
+  deleteRuns,
+  type ExportOptions,
+  exportResult,
+} from "./stored-results.ts";
 export { PairwiseMetricPromptTemplate, PointwiseMetricPromptTemplate } from "./templates.ts";

@@ -1,4 +1,4 @@
-/** The library's functions for results that exist already: `compare` and `exportResult`. */
+/** The library's functions for results that exist already: `compare`, `exportResult` and `deleteRuns`. */
 import { z } from "zod";
 import type { Comparison } from "../results/compare/comparison.ts";
 import { EXPORT_FORMATS, type ExportFormat } from "../spec/gate.ts";
@@ -44,6 +44,11 @@ export interface ExportOptions extends HomeOptions {
   since?: string;
   /** For `monitors/NAME`: the windows before this time. */
   until?: string;
+}
+
+export interface DeleteOptions extends HomeOptions {
+  /** Only says which runs would go. */
+  dryRun?: boolean;
 }
 
 const homeOptions = {
@@ -117,6 +122,33 @@ export async function exportResult(result: ResultReference, options: ExportOptio
   return useHome({ home, env }, async (evaluations) =>
     evaluations.exportTo(await evaluations.exportSource(reference), format, out, choice),
   );
+}
+
+const deleteOptions = z.strictObject({ ...homeOptions, dryRun: z.boolean().optional() });
+const runId = z.union([
+  z.string(),
+  z.object({ run: z.object({ id: z.string() }) }).transform(({ run }) => run.id),
+]);
+const deletion = z.union([
+  z.strictObject({ olderThan: z.string() }),
+  z.union([runId, z.array(runId)]).transform((ids) => ({ ids: [ids].flat() })),
+]);
+
+/**
+ * Deletes runs with all that they stored, as `evalweir delete` does, and returns their ids.
+ *
+ * @example
+ * await deleteRuns(result);
+ * await deleteRuns({ olderThan: "90d" });
+ */
+export async function deleteRuns(
+  runs: ResultReference | ResultReference[] | { olderThan: string },
+  options: DeleteOptions = {},
+): Promise<string[]> {
+  const { dryRun, ...where } = validate(deleteOptions, options, "deleteRuns", "usage");
+  const which = validate(deletion, runs, "deleteRuns", "usage");
+  const { useHome } = await import("./evaluate.ts");
+  return useHome(where, (evaluations) => evaluations.delete({ ...which, dryRun }));
 }
 
 function referenceOf(result: ResultReference): string {

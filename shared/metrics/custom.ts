@@ -41,6 +41,8 @@ export interface CustomMetricDefinition {
   inputs?: readonly string[];
   /** Runs are comparable only if this is equal. Default: a hash of the source of `score`. */
   version?: string | number;
+  /** True if `version` is only such a hash. */
+  readonly hasDefaultVersion?: boolean;
   /** How many rows are scored at once, unless the spec says. Default: 16, or 256 with a judge. */
   concurrency?: number;
   /** The time that one row may take, unless the spec says. Default: 60. */
@@ -90,7 +92,11 @@ const RESERVED = ["metric", "name", "concurrency", "timeout_seconds"];
 const noJudge: AskJudge = () =>
   Promise.reject(new RowFailure("metric_error", "to ask the judge, give the metric `usesJudge: true`"));
 
-export function customMetric(definition: CustomMetricDefinition, call = callHere): MetricDefinition {
+export function customMetric(
+  definition: CustomMetricDefinition,
+  call = callHere,
+  moduleHash?: string,
+): MetricDefinition {
   const { name, range, better, inputs = [], usesJudge, timeoutSeconds = 60 } = definition;
   const { concurrency = usesJudge ? 256 : 16 } = definition;
   const judgeShape = usesJudge ? judgeSettings.shape : {};
@@ -132,6 +138,8 @@ export function customMetric(definition: CustomMetricDefinition, call = callHere
           judge: judge?.model,
           prompt: judge && new Question(judge, "", rawForm).hash,
         },
+        moduleHash:
+          (definition.hasDefaultVersion ?? definition.version === undefined) ? moduleHash : undefined,
         plannedCalls: judge && ((row) => [plannedQuestion(judge, row)]),
         score: (row, services) =>
           limit(() => {

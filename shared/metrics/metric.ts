@@ -50,6 +50,8 @@ export interface NotApplicable {
 
 export interface Failed {
   status: "failed";
+  /** Only names columns of an earlier result, which the table drops. */
+  details?: Record<string, undefined>;
   code: string;
   detail: string;
 }
@@ -91,6 +93,8 @@ interface MetricBase {
   better?: Direction;
   /** Everything besides the row that can change a score. Runs are comparable only if this is equal. */
   signature: Record<string, unknown>;
+  /** The hash of the settings module, if the metric comes from there and has no version of its own. */
+  moduleHash?: string;
   /** The corpus-level score, from summed `counts`. */
   corpus?(counts: readonly number[]): number;
   /** Its scores are never negative, and `summarize` needs their quantiles. */
@@ -172,6 +176,8 @@ export interface MetricInfo {
   range?: readonly [number, number];
   better: Direction;
   hasQuantiles?: true;
+  /** Runs that both have one are comparable only if it is equal. It is apart from the signature, as older results lack it. */
+  module_hash?: string;
 }
 
 export function infoOf({ name, signature, range, better, hasQuantiles }: MetricInfo): MetricInfo {

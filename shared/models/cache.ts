@@ -78,7 +78,7 @@ export class ReplyCache {
     if (reused) return reused;
 
     const fetched = probed ?? (await (versions?.observe(fetch) ?? fetch()));
-    const { cache, clock } = this.#options;
+    const { cache, clock, account } = this.#options;
     const bytes = Buffer.byteLength(JSON.stringify(fetched.reply));
     if (cache.write && bytes <= MAX_REPLY_BYTES) {
       const expiresAt = clock.now() + (cache.ttlMs ?? DEFAULT_TTL_MS);
@@ -86,6 +86,7 @@ export class ReplyCache {
         collection: MODEL_COLLECTIONS.cache,
         id: entry.key,
         data: fetched.reply,
+        fields: { account },
         expiresAt,
         bytes,
       });

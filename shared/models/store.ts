@@ -5,6 +5,7 @@ import { type Replacement, type Store, type Stored, updateDocuments } from "../p
 
 /** The store collections that model calls use. Every document in them expires. */
 export const MODEL_COLLECTIONS = {
+  /** Queried by the field `account`, which names whoever paid for the reply. */
   cache: "model-cache",
   rates: "model-rates",
   budgets: "model-budgets",
@@ -19,6 +20,8 @@ export function digest(...parts: unknown[]): string {
     JSON.stringify(parts, (_key, value: unknown) => (typeof value === "bigint" ? `${value}n` : value)),
   );
 }
+
+export const ledgerIdOf = (unit: "usd" | "calls", owner: string): string => `${unit}-${digest(owner)}`;
 
 /** A document that many processes update. `marks` are the random ids of its latest updates. */
 interface SharedDocument<T> {

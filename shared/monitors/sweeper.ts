@@ -12,6 +12,7 @@ import { monitorStamps } from "./definition.ts";
 import { optionsOf } from "./options.ts";
 import { getMonitor, type Monitor } from "./state.ts";
 import { deleteExpiredParts } from "./windows/parts.ts";
+import { deleteUnlistedWindows } from "./windows/unlisted.ts";
 import { closesAt, erasedAt, type Window } from "./windows/window.ts";
 import { eraseWithdrawnColumns } from "./windows/withdrawn-columns.ts";
 import { eraseWindow, writeWindow } from "./windows/write-window.ts";
@@ -65,6 +66,7 @@ async function sweepMonitor(runtime: Runtime, name: string, advance: typeof adva
   await attempt(eraseWithdrawnColumns(runtime, monitor));
   const nextWrite = (await attempt(writeClosed(runtime, name))) ?? 0;
   await attempt(deleteExpiredParts(runtime, name, spec));
+  await attempt(deleteUnlistedWindows(runtime, name));
   if (next === 0) return 0;
   // Text is due a fifth of the retention early, so a rest of half that keeps to the retention.
   const rest = Math.min(isSettled(monitor, startedAt) ? MAX_REST : 0, optionsOf(spec).keepFor / 8);

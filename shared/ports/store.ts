@@ -1,4 +1,5 @@
 /** The port for the document store: Firestore, or SQLite. */
+import pMap from "p-map";
 
 export type Fields = Record<string, string | number | boolean>;
 
@@ -88,4 +89,14 @@ export async function updateDocument<T>(
     return next && [next];
   });
   return standing;
+}
+
+/** A commit may hold 10 MB, and the documents that it deletes count. */
+const DELETES_PER_COMMIT = 10;
+
+export async function deleteDocuments(store: Store, collection: string, ids: string[]): Promise<void> {
+  const commits = Map.groupBy(ids, (_, i) => Math.floor(i / DELETES_PER_COMMIT)).values();
+  const commit = (some: string[]): Promise<boolean> =>
+    store.commit(some.map((id) => ({ collection, id, data: undefined })));
+  await pMap(commits, commit, { concurrency: 10 });
 }

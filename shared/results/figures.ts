@@ -22,9 +22,19 @@ export function figuresOf(
     cases ? largestKOf(metric, cases.all[i]!, cases.areDeclared) : 0,
   );
   const overall = scoresOf(metrics, totals, cases?.all, largestK);
-  const described = metrics.map(({ name, signature, range = null, better }, i) => {
+  const described = metrics.map(({ name, signature, module_hash, range = null, better }, i) => {
     const distribution = totals.distributions[i]!.toSorted(([a], [b]) => a - b);
-    return [name, { ...overall.statistics[name]!, signature, range, better, distribution }] as const;
+    return [
+      name,
+      {
+        ...overall.statistics[name]!,
+        signature,
+        ...(module_hash && { module_hash }),
+        range,
+        better,
+        distribution,
+      },
+    ] as const;
   });
   const sliceCount = totals.slices.reduce((count, groups) => count + (groups?.length ?? 0), 0);
   const slices = sliceBy.map((column, i) => {

@@ -29,6 +29,7 @@ export interface MetricStatistics {
 
 export interface DescribedStatistics extends MetricStatistics {
   signature: string;
+  module_hash?: string;
   range: readonly [number, number] | null;
   better: Direction;
   /** `[score, rows]` in order of score. */
@@ -110,6 +111,8 @@ export interface GateResult {
   baseline?: string;
   /** Its run name, if it has one. */
   baseline_name?: string;
+  /** With a `latest.json`, the run at which that series began. The run is held to it too. */
+  series_start?: string;
   checks: GateCheck[];
   /** A warning that the two runs may be of different datasets. A comparison has it on the candidate instead. */
   warning?: string;

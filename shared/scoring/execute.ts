@@ -35,6 +35,8 @@ export interface Limits {
   checkStop?: () => Promise<Cause | undefined>;
   isolation?: Isolation;
   known?: Known;
+  /** Gets the usage once the calls have ended, even if `execute` then rejects. */
+  onUsage?: (usage: Usage) => void;
 }
 
 export interface Execution extends Ending {
@@ -79,7 +81,7 @@ export async function execute(
   } finally {
     limits.signal?.removeEventListener("abort", abandon);
     abort.abort();
-    if (services !== limits.models) await models.close();
+    if (services !== limits.models) await models.close().finally(() => limits.onUsage?.(models.usage));
   }
   return { ...scorer.ending, usage: models.usage, freshReplies: models.freshReplies };
 }

@@ -180,8 +180,11 @@ function record(
   const { column, prefix } = target;
   if (reply instanceof RowFailure) {
     const failure = new RowFailure(reply.code, `generating ${column}: ${reply.message}`, { cause: reply });
-    // The dataset's context is an input too, and stays in the table.
-    for (const name of columnsOf(target)) if (name !== "context" || !row.has(name)) row.set(name, failure);
+    // The dataset's context is an input too, and stays in the table. But the model might have replaced it.
+    for (const name of columnsOf(target)) {
+      if (name === "context" && row.has(name)) row.withhold(name, failure);
+      else row.set(name, failure);
+    }
     return;
   }
   row.set(

@@ -89,7 +89,7 @@ export function planMetric(entry: MetricEntry, spec: Spec, settings: Settings): 
     .map(([key, value]) => `${key}:${typeof value === "string" ? value : JSON.stringify(value)}`)
     .join("|");
   const { range, better = "higher", hasQuantiles } = metric;
-  return { name, signature, range, better, hasQuantiles, metric };
+  return { name, signature, range, better, hasQuantiles, module_hash: metric.moduleHash, metric };
 }
 
 /** Each user of the cache has its own, so that a flood of API requests cannot push out a run's plan. */

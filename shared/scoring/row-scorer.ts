@@ -4,6 +4,7 @@ import type { Outcome, Services } from "../metrics/metric.ts";
 import { Refusal, RowFailure } from "../util/errors.ts";
 import { failedOnAll, failedWith, notRun, outcomeOf } from "./outcomes.ts";
 import type { Plan, PlannedMetric } from "./plan.ts";
+import { markStaleDetails } from "./stale-details.ts";
 
 /** Scores row by row, so that a row which kills its thread can be told from the others. */
 export interface Isolation {
@@ -52,6 +53,7 @@ export class RowScorer {
         return outcomes;
       }),
     );
+    markStaleDetails(this.#plan.metrics, rows, awaited);
     rows.forEach((row, i) => this.finish(row, awaited[i]));
   }
 
@@ -85,7 +87,10 @@ export class RowScorer {
     if (row.failure) return [];
     await inference?.fill(row, services).catch((error: unknown) => {
       const failure = this.#asRowFailure(error, services.signal);
-      for (const column of inference.generates) if (!row.has(column)) row.set(column, failure);
+      for (const column of inference.generates) {
+        if (!row.has(column)) row.set(column, failure);
+        else if (!column.endsWith("prompt")) row.withhold(column, failure);
+      }
     });
     const known = this.#known?.(row);
     return Promise.all(

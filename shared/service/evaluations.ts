@@ -6,6 +6,8 @@ import type { ExportedFile } from "../results/export/export.ts";
 import { MATRIX_FILE } from "../results/files.ts";
 import type { FoundResult } from "../results/folder.ts";
 import type { Summary } from "../results/summary.ts";
+import { namedRuns, runsEndedBefore } from "../runs/delete/choose.ts";
+import { deleteRuns } from "../runs/delete/delete-runs.ts";
 import { findResult } from "../runs/find-result.ts";
 import { folderOfRun, type Run } from "../runs/run.ts";
 import { cancelRun, getRun, listRuns, requireRun, type RunFilter } from "../runs/store.ts";
@@ -17,12 +19,16 @@ import { newestAttempt, retryRun } from "../runs/triggers/retry.ts";
 import { startForeground } from "../runs/triggers/start.ts";
 import type { Runtime } from "../scoring/runtime.ts";
 import type { ExportFormat } from "../spec/gate.ts";
+import { duration, durationOf } from "../spec/monitor.ts";
 import type { Settings } from "../spec/settings.ts";
 import type { Spec } from "../spec/spec.ts";
+import { SECOND } from "../util/clock.ts";
 import { Refusal } from "../util/errors.ts";
+import { validate } from "../util/validate.ts";
 import { deleteExpired } from "./expiry.ts";
 import { type HostOptions, LocalHost } from "./local-host.ts";
 import type { RowChoice } from "./rows.ts";
+import { eraseNotifications } from "./notifications-file.ts";
 import { waitForRun, type WaitOptions } from "./wait.ts";
 
 /** Where the stages run. With neither, as behind HTTP, the caller is remote and may not name local paths. */
@@ -37,6 +43,17 @@ export interface RunList {
   /** The id to continue after, if there are more. */
   next?: string;
 }
+
+/** Which runs to delete: those of `ids`, or all that ended longer ago than `olderThan`, such as `90d`. */
+export interface Deletion {
+  ids?: string[];
+  olderThan?: string;
+  /** Only says which they are. */
+  dryRun?: boolean;
+}
+
+/** A run's end is announced just before its document says so, and a caller who has heard of it may delete the run. */
+const END_WAIT = 10 * SECOND;
 
 export class Evaluations {
   readonly runtime: Runtime;
@@ -85,6 +102,39 @@ export class Evaluations {
     const run = await waitForRun(this.runtime, this.host?.events, id, options);
     this.hasFinishedRun = true;
     return run;
+  }
+
+  /** The run once it is done, or as it stands when `signal` aborts. */
+  async waitUntil(id: string, signal: AbortSignal): Promise<Run> {
+    try {
+      return await this.wait(id, { signal });
+    } catch (error) {
+      if (error !== signal.reason) throw error;
+      return this.get(id);
+    }
+  }
+
+  /** Deletes runs with all that they stored, and returns their ids, those of their variants included. */
+  async delete({ ids = [], olderThan, dryRun }: Deletion): Promise<string[]> {
+    const { store, clock, profile } = this.runtime;
+    if ((ids.length === 0) === (olderThan === undefined))
+      throw new Refusal("usage", "name either the runs to delete, or an age such as 90d");
+    const ended = async (id: string): Promise<Run> => {
+      const run = await this.get(id);
+      return run.phase === "aggregating" ? this.waitUntil(id, AbortSignal.timeout(END_WAIT)) : run;
+    };
+    const age =
+      olderThan === undefined
+        ? undefined
+        : durationOf(validate(duration("36500d"), olderThan, "the age", "usage"));
+    const runs = age
+      ? await runsEndedBefore(store, clock.now() - age)
+      : await namedRuns(store, await Promise.all([...new Set(ids)].map(ended)));
+    const deleted = runs.map(({ id }) => id);
+    if (dryRun) return deleted;
+    if (profile.home !== undefined) await eraseNotifications(profile.home, new Set(deleted));
+    await deleteRuns(this.runtime, runs);
+    return deleted;
   }
 
   get(id: string): Promise<Run> {

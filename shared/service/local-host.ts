@@ -1,16 +1,15 @@
 /** The local host: runs every handler of the route table in this process, on the embedded backend. */
 import { EventEmitter } from "node:events";
-import { appendFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { type LocalBackend, openLocalBackend } from "../backends/local/index.ts";
 import type { Log } from "../ports/backend.ts";
-import type { Queue, QueueMessage } from "../ports/queue.ts";
+import type { QueueMessage } from "../ports/queue.ts";
 import { type BatchJob, wakeAfterDeadLetter } from "../runs/queue-messages.ts";
 import { createRuntime, localProfile, type Runtime } from "../scoring/runtime.ts";
-import { TOPICS } from "../scoring/topics.ts";
 import type { Settings } from "../spec/settings.ts";
 import { messageOf } from "../util/errors.ts";
 import { type Env, variable } from "../util/variables.ts";
+import { withNotificationsFile } from "./notifications-file.ts";
 import { type HostHooks, ROUTES } from "./routes.ts";
 import { LocalScorers, threadsOf } from "./threads/local-scorers.ts";
 
@@ -48,7 +47,7 @@ export class LocalHost {
     const home = localEnv(settings.env).EVALWEIR_HOME;
     const profile = localProfile(home, threadsOf(settings.env));
     this.#backend = openLocalBackend(home, { log });
-    const queue = withNotificationsFile(this.#backend.queue, join(home, "notifications.jsonl"));
+    const queue = withNotificationsFile(this.#backend.queue, home);
     this.runtime = createRuntime({ ...this.#backend, queue }, settings, profile);
     this.scorers = new LocalScorers(this.runtime);
 
@@ -83,16 +82,4 @@ export class LocalHost {
     // A caller who waits for the run gets the error at once, and can resume. Otherwise the run counts a failed try.
     if (!this.events.emit("fault", run, error)) await wakeAfterDeadLetter(this.runtime.queue, message);
   }
-}
-
-/** Appends notifications to a file as they are published, since a crash would lose any that waited in memory. */
-function withNotificationsFile(queue: Queue, path: string): Queue {
-  return {
-    id: queue.id,
-    hasDied: (id) => queue.hasDied(id),
-    publish: async (topic, message) =>
-      topic === TOPICS.notifications
-        ? appendFileSync(path, Buffer.concat([message.data, Buffer.from("\n")]))
-        : queue.publish(topic, message),
-  };
 }

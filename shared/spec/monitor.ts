@@ -12,7 +12,7 @@ export function durationOf(text: string): number {
   return Math.round(Number(amount) * UNITS[unit]!);
 }
 
-function duration(longest: string): z.ZodString {
+export function duration(longest: string): z.ZodString {
   const error = `expected a time such as 30s, 15m, 1h or 7d, from 1s to ${longest}`;
   return z
     .string({ error })

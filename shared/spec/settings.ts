@@ -74,7 +74,7 @@ export async function loadSettings(env: Env): Promise<Settings> {
   };
   const sandboxes = new Sandboxes({ module: resolve(path), ...limits }, moduleHash);
   const customMetrics = code.metrics.map((definition) =>
-    customMetric(definition, ({ name }, cells, options) => sandboxes.call(name, cells, options)),
+    customMetric(definition, ({ name }, cells, options) => sandboxes.call(name, cells, options), moduleHash),
   );
   return { ...settingsOf(env, code), customMetrics, moduleHash, portable: true };
 }

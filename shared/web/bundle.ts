@@ -7,6 +7,10 @@ export interface Bundle {
   style: string;
   scriptHash: string;
   styleHash: string;
+  /** The style sheet and the script, deflated and in base64, and the script that unpacks them. */
+  packed: string;
+  unpack: string;
+  unpackHash: string;
 }
 
 export function loadBundle(): Bundle {

@@ -11,10 +11,14 @@ const ICON =
  * page has the site's links, and may fetch updates from its server.
  */
 export function renderPage(page: Page, { served = false } = {}): string {
-  const { script, style, scriptHash, styleHash } = loadBundle();
+  const { script, style, scriptHash, styleHash, packed, unpack, unpackHash } = loadBundle();
+  // Every result keeps a copy of the code, which is most of a small one's size.
+  const code = served
+    ? `<script>${script}</script>`
+    : `<script id="packed" type="text/plain">${packed}</script>\n<script>${unpack}</script>`;
   const policy = [
     "default-src 'none'",
-    `script-src ${scriptHash}`,
+    `script-src ${scriptHash}${served ? "" : ` ${unpackHash}`}`,
     `style-src ${styleHash}`,
     "img-src data:",
     `connect-src ${served ? "'self'" : "'none'"}`,
@@ -30,13 +34,13 @@ export function renderPage(page: Page, { served = false } = {}): string {
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>evalweir</title>
 <link rel="icon" href="${ICON}">
-<style>${style}</style>
+${served ? `<style>${style}</style>` : ""}
 </head>
 <body>
 <noscript>This page is drawn by a script that it carries. Allow JavaScript to see it.</noscript>
 <div id="app"></div>
 ${DATA_TAG}${embed(page)}</script>
-<script>${script}</script>
+${code}
 </body>
 </html>
 `;

@@ -70,6 +70,32 @@ test("a gs:// dataset runs with the spec beside it, and is copied, listed, shown
   expect((await json("runs", "--project", "")).value).toEqual([]);
 });
 
+test("runs are deleted by the command and by the api, with their objects and documents", async () => {
+  const { json } = user();
+  const { firestore, buckets, api } = deployment;
+  async function leftOf(id: string) {
+    const objects = await Promise.all(
+      [buckets.results, buckets.work].map((bucket) => bucket.getFiles({ prefix: `runs/${id}/` })),
+    );
+    const collections = ["runs", "batches", "scores", "model-cache", "model-usage"];
+    const snapshots = await Promise.all(collections.map((name) => firestore.collection(name).get()));
+    const documents = snapshots.map(({ docs }) =>
+      docs.filter((doc) => JSON.stringify([doc.id, doc.data()]).includes(id)),
+    );
+    return [...objects.map(([files]) => files), ...documents].map(({ length }) => length > 0);
+  }
+  const ids: string[] = [];
+  for (const name of ["first", "second"]) {
+    const rows = [{ ...GOOD, response: `the ${name} to go` }, { prompt: "No response?" }];
+    ids.push((await json("run", await put(`${name}.jsonl`, rows), "--metrics", "fluency")).value.run.id);
+  }
+  const [first, second] = ids as [string, string];
+  expect((await json("delete", first)).value).toEqual({ deleted: [first] });
+  expect([await leftOf(first), await leftOf(second)]).toEqual([Array(7).fill(false), Array(7).fill(true)]);
+  expect((await fetch(`${api}/v1/runs/${second}`, { method: "DELETE" })).status).toBe(200);
+  expect(await leftOf(second)).not.toContain(true);
+});
+
 test("runs compare with each other and with a local folder, but not before a judge", async () => {
   const { json, write } = user();
   const rows = (row: object) => Array.from({ length: 20 }, (_, id) => ({ id, ...row }));

@@ -11,6 +11,7 @@ import {
 } from "../../shared/monitors/collections.ts";
 import { DELIVERY_DEADLINE } from "../../shared/runs/delivery.ts";
 import { BATCHES, SCORES, WORK_RETENTION } from "../../shared/runs/scorer/commit-batch.ts";
+import { DELETED_RUNS } from "../../shared/runs/delete/tombstones.ts";
 import { type RunFilter, RUNS } from "../../shared/runs/store.ts";
 import { TOPICS } from "../../shared/scoring/topics.ts";
 import { APIS, QUOTAS } from "../../shared/service/check/needs.ts";

@@ -2,7 +2,7 @@ import { expect, test, vi } from "vitest";
 import { z } from "zod";
 import { advanceMonitor } from "../../shared/monitors/advance.ts";
 import { type Rests, sweepMonitors } from "../../shared/monitors/sweeper.ts";
-import { HOUR, MINUTE, SECOND } from "../../shared/util/clock.ts";
+import { DAY, HOUR, MINUTE, SECOND } from "../../shared/util/clock.ts";
 import { answers, monitored } from "./harness.ts";
 
 test("an idle monitor is passed over, and still closes its window and checks its rules on time", async () => {
@@ -68,4 +68,17 @@ test("a model's new weights start a new baseline and a new window", async () => 
     "metric:neural|weights:a",
     "metric:neural|weights:b",
   ]);
+});
+
+test("a window's files go when its listing ends, and not before", async () => {
+  const { runtime, clock, send, view, pass } = await monitored({ metrics: ["exact_match"] });
+  const files = async () => (await Array.fromAsync(runtime.bucket("results").list("monitors/"))).length;
+  await send(answers(3));
+  await pass(2 * HOUR);
+  for (const days of [31, 380]) {
+    await clock.advance(days * DAY).then(() => sweepMonitors(runtime));
+    expect([(await view()).windows.length, await files()]).toEqual([1, 3]);
+  }
+  await clock.advance(21 * DAY).then(() => sweepMonitors(runtime));
+  expect([(await view()).windows.length, await files()]).toEqual([0, 0]);
 });

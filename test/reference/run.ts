@@ -23,6 +23,7 @@ const CHECKS: Record<string, string> = {
   otlp: "otlp/check.ts",
   "model-servers": "model-servers/check.ts",
   "vertex-requests": "vertex-requests.ts",
+  notebook: "notebook/check.ts",
   "vertex-sdks": "vertex-sdks/check.ts",
 };
 

@@ -43,6 +43,7 @@ export class Row {
   #unreadGrades: Grades | undefined;
   readonly #columns: ColumnMap | undefined;
   #added: Map<string, unknown> | undefined;
+  #withheld: Map<string, RowFailure> | undefined;
   #found: Map<string, unknown> | undefined;
   /** The row as each parser reads it. */
   #chats: Map<Parse, Chat> | undefined;
@@ -178,7 +179,13 @@ export class Row {
     this.#chats = undefined;
   }
 
+  /** Makes reading the column fail, while the table keeps the row's own cell. */
+  withhold(column: string, failure: RowFailure): void {
+    (this.#withheld ??= new Map()).set(column, failure);
+  }
+
   #find(column: string): unknown {
+    if (this.#withheld?.has(column)) return this.#withheld.get(column);
     if (this.#added?.has(column)) return this.#added.get(column) ?? undefined;
     const cell = this.#cell(column);
     if (typeof cell === "string" && isPlainText(column, cell, this.#cells)) return cell;

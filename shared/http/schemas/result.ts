@@ -58,6 +58,10 @@ const counted = {
 const described = objectOf<Named<DescribedStatistics>>({
   ...counted,
   signature: z.string().describe("Scores compare only where this is equal."),
+  module_hash: z
+    .string()
+    .optional()
+    .describe("Of the settings module, for a metric of it that has no version."),
   range: pair.nullable(),
   better: z.union([z.enum(["higher", "lower"]), z.object({ near: z.number() })]),
   distribution: z.array(pair).describe("[score, rows] in order of score."),
@@ -84,6 +88,7 @@ const gate = objectOf<GateResult>({
   passed: z.boolean(),
   baseline: z.string().optional(),
   baseline_name: z.string().optional(),
+  series_start: z.string().optional().describe("With a latest.json, the run at which that series began."),
   checks: z.array(
     objectOf<GateCheck>({
       metric: z.string(),

@@ -1,6 +1,7 @@
 /** Finds the number that a response gives as its answer, and the number in a reference. */
 import { RowFailure } from "../../util/errors.ts";
 import { lastBox } from "./latex.ts";
+import { inOneUnit } from "./mixed-units.ts";
 import { type Quantity, readQuantity, SCALE_WORDS, SHORT_SCALE } from "./quantity.ts";
 import { statementsIn } from "./statements.ts";
 import { MAX_UNIT_LENGTH, unitAt } from "./units.ts";
@@ -44,7 +45,8 @@ interface Candidate {
  * The last box, else the last stated answer, else the last number. If that is no number, as in `\boxed{4a-2}`,
  * the response has none: an earlier one would be a step of the working.
  */
-export function finalNumber(response: string): Quantity | undefined {
+export function finalNumber(text: string): Quantity | undefined {
+  const response = inOneUnit(text);
   const box = lastBox(response);
   if (box !== undefined) return readQuantity(box);
   const stated = statementsIn(response, leadingCandidate).at(-1)?.answer;
@@ -56,7 +58,8 @@ export function finalNumber(response: string): Quantity | undefined {
 }
 
 /** A reference is a number, or a worked solution that marks one. The last number of any other text is a guess. */
-export function referenceNumber(reference: string): Quantity | undefined {
+export function referenceNumber(text: string): Quantity | undefined {
+  const reference = inOneUnit(text);
   return readQuantity(lastBox(reference) ?? reference.trim()) ?? onAnswerLine(reference);
 }
 

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { defineMetric, type Scored } from "../metric.ts";
 import { noAnswerFigures, scoredAnswer } from "./extract.ts";
 import { finalNumber, requireNumber } from "./final-number.ts";
+import { inOneUnit } from "./mixed-units.ts";
 import { type Quantity, quantityText } from "./quantity.ts";
 import { unitsAgree } from "./units.ts";
 
@@ -33,15 +34,24 @@ export const numericMatch = defineMetric({
     range: [0, 1],
     signature: given,
     score(row): Scored {
-      const references = row.texts("reference").map(requireNumber);
-      const answer = finalNumber(row.text("response"));
-      const isRight = answer !== undefined && references.some((expected) => matches(answer, expected, given));
+      const references = row.texts("reference").flatMap(readingsOf).map(requireNumber);
+      const answers = readingsOf(row.text("response")).map(finalNumber);
+      const right = answers.find(
+        (each) => each && references.some((expected) => matches(each, expected, given)),
+      );
+      const [answer, isRight] = [right ?? answers[0], right !== undefined];
       const unit = references.some((expected) => expected.unit) && answer?.unit?.at(-1);
       return scoredAnswer(answer && quantityText(answer) + (unit ? ` ${unit}` : ""), isRight);
     },
     summarize: noAnswerFigures,
   }),
 });
+
+/** An amount in mixed units may be asked for in its first unit or its last. */
+function readingsOf(text: string): string[] {
+  const inLastUnit = inOneUnit(text, "last");
+  return inLastUnit === text ? [text] : [text, inLastUnit];
+}
 
 /** The question may have implied a percent sign, or the "million" of an answer: `25%` is 0.25 and also 25. */
 function matches(answer: Quantity, expected: Quantity, given: Options): boolean {

@@ -4,7 +4,7 @@ import { Refusal } from "../../util/errors.ts";
 import { remembered } from "../../util/process-state.ts";
 import type { Model } from "../providers/provider.ts";
 import type { Allowance, SessionOptions } from "../settings.ts";
-import { digest } from "../store.ts";
+import { ledgerIdOf } from "../store.ts";
 import type { Bill } from "./bill.ts";
 import { BudgetLease, type Hold, type Quote, type SpendingLimit } from "./lease.ts";
 import { costOf, type Price, priceOf, type Tokens } from "./prices.ts";
@@ -156,10 +156,10 @@ export class Budget {
     });
     if (unit === "calls") {
       const message = `The ${maxCalls} calls allowed to models with no known price are used. Raise max_calls to continue, or give the price in EVALWEIR_PRICES.`;
-      return { [`calls-${digest(owner)}`]: limit(maxCalls, "budget_exhausted", message) };
+      return { [ledgerIdOf(unit, owner)]: limit(maxCalls, "budget_exhausted", message) };
     }
     return {
-      [`usd-${digest(owner)}`]: limit(
+      [ledgerIdOf(unit, owner)]: limit(
         usd * UNITS_PER_USD,
         "budget_exhausted",
         `The budget of $${usd} is spent. Raise budget_usd to continue; finished calls are not paid for again.`,

@@ -34,7 +34,7 @@ export async function closeAccount(store: Store, clock: Clock, account: string):
   return readUsage(store, account);
 }
 
-const closedId = (account: string): string => `closed-${digest(account)}`;
+export const closedId = (account: string): string => `closed-${digest(account)}`;
 
 /** Rounds away the floating-point error that adding leaves in the cost. */
 export function rounded(usage: Usage): Usage {

@@ -39,13 +39,14 @@ export interface Scoring {
 
 /**
  * Creates the markers and the batch's document in one write. If another batch has counted some, tries again without.
+ * Returns false if another delivery has committed the batch.
  */
 export async function commitEvents(
   runtime: Runtime,
   plan: Plan,
   batch: EventBatch,
   scoring: Scoring,
-): Promise<void> {
+): Promise<boolean> {
   const { store, clock } = runtime;
   let { claim } = scoring;
   for (;;) {
@@ -60,10 +61,11 @@ export async function commitEvents(
     };
     if (await store.commit([...claim.writes, document])) {
       await store.flush?.();
-      return publishEvaluations(runtime, plan, batch, scored);
+      await publishEvaluations(runtime, plan, batch, scored);
+      return true;
     }
     const left = await claimEvents(runtime, batch.id, claim.events);
-    if (!left) return;
+    if (!left) return false;
     claim = left;
   }
 }

@@ -18,7 +18,7 @@ import { type BatchedEvent, type EventBatch, newBatchId, sendBatch, wakeMonitor 
 import { planOfMonitor, specAsPinned } from "../definition.ts";
 import { commitEvents, type ScoredEvent, SKIPPED } from "./commit-events.ts";
 import { type Compute, computeAhead } from "./compute.ts";
-import { claimEvents } from "./markers.ts";
+import { type Claim, claimEvents } from "./markers.ts";
 import { findWaiting, nextRetry } from "./outage.ts";
 
 const BUDGET_CODES = ["budget_exhausted", "daily_budget_exhausted"];
@@ -43,7 +43,43 @@ export async function scoreEvents(
   if (!fresh) return wakeMonitor(runtime.queue, sent.monitor);
   const batch = { ...sent, spec: await specAsPinned(runtime, sent.spec) };
   const plan = planOfMonitor(runtime, batch.spec);
-  const { scored: tried, unfinished, usage } = await score(runtime, plan, batch, fresh.events, options);
+  const spent = { usage: NO_USAGE };
+  try {
+    await scoreAndCommit(runtime, plan, { sent, batch, fresh, spent }, options);
+  } finally {
+    if (spent.usage.calls > 0) await commitUsage(runtime, plan, batch, spent.usage);
+  }
+  await wakeMonitor(runtime.queue, batch.monitor);
+}
+
+interface Delivery {
+  sent: EventBatch;
+  /** As sent, with the spec pinned. */
+  batch: EventBatch;
+  fresh: Claim;
+  /** The usage that no commit holds yet. */
+  spent: { usage: Usage };
+}
+
+/** Adds the calls of a delivery that failed, or lost to another, to its window. */
+async function commitUsage(runtime: Runtime, plan: Plan, batch: EventBatch, usage: Usage): Promise<void> {
+  const empty = { ...batch, id: newBatchId(), sampledOut: 0 };
+  const claim = (await claimEvents(runtime, empty.id, []))!;
+  await commitEvents(runtime, plan, empty, { scored: [], claim, usage, taken: 0 });
+}
+
+async function scoreAndCommit(
+  runtime: Runtime,
+  plan: Plan,
+  { sent, batch, fresh, spent }: Delivery,
+  options: EventOptions,
+): Promise<void> {
+  const onUsage = (usage: Usage): void => void (spent.usage = usage);
+  const {
+    scored: tried,
+    unfinished,
+    usage,
+  } = await score(runtime, plan, batch, fresh.events, { ...options, onUsage });
   if (unfinished.length > 0 && tried.length === 0)
     throw new Error("no event was scored within a delivery's time");
   const outage = await findWaiting(runtime, plan, batch, tried);
@@ -52,7 +88,7 @@ export async function scoreEvents(
   const taken = batch.events.length - rest.length;
 
   if (rest.length === 0) {
-    await commitEvents(runtime, plan, batch, { scored, claim: fresh, usage, taken });
+    if (await commitEvents(runtime, plan, batch, { scored, claim: fresh, usage, taken })) onUsage(NO_USAGE);
   } else {
     // The rest keeps the batch's id, so the batch counts as committed only once its last event does.
     const finished = { ...batch, id: newBatchId(), sampledOut: 0 };
@@ -63,13 +99,13 @@ export async function scoreEvents(
     ))!;
     const retry = outage && nextRetry(batch, runtime.clock.now());
     const waiting = retry && { code: outage.code, until: retry.at };
-    await commitEvents(runtime, plan, finished, { scored, claim, usage, taken, waiting });
+    if (await commitEvents(runtime, plan, finished, { scored, claim, usage, taken, waiting }))
+      onUsage(NO_USAGE);
     if (retry?.tries === 1)
       runtime.log("WARNING", "events wait for a model", { monitor: batch.monitor, code: waiting!.code });
     const { resend = (again): Promise<void> => sendBatch(runtime, again) } = options;
     await resend({ ...sent, events: rest, retry });
   }
-  await wakeMonitor(runtime.queue, batch.monitor);
 }
 
 /**
@@ -105,7 +141,7 @@ async function score(
   plan: Plan,
   batch: EventBatch,
   events: BatchedEvent[],
-  { signal, timeLimit, compute }: EventOptions,
+  { signal, timeLimit, compute, onUsage }: EventOptions & Pick<Limits, "onUsage">,
 ): Promise<{ scored: ScoredEvent[]; unfinished: BatchedEvent[]; usage: Usage }> {
   const all: ScoredEvent[] = [];
   const lines = events.map(({ line }) => line);
@@ -116,7 +152,7 @@ async function score(
     runtime,
     plan,
     rows,
-    { signal, timeLimit, known, models: billingOf(runtime, batch) },
+    { signal, timeLimit, known, onUsage, models: billingOf(runtime, batch) },
     {
       add: (row, outcomes) => void all.push({ event: events[all.length]!, row, outcomes }),
     },

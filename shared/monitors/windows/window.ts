@@ -21,8 +21,8 @@ import { totalsWithoutText, withoutCategories } from "./without-text.ts";
 
 const WORST_KEPT = 5;
 const MAX_TOTALS_BYTES = 300_000;
-/** How long the document is kept. It must outlast the longest retention, since erasing the text depends on it. */
-const HISTORY = 400 * DAY;
+/** How long a window is listed after its last change. It must outlast the longest retention, for erasure. */
+export const HISTORY = 400 * DAY;
 
 export interface Example {
   id: string;
@@ -54,8 +54,11 @@ export interface Window {
 export function windowIdOf({ monitor, windowStart, spec, metrics }: CommittedBatch): string {
   const { window, storeText, keepColumns } = optionsOf(spec);
   const shape = idOf(monitor, metrics, spec.columns, spec.slice_by, window, storeText, keepColumns);
-  return `${isoTime(windowStart).replace(/[-:]|\.000/g, "")}-${shape}`;
+  return `${stampOf(windowStart)}-${shape}`;
 }
+
+/** A time as it begins a window's id. */
+export const stampOf = (time: number): string => isoTime(time).replace(/[-:]|\.000/g, "");
 
 export const windowFolder = ({ monitor, id }: Window): string => `monitors/${monitor}/${id}`;
 export const closesAt = ({ end, spec }: Window): number => end + optionsOf(spec).grace;

@@ -36,7 +36,7 @@ export interface PairedMetric {
 /** The part of a summary that says how a run's metrics score. */
 export interface RunSignatures {
   run: { id: string; usage?: Pick<Usage, "model_versions"> };
-  statistics: Record<string, { signature: string }>;
+  statistics: Record<string, { signature: string; module_hash?: string }>;
 }
 
 export type SharedMetrics = { common: string[]; notCompared: NotCompared[] };
@@ -49,12 +49,20 @@ export function commonMetrics(summaries: Both<RunSignatures>, only?: string[]): 
     if (lacking)
       return [{ metric, code: "missing_metric", reason: `run ${lacking.run.id} does not have it` }];
     const [before, after] = both(summaries, ({ statistics }) => statistics[metric]!.signature);
-    if (before === after) return versionChange(summaries, metric, before);
+    if (before === after) return codeChange(summaries, metric) ?? versionChange(summaries, metric, before);
     const reason = `its signatures differ: ${partsOnlyIn(before, after)} against ${partsOnlyIn(after, before)}`;
     return [{ metric, code: "different_signature", reason }];
   });
   for (const { metric } of notCompared) names.delete(metric);
   return { common: [...names], notCompared };
+}
+
+/** A signature has only a custom metric's own function, and not those that it calls. */
+function codeChange(summaries: Both<RunSignatures>, metric: string): NotCompared[] | undefined {
+  const [before, after] = both(summaries, ({ statistics }) => statistics[metric]!.module_hash);
+  if (!before || !after || before === after) return undefined;
+  const reason = `the settings module or a file that it imports has changed (if the scores have not, keep the metric comparable from now on with a \`version\`)`;
+  return [{ metric, code: "different_version", reason }];
 }
 
 /** A signature has only a model's name, and another version may have answered to it. */

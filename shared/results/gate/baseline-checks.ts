@@ -92,6 +92,39 @@ export async function checkAgainst(results: Both<StoredResult>, rules: BaselineR
   };
 }
 
+/**
+ * The checks that fail against the start of a series. They use the rows and metrics that the two runs still share, as
+ * a dataset may change on the way. Undefined if they share too little to be compared.
+ */
+export async function fallsSince(
+  results: Both<StoredResult>,
+  rules: BaselineRules,
+): Promise<GateCheck[] | undefined> {
+  const summaries = both(results, ({ summary }) => summary);
+  const names = commonMetrics(summaries, rules.metrics).common;
+  if (names.length === 0) return undefined;
+  let pairing: Pairing;
+  try {
+    pairing = (await align([...results], names, rules)).pairings[0]!;
+  } catch (error) {
+    if (error instanceof Refusal) return undefined;
+    throw error;
+  }
+  const { tolerate = {} } = rules;
+  const tests = names.length * looksOf(summaries[1].run);
+  return names.flatMap((metric) => {
+    const paired = pairedMetricOf(pairing, metric);
+    const worst = worstScore(paired.scale);
+    const { pairs, lost } = pairsAtWorst(pairing, paired, worst ?? 0, false);
+    if (pairs.differences.n === 0 || (lost > 0 && worst === null)) return [];
+    const tolerated = Object.hasOwn(tolerate, metric) ? tolerate[metric] : undefined;
+    const { rule, passed, detail } = notWorse(comparePairs(pairs, tests)!, lost, tests, tolerated);
+    return passed
+      ? []
+      : { metric, rule, passed, detail: `since run ${summaries[0].run.id} began the series, ${detail}` };
+  });
+}
+
 export function baselineChecks(
   pairing: Pairing,
   pairedMetrics: PairedMetric[],

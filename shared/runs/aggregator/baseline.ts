@@ -5,6 +5,7 @@ import { type FoundResult, ResultFolder } from "../../results/folder.ts";
 import {
   type BaselineRules,
   checkAgainst,
+  fallsSince,
   type Findings,
   gatedMetrics,
 } from "../../results/gate/baseline-checks.ts";
@@ -16,6 +17,7 @@ import { addressOf, findBaseline } from "../find-baseline.ts";
 import { findResult } from "../find-result.ts";
 import { type Run, workFolder } from "../run.ts";
 import { requireRun } from "../store.ts";
+import { pinSeriesStart, seriesStartOf } from "./series-start.ts";
 
 const pinnedName = (run: Run): string => `${workFolder(run.id)}baseline.json`;
 
@@ -30,7 +32,8 @@ export async function pinBaseline(runtime: Runtime, run: Run, plan: Plan): Promi
     other.uploaded_at === uploadedAt && String(other.dataset) === String(run.dataset);
   // Only the first attempt says if local paths are allowed: a retry from the command line may have a spec from a
   // bucket.
-  const local = (await requireRun(runtime.store, run.family)).origin.attended;
+  const first = await requireRun(runtime.store, run.family);
+  const local = first.origin.attended;
   const reference = run.spec.gate!.baseline!;
   const named = await findResult(runtime, reference, { local });
   const found = await findBaseline(runtime, reference, named, isCandidate);
@@ -41,6 +44,7 @@ export async function pinBaseline(runtime: Runtime, run: Run, plan: Plan): Promi
   gatedMetrics([found.summary, { run, statistics: signatures }], rulesOf(run), required);
 
   if (!(await work.stat(pinnedName(run)))) await work.copy(found.file, pinnedName(run));
+  await pinSeriesStart(runtime, run, first, found, named.series !== undefined);
   return addressOf(runtime, found);
 }
 
@@ -56,15 +60,22 @@ export async function checkAgainstPinned(
   run: Run,
   summary: Summary,
   parts: string[],
-): Promise<Findings & { baseline: Summary }> {
+): Promise<Findings & { baseline: Summary; seriesStart?: string }> {
   const work = runtime.bucket(runtime.buckets.work);
   const baseline = await pinnedBaseline(runtime, run);
   async function* table(): AsyncGenerator<Uint8Array> {
     for (const part of parts) yield* work.read(part);
   }
+  const { checks, warning } = await checkAgainst([baseline, { summary, table }], rulesOf(run));
+  const start = await seriesStartOf(runtime, run);
+  const startId = start?.summary.run.id;
+  const isSettled = startId === baseline.summary.run.id || checks.some(({ passed }) => !passed);
+  const falls = start && (isSettled ? [] : await fallsSince([start, { summary, table }], rulesOf(run)));
   return {
     baseline: baseline.summary,
-    ...(await checkAgainst([baseline, { summary, table }], rulesOf(run))),
+    checks: [...checks, ...(falls ?? [])],
+    warning,
+    seriesStart: falls && startId,
   };
 }
 

@@ -7,6 +7,7 @@ import type { Runtime } from "../../scoring/runtime.ts";
 import type { Spec } from "../../spec/spec.ts";
 import { causeOf, Refusal } from "../../util/errors.ts";
 import type { Run } from "../run.ts";
+import { seriesStartOf } from "./series-start.ts";
 
 /** Refuses a gate that cannot work, before any money is spent, and pins its baseline. */
 export async function prepareGate(runtime: Runtime, run: Run, plan: Plan): Promise<Spec> {
@@ -29,16 +30,29 @@ export async function withGate(
   const { gate } = run.spec;
   if (!gate) return summary;
   const checks = [...finishedChecks(summary), ...requirementChecks(summary, gate.require ?? {})];
-  if (gate.baseline === undefined || summary.run.error) return { ...summary, gate: gateOf(checks) };
+  if (gate.baseline === undefined) return { ...summary, gate: gateOf(checks) };
+  // A retry is held to the same start.
+  const startForRetry = async (): Promise<string | undefined> =>
+    (await seriesStartOf(runtime, run))?.summary.run.id;
+  if (summary.run.error)
+    return { ...summary, gate: { ...gateOf(checks), series_start: await startForRetry() } };
   try {
     const { checkAgainstPinned } = await import("./baseline.ts");
-    const { baseline, warning, checks: compared } = await checkAgainstPinned(runtime, run, summary, parts);
-    return { ...summary, gate: { ...gateOf([...checks, ...compared], baseline), warning } };
+    const {
+      baseline,
+      warning,
+      seriesStart,
+      checks: compared,
+    } = await checkAgainstPinned(runtime, run, summary, parts);
+    return {
+      ...summary,
+      gate: { ...gateOf([...checks, ...compared], baseline), series_start: seriesStart, warning },
+    };
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     return {
       ...summary,
-      gate: { passed: false, checks, error: causeOf(error) },
+      gate: { passed: false, checks, series_start: await startForRetry(), error: causeOf(error) },
     };
   }
 }

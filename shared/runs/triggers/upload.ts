@@ -7,6 +7,7 @@ import { withoutLimits } from "../../spec/spec.ts";
 import { MINUTE } from "../../util/clock.ts";
 import { Refusal } from "../../util/errors.ts";
 import { idOf } from "../../util/hash.ts";
+import { wasDeleted } from "../delete/tombstones.ts";
 import type { Run } from "../run.ts";
 import { wake } from "../queue-messages.ts";
 import { stopRun } from "../store.ts";
@@ -70,6 +71,7 @@ async function startDropped(runtime: Runtime, datasets: Bucket, object: ObjectIn
     specFile.created - object.created <= SPEC_GRACE;
   for (let attempt = 1; ; attempt++) {
     const id = uploadRunId(object, attempt);
+    if (await wasDeleted(runtime.store, id)) return;
     const run = await startRun(runtime, { id, attempt, origin, sources, spec, uploadedAt: object.created });
     if (!isSameUpload) return;
     if (missedSpec(run, specFile)) continue;

@@ -7,6 +7,7 @@ import { stat } from "node:fs/promises";
 import { posix } from "node:path";
 import type { Backend } from "../../ports/backend.ts";
 import type { Bucket, ObjectInfo } from "../../ports/bucket.ts";
+import { wasDeleted } from "../../runs/delete/tombstones.ts";
 import { finalStatusOf, type Run } from "../../runs/run.ts";
 import { getRun } from "../../runs/store.ts";
 import { shardsIn, TRIGGER } from "../../runs/triggers/shards.ts";
@@ -60,16 +61,19 @@ export async function isRepeat(backend: Backend, name: string): Promise<boolean>
     known?.content === content &&
     [known.modified, known.modified - (known.modified % SECOND)].includes(modified)
   ) {
-    const run = await newestRun(backend, { ...file, generation: known.generation });
+    const original = { ...file, generation: known.generation };
+    const run = await newestRun(backend, original);
+    const isKnownSpec = spec.every(([, hash]) => known.specs.some(([, other]) => other === hash));
+    const isDeleted = !run && isKnownSpec && (await wasDeleted(backend.store, uploadRunId(original, 1)));
     const usedSpec = run?.origin.specFile;
     const isSameSpec = usedSpec
       ? specFile !== undefined && new Map(known.specs).get(usedSpec.generation) === spec[0]![1]
       : specFile === undefined;
-    if (run?.frozen && finalStatusOf(run) !== "failed" && isSameSpec) {
+    if (isDeleted || (run?.frozen && finalStatusOf(run) !== "failed" && isSameSpec)) {
       if (isSettled) return true;
       await save({ ...known, repeat: file.generation });
       const detail = "it has not changed since this run; touch it to run it again";
-      backend.log("INFO", "file ignored", { file: name, run: run.id, detail });
+      backend.log("INFO", "file ignored", { file: name, run: run?.id ?? "deleted", detail });
       return true;
     }
   }

@@ -8,6 +8,11 @@ const match = (response: unknown, reference: unknown, options = {}) =>
 
 test.each([
   ["She pays $1,250.00 in all.", "1250"],
+  ["The answer is 2 hours 30 minutes.", "2.5"],
+  ["It takes 2 hours and 30 minutes.", "150 minutes"],
+  ["150 minutes", "2h30m"],
+  ["She is 5 ft 6 in.", "66"],
+  ["That is 3 dollars, 25 cents", "$3.25"],
   ["1 234 567", "1,234,567"],
   ["The total is 1 234 567 people.", "1234567"],
   ["The answer is 12 500.", "12500"],
@@ -84,6 +89,9 @@ test.each([
 
 test.each([
   ["-5", "5"],
+  ["The answer is 2 hours 30 minutes.", "2"],
+  ["It takes 2 hours and 30 minutes.", "30"],
+  ["2 hours 30 minutes", "2.5 minutes"],
   ["5 km", "5 m"],
   ["The answer is 5 km.", "5 m"],
   ["It is **5 km** in 2 legs.", "5 m"],

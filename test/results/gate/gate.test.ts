@@ -160,6 +160,25 @@ test("a regression fails however often it is dropped, until one is accepted by i
   expect((await upload(bad)).gate).toMatchObject({ passed: true, baseline: accepted.run.id });
 });
 
+test("small falls do not add up along a series, even as its rows change", async () => {
+  const { evaluate } = results();
+  const upload = (wrong: number, spec: object = LATEST) =>
+    evaluate(scoring(times(300 + wrong, (i) => Number(i >= wrong))), spec, "main.jsonl");
+  const first = await upload(0, { metrics: ["quality"] });
+  const gates = [];
+  for (const wrong of [2, 4, 6, 8, 10]) gates.push((await upload(wrong)).gate);
+  expect(gates[0]).toMatchObject({ passed: true, series_start: first.run.id });
+  const failed = gates.find(({ passed }) => !passed);
+  expect(failed.checks).toMatchObject([
+    { passed: true },
+    { detail: expect.stringContaining(`since run ${first.run.id}`) },
+  ]);
+
+  const last = await upload(10);
+  const accepted = await upload(10, { ...LATEST, gate: { baseline: last.run.id } });
+  expect((await upload(12)).gate).toMatchObject({ passed: true, series_start: accepted.run.id });
+});
+
 test("nor does it get in by a try that ran before its spec arrived", async () => {
   const { evaluate, runtime, drop, drain, latest } = results();
   const first = await evaluate(good, undefined, "main.jsonl");

@@ -44,7 +44,7 @@ test("the entry points are the code's, and each is pushed the topics that it han
 // grants.test.ts shows that the handlers write to no other collection.
 test("the collections and their TTL policies are the code's", () => {
   const expiring = [BATCHES, SCORES, ...Object.values(MODEL_COLLECTIONS), ...EXPIRING_MONITOR_COLLECTIONS];
-  const lasting = [RUNS, ...Object.values(MONITOR_COLLECTIONS), CONTEXTS];
+  const lasting = [RUNS, DELETED_RUNS, ...Object.values(MONITOR_COLLECTIONS), CONTEXTS];
   const created = Object.keys(wiring.collections);
   expect(new Set(created)).toEqual(new Set([...expiring, ...lasting]));
   expect(new Set(created.filter((name) => wiring.collections[name]!.expires))).toEqual(new Set(expiring));

@@ -39,14 +39,15 @@ test("no byte of a deleted run's text is left in an open home, and other runs ke
       slice_by: ["topic"],
       outputs: ["csv"],
     };
-    const other = { rows: rowsWith("otter"), spec };
-    await evaluate(evaluations, other);
+    await evaluate(evaluations, { rows: rowsWith("otter"), spec });
     const matrix = { prompt_template: ["A {prompt}", "B {prompt}"] };
     const runs = [
       await evaluate(evaluations, { rows: rowsWith(SECRET), spec }),
       await evaluate(evaluations, { rows: [...rowsWith(`${SECRET}!`), { reference: "no prompt" }], spec }),
       await evaluate(evaluations, { rows: rowsWith(SECRET), spec: { ...spec, matrix } }),
     ];
+    const page = await createApp(evaluations.runtime).request(`/v1/runs/${runs[0]!.id}/rows?sort=topic`);
+    expect(await page.text()).toContain(SECRET);
     expect(filesWith(home, SECRET)).toEqual(
       expect.arrayContaining(["store.sqlite-wal", "input.jsonl", "result.csv", "notifications.jsonl"]),
     );
@@ -60,7 +61,7 @@ test("no byte of a deleted run's text is left in an open home, and other runs ke
       "finished",
       ...Array(3).fill("deleted"),
     ]);
-    expect((await evaluate(evaluations, other)).usage.cached).toBe(30);
+    expect(await evaluations.runtime.store.query("model-cache", { limit: 999 })).toHaveLength(30);
   });
 });
 

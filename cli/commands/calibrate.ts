@@ -3,6 +3,9 @@ import { type Command, InvalidArgumentError } from "commander";
 import { basename, dirname, resolve } from "node:path";
 import type { Source } from "../../shared/dataset/formats/source.ts";
 import type { Calibration } from "../../shared/results/calibrate/calibrate.ts";
+import type { Labels } from "../../shared/results/calibrate/labels.ts";
+import type { FoundResult } from "../../shared/results/folder.ts";
+import { folderOfRun } from "../../shared/runs/run.ts";
 import type { Evaluations } from "../../shared/service/evaluations.ts";
 import { Refusal } from "../../shared/util/errors.ts";
 import { withEvaluations } from "../options/global.ts";
@@ -50,7 +53,13 @@ async function calibrateRun(evaluations: Evaluations, run: string, options: Opti
   if (labels !== undefined) return calibrate(result, { metric, labels, threshold });
   const { LabelFile } = await import("../../shared/results/calibrate/label-file.ts");
   const judged = await readJudged(result, metric);
-  const stored = await new LabelFile(evaluations.runtime.bucket(result.file.bucket), result).read(judged);
+  const labelsBeside = (found: FoundResult): Promise<Labels> =>
+    new LabelFile(evaluations.runtime.bucket(found.file.bucket), found).read(judged);
+  let stored = await labelsBeside(result);
+  // A folder of `--out` is a copy, and the page stores its labels beside the original.
+  const original = stored.values.size === 0 && (await evaluations.find(result.summary.run.id));
+  const found = original && (await folderOfRun(evaluations.runtime, original).open());
+  if (found) stored = await labelsBeside(found);
   if (stored.values.size === 0) {
     throw new Refusal(
       "no_labels",

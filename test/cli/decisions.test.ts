@@ -1,3 +1,5 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { exportRun } from "../../cli/commands/export.ts";
 import { Evaluations } from "../../shared/service/evaluations.ts";
@@ -152,6 +154,26 @@ test("--judge chooses between the stored responses, and pays once", async () => 
   // The second command makes one call, to check the judge's version.
   expect(server.calls).toHaveLength(41);
   expect(server.calls.some(({ prompt }) => prompt.includes("TILTED"))).toBe(false);
+});
+
+test("calibrate reads the labels of a run's page, or a sheet", async () => {
+  const { cli, write, evaluate } = workspace();
+  const rows = times(4, (id) => ({ id, response: "a", reference: id < 2 ? "a" : "b" }));
+  const { summary } = await evaluate([write("a.jsonl", jsonl(rows)), "--metrics", "exact_match"]);
+  const args = ["calibrate", summary.run.id, "--metric", "exact_match", "--json"];
+  const labels = [0, 2].map((position) => ({
+    run: summary.run.id,
+    metric: "exact_match",
+    position,
+    label: 1,
+  }));
+  writeFileSync(join(summary.run.output, "labels.json"), JSON.stringify({ labels }));
+  const sheet = write("sheet.csv", "id,label\n0,pass\n2,fail\n3,fail\n");
+  const answers = await Promise.all([cli(args), cli([...args, "--labels-from", sheet])]);
+  expect(answers.map(({ stdout }) => JSON.parse(stdout))).toMatchObject([
+    { rows: { labelled: 2 }, agreement: { accuracy: 0.5 } },
+    { rows: { labelled: 3 }, agreement: { accuracy: 1 } },
+  ]);
 });
 
 test("calibrate finds a judge's position and length bias", async () => {

@@ -34,9 +34,10 @@ export function useLabels(path: string, metric: string): LabelState {
               headers: { "content-type": "application/json" },
               body: JSON.stringify({ metric, labels }),
             }));
+        const stored = JSON.parse(text) as LabelsAnswer;
         for (const { position, label } of labels)
           if (outbox.changes.get(position) === label) outbox.changes.delete(position);
-        setState({ stored: JSON.parse(text) as LabelsAnswer });
+        setState({ stored });
       } while (outbox.changes.size > 0);
     } catch (error) {
       setState(({ stored }) => ({ stored, problem: messageOf(error) }));

@@ -21,7 +21,12 @@ export function ScoredRows({ scales, mapping, leading = [], ...table }: Props): 
       {...table}
       read={(json, position) => new TableRow(json, mapping, position)}
       columns={(rows) => [
-        { head: "id", style: "name", sort: "id", value: ({ label }) => label },
+        {
+          head: "id",
+          style: "name",
+          sort: rows.some((row) => row.has("id")) ? "id" : undefined,
+          value: ({ label }) => label,
+        },
         ...leading,
         ...textColumns(rows, scales),
         ...scoreColumns(scales),

@@ -1,5 +1,5 @@
 /** Gathers the data of a run's page. Its rows come from the rows route. */
-import { RESULT_FILE } from "../results/files.ts";
+import { RESULT_FILE, SUMMARY_FILE } from "../results/files.ts";
 import { folderOfRun } from "../runs/run.ts";
 import type { Evaluations } from "../service/evaluations.ts";
 import type { ReportPage } from "../web/page.ts";
@@ -9,7 +9,8 @@ import { reportPage } from "../web/report.ts";
 export async function runPage(evaluations: Evaluations, id: string): Promise<ReportPage> {
   const run = await evaluations.get(id);
   const page = reportPage(await evaluations.summary(run), run.firstReasons, { lines: [] });
-  const hadTable = run.phase === "done" && !run.variants && run.rows > 0;
-  const isGone = hadTable && !(await folderOfRun(evaluations.runtime, run).stat(RESULT_FILE));
+  // A matrix, and a run that Vertex AI's SDK logged, have a summary and no table.
+  const file = run.frozen && !run.variants ? RESULT_FILE : SUMMARY_FILE;
+  const isGone = run.phase === "done" && !(await folderOfRun(evaluations.runtime, run).stat(file));
   return isGone ? { ...page, isGone } : page;
 }

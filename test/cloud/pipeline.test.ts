@@ -37,7 +37,7 @@ beforeAll(async () => {
 
 afterAll(() => Promise.all([cloud?.stop(), judge?.close()]));
 
-test("the api function pages and downloads a large run's rows, and stores its index beside it", async () => {
+test("the api function pages and downloads a large run's rows, and stores its index and labels beside it", async () => {
   const rows = Array.from({ length: 20_000 }, (_, id) => ({ id, response: `é${id % 4}`, reference: "é0" }));
   await cloud.upload("paged.evalweir.yaml", "metrics: [exact_match]");
   await cloud.upload("paged.jsonl", jsonl(rows));
@@ -54,6 +54,17 @@ test("the api function pages and downloads a large run's rows, and stores its in
     prefix: `${new URL(output).pathname.slice(1)}/index/`,
   });
   expect(index.length).toBeGreaterThan(0);
+
+  const label = (position: number) =>
+    fetch(`${cloud.api}/v1/runs/${id}/labels`, {
+      method: "POST",
+      headers: { "content-type": "application/json" },
+      body: JSON.stringify({ metric: "exact_match", labels: [{ position, label: 1 }] }),
+    });
+  await Promise.all([0, 1, 2, 3].map(label));
+  expect(await (await get("labels?metric=exact_match")).json()).toMatchObject({
+    calibration: { rows: { labelled: 4 }, agreement: { accuracy: 0.25 } },
+  });
 });
 
 describe("an uploaded file gives the embedded backend's result", () => {

@@ -27,7 +27,7 @@ const PASS_WORDS = new Map([
 ]);
 /** What spreadsheets and pandas write for a cell that nobody filled in. */
 const BLANK = /^(|-|NAN|N\/?A|NULL|NONE)$/;
-const NUMBER = /^[-+]?(\d+(\.\d*)?|\.\d+)$/;
+const NUMBER = /^[-+]?(\d+(\.\d*)?|\.\d+)(E[-+]?\d{1,2})?$/;
 
 /** A row's label as a number; undefined if it has none. */
 export function labelOf(

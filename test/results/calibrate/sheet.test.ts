@@ -26,7 +26,7 @@ async function labelsIn(text: string, column?: string) {
 test.each([
   [
     "ids",
-    "id,label\n7,5\na,4\ntwice,\n",
+    "id,label\n7,5.00E+00\na,4\ntwice,\n",
     [
       [1, 5],
       [0, 4],

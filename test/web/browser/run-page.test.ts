@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
 import type { Page } from "playwright-core";
 import { afterAll, expect, test } from "vitest";
+import { recordLoggedRun } from "../../../shared/runs/triggers/logged-run.ts";
 import { settingsOf } from "../../../shared/spec/settings.ts";
 import { times } from "../../support/results.ts";
 import { column, PHONE, scrollsSideways, section, visit } from "./chromium.ts";
@@ -183,4 +184,21 @@ test("a page says that its run is a sample, and that its result is gone", async 
   await page.reload();
   await page.getByText("The result is gone").waitFor();
   expect(await page.locator(".title").textContent()).not.toContain("succeeded");
+});
+
+test("a run that Vertex AI's SDK logged shows its figures, and is not taken for a removed one", async () => {
+  const metrics = { row_count: 5, "bleu/mean": 0.25 };
+  const id = "a123456789abcdef";
+  await recordLoggedRun(runtime, {
+    id,
+    experiment: "e",
+    run: "r",
+    startedAt: 0,
+    parameters: {},
+    metrics,
+    hasFailed: false,
+  });
+  const page = await open(id);
+  expect(await section(page, "Metrics").locator("td").allTextContents()).toEqual(["bleu/mean", "0.250"]);
+  expect(await page.getByRole("status").count()).toBe(0);
 });

@@ -5,6 +5,7 @@ import type { ReportPage } from "../../page.ts";
 import { Histogram } from "../charts/histogram.tsx";
 import { OutcomeBar, type Outcomes } from "../charts/outcome-bar.tsx";
 import { Cards, Section } from "../components/layout.tsx";
+import { Table } from "../components/table.tsx";
 import { between, count, decimal, direction, percent, words } from "../format.ts";
 import { condition, withStatus } from "../rows/conditions.ts";
 import { Count, ToRows } from "./count.tsx";
@@ -25,6 +26,28 @@ export function Metrics({ summary }: Props): VNode {
           <MetricCard summary={summary} name={name} />
         ))}
       </Cards>
+    </Section>
+  );
+}
+
+/** A run that Vertex AI's SDK logged has only its summary's figures. */
+export function LoggedFigures({ summary }: Props): VNode | null {
+  const figures = Object.entries(summary.summary_metrics).filter(([name]) => name !== "row_count");
+  if (figures.length === 0) return null;
+  return (
+    <Section title="Metrics" note="As the run logged them. It sent no rows, so there are no intervals.">
+      <Table
+        items={figures}
+        columns={[
+          { head: "Figure", style: "name", value: ([name]) => name },
+          {
+            head: "Value",
+            style: "number",
+            value: ([, value]) => value,
+            cell: ([, value]) => decimal(value),
+          },
+        ]}
+      />
     </Section>
   );
 }

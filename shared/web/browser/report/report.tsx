@@ -17,16 +17,16 @@ import { Classes } from "./classes.tsx";
 import { Count, HasRows } from "./count.tsx";
 import { Failures } from "./failures.tsx";
 import { Fields } from "./fields.tsx";
-import { Metrics } from "./metrics.tsx";
+import { LoggedFigures, Metrics } from "./metrics.tsx";
 import { RunRows, sourceOf } from "./rows.tsx";
 import { Setup } from "./setup.tsx";
 import { Slices } from "./slices.tsx";
 
 export function Report(page: ReportPage): VNode {
-  const { run, summary_metrics } = page.summary;
+  const { run, summary_metrics, statistics } = page.summary;
   // A served run has its table once it is done. Until then its summary has a `progress`.
   const hasTable = isServed ? run.progress === undefined && !page.isGone : true;
-  const hasRows = hasTable && summary_metrics.row_count! > 0 && !page.summary.matrix;
+  const hasRows = hasTable && summary_metrics.row_count! > 0 && Object.keys(statistics).length > 0;
   const source = useMemo(() => (hasRows ? sourceOf(page) : undefined), [hasRows]);
   return (
     <HasRows value={hasRows}>
@@ -70,8 +70,8 @@ function Sections(page: ReportPage & { source: RowsSource | undefined }): VNode 
       )}
       {isGone && (
         <Notice tone="bad" title="The result is gone">
-          This run ended, but its result.json is no longer in {run.output}. Restore that folder, or evaluate
-          the dataset again.
+          This run ended, but its result is no longer in {run.output}. Restore that folder, or evaluate the
+          dataset again.
         </Notice>
       )}
       {leftOut.length > 0 && (
@@ -81,7 +81,11 @@ function Sections(page: ReportPage & { source: RowsSource | undefined }): VNode 
       )}
       {(summary.summary_metrics.row_count! > 0 || !run.error) && <Totals summary={summary} />}
       {gate && !gate.passed && <Gate title="Gate" gate={gate} />}
-      {Object.keys(statistics).length > 0 && <Metrics summary={summary} />}
+      {Object.keys(statistics).length > 0 ? (
+        <Metrics summary={summary} />
+      ) : (
+        <LoggedFigures summary={summary} />
+      )}
       {run.failed_rows > 0 && (
         <Failures statistics={statistics} firstReasons={new Map(firstReasons)} source={source} />
       )}

@@ -50,6 +50,7 @@ export function textColumns(rows: TableRow[], scales: Scales): Column<TableRow>[
   return texts.map((column) => ({
     head: column,
     style: "text",
+    sort: column,
     value: (row) => row.preview(column),
   }));
 }

@@ -6,10 +6,11 @@
  *
  * The sender shares the machine with the server. The smoke test leaves Phoenix out.
  */
-import { execFileSync, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { setTimeout } from "node:timers/promises";
 import { parseArgs } from "node:util";
@@ -86,7 +87,7 @@ async function evalweir(wanted: number, rate: number, options: object) {
   const url = `${serve.url}/v1/monitors/bench`;
   const view = async () => (await (await fetch(`${url}?windows=2`)).json()) as MonitorView;
   const megabytes = [0, 0, 0, 0, 0, 0];
-  const rss = () => Number(execFileSync("ps", ["-o", "rss=", "-p", String(serve.pid)]));
+  const rss = () => Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${serve.pid}/status`, "utf8"))![1]);
   const cpuBefore = cpuSecondsOf(serve.pid);
   const taken = async () => (await view()).events.scored * SPANS_PER_TRACE;
   const fed = await feed(url, wanted, rate, taken, (seconds) => {
@@ -112,7 +113,7 @@ async function freePort() {
  * stored within a fixed time, and times them up to the last that it stored.
  */
 async function phoenix(folder: string) {
-  const program = join(dirname(pythonWith(join(import.meta.dirname, "otlp/requirements.txt"))), "phoenix");
+  const python = pythonWith(join(import.meta.dirname, "otlp/requirements.txt"));
   const env = {
     HOME: folder,
     PHOENIX_WORKING_DIR: folder,
@@ -125,7 +126,10 @@ async function phoenix(folder: string) {
     PHOENIX_DISABLE_AGENT_ASSISTANT: "true",
     PHOENIX_ALLOWED_SANDBOX_PROVIDERS: "NONE",
   };
-  const child = spawn(program, ["serve"], { env, stdio: ["ignore", "ignore", "inherit"] });
+  const child = spawn(python, ["-m", "phoenix.server.main", "serve"], {
+    env,
+    stdio: ["ignore", "ignore", "inherit"],
+  });
   const closed = once(child, "close");
   try {
     const url = `http://127.0.0.1:${env.PHOENIX_PORT}`;

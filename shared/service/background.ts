@@ -22,7 +22,7 @@ import { EventThreads } from "./threads/event-threads.ts";
 
 const RUN_SWEEP_INTERVAL = 5 * SECOND;
 const MONITOR_SWEEP_INTERVAL = SECOND;
-const TRACE_INTERVAL = SECOND / 2;
+const TRACE_INTERVAL = SECOND / 4;
 
 /** Live events can be taken as soon as this is called. */
 export async function startBackground({ runtime, scorers }: LocalHost): Promise<{ close(): Promise<void> }> {
@@ -56,6 +56,8 @@ export async function startBackground({ runtime, scorers }: LocalHost): Promise<
   async function closeQuietTraces(): Promise<void> {
     for await (const monitor of monitorsWithPieces(runtime.store)) {
       if (closers.has(monitor) || closing.signal.aborted) continue;
+      // The thread loads while the first traces wait.
+      threads.start();
       const closer = closeTraces(runtime, monitor, closeOptions).catch((error: unknown) => {
         if (!closing.signal.aborted)
           runtime.log("WARNING", "traces wait", { monitor, error: messageOf(error) });

@@ -8,11 +8,12 @@ import { genai } from "./conventions/genai.ts";
 import { CONVENTIONS } from "./conventions/index.ts";
 import type { Span } from "./span.ts";
 
-const PLACEHOLDERS = new Set<unknown>(["__REDACTED__", "<elided>"]);
+/** Not a set, which would hash every text that it is asked about. */
+const PLACEHOLDERS: unknown[] = ["__REDACTED__", "<elided>"];
 
 /** Whether text is absent, or is only messages whose text was left out or replaced. */
 export function isHidden(value: unknown): boolean {
-  if (value == null || PLACEHOLDERS.has(value)) return true;
+  if (value == null || PLACEHOLDERS.includes(value)) return true;
   return Array.isArray(value) && (value.length === 0 || value.some(isHiddenMessage));
 }
 
@@ -22,7 +23,7 @@ function isHiddenMessage(message: unknown): boolean {
   if (body == null) return message.role === "user";
   const isBlank = (part: unknown): boolean =>
     isObject(part) && part.type === "text" && isHidden(part.text ?? part.content);
-  return PLACEHOLDERS.has(body) || (Array.isArray(body) && body.some(isBlank));
+  return PLACEHOLDERS.includes(body) || (Array.isArray(body) && body.some(isBlank));
 }
 
 export function notCaptured(span: Span, what: string): RowFailure {

@@ -62,7 +62,7 @@ export async function eventOf(row: Row, context: EventContext): Promise<Event | 
   const inSample = isInSample(row, key, context);
   const hasOwnId = ownId !== undefined;
   const fingerprint = hasOwnId && !context.key ? fingerprintOf(row) : undefined;
-  const event = { key, fingerprint, id: `auto-${key}`, hasOwnId, inSample, time: now };
+  const event: Event = { key, fingerprint, id: `auto-${key}`, hasOwnId, inSample, time: now, line: "" };
   try {
     // With a redact hook, even the id may be sensitive, so it is not kept until the hook has returned.
     if (!redact && ownId !== undefined) event.id = shortId(ownId);
@@ -70,12 +70,12 @@ export async function eventOf(row: Row, context: EventContext): Promise<Event | 
     event.time = timeOf(row, now);
     if (!inSample) return undefined;
     const kept = redact ? await redacted(row, redact, context.columns) : row;
-    event.id = shortId(kept.id() ?? event.id);
+    if (redact) event.id = shortId(kept.id() ?? event.id);
     // A value that cannot be read fails its event here, and not the whole batch later.
     for (const column of context.sliceBy) kept.get(column);
     refuseOverwriting(kept, context.generated);
-    const line = kept.origin!.json;
-    if (Buffer.byteLength(line) < MAX_ROW_BYTES) return { ...event, line };
+    event.line = kept.origin!.json;
+    if (fitsIn(event.line, MAX_ROW_BYTES - 1)) return event;
     throw new RowFailure("row_too_large", `the event is over the limit of ${MAX_ROW_BYTES / MEGABYTE} MB`);
   } catch (failure) {
     if (!(failure instanceof RowFailure)) throw failure;
@@ -179,7 +179,8 @@ function parseTime(given: unknown): number {
 
 /** `Date.parse` takes 30 February for a day in March. */
 function isCalendarDay(day: string): boolean {
-  return new Date(day).getUTCDate() === Number(day.slice(-2));
+  const date = Number(day.slice(-2));
+  return (date >= 1 && date <= 28) || new Date(day).getUTCDate() === date;
 }
 
 /** Ignores spacing and the order of keys, which may change when a sender serializes an event again. */
@@ -195,8 +196,13 @@ function canonical(value: unknown): string {
   return `${text}}`;
 }
 
+/** A character takes three bytes at most, so a short text need not be measured. */
+function fitsIn(text: string, bytes: number): boolean {
+  return 3 * text.length <= bytes || Buffer.byteLength(text) <= bytes;
+}
+
 function shortId(id: string): string {
-  return Buffer.byteLength(JSON.stringify(id)) <= MAX_ID_BYTES ? id : `long-${keyOf("", id)}`;
+  return fitsIn(JSON.stringify(id), MAX_ID_BYTES) ? id : `long-${keyOf("", id)}`;
 }
 
 export function keyOf(monitor: string, value: string): string {

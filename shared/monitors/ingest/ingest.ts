@@ -10,7 +10,7 @@ import { Refusal } from "../../util/errors.ts";
 import { MEGABYTE } from "../../util/limits.ts";
 import { type EventBatch, newBatchId, sendBatch } from "../batch.ts";
 import { planOfMonitor, readDefinition, unknownMonitor } from "../definition.ts";
-import { optionsOf, windowStart } from "../options.ts";
+import { type Options, optionsOf, windowStart } from "../options.ts";
 import { getMonitor } from "../state.ts";
 import { type Event, type EventContext, eventOf, requestIdOf } from "./event.ts";
 import { joinedLinesHint, monitorOfLogEntry, readEvents } from "./read-events.ts";
@@ -37,6 +37,7 @@ interface AcceptedRequest {
 /** A monitor's cached spec and its open batch of requests. It is replaced when the spec changes. */
 export interface Receiver {
   spec: Spec;
+  options: Options;
   generated: string[];
   checkedAt: number;
   requests: Batcher<AcceptedRequest>;
@@ -57,10 +58,9 @@ export async function ingest(
   const receiver = await receiverOf(runtime, monitor);
   const rows = readEvents(body, receiver.spec.columns);
   let requestId: string | undefined;
-  const context = {
-    ...contextOf(runtime, monitor, receiver),
+  const context = Object.assign(contextOf(runtime, monitor, receiver), {
     requestId: (): string => (requestId ??= requestIdOf(body, rows, messageId)),
-  };
+  });
   const take = (row: Row): Promise<Event | undefined> => eventOf(row, context);
   // Only the redact hook is asynchronous, so only it needs a limit on concurrency.
   const read = await (context.redact ? pMap(rows, take, { concurrency: 64 }) : Promise.all(rows.map(take)));
@@ -80,11 +80,11 @@ export async function ingest(
 export function contextOf(
   runtime: Runtime,
   monitor: string,
-  { spec, generated }: Receiver,
+  { spec, options, generated }: Receiver,
 ): Omit<EventContext, "requestId"> {
   return {
     monitor,
-    options: optionsOf(spec),
+    options,
     columns: spec.columns,
     sliceBy: spec.slice_by ?? [],
     generated,
@@ -144,6 +144,7 @@ function newReceiver(runtime: Runtime, monitor: string, spec: Spec): Omit<Receiv
   };
   return {
     spec,
+    options: optionsOf(spec),
     generated: plan.inference?.generates.filter((column) => column.endsWith("response")) ?? [],
     requests: new Batcher(flush, { linger: { ms: MAX_LINGER_MS, isEnough } }),
   };

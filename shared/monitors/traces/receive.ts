@@ -11,7 +11,6 @@ import { MEGABYTE } from "../../util/limits.ts";
 import { remembered } from "../../util/process-state.ts";
 import { isSampled, keyOf } from "../ingest/event.ts";
 import { type Receiver, receiverOf } from "../ingest/ingest.ts";
-import { optionsOf } from "../options.ts";
 import { fragmentOf, type NewFragment, traceIdsOf, waitingPieces, writePieces } from "./pieces.ts";
 import { wakeAfterQuiet } from "./wake.ts";
 
@@ -57,10 +56,10 @@ export async function receiveSpans(
 /** A trace outside the sample is counted by its root. With `sample_by`, only its row can tell, so all are kept. */
 function sample(
   monitor: string,
-  { spec }: Receiver,
+  { options }: Receiver,
   request: Cells,
 ): { fragments: NewFragment[]; sampledOut: number; rejected: number } {
-  const { sample: share, sampleBy } = optionsOf(spec);
+  const { sample: share, sampleBy } = options;
   const { spans, rejected } = spansOf(request);
   const fragments: NewFragment[] = [];
   let sampledOut = 0;

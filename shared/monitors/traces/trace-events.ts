@@ -47,7 +47,10 @@ async function read(
     key: keyOf(context.monitor, id),
     requestId: () => id,
   });
-  return event ? { ...event, failure: undefined, span: { traceId: id, spanId: made.spanId } } : "sampled_out";
+  if (!event) return "sampled_out";
+  event.failure = undefined;
+  event.span = { traceId: id, spanId: made.spanId };
+  return event;
 }
 
 /** The line is parsed only if the spec or a hook may read more than the id and the time. The scorer parses it anyway. */

@@ -35,6 +35,12 @@ export class EventThreads {
     return this.#inTurn(task) as Promise<TraceOutcome[]>;
   }
 
+  /** Starts the first thread, unless it runs already. */
+  start(): Tinypool {
+    const maxThreads = this.#turns.concurrency + SPARE_THREADS;
+    return (this.#pool ??= this.#threads.open({ minThreads: 1, maxThreads, idleTimeout: MINUTE }));
+  }
+
   #inTurn(task: EventTask): Promise<EventResult> {
     const { promise, resolve } = Promise.withResolvers<EventResult>();
     void this.#turns(() => {
@@ -49,9 +55,7 @@ export class EventThreads {
   }
 
   async #run(task: EventTask): Promise<EventResult> {
-    const maxThreads = this.#turns.concurrency + SPARE_THREADS;
-    this.#pool ??= this.#threads.open({ minThreads: 1, maxThreads, idleTimeout: MINUTE });
-    const computed = await this.#threads.run(task, this.#pool);
+    const computed = await this.#threads.run(task, this.start());
     if (!computed) throw new Error("the service is closing");
     return computed;
   }

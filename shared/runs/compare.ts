@@ -16,9 +16,7 @@ export async function compareRuns(
   references: string[],
   options: CompareRunsOptions = {},
 ): Promise<Comparison> {
-  if (references.length < 2 || references.length > MAX_COMPARED_RUNS) {
-    throw new Refusal("usage", `a comparison takes 2 to ${MAX_COMPARED_RUNS} runs, not ${references.length}`);
-  }
+  requireRunCount(references);
   const { local, gate } = options;
   // One after another, so that an error names the first reference that is wrong.
   const [named, ...candidates] = await Array.fromAsync(references, (reference) =>
@@ -29,4 +27,10 @@ export async function compareRuns(
     ? await findBaseline(runtime, references[0]!, named!, ({ run }) => ids.includes(run.id))
     : named!;
   return compareResults([baseline, ...candidates], runtime.settings, options);
+}
+
+export function requireRunCount({ length }: string[]): void {
+  if (length < 2 || length > MAX_COMPARED_RUNS) {
+    throw new Refusal("usage", `a comparison takes 2 to ${MAX_COMPARED_RUNS} runs, not ${length}`);
+  }
 }

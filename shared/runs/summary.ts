@@ -10,6 +10,7 @@ import type { CaseTotals } from "../stats/case-tally.ts";
 import type { Totals } from "../stats/totals.ts";
 import { isoTime } from "../util/clock.ts";
 import { Refusal } from "../util/errors.ts";
+import { readProgress } from "./progress.ts";
 import { folderOfRun, loadTotals, progressOf, type Run, statusOf } from "./run.ts";
 
 /** The written summary of a finished run, or the figures so far. */
@@ -21,6 +22,7 @@ export async function summaryOf(runtime: Runtime, run: Run): Promise<Summary> {
   const accounts = (run.variants ?? [run]).map(({ id }) => readUsage(runtime.store, id));
   const usage = rounded((await Promise.all(accounts)).reduce(addUsage));
   const soFar = summarize(runtime, { ...run, usage }, totals);
+  soFar.run.progress = await readProgress(runtime.store, run);
   // Cases are added up at the end, and an interval over rows would be too narrow.
   return declaresCases(run.spec) ? withoutIntervals(soFar) : soFar;
 }

@@ -1,5 +1,6 @@
 /** Waits for a run to end, and reports its progress. */
 import type { EventEmitter } from "node:events";
+import { totalRowsOf } from "../runs/progress.ts";
 import { wake } from "../runs/queue-messages.ts";
 import type { Run } from "../runs/run.ts";
 import { requireRun, variantRunsOf } from "../runs/store.ts";
@@ -21,13 +22,6 @@ export interface WaitOptions {
   onProgress?(progress: Progress): void;
   /** Ends the wait, not the run. */
   signal?: AbortSignal;
-}
-
-function totalRowsOf({ frozen, cursor, spec, sample }: Run): number | undefined {
-  if (sample) return sample.sizes[sample.round];
-  return frozen && cursor.offset > 0
-    ? Math.round((cursor.row * frozen.inputBytes) / cursor.offset) * trialsOf(spec)
-    : undefined;
 }
 
 /** Also wakes the run now and then, which continues it if its process has died. Without `events`, it only polls. */

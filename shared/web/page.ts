@@ -77,7 +77,11 @@ export interface RunLine {
   experiment: string | null;
   /** The first file. */
   dataset: string;
+  requestId?: string;
   status: RunStatus;
+  /** Its result's folder has been removed. */
+  isGone: boolean;
+  metrics: MetricEstimate[];
   /** From 0 to 1, while the run lasts. */
   progress?: number;
   errorCode?: string;
@@ -94,6 +98,9 @@ export interface RunsPage {
   runs: RunLine[];
   /** The id after which the next page begins. */
   older?: string;
+  search?: string;
+  /** Where datasets are dropped. */
+  inbox: string;
 }
 
 export interface ExperimentsPage {
@@ -111,13 +118,14 @@ export interface MetricEstimate extends Estimate {
 }
 
 export interface ExperimentRun extends RunLine {
-  model?: string;
-  template?: string;
+  /** Its dataset, judge and settings, as text. */
+  setup: Record<string, string>;
+  /** Runs with one number compare. -1 for a run without final scores. */
+  group: number;
   gatePassed?: boolean;
-  metrics: MetricEstimate[];
 }
 
-export interface ExperimentPage extends Pick<RunsPage, "older"> {
+export interface ExperimentPage extends Pick<RunsPage, "older" | "search"> {
   kind: "experiment";
   name: string;
   runs: ExperimentRun[];

@@ -133,7 +133,7 @@ async function compareOne(
   };
 }
 
-function describeRuns(summaries: Summary[]): ComparedRun[] {
+export function describeRuns(summaries: Summary[]): ComparedRun[] {
   const names = summaries.map(({ metadata, run }) => metadata.experiment_run ?? run.id);
   return summaries.map(({ metadata, run, statistics, summary_metrics }, i) => {
     const name = names[i]!;

@@ -52,3 +52,8 @@ export function mostChangedFirst({ metrics }: Candidate): [string, MetricDiffere
   const moved = ({ wins, losses, lost }: MetricDifference): number => wins + losses + lost;
   return Object.entries(metrics).sort(([, a], [, b]) => isWorse(b) - isWorse(a) || moved(b) - moved(a));
 }
+
+/** A message with the runs' names in place of their ids. */
+export function withNames(message: string, runs: { id: string; name: string }[]): string {
+  return message.replace(/[\w-]+/g, (word) => runs.find(({ id }) => id === word)?.name ?? word);
+}

@@ -5,6 +5,7 @@ import type { RowListener } from "../../scoring/row-scorer.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
 import { Refusal } from "../../util/errors.ts";
 import { DELIVERY_DEADLINE } from "../delivery.ts";
+import { BatchProgress } from "../progress.ts";
 import { type BatchJob, type Feedback, wake } from "../queue-messages.ts";
 import type { Run } from "../run.ts";
 import { getRun, stopRun } from "../store.ts";
@@ -46,6 +47,7 @@ async function scoreAndCommit(
   const mayOverrun =
     !runtime.profile.hasDeliveryDeadline && plan.metrics.some(({ metric }) => metric.kind === "custom");
   const checkpoint = await Checkpoint.of(runtime, plan, job);
+  const progress = new BatchProgress(runtime, job);
   const limits: Limits = {
     ...options,
     known: checkpoint?.known,
@@ -56,7 +58,10 @@ async function scoreAndCommit(
       cache: { read: run.useCache, write: true },
     },
     timeLimit: mayOverrun ? undefined : DELIVERY_DEADLINE,
-    checkStop: async () => (await getRun(runtime.store, run.id))?.data.stop,
+    async checkStop() {
+      await progress.save();
+      return (await getRun(runtime.store, run.id))?.data.stop;
+    },
   };
   const output = new BatchOutput(run, job.raw);
   const rows = rowsOf(run, job.raw);
@@ -65,7 +70,10 @@ async function scoreAndCommit(
       output.add(row, outcomes);
       checkpoint?.add(row, outcomes);
     },
-    onProgress,
+    onProgress() {
+      progress.addRow();
+      onProgress?.();
+    },
   });
 
   // The metric's own options are at fault, so none of the batch's scores count.

@@ -5,6 +5,10 @@ import { getRun, saveRun } from "../store.ts";
 import { summarize } from "../summary.ts";
 import { newRun } from "./start.ts";
 
+const NO_DATASET = "(logged by the Vertex AI SDK)";
+
+export const isLogged = ({ dataset }: Run): boolean => dataset[0] === NO_DATASET;
+
 export interface LoggedRun {
   id: string;
   experiment: string | undefined;
@@ -29,7 +33,7 @@ export async function recordLoggedRun(runtime: Runtime, logged: LoggedRun): Prom
     ...newRun(runtime, {
       id,
       origin: { folder: "runs" },
-      dataset: ["(logged by the Vertex AI SDK)"],
+      dataset: [NO_DATASET],
       sources: [],
       uploadedAt: startedAt,
       spec: { experiment, run: logged.run },

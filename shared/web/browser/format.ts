@@ -55,3 +55,6 @@ export function textOf(value: unknown, indent?: number): string {
 }
 
 export const fileName = (path: string): string => path.split(/[/\\]/).findLast(Boolean) ?? path;
+
+/** A file's name with that of its folder. */
+export const shortPath = (path: string): string => path.split(/[/\\]/).filter(Boolean).slice(-2).join("/");

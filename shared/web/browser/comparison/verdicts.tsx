@@ -7,6 +7,7 @@ import {
   intervalText,
   lostText,
   settleText,
+  withNames,
 } from "../../../results/compare/wording.ts";
 import { decimalBeside, signed } from "../../../util/number-text.ts";
 import { IntervalMark } from "../charts/interval-mark.tsx";
@@ -67,7 +68,7 @@ export function Verdicts({ comparison, index }: { comparison: Comparison; index:
       )}
       {not_compared.map(({ metric, reason }) => (
         <Notice tone="warn" title={`${metric} is not compared`}>
-          {reason}
+          {withNames(reason, runs)}
         </Notice>
       ))}
       <Table items={lines} columns={COLUMNS} pageSize={150} empty="No metric could be compared." />

@@ -1,68 +1,95 @@
-/** An experiment's page: its runs, their trends and their signatures. */
+/** An experiment's page: its runs in groups that compare, what differs among them, and their trends. */
 import type { VNode } from "preact";
 import type { ExperimentPage, ExperimentRun } from "../../page.ts";
 import { Trend } from "../charts/trend.tsx";
 import { GateBadge } from "../components/badge.tsx";
-import { Cards, Layout, Section } from "../components/layout.tsx";
+import { Cards, Layout, Notice, Section } from "../components/layout.tsx";
 import { type Column, Table } from "../components/table.tsx";
-import { plural } from "../format.ts";
+import { NONE, plural, shortPath } from "../format.ts";
 import { runLink } from "../links.ts";
 import { estimateOf, meanColumns, metricNames } from "./estimates.tsx";
-import { RunTable } from "./run-table.tsx";
+import { OlderRuns, PICK_NOTE, RunTable, RunTools } from "./run-table.tsx";
 
 const nameOf = ({ id, name }: ExperimentRun): string => name ?? id;
 
-const SETUP_COLUMNS: Column<ExperimentRun>[] = [
-  {
-    head: "Gate",
-    value: ({ gatePassed }) => (gatePassed === undefined ? undefined : Number(gatePassed)),
-    cell: ({ gatePassed }) => gatePassed !== undefined && <GateBadge passed={gatePassed} />,
-  },
-  { head: "Model", style: "tight", value: ({ model }) => model },
-  {
-    head: "Prompt template",
-    style: "text",
-    value: ({ template }) => template,
-    cell: ({ template }) => <span title={template}>{template}</span>,
-  },
-];
+const GATE: Column<ExperimentRun> = {
+  head: "Gate",
+  value: ({ gatePassed }) => (gatePassed === undefined ? undefined : Number(gatePassed)),
+  cell: ({ gatePassed }) => gatePassed !== undefined && <GateBadge passed={gatePassed} />,
+};
 
-export function Experiment({ name, runs, older }: ExperimentPage): VNode {
-  const ended = runs
-    .filter(({ progress, metrics }) => progress === undefined && metrics.length > 0)
-    .toReversed();
-  const used = SETUP_COLUMNS.filter(({ value }) => runs.some((run) => value!(run) !== undefined));
+export function Experiment({ name, runs, older, search }: ExperimentPage): VNode {
+  const scored = runs.filter(({ group }) => group >= 0);
+  const unscored = runs.filter(({ group }) => group < 0);
+  const groups = [...Map.groupBy(scored, ({ group }) => group).values()];
+  const setup = [...(runs.some(({ gatePassed }) => gatePassed !== undefined) ? [GATE] : []), ...differences(runs)];
+  const table = (own: ExperimentRun[]): VNode => <RunTable runs={own} columns={[...meanColumns(own), ...setup]} />;
+  const hasGroups = groups.length > 1;
   return (
     <Layout
       title={name}
       place="Experiments"
       facts={[plural(runs.length, "run") + (older ? " on this page" : "")]}
     >
-      <RunTable title="Runs" runs={runs} older={older} columns={[...meanColumns(runs), ...used]} />
-      {ended.length > 0 && (
-        <>
-          <Section
-            title="Trend"
-            note="Each run's mean with its 95% interval, oldest first. A line breaks where the metric's signature changed."
-          >
-            <Cards most={3}>
-              {metricNames(ended).map((metric) => (
-                <Trend
-                  name={metric}
-                  points={ended.map((run, at) => ({
-                    at,
-                    label: nameOf(run),
-                    link: runLink(run.id),
-                    estimate: estimateOf(metric, run),
-                  }))}
-                />
-              ))}
-            </Cards>
+      <Section title="Runs" note={PICK_NOTE} tools={<RunTools />}>
+        {hasGroups ? (
+          <Notice tone="warn" title={`${groups.length} groups of runs that do not compare`}>
+            Runs are apart if they are of different cases, or if a metric was scored in different ways, as by another
+            judge.
+          </Notice>
+        ) : (
+          table(runs)
+        )}
+        {hasGroups && unscored.length > 0 && table(unscored)}
+        {groups.length === 1 && <Trends runs={scored} />}
+      </Section>
+      {hasGroups &&
+        groups.map((own, i) => (
+          <Section title={`Group ${i + 1}`} note={plural(own.length, "run")}>
+            {table(own)}
+            <Trends runs={own} />
           </Section>
-          <Signatures runs={ended} />
-        </>
-      )}
+        ))}
+      <OlderRuns older={older} search={search} />
+      {scored.length > 0 && <Signatures runs={scored.toReversed()} />}
     </Layout>
+  );
+}
+
+/** A column for each setting that is not the same in all runs. */
+function differences(runs: ExperimentRun[]): Column<ExperimentRun>[] {
+  const keys = new Set(runs.flatMap(({ setup }) => Object.keys(setup)));
+  return [...keys]
+    .filter((key) => new Set(runs.map(({ setup }) => setup[key])).size > 1)
+    .map((key) => ({
+      head: key,
+      style: runs.some(({ setup }) => key !== "dataset" && (setup[key]?.length ?? 0) > 30) ? "text" : "tight",
+      value: ({ setup }) => setup[key],
+      cell: ({ setup: { [key]: value = NONE } }) => (
+        <span title={value}>{key === "dataset" ? shortPath(value) : value}</span>
+      ),
+    }));
+}
+
+function Trends({ runs }: { runs: ExperimentRun[] }): VNode | null {
+  if (runs.length < 2) return null;
+  return (
+    <>
+      <p class="note">Each run's mean with its 95% interval, oldest first.</p>
+      <Cards most={3}>
+        {metricNames(runs).map((metric) => (
+          <Trend
+            name={metric}
+            points={runs.toReversed().map((run, at) => ({
+              at,
+              label: nameOf(run),
+              link: runLink(run.id),
+              estimate: estimateOf(metric, run),
+            }))}
+          />
+        ))}
+      </Cards>
+    </>
   );
 }
 

@@ -1,37 +1,52 @@
-/** A table of runs, in which some can be picked for a comparison. */
+/** A table of runs, in which some can be picked for a comparison, and the controls that go with it. */
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import { rowsText } from "../../../results/sample.ts";
-import type { RunLine } from "../../page.ts";
+import type { RunLine, RunsPage } from "../../page.ts";
+import { addressWith, navigate, useAddress } from "../components/address.tsx";
 import { Badge } from "../components/badge.tsx";
-import { Section } from "../components/layout.tsx";
-import { useSearch } from "../components/search.tsx";
 import { type Column, Table } from "../components/table.tsx";
 import { count, percent, time, words } from "../format.ts";
-import { comparisonLink, olderLink, runLink } from "../links.ts";
+import { comparisonLink, runLink } from "../links.ts";
+import { withStatus } from "../rows/conditions.ts";
+import { Search } from "../rows/rows-table.tsx";
 
-interface RunTableProps<Run> {
-  title: string;
-  runs: Run[];
-  older: string | undefined;
-  /** Further columns, after those that every list of runs has. */
-  columns: Column<Run>[];
+export const PICK_NOTE = "Pick two or more to compare. The first that you pick is the baseline.";
+
+export function RunTools(): VNode {
+  const address = useAddress();
+  const picked = address.getAll("pick");
+  return (
+    <>
+      <Search label="Search runs" text={address.get("search") ?? ""} restart={{ after: undefined }} />
+      <button
+        class="control primary"
+        disabled={picked.length < 2}
+        onClick={() => location.assign(comparisonLink(picked))}
+      >
+        Compare{picked.length > 1 && ` ${picked.length}`}
+      </button>
+    </>
+  );
 }
 
-export function RunTable<Run extends RunLine>({ title, runs, older, columns }: RunTableProps<Run>): VNode {
-  const [picked, setPicked] = useState<string[]>([]);
+/** `columns` follow those that every list of runs has. */
+export function RunTable<Run extends RunLine>({ runs, columns }: { runs: Run[]; columns: Column<Run>[] }): VNode {
+  const picked = useAddress().getAll("pick");
   const toggle = (id: string): void =>
-    setPicked(picked.includes(id) ? picked.filter((other) => other !== id) : [...picked, id]);
+    navigate(
+      { pick: picked.includes(id) ? picked.filter((other) => other !== id) : [...picked, id] },
+      { replace: true },
+    );
   const all: Column<Run>[] = [
     {
       head: "Pick",
       style: "pick",
-      cell: ({ id, name, progress, rows }) => (
+      cell: ({ id, name, progress, rows, isGone }) => (
         <input
           type="checkbox"
           aria-label={`Compare ${name ?? id}`}
           checked={picked.includes(id)}
-          disabled={progress !== undefined || rows === 0}
+          disabled={progress !== undefined || rows === 0 || isGone}
           onChange={() => toggle(id)}
         />
       ),
@@ -40,8 +55,9 @@ export function RunTable<Run extends RunLine>({ title, runs, older, columns }: R
       head: "Run",
       style: "name",
       value: ({ id, name }) => name ?? id,
-      cell: ({ id, name }) => [
+      cell: ({ id, name, requestId }) => [
         <a href={runLink(id)}>{name ?? id}</a>,
+        requestId && <small>{requestId}</small>,
         id === picked[0] && <small>baseline</small>,
       ],
     },
@@ -50,9 +66,15 @@ export function RunTable<Run extends RunLine>({ title, runs, older, columns }: R
       head: "Rows",
       style: "number",
       value: ({ rows }) => rows,
-      cell: ({ rows, sampledFrom, failedRows }) => [
+      cell: ({ id, rows, sampledFrom, failedRows }) => [
         rowsText(rows, sampledFrom),
-        failedRows > 0 && <small class="bad">{count(failedRows)} failed</small>,
+        failedRows > 0 && (
+          <small>
+            <a class="bad" href={`${runLink(id)}&${new URLSearchParams({ where: withStatus("*", "failed") })}#rows`}>
+              {count(failedRows)} failed
+            </a>
+          </small>
+        ),
       ],
     },
     ...columns,
@@ -63,28 +85,17 @@ export function RunTable<Run extends RunLine>({ title, runs, older, columns }: R
       cell: ({ startedAt }) => time(startedAt),
     },
   ];
-  const searchText = (run: Run): string => [run.id, ...all.map(({ value }) => value?.(run))].join("\n");
-  const [found, searchBox] = useSearch(runs, searchText, "Search runs");
-  const compare = (): void => location.assign(comparisonLink(picked));
-
-  return (
-    <Section
-      title={title}
-      note="Pick two or more to compare. The first that you pick is the baseline."
-      tools={[
-        searchBox,
-        <button class="control primary" disabled={picked.length < 2} onClick={compare}>
-          Compare
-        </button>,
-      ]}
-    >
-      <Table items={found} columns={all} pageSize={Infinity} empty="No run matches." />
-      {older && <a href={olderLink(older)}>Older runs →</a>}
-    </Section>
-  );
+  return <Table items={runs} columns={all} pageSize={Infinity} sortKey="order" empty="No run matches." />;
 }
 
-export function Status({ status, progress, errorCode }: RunLine): VNode {
+export function OlderRuns({ older, search }: Pick<RunsPage, "older" | "search">): VNode | null {
+  useAddress();
+  if (!older) return null;
+  return <a href={addressWith({ after: older })}>{search ? "Search older runs" : "Older runs"} →</a>;
+}
+
+export function Status({ status, progress, errorCode, isGone }: RunLine): VNode {
+  if (isGone) return <Badge state="gone">result removed</Badge>;
   return (
     <>
       <Badge state={status}>

@@ -1,7 +1,7 @@
 /** The data of each page: plain JSON that the server hands to the script in `browser/`. */
 import type { Direction } from "../metrics/metric.ts";
 import type { Comparison } from "../results/compare/comparison.ts";
-import type { Choice, RunStatus, Summary } from "../results/summary.ts";
+import type { Choice, Figures, RunStatus, Summary } from "../results/summary.ts";
 import type { Interval, Range } from "../stats/interval.ts";
 import type { Cause } from "../util/errors.ts";
 
@@ -146,6 +146,8 @@ export interface MonitorLine {
   events: EventTotals;
   last_event_at: string | null;
   open_alerts: number;
+  /** Set while events wait for a model that fails. */
+  waiting?: { since: string; code: string };
 }
 
 export interface MonitorsPage {
@@ -158,14 +160,25 @@ export interface MonitorPage extends MonitorLine {
   /** Failed events by code. */
   failures: Record<string, number>;
   /** Newest first, as are the alerts. */
-  windows: { start: string; closed: boolean; events: EventTotals; metrics: MetricEstimate[] }[];
+  windows: { start: string; end: string; closed: boolean; erased: boolean; events: EventTotals; metrics: MetricEstimate[] }[];
+  /** There are windows before these. */
+  hasEarlier: boolean;
+  /** Of the chosen window, or of these windows together, as are the slices and the reasons. */
+  figures: Omit<Figures, "slices">;
+  slices: SliceTable[];
+  firstReasons: [string, string][];
+  /** The windows that those leave out, since an earlier spec scored them. */
+  windowsLeftOut: number;
+  mapping?: Summary["run"]["spec"]["columns"];
   alerts: {
     state: string;
     kind: string;
     metric?: string;
     message: string;
     opened_at: string;
+    since?: string;
     resolved_at?: string;
+    resolution?: "recovered" | "rule_changed";
     event_ids: string[];
   }[];
   /** What alerts hold a metric against; null while a baseline is being learned. */

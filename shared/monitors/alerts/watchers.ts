@@ -82,7 +82,10 @@ function detect(
   const { baseline, scale } = detector;
   if (baseline !== null)
     addEvidence(watcher.evidence, batch.ids[i]!, value, baseline, scale.better ?? "higher");
-  const change = observe(detector, value, batch.receivedAt);
+  // A replayed event is dated by its window, and not by its arrival.
+  const { window, grace } = optionsOf(batch.spec);
+  const isLate = batch.receivedAt > batch.windowStart + window + grace;
+  const change = observe(detector, value, isLate ? batch.windowStart : batch.receivedAt);
   if (change?.alert === "resolved") resolveAlert(monitor, watcher.key, now);
   if (change?.alert !== "opened") return;
 

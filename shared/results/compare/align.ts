@@ -95,7 +95,7 @@ export function requireRows(result: StoredResult): void {
 export async function align(
   results: StoredResult[],
   metrics: string[],
-  options: AlignOptions,
+  options: AlignOptions & { withSlices?: boolean },
 ): Promise<Aligned> {
   const ways = await rowKeyCandidates(results, options.pairBy);
   const groupBy = options.groupBy ?? declaredGroup(results);
@@ -103,7 +103,7 @@ export async function align(
   for (const rowKeys of ways) {
     const tables: ScoreTable[] = [];
     for (const result of results) {
-      tables.push(await readScores(result, metrics, rowKeys, new Fingerprints(results), groupBy));
+      tables.push(await readScores(result, metrics, rowKeys, new Fingerprints(results), { ...options, groupBy }));
     }
     if (options.groupBy !== undefined && tables[0]!.groups?.every((group) => group === 0)) {
       throw new Refusal(

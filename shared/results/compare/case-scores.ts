@@ -52,16 +52,25 @@ export function scoredPairs(
   metric: PairedMetric,
   onCase?: (at: number, gain: number, times: number) => void,
 ): Pairs {
-  const [before, after] = both([0, 1] as const, (side) => scoresByCase(pairing, side, metric));
   const pairs = newPairs(metric.scale);
+  forEachScoredCase(pairing, metric, (at, before, after, times) => {
+    const gain = addCase(pairs, pairing.groupOf?.[at], before, after, times);
+    onCase?.(at, gain, times);
+  });
+  return pairs;
+}
+
+/** Visits each case that both runs scored, with its two means and its number of pairs. */
+export function forEachScoredCase(
+  pairing: Pairing,
+  metric: PairedMetric,
+  visit: (at: number, before: number, after: number, times: number) => void,
+): void {
+  const [before, after] = both([0, 1] as const, (side) => scoresByCase(pairing, side, metric));
   for (let at = 0; at < pairing.cases; at++) {
     const times = Math.min(before.scored[at]!, after.scored[at]!);
-    if (times === 0) continue;
-    const baseline = before.sums[at]! / before.scored[at]!;
-    const gain = addCase(pairs, pairing.groupOf?.[at], baseline, after.sums[at]! / after.scored[at]!, times);
-    onCase?.(at, gain, times);
+    if (times > 0) visit(at, before.sums[at]! / before.scored[at]!, after.sums[at]! / after.scored[at]!, times);
   }
-  return pairs;
 }
 
 export function pairedFigures(found: Difference & { baseline: number; candidate: number }): PairedFigures {

@@ -46,7 +46,7 @@ export async function compareResults(
   const names = [...new Set(shared.flatMap(({ common }) => common))];
   const comparisons = shared.reduce((sum, { common }) => sum + common.length + (options.judge ? 1 : 0), 0);
 
-  const aligned = await align(results, names, options);
+  const aligned = await align(results, names, { ...options, withSlices: true });
   const candidates: Candidate[] = [];
   for (const [i, pairing] of aligned.pairings.entries()) {
     candidates.push(await compareOne(pairing, shared[i]!, comparisons, settings, options));

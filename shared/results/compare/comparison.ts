@@ -117,9 +117,28 @@ export interface MetricDifference extends PairedFigures {
   judge_run?: string;
   /** The largest changes each way, largest first. `worse` starts with rows that the candidate failed. */
   changed: { worse: ChangedRow[]; better: ChangedRow[] };
+  /** For each `slice_by` column that names no metric. */
+  slices?: SliceDifferences[];
 }
 
-/** Texts are cut to 2,000 characters. */
+export interface SliceDifferences {
+  column: string;
+  /** How many slices have pairs. `groups` may hold fewer. */
+  values: number;
+  /** Those that lost most rows first, and then by the sum of their falls. */
+  groups: SliceDifference[];
+}
+
+/** The figures are null if the candidate lost all of the slice's rows. */
+export interface SliceDifference extends Pick<MetricDifference, "ci95" | "wins" | "ties" | "losses" | "lost"> {
+  value: string;
+  baseline: number | null;
+  candidate: number | null;
+  difference: number | null;
+}
+
+export type Change = "worse" | "better" | "level" | "lost";
+
 export interface ChangedRow {
   id: string | null;
   /** The prompt before any template, else the source. */
@@ -127,6 +146,8 @@ export interface ChangedRow {
   reference: string | null;
   baseline: ChangedSide;
   candidate: ChangedSide;
+  /** Set if a text was cut, to so many characters. */
+  cut_at?: number;
 }
 
 export interface ChangedSide {

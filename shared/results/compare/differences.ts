@@ -1,17 +1,16 @@
 /** Computes how a candidate differs from the baseline on each metric, and finds the rows that changed most. */
 import type { Row } from "../../dataset/rows/row.ts";
-import type { Spec } from "../../spec/spec.ts";
 import { comparePairs } from "../../stats/paired.ts";
 import { TopK } from "../../stats/top-k.ts";
 import { forEachRow } from "../rows.ts";
 import type { PairedMetric } from "./align.ts";
-import { mirrored, pairedFigures, scoredPairs } from "./case-scores.ts";
-import { cellText } from "../../dataset/rows/cell-text.ts";
-import { promptColumn } from "../../scoring/case-key.ts";
-import type { ChangedRow, ChangedSide, MetricDifference } from "./comparison.ts";
+import { pairedFigures, scoredPairs } from "./case-scores.ts";
+import { describeChange, rowsToShow } from "./changed-pairs.ts";
+import type { ChangedRow, MetricDifference } from "./comparison.ts";
 import type { CorpusCounts } from "./corpus.ts";
-import { failedPairs, verdictWithLost } from "./lost-rows.ts";
+import { lostPairs, verdictWithLost } from "./lost-rows.ts";
 import { type Both, both, type Pairing } from "./pairing.ts";
+import { differencesBySlice } from "./slices.ts";
 
 /** Leaves out the metrics for which no pair has two scores. */
 export async function differencesOf(
@@ -25,11 +24,11 @@ export async function differencesOf(
     const pairs = scoredPairs(pairing, metric, (at, gain, times) => changes.add(at, gain, times));
     const found = comparePairs(pairs, comparisons);
     if (!found) return [];
-    const [worse, better] = both(["worse", "better"] as const, (way) => changes.rows(pairing, metric, way));
+    const [worse, better] = changes.rows(pairing, metric);
     const outcome = verdictWithLost(pairing, metric, found.verdict, comparisons);
     const figures = { ...pairedFigures(found), cases: found.cases, ...outcome, ...changes.counts };
     if (outcome.verdict === "incomplete") figures.rows_to_settle = null;
-    return { metric, figures, worse: [...failedPairs(pairing, metric, SHOWN), ...worse], better };
+    return { metric, figures, worse: [...lostPairs(pairing, metric).take(SHOWN), ...worse], better };
   });
 
   const shown = measured.flatMap(({ worse, better }) => [...worse, ...better]);
@@ -38,11 +37,7 @@ export async function differencesOf(
   return new Map(
     measured.map(({ metric, figures, worse, better }) => {
       const describe = (pair: Both<number>): ChangedRow =>
-        describeChange(
-          both(pair, (index, side) => rows[side].get(index)!),
-          spec,
-          metric,
-        );
+        describeChange([rows[0].get(pair[0])!, rows[1].get(pair[1])], spec, metric, MAX_TEXT);
       const [baseline, candidate] = both(metric.scores, (column) =>
         column.reduce((failed, score) => failed + Number(Number.isNaN(score)), 0),
       );
@@ -53,6 +48,7 @@ export async function differencesOf(
         failed: { baseline, candidate },
         corpus: whole && verdict === "incomplete" ? { ...whole, verdict, rows_to_settle: null } : whole,
         changed: { worse: worse.map(describe), better: better.map(describe) },
+        slices: differencesBySlice(pairing, metric, comparisons),
       };
       return [metric.name, difference];
     }),
@@ -90,40 +86,12 @@ class Changes {
     if (gain !== 0) this.#tops[gain > 0 ? "better" : "worse"].offer(-Math.abs(gain), at, 1);
   }
 
-  /** The pairs of rows to show. From a case with repeats, it picks the two that differ most in this direction. */
-  rows(pairing: Pairing, { scale, scores }: PairedMetric, way: "worse" | "better"): Both<number>[] {
-    const cases = this.#tops[way].finish().map(({ offset }) => offset);
-    const isShown = new Uint8Array(pairing.cases);
-    for (const at of cases) isShown[at] = 1;
-    const picks = both(scores, (column, side) => {
-      const wantsBest = (side === 1) === (way === "better");
-      const sign = wantsBest === (scale.better === "higher") ? 1 : -1;
-      const merit = (row: number): number => sign * mirrored(column[row]!, scale);
-      const picked = new Map<number, number>();
-      pairing.caseOf[side].forEach((at, row) => {
-        if (!isShown[at] || !Number.isFinite(column[row])) return;
-        if (!picked.has(at) || merit(row) > merit(picked.get(at)!)) picked.set(at, row);
-      });
-      return picked;
-    });
-    return cases.map((at) => both(picks, (picked) => picked.get(at)!));
+  /** The pairs of rows to show, largest change first. */
+  rows(pairing: Pairing, metric: PairedMetric): Both<Both<number>[]> {
+    const [worse, better] = both(["worse", "better"] as const, (way) => this.#tops[way].finish());
+    const gains = new Float64Array(pairing.cases);
+    for (const { offset } of better) gains[offset] = 1;
+    const picks = rowsToShow(pairing, metric, gains);
+    return both([worse, better], (tops) => tops.map(({ offset }) => both(picks, (picked) => picked[offset]!)));
   }
-}
-
-function describeChange(rows: Both<Row>, baselineSpec: Spec, { name, scores }: PairedMetric): ChangedRow {
-  const text = (row: Row, column: string): string | null =>
-    row.has(column) ? cellText(row, column).slice(0, MAX_TEXT).toWellFormed() : null;
-  const [baseline, candidate] = both(rows, (row, side): ChangedSide => ({
-    score: Number.isNaN(scores[side][row.index]) ? null : scores[side][row.index]!,
-    response: text(row, "response"),
-    explanation: text(row, `${name}/explanation`) ?? text(row, `${name}/reason`),
-  }));
-  const [row] = rows;
-  return {
-    id: text(row, "id"),
-    input: text(row, promptColumn(row, baselineSpec)) ?? text(row, "source") ?? text(row, "prompt"),
-    reference: text(row, "reference"),
-    baseline,
-    candidate,
-  };
 }

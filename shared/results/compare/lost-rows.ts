@@ -73,19 +73,25 @@ function worstSeen({ scale, scores }: PairedMetric): number {
   return worstScore({ ...scale, range: [low, high] })!;
 }
 
-/** The first rows that the candidate failed, each with a scored row of its case in the baseline. */
-export function failedPairs(
-  { caseOf, cases }: Pairing,
-  { scores }: PairedMetric,
-  most: number,
-): Both<number>[] {
-  if (!scores[1].includes(NaN)) return [];
-  const scoredRow = new Int32Array(cases).fill(-1);
+export const NO_ROW = -1;
+
+/**
+ * The lost rows, each with a scored row of its case in the baseline: first those that the candidate failed, and then,
+ * with `NO_ROW` for the candidate, those that it never reached.
+ */
+export function* lostPairs(pairing: Pairing, { scores }: PairedMetric): Generator<Both<number>> {
+  const { caseOf, cases, sizes, tables } = pairing;
+  const hasStopped = tables[1].result.summary.run.error !== undefined;
+  if (!hasStopped && !scores[1].includes(NaN)) return;
+  const scoredRow = new Int32Array(cases).fill(NO_ROW);
   caseOf[0].forEach((at, row) => Number.isFinite(scores[0][row]) && (scoredRow[at] = row));
-  return scores[1]
-    .keys()
-    .filter((row) => Number.isNaN(scores[1][row]) && scoredRow[caseOf[1][row]!]! >= 0)
-    .take(most)
-    .map((row) => [scoredRow[caseOf[1][row]!]!, row] as const)
-    .toArray();
+  for (const [row, at] of caseOf[1].entries()) {
+    if (Number.isNaN(scores[1][row]) && scoredRow[at] !== NO_ROW) yield [scoredRow[at]!, row];
+  }
+  if (!hasStopped) return;
+  const unsampled = unsampledCases(pairing);
+  for (const [at, row] of scoredRow.entries()) {
+    if (row === NO_ROW || unsampled[at]) continue;
+    for (let missing = sizes[0][at]! - sizes[1][at]!; missing > 0; missing--) yield [row, NO_ROW];
+  }
 }

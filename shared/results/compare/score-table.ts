@@ -1,11 +1,14 @@
 /** Reads a result into a few numbers for each row, so that large runs can be compared in memory. */
 import type { Row } from "../../dataset/rows/row.ts";
 import { promptColumn } from "../../scoring/case-key.ts";
+import { sliceValueOf } from "../../scoring/totals-builder.ts";
 import type { Spec } from "../../spec/spec.ts";
+import { slicedMetricName } from "../../stats/score-band.ts";
 import { Refusal } from "../../util/errors.ts";
 import { forEachRow, rowCountOf, type StoredResult } from "../rows.ts";
 import { cellText } from "../../dataset/rows/cell-text.ts";
 import { hashOf } from "../../util/hash.ts";
+import { remembered } from "../../util/process-state.ts";
 import type { RowKeys } from "./row-keys.ts";
 
 const MAX_COMPARED_ROWS = 10_000_000;
@@ -23,6 +26,15 @@ export interface ScoreTable {
   groups: Float64Array | undefined;
   scores: Map<string, Float64Array>;
   fingerprints: Fingerprints;
+  slices: SliceColumn[];
+}
+
+export interface SliceColumn {
+  column: string;
+  /** Each value's code. */
+  values: Map<string, number>;
+  /** By row. */
+  codes: Uint16Array;
 }
 
 export async function readScores(
@@ -30,7 +42,7 @@ export async function readScores(
   metrics: string[],
   rowKeys: RowKeys,
   fingerprints: Fingerprints,
-  groupBy?: string,
+  { groupBy, withSlices }: { groupBy?: string; withSlices?: boolean },
 ): Promise<ScoreTable> {
   const { id, spec } = result.summary.run;
   const size = rowCountOf(result);
@@ -42,6 +54,10 @@ export async function readScores(
   const columns = metrics
     .filter((name) => Object.hasOwn(result.summary.statistics, name))
     .map((name) => ({ name, score: `${name}/score`, status: `${name}/status`, all: new Float64Array(size) }));
+  // A slice of scores would show only that extreme scores return to the mean.
+  const slices = Object.entries((withSlices && result.summary.slices) || {})
+    .filter(([column, known]) => known && !Object.hasOwn(result.summary.statistics, slicedMetricName(column)))
+    .map(([column]) => ({ column, values: new Map<string, number>(), codes: new Uint16Array(size) }));
 
   await forEachRow(result, (row) => {
     const { cells, index } = row;
@@ -51,11 +67,13 @@ export async function readScores(
       all[index] =
         (cells[score] as number | null) ?? (cells[status] === "not_applicable" ? NOT_APPLICABLE : FAILED);
     }
+    for (const { column, values, codes } of slices)
+      codes[index] = remembered(values, sliceValueOf(row, column), () => values.size);
     const group = groups && cellText(row, groupBy!).trim().normalize();
     if (group) groups[index] = hashOf([group]);
   });
   const scores = new Map(columns.map(({ name, all }) => [name, all]));
-  return { result, keys, details: new Float64Array(size), groups, scores, fingerprints };
+  return { result, keys, details: new Float64Array(size), groups, scores, fingerprints, slices };
 }
 
 /** Columns that two runs of one dataset must share. The prompt is not one, since it is often what is being tested. */

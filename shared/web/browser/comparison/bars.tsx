@@ -19,7 +19,7 @@ export function Bars({ comparison }: { comparison: Comparison }): VNode {
           </header>
           {runs.map((run) => (
             <div class="bar" style={colourOf(run.index)} title={`95% interval ${between(run.ci95)}`}>
-              <b class="rank">{run.unranked ? "–" : run.label}</b>
+              <b class="rank">{run.rank === null ? "–" : run.label}</b>
               <RunName runs={comparison.runs} index={run.index} />
               <Bar {...run} range={range} />
               <span>

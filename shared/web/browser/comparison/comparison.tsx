@@ -20,7 +20,8 @@ type Props = Pick<ComparisonPage, "comparison">;
 
 export function ComparisonView({ comparison, choice }: ComparisonPage): VNode {
   const { runs, candidates, gate, paired_by, group_by } = comparison;
-  const challengers = candidates.length === 1 ? runs[1]!.name : plural(candidates.length, "run");
+  const challengers = runs.length === 2 ? runs[1]!.name : plural(runs.length - 1, "run");
+  const isPaired = candidates.length > 0;
   const samples = runs.map(({ name, sample }) => sampleText(sample) && `${name} is ${sampleText(sample)}`);
   return (
     <Layout
@@ -28,14 +29,19 @@ export function ComparisonView({ comparison, choice }: ComparisonPage): VNode {
         choice ? `A matrix of ${plural(runs.length, "variant")}` : `${challengers} against ${runs[0]!.name}`
       }
       badges={gate && <GateBadge passed={gate.passed} />}
-      facts={[`Rows paired by ${paired_by.join(", ")}`, group_by && `clustered by ${group_by}`, ...samples]}
+      facts={[isPaired && `Rows paired by ${paired_by.join(", ")}`, group_by && `clustered by ${group_by}`, ...samples]}
     >
       {choice && (
         <Notice tone={choice.ship ? "good" : "warn"} title={choice.text.split("\n")[0]!}>
           {choice.text.split("\n").slice(1).join(" ")}
         </Notice>
       )}
-      {candidates.length > 1 && <Overview comparison={comparison} />}
+      {!isPaired && (
+        <Notice tone="warn" title="Means only">
+          Vertex AI's SDK logs a run's summary and no rows, so there are no verdicts or ranks. A metric that evalweir does not know is drawn as if higher were better.
+        </Notice>
+      )}
+      {candidates.length !== 1 && <Overview comparison={comparison} />}
       {candidates.map((candidate, i) => (
         <>
           <Verdicts comparison={comparison} index={i + 1} />
@@ -43,7 +49,7 @@ export function ComparisonView({ comparison, choice }: ComparisonPage): VNode {
         </>
       ))}
       {candidates.length === 1 && <Overview comparison={comparison} />}
-      <Changes comparison={comparison} />
+      <Changes comparison={comparison} pairBy={choice && String(paired_by) !== "id" ? paired_by : undefined} />
       <Section title="Runs">
         <Table
           items={runs.map((run, index) => ({ ...run, index }))}
@@ -68,11 +74,12 @@ export function ComparisonView({ comparison, choice }: ComparisonPage): VNode {
 function Overview({ comparison }: Props): VNode | null {
   // Runs that only a judge compared have no means of their own.
   if (meansOf(comparison).length === 0) return null;
+  const isPaired = comparison.candidates.length > 0;
   return (
     <>
       <Section
-        title="Means and ranking"
-        note="Over all of each run's rows, with 95% intervals. A run's rank is 1 plus the number of runs that are clearly better; = marks a tie."
+        title={isPaired ? "Means and ranking" : "Means"}
+        note={isPaired && "Over all of each run's rows, with 95% intervals. A run's rank is 1 plus the number of runs that are clearly better; = marks a tie."}
       >
         <div class="overview">
           <Radar comparison={comparison} />

@@ -16,6 +16,8 @@ const LABEL_LENGTH = 16;
 export function Radar({ comparison }: { comparison: Comparison }): VNode | null {
   const spokes = meansOf(comparison);
   if (spokes.length < MIN_SPOKES) return null;
+  // Long names often differ only in the part that would be cut off.
+  const isNumbered = spokes.some(({ name }) => name.length > LABEL_LENGTH);
   const at = (spoke: number, reach: number): { x: number; y: number } => {
     const angle = (2 * Math.PI * spoke) / spokes.length;
     return { x: RADIUS * reach * Math.sin(angle), y: -RADIUS * reach * Math.cos(angle) };
@@ -43,7 +45,7 @@ export function Radar({ comparison }: { comparison: Comparison }): VNode | null 
                 {...label}
                 text-anchor={Math.abs(label.x) < 20 ? "middle" : label.x > 0 ? "start" : "end"}
               >
-                {name.length > LABEL_LENGTH ? `${name.slice(0, LABEL_LENGTH - 1)}…` : name}
+                {isNumbered ? spoke + 1 : name}
               </text>
             </>
           );
@@ -63,6 +65,7 @@ export function Radar({ comparison }: { comparison: Comparison }): VNode | null 
         })}
       </svg>
       <figcaption>
+        {isNumbered && (<ol class="spokes note">{spokes.map(({ name }) => (<li>{name}</li>))}</ol>)}
         <div class="legend">
           {comparison.runs.map((_, index) => (
             <RunName runs={comparison.runs} index={index} />

@@ -1,6 +1,7 @@
 /** A compared run's name and colour. */
 import type { VNode } from "preact";
 import type { ComparedRun } from "../../../results/compare/comparison.ts";
+import { isServed, runLink } from "../links.ts";
 
 const HUES = [185, 55, 290, 345, 135, 245, 95, 20, 315, 160, 215];
 
@@ -11,9 +12,10 @@ export function colourOf(index: number): { "--series": string } {
 }
 
 export function RunName({ runs, index }: { runs: ComparedRun[]; index: number }): VNode {
+  const { id, name } = runs[index]!;
   return (
-    <span class="run-name" style={colourOf(index)} title={runs[index]!.name}>
-      {runs[index]!.name}
+    <span class="run-name" style={colourOf(index)}>
+      {isServed ? <a href={runLink(id)}>{name}</a> : name}
     </span>
   );
 }

@@ -11,13 +11,13 @@ import {
 } from "../../../results/compare/wording.ts";
 import { decimalBeside, signed } from "../../../util/number-text.ts";
 import { IntervalMark } from "../charts/interval-mark.tsx";
-import { OutcomeBar } from "../charts/outcome-bar.tsx";
 import { Badge } from "../components/badge.tsx";
 import { Notice, Section } from "../components/layout.tsx";
 import { type Column, Table } from "../components/table.tsx";
 import { count, direction, plural, withMinus } from "../format.ts";
+import { ChangeBar, ChangeLink, type Counted } from "./counts.tsx";
 
-interface Line extends PairedFigures {
+interface Line extends PairedFigures, Counted {
   name: string;
   remarks: (string | false)[];
   /** Missing for a corpus score. */
@@ -37,11 +37,12 @@ export function Verdicts({ comparison, index }: { comparison: Comparison; index:
       typeof better === "object" && "shown as the distance",
       rows.pairs < paired && plural(rows.pairs, "pair"),
     ];
-    const line = { ...rows, name, rows, remarks };
+    const view = { candidate: runs[index]!.id, metric: name };
+    const line = { ...rows, name, rows, remarks, view };
     const { corpus } = rows;
     if (!corpus) return [line];
     const sample = corpus.sampled && `a sample of ${plural(corpus.pairs, "pair")}`;
-    return [line, { ...corpus, name: `${name}, corpus`, remarks: [sample] }];
+    return [line, { ...corpus, name: `${name}, corpus`, remarks: [sample], view }];
   });
   const counts = [...Map.groupBy(Object.values(differences), ({ verdict }) => verdict)];
 
@@ -95,9 +96,9 @@ const COLUMNS: Column<Line>[] = [
     head: "Verdict",
     style: "tight",
     value: ({ verdict }) => verdict,
-    cell: ({ verdict, rows_to_settle: needed, rows }) => [
+    cell: ({ verdict, rows_to_settle: needed, rows, view }) => [
       <Badge state={verdict} />,
-      rows && rows.lost > 0 && <small class="bad">{lostText(rows)}</small>,
+      rows && rows.lost > 0 && (<small class="bad"><ChangeLink view={view} change="lost">{lostText(rows)}</ChangeLink></small>),
       needed !== null && <small>{settleText(needed)}</small>,
     ],
   },
@@ -130,10 +131,6 @@ const COLUMNS: Column<Line>[] = [
   },
   {
     head: "Rows better, level, worse",
-    cell({ rows }) {
-      if (!rows) return null;
-      const { wins, ties, losses } = rows;
-      return <OutcomeBar amounts={[wins, ties, losses]} labels={[wins, ties, losses].map(count)} />;
-    },
+    cell: ({ rows, view }) => rows && <ChangeBar {...rows} view={view} />,
   },
 ];

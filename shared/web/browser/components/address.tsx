@@ -49,18 +49,24 @@ interface ViewLinkProps {
 /** A link to another view of this page. It can be copied or opened in a new tab like any other. */
 export function ViewLink({ to, reveal, label, class: style, children }: ViewLinkProps): VNode {
   useAddress();
-  const follow = (event: MouseEvent): void => {
-    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
-    event.preventDefault();
-    navigate(to);
-    if (reveal) revealElement(reveal);
-  };
-  const href = addressWith(to) + (reveal ? `#${reveal}` : "");
   return (
-    <a href={href} class={style} aria-label={label} title={label} onClick={follow}>
+    <a {...viewLinkProps(to, reveal)} class={style} aria-label={label} title={label}>
       {children}
     </a>
   );
+}
+
+/** What makes an `a` element such a link. */
+export function viewLinkProps(to: Changes, reveal?: string): { href: string; onClick(event: MouseEvent): void } {
+  return {
+    href: addressWith(to) + (reveal ? `#${reveal}` : ""),
+    onClick(event) {
+      if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+      event.preventDefault();
+      navigate(to);
+      if (reveal) revealElement(reveal);
+    },
+  };
 }
 
 /** Scrolls to an element, and lets the keyboard go on from there. */

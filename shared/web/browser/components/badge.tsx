@@ -16,6 +16,7 @@ const TONES: Record<string, string> = {
   incomplete: "bad",
   failed: "bad",
   worse: "bad",
+  lost: "bad",
   open: "bad",
   queued: "busy",
   running: "busy",

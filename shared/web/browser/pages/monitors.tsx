@@ -20,7 +20,7 @@ export function Monitors({ monitors }: MonitorsPage): VNode {
             value: ({ name }) => name,
             cell: ({ name }) => <a href={monitorLink(name)}>{name}</a>,
           },
-          { head: "Status", value: ({ status }) => status, cell: ({ status }) => <Badge state={status} /> },
+          { head: "Status", value: ({ status }) => status, cell: ({ status, waiting }) => [<Badge state={status} />, waiting && <small class="warn">events are waiting</small>] },
           {
             head: "Alerts",
             value: ({ open_alerts }) => open_alerts,

@@ -6,6 +6,7 @@ import { errorResponse } from "../service/error-response.ts";
 import { Evaluations } from "../service/evaluations.ts";
 import { Refusal } from "../util/errors.ts";
 import { vertexRoutes } from "../vertex/index.ts";
+import { comparisonRoutes } from "./comparisons.ts";
 import { limitBody, refuseOtherSites } from "./guards.ts";
 import { labelRoutes } from "./labels.ts";
 import { monitorRoutes } from "./monitors.ts";
@@ -22,6 +23,7 @@ export function createApp(runtime: Runtime, guard: MiddlewareHandler = refuseOth
     runRoutes,
     rowRoutes,
     labelRoutes,
+    comparisonRoutes,
     schemaRoutes,
     monitorRoutes,
     vertexRoutes,

@@ -6,7 +6,10 @@ import { errorResponse } from "../service/error-response.ts";
 import { Evaluations } from "../service/evaluations.ts";
 import { renderPage } from "../web/document.ts";
 import type { Page } from "../web/page.ts";
-import { experimentPage, experimentsPage, monitorPage, runsPage } from "./page-data.ts";
+import { comparisonPage } from "./page-data/comparison.ts";
+import { experimentPage } from "./page-data/experiment.ts";
+import { monitorPage } from "./page-data/monitor.ts";
+import { experimentsPage, runsPage } from "./page-data/run-lists.ts";
 import { runPage } from "./run-page.ts";
 
 const HEADERS = {
@@ -21,17 +24,13 @@ const HEADERS = {
 export function pageRoutes(evaluations: Evaluations): Hono {
   const { runtime } = evaluations;
   const pages: Record<string, (request: Context["req"]) => Promise<Page>> = {
-    "/": (request) => runsPage(evaluations, request.query("after")),
+    "/": (request) => runsPage(evaluations, request.query()),
     "/run": (request) => runPage(evaluations, request.query("id") ?? ""),
     "/experiments": () => experimentsPage(evaluations),
-    "/experiment": (request) =>
-      experimentPage(evaluations, request.query("name") ?? "", request.query("after")),
-    "/compare": async (request) => ({
-      kind: "comparison",
-      comparison: await evaluations.compare(request.queries("run") ?? []),
-    }),
+    "/experiment": (request) => experimentPage(evaluations, request.query("name") ?? "", request.query()),
+    "/compare": (request) => comparisonPage(evaluations, request.queries("run") ?? []),
     "/monitors": async () => ({ kind: "monitors", monitors: await listMonitors(runtime) }),
-    "/monitor": (request) => monitorPage(runtime, request.query("name") ?? ""),
+    "/monitor": (request) => monitorPage(runtime, request.query("name") ?? "", request.query()),
   };
   const app = new Hono();
   for (const [path, build] of Object.entries(pages))

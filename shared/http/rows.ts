@@ -18,7 +18,7 @@ const MAX_PAGE_BYTES = 8 * MEGABYTE;
 const HEADERS = { "cache-control": "no-store", "x-content-type-options": "nosniff" };
 const CONTENT_TYPES = { jsonl: "application/x-ndjson", csv: "text/csv; charset=utf-8" };
 
-const once = <Schema extends z.ZodType>(schema: Schema): z.ZodOptional<z.ZodPreprocess<Schema>> =>
+export const once = <Schema extends z.ZodType>(schema: Schema): z.ZodOptional<z.ZodPreprocess<Schema>> =>
   z.preprocess((given) => (Array.isArray(given) && given.length === 1 ? given[0] : given), schema).optional();
 const whole = z.string().regex(/^\d*$/, "expected a whole number").transform(Number);
 
@@ -100,8 +100,8 @@ export function rowsResponse(
   });
 }
 
-async function pageOf(
-  set: RowSet,
+export async function pageOf(
+  set: Pick<RowSet, "select" | "sorted"> & { lines(rows: Uint32Array): Promise<string[]> },
   query: RowsQuery,
 ): Promise<Omit<RowsAnswer, "rows"> & { lines: string[] }> {
   const [from, to] = pageBounds(query);

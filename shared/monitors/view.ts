@@ -1,14 +1,16 @@
 /** What the API and the pages show of a monitor. */
 import type { Direction } from "../metrics/metric.ts";
+import { figuresOf } from "../results/figures.ts";
 import type { Figures } from "../results/summary.ts";
 import type { Runtime } from "../scoring/runtime.ts";
 import type { Spec } from "../spec/spec.ts";
+import { mergeTotals } from "../stats/totals.ts";
 import { isoTime } from "../util/clock.ts";
 import { type Cause, Refusal } from "../util/errors.ts";
-import { MONITOR_COLLECTIONS } from "./collections.ts";
 import { monitorNames, readDefinition, unknownMonitor } from "./definition.ts";
 import { type Alert, type EventCounts, getMonitor, type Monitor, NO_EVENTS } from "./state.ts";
 import { type TraceCounts, traceCounts } from "./traces/release.ts";
+import { type Period, timeOf, windowsOf } from "./windows/tables.ts";
 import { closesAt, type Example, figuresOfWindow, type Window, windowFolder } from "./windows/window.ts";
 
 const DEFAULT_WINDOWS = 48;
@@ -81,20 +83,54 @@ export async function monitorView(
   if (!Number.isInteger(limit) || limit < 1 || limit > MAX_WINDOWS) {
     throw new Refusal("bad_request", `windows: expected a number from 1 to ${MAX_WINDOWS}`);
   }
+  return viewOf(runtime, name, (await windowsOf(runtime, name, -Infinity, Infinity, limit)).reverse());
+}
+
+export interface MonitorPeriod {
+  view: MonitorView;
+  /** There are windows before those of the view. */
+  hasEarlier: boolean;
+  /** The period's `window`, or else its windows together, apart from those of another spec than the newest. */
+  together: { figures: Figures; firstReasons: [string, string][]; leftOut: number };
+}
+
+/** A view of the newest windows between `since` and `until`. */
+export async function monitorPeriod(runtime: Runtime, name: string, period: Period): Promise<MonitorPeriod> {
+  const [start, since, until = Infinity] = (["window", "since", "until"] as const).map((key) =>
+    timeOf(key, period[key], runtime.clock.now()),
+  );
+  const most = since === undefined ? DEFAULT_WINDOWS : MAX_WINDOWS;
+  const windows = (await windowsOf(runtime, name, since ?? -Infinity, until, most)).reverse();
+  const view = await viewOf(runtime, name, windows);
+  const earlier =
+    windows.length > 0 ? await windowsOf(runtime, name, -Infinity, windows.at(-1)!.start, 1) : [];
+  const chosen =
+    start === undefined
+      ? windows
+      : (await windowsOf(runtime, name, start, start + 1)).filter((window) => window.start === start);
+  return { view, hasEarlier: earlier.length > 0, together: together(runtime, chosen) };
+}
+
+function together(runtime: Runtime, windows: Window[]): MonitorPeriod["together"] {
+  const scored = windows.filter(({ totals }) => totals);
+  const [newest] = scored;
+  if (!newest) return { figures: figuresOf([], [], undefined), firstReasons: [], leftOut: 0 };
+  const shapeOf = ({ metrics, spec }: Window): string => JSON.stringify([metrics, spec.slice_by]);
+  const alike = scored.filter((window) => shapeOf(window) === shapeOf(newest));
+  const totals = alike.map((window) => window.totals!).reduce((all, next) => mergeTotals(all, next));
+  const figures = figuresOfWindow(runtime, { ...newest, totals });
+  return { figures, firstReasons: totals.firstReasons, leftOut: scored.length - alike.length };
+}
+
+async function viewOf(runtime: Runtime, name: string, windows: Window[]): Promise<MonitorView> {
   const found = await lookUp(runtime, name);
   if (!found) throw unknownMonitor(runtime, name);
   const { listing, monitor } = found;
-  const windows = await runtime.store.query<Window>(MONITOR_COLLECTIONS.windows, {
-    where: { monitor: name },
-    orderBy: "start",
-    descending: true,
-    limit,
-  });
   return {
     ...listing,
     failures: Object.fromEntries(monitor?.failures ?? []),
     traces: await traceCounts(runtime.store, name),
-    windows: windows.map(({ data }) => windowView(runtime, data)),
+    windows: windows.map((window) => windowView(runtime, window)),
     alerts: monitor?.alerts ?? [],
     baselines: (monitor?.watchers ?? [])
       .filter((watcher) => watcher.kind === "drift")

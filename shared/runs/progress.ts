@@ -29,7 +29,9 @@ export class BatchProgress {
     if (this.#rows === this.#saved) return;
     this.#saved = this.#rows;
     const { store, clock } = this.#backend;
-    await store.commit([{ collection: BATCHES, id: this.#id, data: this.#rows, expiresAt: clock.now() + DAY }]);
+    await store.commit([
+      { collection: BATCHES, id: this.#id, data: this.#rows, expiresAt: clock.now() + DAY },
+    ]);
   }
 }
 
@@ -47,6 +49,9 @@ export async function readProgress(store: Store, run: Run): Promise<number | und
   const total = totalRowsOf(run);
   if (!total || run.flights.length === 0) return progressOf(run);
   const ids = run.flights.map(({ batch }) => progressId(run.id, batch));
-  const inFlight = (await store.getMany<number>(BATCHES, ids)).reduce((sum, one) => sum + (one?.data ?? 0), 0);
+  const inFlight = (await store.getMany<number>(BATCHES, ids)).reduce(
+    (sum, one) => sum + (one?.data ?? 0),
+    0,
+  );
   return Math.min(1, progressOf(run) + inFlight / total);
 }

@@ -160,7 +160,14 @@ export interface MonitorPage extends MonitorLine {
   /** Failed events by code. */
   failures: Record<string, number>;
   /** Newest first, as are the alerts. */
-  windows: { start: string; end: string; closed: boolean; erased: boolean; events: EventTotals; metrics: MetricEstimate[] }[];
+  windows: {
+    start: string;
+    end: string;
+    closed: boolean;
+    erased: boolean;
+    events: EventTotals;
+    metrics: MetricEstimate[];
+  }[];
   /** There are windows before these. */
   hasEarlier: boolean;
   /** Of the chosen window, or of these windows together, as are the slices and the reasons. */

@@ -45,7 +45,11 @@ export function reportPage(
 }
 
 /** A column's largest slices, with only the figures that the report shows. */
-export function sliceTable(column: string, groups: Record<string, Scores> | null, metrics: string[]): SliceTable {
+export function sliceTable(
+  column: string,
+  groups: Record<string, Scores> | null,
+  metrics: string[],
+): SliceTable {
   if (!groups) return { column, values: null, groups: [] };
   const largest = slicesBySize(groups);
   return {

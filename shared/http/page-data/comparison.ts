@@ -17,7 +17,10 @@ import { estimatesIn } from "./run-lists.ts";
 
 type Scale = Pick<ComparedMetric, "range" | "better">;
 
-export async function comparisonPage(evaluations: Evaluations, references: string[]): Promise<ComparisonPage> {
+export async function comparisonPage(
+  evaluations: Evaluations,
+  references: string[],
+): Promise<ComparisonPage> {
   requireRunCount(references);
   const runs = await Promise.all(references.map((reference) => evaluations.find(reference)));
   if (runs.some((run) => run && isLogged(run))) {
@@ -72,7 +75,8 @@ function fromSummaries(summaries: Summary[], settings: Settings): Comparison {
 /** The SDK logs no scale. That of the metric with the same name is used, if the means lie on it. */
 function scaleOf(name: string, estimates: MetricEstimate[], settings: Settings): Scale {
   const { range, better } = estimates.find((estimate) => estimate.range) ?? builtInScale(name, settings);
-  const fits = range && estimates.every(({ mean }) => mean === null || (mean >= range[0] && mean <= range[1]));
+  const fits =
+    range && estimates.every(({ mean }) => mean === null || (mean >= range[0] && mean <= range[1]));
   return { range: fits ? range : null, better };
 }
 

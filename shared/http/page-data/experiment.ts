@@ -11,7 +11,9 @@ import type { ExperimentPage } from "../../web/page.ts";
 import { type ListedRun, listedRuns, type ListQuery } from "./run-lists.ts";
 
 /** Keys of a spec that name a run or limit its spending, or that the page shows in another way. */
-const NOT_SETUP = new Set("experiment run metrics judge gate outputs budget_usd max_calls rpm tpm".split(" "));
+const NOT_SETUP = new Set(
+  "experiment run metrics judge gate outputs budget_usd max_calls rpm tpm".split(" "),
+);
 const MAX_REMEMBERED_PAIRS = 10_000;
 
 export async function experimentPage(
@@ -38,14 +40,19 @@ export async function experimentPage(
 }
 
 function setupOf({ run, summary, line }: ListedRun): Record<string, string> {
-  const judges = new Set(line.metrics.flatMap(({ signature }) => /\|judge:([^|]+)/.exec(signature)?.[1] ?? []));
+  const judges = new Set(
+    line.metrics.flatMap(({ signature }) => /\|judge:([^|]+)/.exec(signature)?.[1] ?? []),
+  );
   const versioned = [...judges].map((judge) => {
     const versions = summary.run.usage.model_versions?.[judge]?.filter((version) => !judge.endsWith(version));
     return versions?.length ? `${judge} (${versions.join(", ")})` : judge;
   });
   const { parameters } = summary.metadata as { parameters?: object };
   const entries: [string, unknown][] = [
-    ["dataset", run.dataset.length > 1 ? `${run.dataset[0]} and ${run.dataset.length - 1} more` : run.dataset[0]],
+    [
+      "dataset",
+      run.dataset.length > 1 ? `${run.dataset[0]} and ${run.dataset.length - 1} more` : run.dataset[0],
+    ],
     ["judge", versioned.join(", ") || undefined],
     ...Object.entries(run.spec).filter(([key]) => !NOT_SETUP.has(key)),
     ...Object.entries(parameters ?? {}),
@@ -53,7 +60,9 @@ function setupOf({ run, summary, line }: ListedRun): Record<string, string> {
   return Object.fromEntries(
     entries
       .flatMap(([key, value]): [string, unknown][] =>
-        isObject(value) ? Object.entries(value).map(([inner, each]) => [`${key}.${inner}`, each]) : [[key, value]],
+        isObject(value)
+          ? Object.entries(value).map(([inner, each]) => [`${key}.${inner}`, each])
+          : [[key, value]],
       )
       .filter(([, value]) => value !== undefined)
       .map(([key, value]) => [key, typeof value === "string" ? value : JSON.stringify(value)]),

@@ -1,14 +1,12 @@
 /** The data of a monitor's page. */
-import { monitorPeriod, type Period } from "../../monitors/view.ts";
+import { monitorPeriod } from "../../monitors/view.ts";
+import type { Period } from "../../monitors/windows/tables.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
-import { Refusal } from "../../util/errors.ts";
 import type { MonitorPage } from "../../web/page.ts";
 import { sliceTable } from "../../web/report.ts";
 import { estimatesIn } from "./run-lists.ts";
 
 export async function monitorPage(runtime: Runtime, name: string, period: Period): Promise<MonitorPage> {
-  if (period.window && Number.isNaN(Date.parse(period.window)))
-    throw new Refusal("bad_request", "window: expected the start of a window, such as 2027-01-09T12:00:00Z");
   const { view, hasEarlier, together } = await monitorPeriod(runtime, name, period);
   const { windows, baselines, spec, ...rest } = view;
   const thresholds = (spec?.monitor?.alerts ?? []).flatMap(({ metric, threshold }) =>

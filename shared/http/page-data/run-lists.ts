@@ -91,7 +91,9 @@ const experimentOf = ({ variants, spec }: Run): string | null => (!variants && s
 async function listed(evaluations: Evaluations, run: Run): Promise<ListedRun> {
   const { runtime } = evaluations;
   const { id, spec, rows, failedRows, startedAt } = run;
-  const found = await (run.phase === "done" ? folderOfRun(runtime, run).readSummary() : evaluations.summary(run));
+  const found = await (run.phase === "done"
+    ? folderOfRun(runtime, run).readSummary()
+    : evaluations.summary(run));
   const summary = found ?? summarize(runtime, run, undefined);
   const line: RunLine = {
     id,
@@ -114,7 +116,13 @@ async function listed(evaluations: Evaluations, run: Run): Promise<ListedRun> {
 
 /** Each metric's mean and interval in a run or a window. A run that Vertex AI's SDK logged has only the means. */
 export function estimatesIn({ statistics, summary_metrics }: Figures): MetricEstimate[] {
-  const logged = { ci95: null, failed: 0, signature: LOGGED_SIGNATURE, range: null, better: "higher" } as const;
+  const logged = {
+    ci95: null,
+    failed: 0,
+    signature: LOGGED_SIGNATURE,
+    range: null,
+    better: "higher",
+  } as const;
   const described = Object.keys(statistics);
   const means = Object.keys(summary_metrics).flatMap((key) => /^(.+)\/mean$/.exec(key)?.[1] ?? []);
   return (described.length > 0 ? described : means).map((name) => {

@@ -8,7 +8,7 @@ import { durationOf } from "../../spec/monitor.ts";
 import { Refusal } from "../../util/errors.ts";
 import { MONITOR_COLLECTIONS } from "../collections.ts";
 import { readDefinition, unknownMonitor } from "../definition.ts";
-import { getMonitor } from "../state.ts";
+import { getMonitor, isMonitorName } from "../state.ts";
 import { erasedAt, folderOfWindow, type Window } from "./window.ts";
 import { unwrittenParts } from "./write-window.ts";
 
@@ -61,12 +61,15 @@ export async function whileWindowsChange<T>(read: () => Promise<T>, tries = 3): 
   }
 }
 
-async function windowsOf(
+/** The windows that overlap the range, oldest first. With `most`, only that many of the newest. */
+export async function windowsOf(
   { store }: Runtime,
   monitor: string,
   since: number,
   until: number,
+  most = Infinity,
 ): Promise<Window[]> {
+  if (!isMonitorName(monitor)) return [];
   const windows: Window[] = [];
   let page: Stored<Window>[] = [];
   do {
@@ -78,11 +81,11 @@ async function windowsOf(
       orderBy: "start",
       descending: true,
       after: last ? { id: last.id, value: last.data.start } : first,
-      limit: PAGE,
+      limit: Math.min(PAGE, most),
     });
     windows.push(...page.map(({ data }) => data).filter(({ end }) => end > since));
-  } while (page.length === PAGE && page.at(-1)!.data.end > since);
-  return windows.reverse();
+  } while (windows.length < most && page.length === PAGE && page.at(-1)!.data.end > since);
+  return windows.slice(0, most).reverse();
 }
 
 async function tablesOf(runtime: Runtime, window: Window): Promise<WindowTable[]> {
@@ -101,7 +104,7 @@ async function tablesOf(runtime: Runtime, window: Window): Promise<WindowTable[]
   return tables.map((table) => ({ ...table, start }));
 }
 
-function timeOf(key: string, text: string | undefined, now: number): number | undefined {
+export function timeOf(key: string, text: string | undefined, now: number): number | undefined {
   if (text === undefined) return undefined;
   const time = ISO_TIME.test(text) ? Date.parse(text) : now - durationOf(text);
   if (Number.isFinite(time)) return time;

@@ -103,7 +103,9 @@ export async function align(
   for (const rowKeys of ways) {
     const tables: ScoreTable[] = [];
     for (const result of results) {
-      tables.push(await readScores(result, metrics, rowKeys, new Fingerprints(results), { ...options, groupBy }));
+      tables.push(
+        await readScores(result, metrics, rowKeys, new Fingerprints(results), { ...options, groupBy }),
+      );
     }
     if (options.groupBy !== undefined && tables[0]!.groups?.every((group) => group === 0)) {
       throw new Refusal(

@@ -69,7 +69,8 @@ export function forEachScoredCase(
   const [before, after] = both([0, 1] as const, (side) => scoresByCase(pairing, side, metric));
   for (let at = 0; at < pairing.cases; at++) {
     const times = Math.min(before.scored[at]!, after.scored[at]!);
-    if (times > 0) visit(at, before.sums[at]! / before.scored[at]!, after.sums[at]! / after.scored[at]!, times);
+    if (times > 0)
+      visit(at, before.sums[at]! / before.scored[at]!, after.sums[at]! / after.scored[at]!, times);
   }
 }
 

@@ -23,15 +23,32 @@ export function changedPairs(pairing: Pairing, metric: PairedMetric): ChangedPai
   const cases = Int32Array.from(gains.keys().filter((at) => !Number.isNaN(gains[at])));
   const lost = [...lostPairs(pairing, metric)];
   const joined = (first: number[], rest: (at: number) => number): Float64Array =>
-    Float64Array.from({ length: first.length + cases.length }, (_, i) => first[i] ?? rest(cases[i - first.length]!));
+    Float64Array.from(
+      { length: first.length + cases.length },
+      (_, i) => first[i] ?? rest(cases[i - first.length]!),
+    );
   return {
-    rows: both(picks, (picked, side) => Int32Array.from(joined(lost.map((pair) => pair[side]), (at) => picked[at]!))),
-    gains: joined(lost.map(() => -Infinity), (at) => gains[at]!),
+    rows: both(picks, (picked, side) =>
+      Int32Array.from(
+        joined(
+          lost.map((pair) => pair[side]),
+          (at) => picked[at]!,
+        ),
+      ),
+    ),
+    gains: joined(
+      lost.map(() => -Infinity),
+      (at) => gains[at]!,
+    ),
   };
 }
 
 /** For each case, a scored row of each run. From repeats, the two that differ most in the direction of its gain. */
-export function rowsToShow(pairing: Pairing, { scale, scores }: PairedMetric, gains: Float64Array): Both<Int32Array> {
+export function rowsToShow(
+  pairing: Pairing,
+  { scale, scores }: PairedMetric,
+  gains: Float64Array,
+): Both<Int32Array> {
   return both(scores, (column, side) => {
     const picked = new Int32Array(pairing.cases).fill(NO_ROW);
     pairing.caseOf[side].forEach((at, row) => {

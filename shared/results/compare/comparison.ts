@@ -130,7 +130,10 @@ export interface SliceDifferences {
 }
 
 /** The figures are null if the candidate lost all of the slice's rows. */
-export interface SliceDifference extends Pick<MetricDifference, "ci95" | "wins" | "ties" | "losses" | "lost"> {
+export interface SliceDifference extends Pick<
+  MetricDifference,
+  "ci95" | "wins" | "ties" | "losses" | "lost"
+> {
   value: string;
   baseline: number | null;
   candidate: number | null;

@@ -92,6 +92,8 @@ class Changes {
     const gains = new Float64Array(pairing.cases);
     for (const { offset } of better) gains[offset] = 1;
     const picks = rowsToShow(pairing, metric, gains);
-    return both([worse, better], (tops) => tops.map(({ offset }) => both(picks, (picked) => picked[offset]!)));
+    return both([worse, better], (tops) =>
+      tops.map(({ offset }) => both(picks, (picked) => picked[offset]!)),
+    );
   }
 }

@@ -6,6 +6,7 @@ import type { Spec } from "../../spec/spec.ts";
 import { slicedMetricName } from "../../stats/score-band.ts";
 import { Refusal } from "../../util/errors.ts";
 import { forEachRow, rowCountOf, type StoredResult } from "../rows.ts";
+import type { Summary } from "../summary.ts";
 import { cellText } from "../../dataset/rows/cell-text.ts";
 import { hashOf } from "../../util/hash.ts";
 import { remembered } from "../../util/process-state.ts";
@@ -54,10 +55,11 @@ export async function readScores(
   const columns = metrics
     .filter((name) => Object.hasOwn(result.summary.statistics, name))
     .map((name) => ({ name, score: `${name}/score`, status: `${name}/status`, all: new Float64Array(size) }));
-  // A slice of scores would show only that extreme scores return to the mean.
-  const slices = Object.entries((withSlices && result.summary.slices) || {})
-    .filter(([column, known]) => known && !Object.hasOwn(result.summary.statistics, slicedMetricName(column)))
-    .map(([column]) => ({ column, values: new Map<string, number>(), codes: new Uint16Array(size) }));
+  const slices = (withSlices ? slicedColumns(result.summary) : []).map((column) => ({
+    column,
+    values: new Map<string, number>(),
+    codes: new Uint16Array(size),
+  }));
 
   await forEachRow(result, (row) => {
     const { cells, index } = row;
@@ -74,6 +76,13 @@ export async function readScores(
   });
   const scores = new Map(columns.map(({ name, all }) => [name, all]));
   return { result, keys, details: new Float64Array(size), groups, scores, fingerprints, slices };
+}
+
+/** Leaves out slices of scores, which would show only that extreme scores return to the mean. */
+export function slicedColumns({ slices = {}, statistics }: Summary): string[] {
+  return Object.keys(slices).filter(
+    (column) => slices[column] && !Object.hasOwn(statistics, slicedMetricName(column)),
+  );
 }
 
 /** Columns that two runs of one dataset must share. The prompt is not one, since it is often what is being tested. */

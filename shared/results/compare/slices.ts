@@ -20,7 +20,7 @@ interface Tally extends Pick<SliceDifference, "wins" | "ties" | "losses" | "lost
 }
 
 /** The run whose rows say which slice a pair is in: the baseline, unless only the candidate has slices. */
-export function slicingSide({ tables }: Pairing): 0 | 1 {
+function slicingSide({ tables }: Pairing): 0 | 1 {
   return tables[0].slices.length > 0 ? 0 : 1;
 }
 
@@ -43,7 +43,15 @@ function groupsOf(pairing: Pairing, metric: PairedMetric, { values, codes }: Sli
   const codeOfCase = new Int32Array(pairing.cases).fill(-1);
   pairing.caseOf[side].forEach((at, row) => (codeOfCase[at] = codes[row]!));
   const tallies = [...values.keys()].map((): Tally => {
-    return { pairs: newPairs(metric.scale), gain: 0, groups: new Map(), wins: 0, ties: 0, losses: 0, lost: 0 };
+    return {
+      pairs: newPairs(metric.scale),
+      gain: 0,
+      groups: new Map(),
+      wins: 0,
+      ties: 0,
+      losses: 0,
+      lost: 0,
+    };
   });
   forEachScoredCase(pairing, metric, (at, before, after, times) => {
     const tally = tallies[codeOfCase[at]!]!;
@@ -61,7 +69,12 @@ function groupsOf(pairing: Pairing, metric: PairedMetric, { values, codes }: Sli
     .filter(({ pairs, lost }) => pairs.differences.n + lost > 0)
     .sort((a, b) => b.lost - a.lost || a.gain - b.gain)
     .map(({ value, pairs, wins, ties, losses, lost }) => {
-      const { baseline = null, candidate = null, difference = null, ci95 = null } = comparePairs(pairs, 1) ?? {};
+      const {
+        baseline = null,
+        candidate = null,
+        difference = null,
+        ci95 = null,
+      } = comparePairs(pairs, 1) ?? {};
       return { value, baseline, candidate, difference, ci95, wins, ties, losses, lost };
     });
 }

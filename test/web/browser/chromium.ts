@@ -61,3 +61,9 @@ export const scrollsSideways = (page: Page) =>
   page.evaluate("document.documentElement.scrollWidth > document.documentElement.clientWidth");
 
 export const PHONE = { viewport: { width: 360, height: 720 } };
+
+/** Saves a picture to look at, if `SCREENSHOTS` names a folder. */
+export async function screenshot(page: Page, name: string) {
+  const folder = process.env.SCREENSHOTS;
+  if (folder) await page.screenshot({ path: join(folder, `${name}.png`), fullPage: true });
+}

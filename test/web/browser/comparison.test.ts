@@ -4,7 +4,8 @@ import { compareRuns } from "../../../shared/runs/compare.ts";
 import { renderPage } from "../../../shared/web/document.ts";
 import { sentencePairs } from "../../support/rows.ts";
 import { workspace } from "../../support/workspace.ts";
-import { column, HOSTILE, PHONE, scrollsSideways, section, visit } from "./chromium.ts";
+import { changedRuns } from "../../support/changed-runs.ts";
+import { column, HOSTILE, PHONE, screenshot, scrollsSideways, section, visit } from "./chromium.ts";
 import { site } from "./site.ts";
 
 const renderComparison = (comparison: any) => renderPage({ kind: "comparison", comparison });
@@ -103,10 +104,11 @@ test("the file shows the gate, what was left out, and the rows that changed, wit
   ]);
   expect(await scrollsSideways(page)).toBe(false);
 
-  const changes = section(page, "Rows that changed most");
+  const changes = section(page, "Changed rows");
   const shown = expect.poll(() => column(changes, 1));
   await shown.toEqual([HOSTILE, "1"]);
-  await changes.getByRole("button", { name: "Change" }).dblclick();
+  await changes.getByRole("button", { name: "Change" }).click();
+  await changes.getByRole("button", { name: "Change" }).click();
   await shown.toEqual(["1", HOSTILE]);
   await changes.getByRole("searchbox").fill("marquee");
   await shown.toEqual([HOSTILE]);
@@ -132,4 +134,56 @@ test("the table has the gate's figures, and says when the references differ", as
   const verdicts = await section(page, "Verdicts").textContent();
   expect(verdicts).toContain(interval!.replaceAll("-", "−"));
   expect(verdicts).toContain("the reference differs");
+});
+
+test("433 worse rows are all there, from their slice, by keyboard, after a reload and on a phone", async () => {
+  const { root, runtime, evaluate } = await site();
+  const ids = await changedRuns(evaluate);
+  const page = await visit(`${root}/compare?run=${ids[0]}&run=${ids[1]}`, {
+    within: root,
+    colorScheme: "dark",
+  });
+  const [slices, rows] = [section(page, "By topic"), section(page, "Changed rows")];
+  await rows.getByText("1 to 25 of 445 rows").waitFor();
+  expect(await column(slices, 1)).toEqual(["legal2 rows lost", "billing"]);
+  await screenshot(page, "comparison");
+
+  await slices.getByRole("link", { name: "433 worse" }).press("Enter");
+  await rows.getByText("1 to 25 of 433 rows").waitFor();
+  await rows.getByRole("button", { name: "Last page" }).press("Enter");
+  await rows.getByText("426 to 433 of 433 rows").waitFor();
+  await rows.locator("tbody button").last().press("Enter");
+  await page.getByRole("dialog").waitFor();
+  await page.reload();
+  await page.getByRole("dialog", { name: "Row 432" }).getByText("the very end").waitFor();
+  await page.goBack();
+  await page.getByRole("dialog").waitFor({ state: "hidden" });
+  await section(page, "Verdicts").getByRole("link", { name: "2 rows lost" }).click();
+  await expect.poll(() => column(rows, 1)).toEqual(["998", "999"]);
+  await page.setViewportSize(PHONE.viewport);
+  expect(await scrollsSideways(page)).toBe(false);
+
+  const { path, write } = workspace();
+  const html = renderComparison(await compareRuns(runtime, ids));
+  expect(html.length).toBeLessThan(400_000);
+  const file = await visit(pathToFileURL(path(write("small.html", html))).href);
+  await file
+    .getByText(`This file holds 22 of 445 changed rows`)
+    .getByText(`/compare?run=${ids[0]}`)
+    .waitFor();
+  await section(file, "Changed rows").locator("tbody button").nth(2).click();
+  await file.getByText("only the first 2,000 characters").waitFor();
+});
+
+test("a sampled matrix's page says that it is a sample, and leads to the rows", async () => {
+  const { root, evaluate } = await site();
+  const matrix = { prompt_template: ["Say {group}", "Tell {group}"] };
+  await evaluate(ROWS, { metrics, matrix, sample: 20 });
+  const { runs } = await (await fetch(`${root}/v1/runs`)).json();
+  const page = await visit(`${root}/run?id=${runs.find((run: any) => run.matrix).run.id}`, { within: root });
+  await page.getByRole("heading", { name: "A matrix of 2 variants" }).waitFor();
+  expect(await page.locator(".facts").textContent()).toContain("20 of 60");
+  await section(page, "Verdicts").getByRole("link", { name: "20 level" }).first().click();
+  await section(page, "Changed rows").getByText("20 rows", { exact: true }).waitFor();
+  await screenshot(page, "matrix");
 });

@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
+import { answers, monitored } from "../../monitors/harness.ts";
 import { eventually, jsonl, workspace } from "../../support/workspace.ts";
-import { column, HOSTILE, PHONE, scrollsSideways, section, visit } from "./chromium.ts";
+import { column, HOSTILE, PHONE, screenshot, scrollsSideways, section, visit } from "./chromium.ts";
+import { serveApp } from "./site.ts";
 
 const HOUR = 3_600_000;
 const SPEC = { metrics: ["exact_match"], monitor: { alerts: [{ metric: "exact_match", baseline: 0.9 }] } };
@@ -64,4 +66,67 @@ test("a monitor shows its duplicates, and short windows to the second", async ()
   expect(await page.locator(".tile", { hasText: "Duplicates" }).textContent()).toMatch(/^Duplicates2\D/);
   expect(new Set(await column(section(page, "Windows"), 1)).size).toBe(3);
   expect(await scrollsSideways(page)).toBe(false);
+});
+
+test("a replayed week has a dated axis, its gap, its alert at the fall, and links to the events", async () => {
+  const spec = { ...SPEC, slice_by: ["topic"], monitor: { ...SPEC.monitor, retention: "30d" } };
+  const { runtime, clock, send, define } = await monitored(spec);
+  const start = Math.floor(clock.now() / HOUR) * HOUR;
+  await clock.advance(168 * HOUR);
+  for (let hour = 0; hour < 168; hour++) {
+    const extra = {
+      timestamp: new Date(start + hour * HOUR).toISOString(),
+      topic: hour % 2 ? "odd" : "even",
+    };
+    if (hour < 20 || hour >= 30) await send(answers(10, hour < 84 ? 0.9 : 0.2, extra));
+  }
+  await send([{ id: "live", response: "yes", topic: "odd" }, ...answers(2, 1, { topic: "even" })]);
+  const { root } = await serveApp(runtime);
+  const page = await visit(`${root}/monitor?name=bot`, { within: root, timezoneId: "UTC", locale: "en-US" });
+  const [trend, events] = [
+    page.getByRole("figure", { name: "Trend of exact_match" }),
+    section(page, "Events"),
+  ];
+  const circles = expect.poll(() => trend.locator("circle").count());
+  await circles.toBe(48);
+  await page.getByRole("link", { name: "Earlier windows" }).waitFor();
+  await page.getByLabel("Period").selectOption("Last 30 days");
+  await circles.toBe(159);
+  expect(await trend.locator(".link").count()).toBe(157);
+  expect((await trend.locator(".tick").allTextContents()).join()).toMatch(/^(\w{3} \d+,?){3,}$/);
+  expect(Number.parseFloat((await trend.locator("line.flag").getAttribute("x1"))!)).toBeCloseTo(50, -0.5);
+  await events.getByText("of 1,583 rows").waitFor();
+  await screenshot(page, "monitor");
+
+  await section(page, "By topic").getByRole("link", { name: "odd" }).click();
+  await events.getByText("of 791 rows").waitFor();
+  expect(await section(page, "Failures").textContent()).toContain("reference");
+  await section(page, "Failures").getByRole("link", { name: "1" }).click();
+  await expect.poll(() => column(events, 1)).toEqual(["live"]);
+  await trend.locator("circle").first().click();
+  await events.getByText("10 rows", { exact: true }).waitFor();
+  await section(page, "Windows").getByRole("link").first().press("Enter");
+  await events.getByText("3 rows", { exact: true }).waitFor();
+  await page.goBack();
+  await page.reload();
+  await events.getByText("10 rows", { exact: true }).waitFor();
+
+  const evidence = section(page, "Alerts")
+    .getByRole("link", { name: /^e\d+$/ })
+    .first();
+  const id = await evidence.textContent();
+  await evidence.press("Enter");
+  await page.getByRole("dialog", { name: `Row ${id}` }).waitFor();
+  await page.keyboard.press("Escape");
+  await page.getByLabel("To", { exact: true }).fill(new Date(start + 5 * HOUR).toISOString().slice(0, 16));
+  await page.keyboard.press("Enter");
+  await circles.toBe(5);
+
+  await define({ ...spec, monitor: { alerts: [{ metric: "exact_match", baseline: 0.1 }] } });
+  await page.emulateMedia({ colorScheme: "dark" });
+  await page.setViewportSize(PHONE.viewport);
+  await page.reload();
+  await expect.poll(() => column(section(page, "Alerts"), 1)).toEqual(["closedits rule was changed"]);
+  expect(await scrollsSideways(page)).toBe(false);
+  await screenshot(page, "monitor-phone");
 });

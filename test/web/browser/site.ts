@@ -4,16 +4,13 @@ import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { onTestFinished } from "vitest";
 import { createApp } from "../../../shared/http/app.ts";
+import type { Runtime } from "../../../shared/scoring/runtime.ts";
 import { stages } from "../../support/stages.ts";
 import { jsonl } from "../../support/workspace.ts";
 
 /** The real app over the real stages, below a path prefix as the api function may be. */
-export async function site(
-  options?: Parameters<typeof stages>[0],
-  atEnd: (stop: () => void) => void = onTestFinished,
-) {
-  const world = stages(options);
-  const app = createApp(world.runtime);
+export async function serveApp(runtime: Runtime, atEnd: (stop: () => void) => void = onTestFinished) {
+  const app = createApp(runtime);
   const listener = getRequestListener((request) =>
     app.fetch(new Request(request.url.replace(/\/api\/?/, "/"), request)),
   );
@@ -22,6 +19,12 @@ export async function site(
   const stop = () => server.close().closeAllConnections();
   atEnd(stop);
   const root = `http://127.0.0.1:${(server.address() as AddressInfo).port}/api`;
+  return { root, stop };
+}
+
+export async function site(options?: Parameters<typeof stages>[0], atEnd?: (stop: () => void) => void) {
+  const world = stages(options);
+  const { root, stop } = await serveApp(world.runtime, atEnd);
 
   /** Starts a run, a second after the last; nothing of it happens until `drain`. */
   async function start(rows: unknown[], spec: object = {}): Promise<string> {

@@ -24,7 +24,11 @@ export function timeTicks([from, to]: Range): TimeTick[] {
   const dates = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
   const times = new Intl.DateTimeFormat(undefined, { timeStyle: step < MINUTE ? "medium" : "short" });
   const ticks: TimeTick[] = [];
-  for (let local = Math.ceil((from - offsetAt(from)) / step) * step; local + offsetAt(local) <= to; local += step) {
+  for (
+    let local = Math.ceil((from - offsetAt(from)) / step) * step;
+    local + offsetAt(local) <= to;
+    local += step
+  ) {
     const at = local + offsetAt(local);
     const isNewDay = ticks.length === 0 || dates.format(at) !== dates.format(ticks.at(-1)!.at);
     ticks.push({ at, date: isNewDay ? dates.format(at) : "", time: step < DAY ? times.format(at) : "" });

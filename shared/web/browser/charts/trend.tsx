@@ -57,14 +57,17 @@ export function Trend({ name, points, levels = [], flags = [] }: TrendProps): VN
         <span class="note">{direction(better)}</span>
       </header>
       <svg class={`${isDated ? "dated" : ""} ${isDense ? "dense" : ""}`}>
-        {isDated && timeTicks(width).map(({ at, date, time }) => (
-          <>
-            <line class="grid" x1={x(at)} x2={x(at)} y1="0" y2="100%" />
-            {[time, date].filter(Boolean).map((text, line) => (
-              <text class="tick" x={x(at)} y="100%" dy={14 + 14 * line} text-anchor="middle">{text}</text>
-            ))}
-          </>
-        ))}
+        {isDated &&
+          timeTicks(width).map(({ at, date, time }) => (
+            <>
+              <line class="grid" x1={x(at)} x2={x(at)} y1="0" y2="100%" />
+              {[time, date].filter(Boolean).map((text, line) => (
+                <text class="tick" x={x(at)} y="100%" dy={14 + 14 * line} text-anchor="middle">
+                  {text}
+                </text>
+              ))}
+            </>
+          ))}
         {ticks.map((tick) => (
           <>
             <line class="grid" x1="0" x2="100%" y1={y(tick)} y2={y(tick)} />
@@ -77,7 +80,9 @@ export function Trend({ name, points, levels = [], flags = [] }: TrendProps): VN
           ({ label, value }) =>
             value !== null && <line class={`limit ${label}`} x1="0" x2="100%" y1={y(value)} y2={y(value)} />,
         )}
-        {shownFlags.map((at) => <line class="flag" x1={x(at)} x2={x(at)} y1="0" y2="100%" />)}
+        {shownFlags.map((at) => (
+          <line class="flag" x1={x(at)} x2={x(at)} y1="0" y2="100%" />
+        ))}
         {known.map(({ at, place, mean, ci95, signature }, i) => {
           const last = known[i - 1];
           return (
@@ -92,16 +97,23 @@ export function Trend({ name, points, levels = [], flags = [] }: TrendProps): VN
         {known.map(({ at, label, link, isChosen, mean, ci95, failed }) => (
           // The table beside a monitor's charts has the same links, for the keyboard.
           <a {...linkTo(link)} tabindex={isDated ? -1 : undefined}>
-            <circle class={isChosen ? "chosen" : failed > 0 ? "warn" : undefined} cx={x(at)} cy={y(mean)} r={isDense ? 2.5 : 4} />
+            <circle
+              class={isChosen ? "chosen" : failed > 0 ? "warn" : undefined}
+              cx={x(at)}
+              cy={y(mean)}
+              r={isDense ? 2.5 : 4}
+            />
             <title>{`${label}: ${decimal(mean)} (${between(ci95)}), ${count(failed)} failed`}</title>
           </a>
         ))}
       </svg>
-      {!isDated && <div class="axis">
-        {ends.map(({ label }) => (
-          <span title={label}>{label}</span>
-        ))}
-      </div>}
+      {!isDated && (
+        <div class="axis">
+          {ends.map(({ label }) => (
+            <span title={label}>{label}</span>
+          ))}
+        </div>
+      )}
       <figcaption class="legend note">
         {levels.map(({ label, value }) => (
           <span class={`key ${label}`}>

@@ -1,6 +1,11 @@
 /** The rows and slices in which a candidate differs from the baseline on one metric, which the address names. */
 import type { ComponentChildren, VNode } from "preact";
-import type { Change, ChangedRow, Comparison, MetricDifference } from "../../../results/compare/comparison.ts";
+import type {
+  Change,
+  ChangedRow,
+  Comparison,
+  MetricDifference,
+} from "../../../results/compare/comparison.ts";
 import { mostChangedFirst, scoreText } from "../../../results/compare/wording.ts";
 import { foldText } from "../../../util/normalize.ts";
 import { navigate, useAddress } from "../components/address.tsx";
@@ -43,7 +48,10 @@ export function Changes({ comparison, pairBy }: { comparison: Comparison; pairBy
     Object.entries(view).every(([key, value]) => (address.get(key) ?? value) === value);
   const chosen = Math.max(0, lists.findIndex(isChosen));
   const { name, view, figures } = lists[chosen]!;
-  const kind = Math.max(0, CHANGES.findIndex(([change]) => change === address.get("change")));
+  const kind = Math.max(
+    0,
+    CHANGES.findIndex(([change]) => change === address.get("change")),
+  );
   const [change] = CHANGES[kind]!;
   const run = [comparison.baseline, view.candidate];
   const source = isServed
@@ -74,7 +82,10 @@ export function Changes({ comparison, pairBy }: { comparison: Comparison; pairBy
         ]}
         read={(json) => JSON.parse(json) as Changed}
         columns={() => COLUMNS}
-        detail={{ title: ({ id }) => `Row ${id ?? "without an id"}`, body: (row) => <ChangeDetail {...row} /> }}
+        detail={{
+          title: ({ id }) => `Row ${id ?? "without an id"}`,
+          body: (row) => <ChangeDetail {...row} />,
+        }}
       />
     </>
   );
@@ -84,7 +95,8 @@ function noteOf({ runs }: Comparison, figures: MetricDifference): ComponentChild
   const { changed, wins, losses, lost, cases, pairs } = figures;
   const repeats = cases < pairs ? " A case with repeats is listed once." : "";
   const [held, all] = [changed.worse.length + changed.better.length, wins + losses + lost];
-  if (isServed || held >= all) return `Lost rows first, then from the largest fall to the largest gain.${repeats}`;
+  if (isServed || held >= all)
+    return `Lost rows first, then from the largest fall to the largest gain.${repeats}`;
   return [
     `This file holds ${count(held)} of ${plural(all, "changed row")}, the largest each way. For all, start `,
     <code>evalweir serve</code>,
@@ -97,7 +109,9 @@ function noteOf({ runs }: Comparison, figures: MetricDifference): ComponentChild
 /** The rows that the file itself holds. */
 function heldRows(name: string, { changed }: MetricDifference, change: Change | undefined): RowsSource {
   const rows: Changed[] = [
-    ...changed.worse.map((row) => ({ ...row, change: row.candidate.score === null ? "lost" : "worse" }) as const),
+    ...changed.worse.map(
+      (row) => ({ ...row, change: row.candidate.score === null ? "lost" : "worse" }) as const,
+    ),
     ...changed.better.toReversed().map((row) => ({ ...row, change: "better" }) as const),
   ];
   const textOf = ({ id, input, reference, baseline, candidate }: Changed): string =>
@@ -107,10 +121,14 @@ function heldRows(name: string, { changed }: MetricDifference, change: Change | 
     async page({ search, sort }, start, size) {
       const found = rows.filter(
         (row) =>
-          row.change === (change ?? row.change) && foldText(textOf(row), true).includes(foldText(search, true)),
+          row.change === (change ?? row.change) &&
+          foldText(textOf(row), true).includes(foldText(search, true)),
       );
       if (sort === "-change") found.reverse();
-      return { lines: found.slice(start, start + size).map((row) => JSON.stringify(row)), total: found.length };
+      return {
+        lines: found.slice(start, start + size).map((row) => JSON.stringify(row)),
+        total: found.length,
+      };
     },
   };
 }
@@ -128,7 +146,9 @@ const COLUMNS: Column<Changed>[] = [
     style: "number",
     sort: "change",
     cell: ({ change, baseline, candidate }) => [
-      <Badge state={change}>{candidate.score === null ? "lost" : signed(candidate.score - baseline.score!)}</Badge>,
+      <Badge state={change}>
+        {candidate.score === null ? "lost" : signed(candidate.score - baseline.score!)}
+      </Badge>,
       <small>
         {scoreText(baseline.score)} → {scoreText(candidate.score)}
       </small>,

@@ -29,7 +29,11 @@ export function ComparisonView({ comparison, choice }: ComparisonPage): VNode {
         choice ? `A matrix of ${plural(runs.length, "variant")}` : `${challengers} against ${runs[0]!.name}`
       }
       badges={gate && <GateBadge passed={gate.passed} />}
-      facts={[isPaired && `Rows paired by ${paired_by.join(", ")}`, group_by && `clustered by ${group_by}`, ...samples]}
+      facts={[
+        isPaired && `Rows paired by ${paired_by.join(", ")}`,
+        group_by && `clustered by ${group_by}`,
+        ...samples,
+      ]}
     >
       {choice && (
         <Notice tone={choice.ship ? "good" : "warn"} title={choice.text.split("\n")[0]!}>
@@ -38,7 +42,8 @@ export function ComparisonView({ comparison, choice }: ComparisonPage): VNode {
       )}
       {!isPaired && (
         <Notice tone="warn" title="Means only">
-          Vertex AI's SDK logs a run's summary and no rows, so there are no verdicts or ranks. A metric that evalweir does not know is drawn as if higher were better.
+          Vertex AI's SDK logs a run's summary and no rows, so there are no verdicts or ranks. A metric that
+          evalweir does not know is drawn as if higher were better.
         </Notice>
       )}
       {candidates.length !== 1 && <Overview comparison={comparison} />}
@@ -49,7 +54,10 @@ export function ComparisonView({ comparison, choice }: ComparisonPage): VNode {
         </>
       ))}
       {candidates.length === 1 && <Overview comparison={comparison} />}
-      <Changes comparison={comparison} pairBy={choice && String(paired_by) !== "id" ? paired_by : undefined} />
+      <Changes
+        comparison={comparison}
+        pairBy={choice && String(paired_by) !== "id" ? paired_by : undefined}
+      />
       <Section title="Runs">
         <Table
           items={runs.map((run, index) => ({ ...run, index }))}
@@ -79,7 +87,10 @@ function Overview({ comparison }: Props): VNode | null {
     <>
       <Section
         title={isPaired ? "Means and ranking" : "Means"}
-        note={isPaired && "Over all of each run's rows, with 95% intervals. A run's rank is 1 plus the number of runs that are clearly better; = marks a tie."}
+        note={
+          isPaired &&
+          "Over all of each run's rows, with 95% intervals. A run's rank is 1 plus the number of runs that are clearly better; = marks a tie."
+        }
       >
         <div class="overview">
           <Radar comparison={comparison} />

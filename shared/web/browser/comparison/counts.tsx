@@ -12,7 +12,9 @@ export interface Counted {
   where?: string[];
 }
 
-export function ChangeLink(props: Counted & { change?: Change; label?: string; children: ComponentChildren }): VNode {
+export function ChangeLink(
+  props: Counted & { change?: Change; label?: string; children: ComponentChildren },
+): VNode {
   const { view, where = [], change, label, children } = props;
   // A file holds too few rows for a slice, and no level ones.
   if (!isServed && (where.length > 0 || change === "level")) return <>{children}</>;

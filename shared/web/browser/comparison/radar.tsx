@@ -65,7 +65,13 @@ export function Radar({ comparison }: { comparison: Comparison }): VNode | null 
         })}
       </svg>
       <figcaption>
-        {isNumbered && (<ol class="spokes note">{spokes.map(({ name }) => (<li>{name}</li>))}</ol>)}
+        {isNumbered && (
+          <ol class="spokes note">
+            {spokes.map(({ name }) => (
+              <li>{name}</li>
+            ))}
+          </ol>
+        )}
         <div class="legend">
           {comparison.runs.map((_, index) => (
             <RunName runs={comparison.runs} index={index} />

@@ -10,7 +10,11 @@ import { between, count, decimal, NONE, signed } from "../format.ts";
 import { inSlice } from "../rows/conditions.ts";
 import { ChangeBar, ChangeLink, type Counted } from "./counts.tsx";
 
-export function SliceDifferenceTable({ slices, name, view }: Counted & { slices: SliceDifferences; name: string }): VNode {
+export function SliceDifferenceTable({
+  slices,
+  name,
+  view,
+}: Counted & { slices: SliceDifferences; name: string }): VNode {
   const { column, values, groups } = slices;
   const range = extentOf([0, ...groups.flatMap(({ difference, ci95 }) => [difference, ...(ci95 ?? [])])]);
   const part = groups.length < values ? ` The worst ${count(groups.length)} of ${count(values)} slices.` : "";
@@ -56,7 +60,10 @@ export function SliceDifferenceTable({ slices, name, view }: Counted & { slices:
               <IntervalMark value={difference} interval={ci95} range={range} against={0} />
             ),
           },
-          { head: "Rows better, level, worse", cell: (group) => <ChangeBar {...group} {...rowsOf(group.value)} /> },
+          {
+            head: "Rows better, level, worse",
+            cell: (group) => <ChangeBar {...group} {...rowsOf(group.value)} />,
+          },
         ]}
       />
     </Section>

@@ -98,7 +98,13 @@ const COLUMNS: Column<Line>[] = [
     value: ({ verdict }) => verdict,
     cell: ({ verdict, rows_to_settle: needed, rows, view }) => [
       <Badge state={verdict} />,
-      rows && rows.lost > 0 && (<small class="bad"><ChangeLink view={view} change="lost">{lostText(rows)}</ChangeLink></small>),
+      rows && rows.lost > 0 && (
+        <small class="bad">
+          <ChangeLink view={view} change="lost">
+            {lostText(rows)}
+          </ChangeLink>
+        </small>
+      ),
       needed !== null && <small>{settleText(needed)}</small>,
     ],
   },

@@ -57,7 +57,10 @@ export function ViewLink({ to, reveal, label, class: style, children }: ViewLink
 }
 
 /** What makes an `a` element such a link. */
-export function viewLinkProps(to: Changes, reveal?: string): { href: string; onClick(event: MouseEvent): void } {
+export function viewLinkProps(
+  to: Changes,
+  reveal?: string,
+): { href: string; onClick(event: MouseEvent): void } {
   return {
     href: addressWith(to) + (reveal ? `#${reveal}` : ""),
     onClick(event) {

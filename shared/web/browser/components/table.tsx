@@ -2,6 +2,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { count, NONE } from "../format.ts";
+import { navigate, useAddress } from "./address.tsx";
 import { Dialog } from "./dialog.tsx";
 
 type Value = string | number | null | undefined;
@@ -21,6 +22,8 @@ interface TableProps<Item> {
   columns: Column<Item>[];
   pageSize?: number;
   empty?: string;
+  /** The key of the address that holds its order. Without it, the order is lost on a reload. */
+  sortKey?: string;
   /** Makes each row open in a dialog. */
   detail?: { title: (item: Item) => string; body: (item: Item) => ComponentChildren };
 }
@@ -32,8 +35,15 @@ interface Order {
 
 const collator = new Intl.Collator(undefined, { numeric: true });
 
-export function Table<Item>({ items, columns, pageSize = 25, empty, detail }: TableProps<Item>): VNode {
-  const [order, setOrder] = useState<Order>();
+export function Table<Item>({
+  items,
+  columns,
+  pageSize = 25,
+  empty,
+  sortKey,
+  detail,
+}: TableProps<Item>): VNode {
+  const [order, setOrder] = useOrder(columns, sortKey);
   const [limit, setLimit] = useState(pageSize);
   const [opened, open] = useState<number>();
   const sorted = useMemo(() => sort(items, columns, order), [items, columns, order]);
@@ -61,6 +71,21 @@ export function Table<Item>({ items, columns, pageSize = 25, empty, detail }: Ta
       )}
     </div>
   );
+}
+
+function useOrder<Item>(
+  columns: Column<Item>[],
+  key: string | undefined,
+): [Order | undefined, (order: Order | undefined) => void] {
+  const own = useState<Order>();
+  const address = useAddress();
+  if (key === undefined) return own;
+  const text = address.get(key) ?? "";
+  const column = columns.findIndex(({ head }) => head === text.replace(/^-/, ""));
+  return [
+    column < 0 ? undefined : { column, sign: text.startsWith("-") ? -1 : 1 },
+    (order) => navigate({ [key]: order && (order.sign < 0 ? "-" : "") + columns[order.column]!.head }),
+  ];
 }
 
 interface GridProps<Item> {

@@ -22,8 +22,13 @@ export function Experiment({ name, runs, older, search }: ExperimentPage): VNode
   const scored = runs.filter(({ group }) => group >= 0);
   const unscored = runs.filter(({ group }) => group < 0);
   const groups = [...Map.groupBy(scored, ({ group }) => group).values()];
-  const setup = [...(runs.some(({ gatePassed }) => gatePassed !== undefined) ? [GATE] : []), ...differences(runs)];
-  const table = (own: ExperimentRun[]): VNode => <RunTable runs={own} columns={[...meanColumns(own), ...setup]} />;
+  const setup = [
+    ...(runs.some(({ gatePassed }) => gatePassed !== undefined) ? [GATE] : []),
+    ...differences(runs),
+  ];
+  const table = (own: ExperimentRun[]): VNode => (
+    <RunTable runs={own} columns={[...meanColumns(own), ...setup]} />
+  );
   const hasGroups = groups.length > 1;
   return (
     <Layout
@@ -34,8 +39,8 @@ export function Experiment({ name, runs, older, search }: ExperimentPage): VNode
       <Section title="Runs" note={PICK_NOTE} tools={<RunTools />}>
         {hasGroups ? (
           <Notice tone="warn" title={`${groups.length} groups of runs that do not compare`}>
-            Runs are apart if they are of different cases, or if a metric was scored in different ways, as by another
-            judge.
+            Runs are apart if they are of different cases, or if a metric was scored in different ways, as by
+            another judge.
           </Notice>
         ) : (
           table(runs)

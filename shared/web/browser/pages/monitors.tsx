@@ -20,7 +20,14 @@ export function Monitors({ monitors }: MonitorsPage): VNode {
             value: ({ name }) => name,
             cell: ({ name }) => <a href={monitorLink(name)}>{name}</a>,
           },
-          { head: "Status", value: ({ status }) => status, cell: ({ status, waiting }) => [<Badge state={status} />, waiting && <small class="warn">events are waiting</small>] },
+          {
+            head: "Status",
+            value: ({ status }) => status,
+            cell: ({ status, waiting }) => [
+              <Badge state={status} />,
+              waiting && <small class="warn">events are waiting</small>,
+            ],
+          },
           {
             head: "Alerts",
             value: ({ open_alerts }) => open_alerts,

@@ -30,7 +30,13 @@ export function RunTools(): VNode {
 }
 
 /** `columns` follow those that every list of runs has. */
-export function RunTable<Run extends RunLine>({ runs, columns }: { runs: Run[]; columns: Column<Run>[] }): VNode {
+export function RunTable<Run extends RunLine>({
+  runs,
+  columns,
+}: {
+  runs: Run[];
+  columns: Column<Run>[];
+}): VNode {
   const picked = useAddress().getAll("pick");
   const toggle = (id: string): void =>
     navigate(
@@ -70,7 +76,10 @@ export function RunTable<Run extends RunLine>({ runs, columns }: { runs: Run[]; 
         rowsText(rows, sampledFrom),
         failedRows > 0 && (
           <small>
-            <a class="bad" href={`${runLink(id)}&${new URLSearchParams({ where: withStatus("*", "failed") })}#rows`}>
+            <a
+              class="bad"
+              href={`${runLink(id)}&${new URLSearchParams({ where: withStatus("*", "failed") })}#rows`}
+            >
               {count(failedRows)} failed
             </a>
           </small>

@@ -1,7 +1,8 @@
 /** The report's table of means for each value of a `slice_by` column. */
 import type { VNode } from "preact";
+import type { Scores } from "../../../results/summary.ts";
 import type { Range } from "../../../stats/interval.ts";
-import type { Estimate, ReportPage, SliceTable } from "../../page.ts";
+import type { Estimate, SliceTable } from "../../page.ts";
 import { IntervalMark } from "../charts/interval-mark.tsx";
 import { extentOf } from "../charts/scale.ts";
 import { Section } from "../components/layout.tsx";
@@ -12,7 +13,7 @@ import { Count, ToRows } from "./count.tsx";
 
 type Group = SliceTable["groups"][number];
 
-export function Slices({ summary, table }: Pick<ReportPage, "summary"> & { table: SliceTable }): VNode {
+export function Slices({ summary, table }: { summary: Scores; table: SliceTable }): VNode {
   const { column, values, groups } = table;
   const title = `By ${column}`;
   if (values === null) return <Section title={title} note="This column has too many values to slice by." />;

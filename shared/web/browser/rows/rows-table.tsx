@@ -80,7 +80,7 @@ export function RowsTable<Item>(props: RowsTableProps<Item>): VNode {
       tools={[
         props.tools,
         filters.length > 0 && <FilterSelect filters={filters} where={view.where} />,
-        <Search text={view.search} />,
+        <Search label="Search rows" text={view.search} restart={FROM_THE_TOP} />,
       ]}
     >
       <Conditions where={view.where} />
@@ -129,7 +129,7 @@ interface RowsLinkProps {
 
 /** A link from a figure to the rows behind it, in this page's table. */
 export function RowsLink({ where, also, label, children }: RowsLinkProps): VNode {
-  const to = { where, search: undefined, ...FROM_THE_TOP, ...also };
+  const to = { where, id: undefined, search: undefined, ...FROM_THE_TOP, ...also };
   return (
     <ViewLink to={to} reveal={SECTION} label={label} class="to-rows">
       {children}
@@ -146,17 +146,18 @@ export function placeIn(address: URLSearchParams, key: string): number | undefin
 export const numberOf = (place: number | undefined): string | undefined =>
   place === undefined ? undefined : String(place + 1);
 
-function Search({ text }: { text: string }): VNode {
+/** A search box for the address's `search`. `restart` is what a new search changes besides. */
+export function Search({ label, text, restart }: { label: string; text: string; restart: Changes }): VNode {
   const [typed, setTyped] = useState<string>();
   useEffect(() => {
     if (typed === undefined) return undefined;
     const timer = setTimeout(() => {
-      navigate({ search: typed, ...FROM_THE_TOP }, { replace: text !== "" });
+      navigate({ search: typed, ...restart }, { replace: text !== "" });
       setTyped(undefined);
     }, TYPING_MS);
     return () => clearTimeout(timer);
   }, [typed]);
-  return <SearchBox label="Search rows" value={typed ?? text} onInput={setTyped} />;
+  return <SearchBox label={label} value={typed ?? text} onInput={setTyped} />;
 }
 
 function FilterSelect({ filters, where }: { filters: Filter[]; where: string[] }): VNode {

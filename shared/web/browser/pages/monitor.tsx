@@ -194,11 +194,7 @@ function Events(monitor: MonitorPage): VNode {
         </p>
       )}
       {Object.values(figures.statistics).some(({ failed }) => failed > 0) && (
-        <Failures
-          statistics={figures.statistics}
-          firstReasons={new Map(firstReasons)}
-          source={rowsOf(period)}
-        />
+        <Failures statistics={figures.statistics} firstReasons={new Map(firstReasons)} />
       )}
       {slices.map((table) => (
         <Slices summary={figures} table={table} />

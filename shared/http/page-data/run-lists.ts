@@ -106,7 +106,7 @@ async function listed(evaluations: Evaluations, run: Run): Promise<ListedRun> {
     progress: run.phase === "done" ? undefined : (summary.run.progress ?? 1),
     errorCode: run.stop?.code,
     rows,
-    sampledFrom: run.sample?.of,
+    sampledFrom: run.sampledFrom,
     failedRows,
     startedAt,
     metrics: estimatesIn(summary),

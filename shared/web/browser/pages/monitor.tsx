@@ -7,6 +7,7 @@ import { Badge } from "../components/badge.tsx";
 import { Cards, Layout, Notice, Section, Tile } from "../components/layout.tsx";
 import { Table } from "../components/table.tsx";
 import { count, plural, time, words } from "../format.ts";
+import { HasRows } from "../report/count.tsx";
 import { Failures } from "../report/failures.tsx";
 import { Slices } from "../report/slices.tsx";
 import { withStatus } from "../rows/conditions.ts";
@@ -186,7 +187,7 @@ function Events(monitor: MonitorPage): VNode {
       ? `With ${id.length > 1 ? `one of ${id.length} ids` : `the id ${id[0]}`}, from any window. `
       : window && `In the window from ${startFormat(windows)(window)}. `;
   return (
-    <>
+    <HasRows.Provider value>
       {window && <p class="note">What follows is of the window from {startFormat(windows)(window)}.</p>}
       {windowsLeftOut > 0 && (
         <p class="note">
@@ -194,7 +195,11 @@ function Events(monitor: MonitorPage): VNode {
         </p>
       )}
       {Object.values(figures.statistics).some(({ failed }) => failed > 0) && (
-        <Failures statistics={figures.statistics} firstReasons={new Map(firstReasons)} />
+        <Failures
+          statistics={figures.statistics}
+          firstReasons={new Map(firstReasons)}
+          source={rowsOf(period)}
+        />
       )}
       {slices.map((table) => (
         <Slices summary={figures} table={table} />
@@ -218,6 +223,6 @@ function Events(monitor: MonitorPage): VNode {
           },
         ]}
       />
-    </>
+    </HasRows.Provider>
   );
 }

@@ -18,6 +18,8 @@ const LATENCY_MS = 300;
 const CONCURRENCY = (RPM / 60_000) * LATENCY_MS;
 const CRITERION = "The response solves the task.";
 
+type Judged = { judge: { model: string; rpm: number; samples: number }; gate?: object; sample?: object };
+
 export async function besidePromptfoo(folder: string, rows: number): Promise<void> {
   const random = seeded(2);
   const { before, after } = systemsOf(await layoutOf(rows, false, random), passRate(0.85), 0.05, {}, random);
@@ -47,7 +49,7 @@ export async function besidePromptfoo(folder: string, rows: number): Promise<voi
     template: `${CRITERION}\n\n{response}`,
     scale: [0, 1],
   };
-  async function ours(name: string, scores: ArrayLike<number>, spec: object, env: Record<string, string>) {
+  async function ours(name: string, scores: ArrayLike<number>, spec: Judged, env: Record<string, string>) {
     const file = join(folder, `${name}.jsonl`);
     writeFileSync(
       file,
@@ -62,27 +64,32 @@ export async function besidePromptfoo(folder: string, rows: number): Promise<voi
     // A gate that fails exits with 1.
     const command = ["sh", "-c", '"$@" || [ $? = 1 ]', "sh", ...EVALWEIR, "run", file];
     const { seconds, stdout } = await timeProcess(
-      [...command, "--home", join(folder, "home"), "--json"],
+      [...command, "--home", join(folder, `home-${spec.judge.samples}`), "--json"],
       env,
     );
     return { seconds, summary: JSON.parse(stdout) };
   }
 
   const model = "openai:judge";
-  const baseline = (await ours("baseline", before, { judge: { model, rpm: 1e6 } }, free.env)).summary;
-  assert.equal(baseline.run.failed_rows, 0, "the baseline is whole");
-  const gate = { baseline: baseline.run.id, tolerate: { solved: TOLERANCE } };
-  const own = await ours(
-    "candidate",
-    after,
-    { judge: { model, rpm: RPM }, gate, sample: { until: "gate" } },
-    server.env,
-  );
-  const ownCalls = server.calls.length;
+  async function decide(samples: number) {
+    const judge = { model, rpm: RPM, samples };
+    const baseline = (await ours("baseline", before, { judge }, free.env)).summary;
+    assert.equal(baseline.run.failed_rows, 0, "the baseline is whole");
+    const gate = { baseline: baseline.run.id, tolerate: { solved: TOLERANCE } };
+    const { seconds, summary } = await ours(
+      "candidate",
+      after,
+      { judge, gate, sample: { until: "gate" } },
+      server.env,
+    );
+    const calls = server.calls.splice(0).length;
+    console.log(`| evalweir, samples: ${samples} | ${calls} | ${seconds.toFixed(1)} s |`);
+    return { passed: summary.gate.passed, before: baseline.summary_metrics["solved/mean"] };
+  }
   console.log(`${MACHINE}; ${rows} rows, ${RPM} calls a minute, ${LATENCY_MS} ms a call\n`);
-  console.log(
-    `| Tool | Calls | Time |\n|---|---|---|\n| evalweir | ${ownCalls} | ${own.seconds.toFixed(1)} s |`,
-  );
+  console.log("| Tool | Calls | Time |\n|---|---|---|");
+  // promptfoo asks its judge once. By default evalweir asks up to three times, for the median.
+  const [once, byDefault] = [await decide(1), await decide(3)];
 
   isPeer = true;
   const { command, env } = promptfooEval(
@@ -108,11 +115,7 @@ export async function besidePromptfoo(folder: string, rows: number): Promise<voi
     .split("\n")
     .filter((line) => JSON.parse(line).success).length;
   assert.equal(passes, Array.from(after).filter(Boolean).length, "promptfoo judged every row");
-  const peerPassed = baseline.summary_metrics["solved/mean"] - passes / rows <= TOLERANCE;
-  assert.equal(own.summary.gate.passed, peerPassed, "both give the same verdict");
-
-  const peerCalls = server.calls.length - ownCalls;
-  console.log(
-    `| promptfoo | ${peerCalls} (${(peerCalls / ownCalls).toFixed(1)}x) | ${peer.seconds.toFixed(1)} s (${(peer.seconds / own.seconds).toFixed(1)}x) |`,
-  );
+  const peerPassed = once.before - passes / rows <= TOLERANCE;
+  assert.deepEqual([once.passed, byDefault.passed], [peerPassed, peerPassed], "all give the same verdict");
+  console.log(`| promptfoo | ${server.calls.length} | ${peer.seconds.toFixed(1)} s |`);
 }

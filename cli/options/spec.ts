@@ -66,8 +66,9 @@ export async function revise(spec: Spec, { set = [], metrics, experiment, run }:
   return parseSpec(revised, "the command line");
 }
 
-/** Keys whose value is text, which YAML would often misread: `Q: {question}`, `1.10`, `[*].cases`. */
-const TEXT_KEY = /(template|instruction|pattern)$|^(run|experiment|rows|columns\..+)$/;
+/** Keys whose value is text, which YAML would often misread: `Q: {question}`, `1.10`, `[*].cases`. A matrix's are lists. */
+const TEXT_KEY =
+  /^(?!matrix\.).*(template|instruction|pattern)$|^matrix\.(prompt_template|system_instruction)\.\d+$|^(run|experiment|rows|columns\..+)$/;
 /** A text that is written as YAML on purpose: wholly in quotes, or as a block. Or else `null`, which unsets a key. */
 const YAML_TEXT = /^(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*'|[|>][-+]?\r?\n.*|null)$/s;
 

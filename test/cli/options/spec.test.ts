@@ -13,6 +13,7 @@ test.each([
   ["prompt_template=|\n  a\n  b {q}\n", { prompt_template: "a\nb {q}\n" }],
   ["prompt_template=Q: {q} #1", { prompt_template: "Q: {q} #1" }],
   ['prompt_template="{a}" or "{b}"', { prompt_template: '"{a}" or "{b}"' }],
+  ['matrix.prompt_template=["a {q}", "b {q}"]', { matrix: { prompt_template: ["a {q}", "b {q}"] } }],
   ['run="1.10"', { run: "1.10" }],
   ["run=1.10", { run: "1.10" }],
   ["rows=[*].cases", { rows: "[*].cases" }],

@@ -23,9 +23,8 @@ Object.assign(process.env, judge.env);
 type Attempt = (build: string) => Promise<Timing>;
 
 function file(name: string, rows = CASES[name]!.rows): Attempt {
-  const { kind, format, metrics } = CASES[name]!;
-  return async (build) =>
-    throughCli(await inputFile(data!, kind, sized(rows, 10), { format }), metrics, build);
+  const { kind, format, spec } = CASES[name]!;
+  return async (build) => throughCli(await inputFile(data!, kind, sized(rows, 10), { format }), spec, build);
 }
 
 function served(time: (serve: Serve) => Promise<Timing>): Attempt {

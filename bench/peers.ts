@@ -1,5 +1,6 @@
 /**
  * `evalweir run` beside its peers, whole process, file to result: `node bench/peers.ts DATA_FOLDER [INPUT…]`.
+ * `--with TEXT` keeps only the tools with that in their name; `--tries N` and `--rows N` shorten it too.
  * Installs the peers into .cache/ on first use.
  */
 import assert from "node:assert/strict";
@@ -9,11 +10,13 @@ import { join } from "node:path";
 import { runPython } from "../test/reference/vertex-sdks/clients.ts";
 import { pythonWith } from "../test/support/python.ts";
 import { startServe } from "../test/support/serve.ts";
+import { bareRewrite, TEXT } from "./support/cases.ts";
 import { inputFile, type Kind } from "./support/inputs.ts";
-import { EVALWEIR, inScratch, inTurns, MACHINE, ROOT, sized, timeProcess } from "./support/measure.ts";
+import { EVALWEIR, MACHINE, ROOT, timeInScratch } from "./support/measure.ts";
 import { promptfooEval } from "./support/promptfoo.ts";
+import { readSelection } from "./support/selection.ts";
 
-const METRICS = "exact_match,bleu,rouge_1,rouge_2,rouge_l,rouge_l_sum";
+const METRICS = TEXT.join();
 /** Those of bench/peers/vertex.py, as a spec has them. */
 const EVAL_TASK_METRICS = [
   "exact_match",
@@ -28,20 +31,22 @@ const INPUTS: Record<string, [Kind, rows: number]> = {
   long: ["long", 30_000],
   chinese: ["chinese", 200_000],
   news: ["news", 100_000],
+  digests: ["digests", 30_000],
 };
 const REFERENCE = "sacrebleu and rouge-score";
+const PROMPTFOO = "promptfoo, three of the metrics";
 const PEERS = join(ROOT, "bench/peers");
 const PYTHON = pythonWith(join(PEERS, "requirements.txt"));
 const CORES = String(availableParallelism());
 
-const [data, ...chosen] = process.argv.slice(2) as [string, ...string[]];
+const { data, cases, isChosen, sizes, inTurns } = readSelection(Object.keys(INPUTS));
 
 type Attempt = () => Promise<{ seconds: number; stdout: string }>;
 
 const timed =
   (command: (scratch: string) => string[], env?: Record<string, string>): Attempt =>
   () =>
-    inScratch((scratch) => timeProcess(command(scratch), env));
+    timeInScratch(command, env);
 const ours = (input: string, env?: Record<string, string>) =>
   timed((home) => [...EVALWEIR, "run", input, "--metrics", METRICS, "--home", home, "--json"], env);
 
@@ -77,29 +82,25 @@ async function evalTask(input: string) {
 /** These are too slow for a large input. */
 function slowPeers(input: string) {
   return {
-    "promptfoo, three of the metrics": promptfoo(input),
+    ...(isChosen(PROMPTFOO) && { [PROMPTFOO]: promptfoo(input) }),
     "Vertex AI's EvalTask, five of the metrics": () => evalTask(input),
   };
 }
 
-async function compareOn(name: string) {
-  const [kind, fullRows] = INPUTS[name]!;
-  const rows = sized(fullRows, 20);
+async function compareOn(name: string, rows: number) {
+  const [kind] = INPUTS[name]!;
   const input = await inputFile(data, kind, rows);
   const flags = kind === "chinese" ? ["unspaced"] : [];
   const timings = await inTurns(
     {
       evalweir: ours(input),
       "evalweir, one thread": ours(input, { EVALWEIR_WORKERS: "1" }),
-      "read, parse and rewrite": timed((scratch) => [
-        process.execPath,
-        join(PEERS, "rewrite.ts"),
-        input,
-        join(scratch, "out"),
-      ]),
+      "read, parse and rewrite": () => bareRewrite(input),
       "rouge-score-rs and bleuscore": python(input, "native", CORES, flags),
       [REFERENCE]: python(input, "reference", CORES, flags),
-      ...(name === "sentences" && { [`${REFERENCE}, one process`]: python(input, "reference", "1") }),
+      ...(["sentences", "digests"].includes(name) && {
+        "the same Python tools in one process": python(input, "reference", "1"),
+      }),
       ...(name === "small" && slowPeers(input)),
     },
     { budgetSeconds: 60 },
@@ -112,11 +113,12 @@ async function compareOn(name: string) {
   }
 
   // Their ROUGE drops letters outside ASCII, so BLEU is what shows that both did the same work.
+  const reference = timings[REFERENCE];
+  if (!reference || kind === "chinese") return;
   const difference =
-    JSON.parse(own.stdout).summary_metrics["bleu/mean"] - JSON.parse(timings[REFERENCE]!.stdout)["bleu/mean"];
-  if (kind !== "chinese" && Math.abs(difference) > 1e-4)
-    throw new Error(`BLEU differs by ${difference} on ${kind}`);
+    JSON.parse(own.stdout).summary_metrics["bleu/mean"] - JSON.parse(reference.stdout)["bleu/mean"];
+  if (Math.abs(difference) > 1e-4) throw new Error(`BLEU differs by ${difference} on ${kind}`);
 }
 
 console.log(`${MACHINE}\n\n| Input | Tool | Time | Against evalweir |\n|---|---|---|---|`);
-for (const name of chosen.length > 0 ? chosen : Object.keys(INPUTS)) await compareOn(name);
+for (const name of cases) for (const rows of sizes([INPUTS[name]![1]], 20)) await compareOn(name, rows);

@@ -37,6 +37,13 @@ export async function timeProcess([program, ...args]: string[], env: Record<stri
   return { seconds: (performance.now() - started) / 1000, stdout, stderr };
 }
 
+/** The wall time and CPU time of a command, which gets an empty folder. No other child may end meanwhile. */
+export async function timeInScratch(command: (scratch: string) => string[], env?: Record<string, string>) {
+  const before = cpuSecondsOf(process.pid, "children");
+  const timing = await inScratch((scratch) => timeProcess(command(scratch), env));
+  return { ...timing, cpuSeconds: cpuSecondsOf(process.pid, "children") - before };
+}
+
 export async function inScratch<T>(use: (folder: string) => Promise<T>): Promise<T> {
   const folder = mkdtempSync(join(tmpdir(), "evalweir-bench-"));
   try {

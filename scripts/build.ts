@@ -24,10 +24,18 @@ const CHUNKS = {
   // Apart, so that it runs before any code that an old Node would fail on.
   "node-version": ["shared/library/node-version.ts"],
   // For every process and worker thread.
-  scoring: ["shared/runs/scorer/score-batch.ts", "shared/scoring/runtime.ts", "shared/spec/settings.ts"],
+  scoring: [
+    "shared/runs/scorer/score-batch.ts",
+    "shared/scoring/runtime.ts",
+    "shared/spec/settings.ts",
+    "shared/service/threads/heartbeat.ts",
+  ],
   "local-backend": ["shared/backends/local/index.ts"],
   // For the functions, and for the main thread on one machine.
-  stages: ["shared/service/routes.ts"],
+  stages: ["shared/service/routes.ts", "shared/vertex/output-files.ts"],
+  // For the command line and the library. Each further file costs as much as scoring 50 rows.
+  host: ["shared/service/evaluations.ts", "shared/service/local-files.ts"],
+  main: ["cli/main.ts"],
 };
 
 const { dependencies } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8")) as {

@@ -9,9 +9,12 @@ const MARKED =
   /<tool_call>(.*?)(?:<\/tool_call>|$)|^\s*(?:\[TOOL_CALLS\]|<\|python_tag\|>)(.*?)(?:<\|eo[mt]_id\|>|$)/gs;
 const HARMONY =
   /<\|channel\|>\w+ to=(?:functions\.)?([^\s<]+).*?(?:<\|message\|>(.*?))?(?:<\|call\|>|<\|end\|>|$)/gs;
+/** Rules out prose at a fraction of the cost of those two. */
+const MAY_BE_MARKED = /<tool_call>|<\||\[TOOL_CALLS\]/;
 
 /** The calls between a model's marks. A marked call whose JSON is broken is a broken call. */
 export function markedCalls(text: string): ToolCall[] {
+  if (!MAY_BE_MARKED.test(text)) return [];
   return [
     ...[...text.matchAll(MARKED)].flatMap(([, tagged, prefixed]) => callsOfBody(tagged ?? prefixed!)),
     ...[...text.matchAll(HARMONY)].map(([, name, given]) => call(undefined, name, given)),

@@ -141,8 +141,11 @@ function refuseAmbiguous({ spec, metrics }: Plan, rows: Row[]): void {
     ...[spec.slice_by ?? [], spec.group_by ?? []].flat(),
   ];
   for (const column of new Set(read)) {
-    const [first, ...others] = rows.filter((row) => row.has(column)).map((row) => row.failureIn(column));
-    if (first?.code === "ambiguous_column" && others.every(Boolean)) {
+    const first = rows.find((row) => row.has(column))?.failureIn(column);
+    if (
+      first?.code === "ambiguous_column" &&
+      rows.every((row) => !row.has(column) || row.failureIn(column))
+    ) {
       throw new Refusal(first.code, first.message);
     }
   }

@@ -123,7 +123,7 @@ export function pathsIn(rows: Row[], find: (cells: Cells) => string[]): string[]
 }
 
 function namesIn(rows: Row[]): string[] {
-  return [...new Set(rows.flatMap((row) => Object.keys(row.cells)))];
+  return [...new Set(rows.flatMap((row) => row.names))];
 }
 
 function quoted(names: string[]): string[] {

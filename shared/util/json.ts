@@ -22,9 +22,18 @@ export function hasLongNumber(text: string): boolean {
   return /\d{16}/.test(text);
 }
 
+/** Whether a parsed value holds a number beyond 2^53, whose last digits may have been lost. */
+export function hasUnsafeNumber(value: unknown): boolean {
+  if (typeof value === "number") return Math.abs(value) > Number.MAX_SAFE_INTEGER;
+  if (typeof value !== "object" || value === null) return false;
+  return (Array.isArray(value) ? value : Object.values(value)).some(hasUnsafeNumber);
+}
+
 /** Like `JSON.parse`, but an integer beyond 2^53 becomes a bigint. */
 export function parseExact(text: string): unknown {
-  if (!hasLongNumber(text)) return JSON.parse(text);
+  // Parsing with a reviver takes five times as long, and most long runs of digits are in a text or a fraction.
+  const plain: unknown = JSON.parse(text);
+  if (!hasLongNumber(text) || !hasUnsafeNumber(plain)) return plain;
   return parseNumbersWith(text, (digits, value) =>
     // Making a bigint takes more than linear time, and no id has a thousand digits.
     !Number.isSafeInteger(value) && /^-?\d{16,1000}$/.test(digits) ? BigInt(digits) : value,

@@ -85,8 +85,12 @@ function flatCell(json: string, key: string): FlatCell | undefined {
   return values && mayRepeat(ids) ? undefined : { ids, values, start, end: at + 1 };
 }
 
-/** Compares hashes, since a set of the ids themselves would intern them. */
+/** Up to this many ids, comparing each pair is faster than making a set. */
+const MAX_COMPARED = 8;
+
+/** Many ids are compared by their hashes, since a set of the ids themselves would intern them. */
 function mayRepeat(ids: string[]): boolean {
+  if (ids.length <= MAX_COMPARED) return ids.some((id, at) => ids.indexOf(id) < at);
   const hashes = new Set<number>();
   for (const id of ids) hashes.add(hashOf([id]) & 0x3fff_ffff);
   return hashes.size < ids.length;

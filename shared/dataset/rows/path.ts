@@ -47,7 +47,7 @@ export function member(holder: unknown, name: string): unknown {
   if (!isObject(holder)) return undefined;
   if (Object.hasOwn(holder, name)) return present(holder[name]);
 
-  const wanted = foldText(name.trim(), true);
+  const wanted = folded(name);
   // Skip keys that are too short to match: folding is slow, and most rows are asked for some column that they lack.
   const shortest = Math.min(wanted.length, name.trim().length);
   const keys = Object.keys(holder).filter((key) => key.length >= shortest && headerOf(key) === wanted);
@@ -61,7 +61,20 @@ export function member(holder: unknown, name: string): unknown {
 
 /** The key without the number that `numberedHeader` gave it, folded. */
 export function headerOf(key: string): string {
-  return foldText((key.endsWith(")") ? key.replace(/ \(column \d+\)$/, "") : key).trim(), true);
+  return folded(key.endsWith(")") ? key.replace(/ \(column \d+\)$/, "") : key);
+}
+
+const FOLDED = { names: 1000, length: 100 };
+const foldedNames = new Map<string, string>();
+
+/** Cached, because a row with a log is asked for a dozen columns that it lacks, and each time all its keys are folded. */
+function folded(name: string): string {
+  let known = foldedNames.get(name);
+  if (known !== undefined) return known;
+  known = foldText(name.trim(), true);
+  if (foldedNames.size === FOLDED.names) foldedNames.clear();
+  if (name.length <= FOLDED.length) foldedNames.set(name, known);
+  return known;
 }
 
 function present(value: unknown): unknown {

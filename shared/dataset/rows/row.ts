@@ -1,7 +1,7 @@
 /** One row of a dataset, read by evalweir's column names whatever the file calls them. */
 import type { Message } from "../../messages/message.ts";
 import { RowFailure } from "../../util/errors.ts";
-import { type Cells, hasLongNumber, parseAsWritten, parseExact } from "../../util/json.ts";
+import { type Cells, hasLongNumber, hasUnsafeNumber, parseAsWritten, parseExact } from "../../util/json.ts";
 import { remembered } from "../../util/process-state.ts";
 import { isOverruled } from "./aliases.ts";
 import { holdsList, isBracketed, type Parse, writtenKey } from "./cell.ts";
@@ -48,6 +48,9 @@ export class Row {
   /** The row as each parser reads it. */
   #chats: Map<Parse, Chat> | undefined;
   #hasLongNumbers: boolean | undefined;
+  /** These two columns once they are known to be plain text. Nearly every metric reads them. */
+  #response: string | undefined;
+  #reference: string | undefined;
 
   constructor(cells: Cells, index = 0, columns?: ColumnMap, origin?: RowOrigin) {
     this.names = Object.keys(cells);
@@ -187,8 +190,15 @@ export class Row {
   #find(column: string): unknown {
     if (this.#withheld?.has(column)) return this.#withheld.get(column);
     if (this.#added?.has(column)) return this.#added.get(column) ?? undefined;
+    const known =
+      column === "response" ? this.#response : column === "reference" ? this.#reference : undefined;
+    if (known !== undefined) return known;
     const cell = this.#cell(column);
-    if (typeof cell === "string" && isPlainText(column, cell, this.#cells)) return cell;
+    if (typeof cell === "string" && isPlainText(column, cell, this.#cells)) {
+      if (column === "response") this.#response = cell;
+      else if (column === "reference") this.#reference = cell;
+      return cell;
+    }
     if (Array.isArray(cell) ? !CONTENT_COLUMNS.has(column) : typeof cell === "number" && !Number.isNaN(cell))
       return cell;
 
@@ -210,8 +220,11 @@ export class Row {
   #chatBy(parse: Parse): Chat {
     return remembered((this.#chats ??= new Map()), parse, () => {
       const { origin } = this;
-      const cells =
-        parse !== JSON.parse && origin?.plainNumbers === false ? (parse(origin.json) as Cells) : this.cells;
+      const hasLostDigits =
+        parse !== JSON.parse &&
+        origin?.plainNumbers === false &&
+        (parse !== parseExact || hasUnsafeNumber(this.cells));
+      const cells = hasLostDigits ? (parse(origin.json) as Cells) : this.cells;
       return new Chat({
         cell: (column) => lookUp(cells, column, this.#columns, parse),
         generated: (column) => this.#added?.get(column) ?? undefined,

@@ -30,6 +30,9 @@ export const column = defineMetric({
     better: options.better,
     signature: options,
     score(row): number {
+      const value = row.require(options.column);
+      // Its text as written would take a second parse of the whole row.
+      if (typeof value === "number" && Number.isFinite(value)) return value;
       const text = row.text(options.column).trim();
       if (NUMBER.test(text)) return Number(text);
       if (TRUTH.test(text)) return Number(text.toLowerCase() === "true");

@@ -115,6 +115,22 @@ test("field case 15: ids beyond 2^53 stay apart", async () => {
   ]);
 });
 
+test("a long run of digits is kept wherever it stands: in a number, a text, or JSON within a text", async () => {
+  const [nested, inText] = await rowsOf(
+    "a.jsonl",
+    '{"a":{"b":[1.0,9007199254740993]}}\n{"cost":0.5,"a":"{\\"b\\":[1,9007199254740993]}"}',
+    { id: "a.b[1]" },
+  );
+  expect([nested!.exact("id"), inText!.exact("id")]).toEqual([9007199254740993n, 9007199254740993n]);
+});
+
+test("a response that is set after it was read replaces the file's", () => {
+  const row = new Row({ response: "old" });
+  expect(row.text("response")).toBe("old");
+  row.set("response", "new");
+  expect(row.text("response")).toBe("new");
+});
+
 test("an id that is absent, empty or a list is none", () => {
   expect([{}, { id: "" }, { id: [1] }, { id: 0 }].map((cells) => new Row(cells).id())).toEqual([
     undefined,

@@ -33,8 +33,13 @@ let unspaced: RegExp | undefined;
 /** Whether this is a letter or mark of a script that is written without spaces between words. */
 export function isUnspaced(character: string): boolean {
   if (character < "\u0e00") return false;
-  unspaced ??= new RegExp(String.raw`[[\p{L}\p{M}\p{Nl}]&&[${UNSPACED_SCRIPTS}${KANA_MARKS}]]`, "v");
-  return unspaced.test(character);
+  unspaced ??= new RegExp(`[${UNSPACED_SCRIPTS}${KANA_MARKS}]`, "u");
+  return unspaced.test(character) && (isLetterOrMark(character) || /\p{Nl}/u.test(character));
+}
+
+/** A pattern for each property, because V8 takes milliseconds to compile a class that joins large ones. */
+export function isLetterOrMark(character: string): boolean {
+  return /\p{L}/u.test(character) || /\p{M}/u.test(character);
 }
 
 /** Text below U+0300 is already composed, and testing for that costs less than normalizing. */

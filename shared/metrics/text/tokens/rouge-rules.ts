@@ -1,5 +1,5 @@
 /** ROUGE's tokenizers and its sentence splitter. */
-import { composed, isUnspaced } from "./characters.ts";
+import { composed, isLetterOrMark, isUnspaced } from "./characters.ts";
 import { Kind } from "./scanner.ts";
 import type { TokenRules } from "./tokenizer.ts";
 
@@ -18,7 +18,8 @@ function classifyUnicode(character: string): Kind {
   if (character < "\x80") return classifyAscii(character);
   if (isUnspaced(character)) return Kind.single;
   // Variation selectors are marks, but only choose a glyph. The one after an emoji must not count as a word.
-  return /[[\p{L}\p{M}\p{N}]--\p{Variation_Selector}]/v.test(character) ? Kind.letter : Kind.separator;
+  if (/\p{Variation_Selector}/u.test(character)) return Kind.separator;
+  return isLetterOrMark(character) || /\p{N}/u.test(character) ? Kind.letter : Kind.separator;
 }
 
 /** English abbreviations that seldom end a sentence. */

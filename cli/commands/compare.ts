@@ -7,6 +7,7 @@ import { splitAtCommas } from "../../shared/spec/comma-list.ts";
 import { Refusal } from "../../shared/util/errors.ts";
 import { withEvaluations } from "../options/global.ts";
 import { collect, type SpecOptions } from "../options/spec.ts";
+import { comparisonText } from "../output/comparison-text.ts";
 import { EXIT } from "../output/exit-status.ts";
 import { localPath } from "../output/out-folder.ts";
 import { print, printJson, printMessage } from "../output/terminal.ts";
@@ -74,7 +75,7 @@ async function compare(evaluations: Evaluations, references: string[], options: 
     printMessage(`Wrote ${html}`);
   }
   if (options.json) printJson(comparison);
-  else print((await import("../output/comparison-text.ts")).comparisonText(comparison));
+  else print(comparisonText(comparison));
   if (comparison.gate?.passed === false) process.exitCode = EXIT.gateFailed;
 }
 

@@ -116,12 +116,9 @@ test("field case 15: ids beyond 2^53 stay apart", async () => {
 });
 
 test("a long run of digits is kept wherever it stands: in a number, a text, or JSON within a text", async () => {
-  const [nested, inText] = await rowsOf(
-    "a.jsonl",
-    '{"a":{"b":[1.0,9007199254740993]}}\n{"cost":0.5,"a":"{\\"b\\":[1,9007199254740993]}"}',
-    { id: "a.b[1]" },
-  );
-  expect([nested!.exact("id"), inText!.exact("id")]).toEqual([9007199254740993n, 9007199254740993n]);
+  const lines = ['{"a":{"b":[1.0,9007199254740993]}}', '{"cost":0.5,"a":"{\\"b\\":[1,9007199254740993]}"}'];
+  const rows = await rowsOf("a.jsonl", lines.join("\n"));
+  expect(rows.map((row) => row.exact("a.b[1]"))).toEqual([9007199254740993n, 9007199254740993n]);
 });
 
 test("a response that is set after it was read replaces the file's", () => {

@@ -29,7 +29,7 @@ const { values } = parseArgs({
   },
 });
 const GOAL = { rate: 10_000, seconds: 60, delaySeconds: 10, memoryGrowth: 1.1, timesPhoenix: 5 };
-const PHOENIX = { spans: 10_000, seconds: 30 };
+const PHOENIX = { spans: 10_000, seconds: 30, limitSeconds: 240 };
 const CONNECTIONS = 4;
 const round = (value: number) => +value.toFixed(1);
 
@@ -139,28 +139,39 @@ async function phoenix(folder: string) {
     }
     using database = new DatabaseSync(join(folder, "phoenix.db"), { readOnly: true, timeout: 10_000 });
     const count = database.prepare("SELECT count(*) AS spans FROM spans");
+    const storedSpans = () => Number(count.get()!.spans);
+    const requests = Math.ceil(PHOENIX.spans / SPANS_PER_REQUEST);
+    // The first request is not timed, since Phoenix loads much of its code then. It has no roots.
+    await post(url, requestNumber(0, requests));
+    const untimed = (SPANS_PER_REQUEST / SPANS_PER_TRACE) * (SPANS_PER_TRACE - 1);
+    for (const patience = AbortSignal.timeout(1000 * PHOENIX.limitSeconds); storedSpans() < untimed;) {
+      if (patience.aborted) throw new Error(`Phoenix stored ${storedSpans()} of its first ${untimed} spans.`);
+      await setTimeout(200);
+    }
+
     const cpuBefore = cpuSecondsOf(child.pid!);
     const start = performance.now();
     const signal = AbortSignal.timeout(1000 * PHOENIX.seconds);
-    const requests = Math.ceil(PHOENIX.spans / SPANS_PER_REQUEST);
     let stored = { spans: 0, seconds: 0, cpuSeconds: 0 };
     async function send() {
-      for (let request = 0; request <= requests; request++)
+      for (let request = 1; request <= requests; request++)
         await post(url, requestNumber(request, requests), signal);
     }
     async function poll() {
-      while (!signal.aborted && stored.spans < requests * SPANS_PER_REQUEST) {
+      // Phoenix commits in batches, and a rate needs several.
+      const isTimeUp = () => signal.aborted && stored.spans >= SPANS_PER_REQUEST;
+      while (!isTimeUp() && untimed + stored.spans < requests * SPANS_PER_REQUEST) {
         await setTimeout(200);
-        const [spans, seconds] = [Number(count.get()!.spans), (performance.now() - start) / 1000];
+        const [spans, seconds] = [storedSpans() - untimed, (performance.now() - start) / 1000];
         if (spans > stored.spans)
           stored = { spans, seconds, cpuSeconds: cpuSecondsOf(child.pid!) - cpuBefore };
+        if (seconds > PHOENIX.limitSeconds) throw new Error(`Phoenix stored only ${spans} spans.`);
       }
     }
     const unlessTimeIsUp = (error: unknown) => {
       if (!signal.aborted) throw error;
     };
     await Promise.all([send().catch(unlessTimeIsUp), poll()]);
-    if (stored.spans === 0) throw new Error(`Phoenix stored no span in ${PHOENIX.seconds} s.`);
     return stored;
   } finally {
     child.kill("SIGKILL");
@@ -178,7 +189,7 @@ const figuresOf = ({
   cpuSeconds: number;
 }) => ({
   spans,
-  spans_per_second: Math.round(spans / seconds),
+  spans_per_second: round(spans / seconds),
   cpu_microseconds_per_span: Math.round((1e6 * cpuSeconds) / spans),
 });
 

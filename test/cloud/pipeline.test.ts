@@ -37,7 +37,7 @@ beforeAll(async () => {
 
 afterAll(() => Promise.all([cloud?.stop(), judge?.close()]));
 
-test("the api function pages and downloads a large run's rows, and stores its index and labels beside it", async () => {
+test("the api function pages and downloads a large run's rows, and stores its index beside it", async () => {
   const rows = Array.from({ length: 20_000 }, (_, id) => ({ id, response: `é${id % 4}`, reference: "é0" }));
   await cloud.upload("paged.evalweir.yaml", "metrics: [exact_match]");
   await cloud.upload("paged.jsonl", jsonl(rows));
@@ -54,7 +54,13 @@ test("the api function pages and downloads a large run's rows, and stores its in
     prefix: `${new URL(output).pathname.slice(1)}/index/`,
   });
   expect(index.length).toBeGreaterThan(0);
+});
 
+test("the api function stores labels that arrive at once", async () => {
+  const rows = Array.from({ length: 8 }, (_, id) => ({ id, response: `${id % 4}`, reference: "0" }));
+  await cloud.upload("labelled.evalweir.yaml", "metrics: [exact_match]");
+  await cloud.upload("labelled.jsonl", jsonl(rows));
+  const { id } = (await cloud.endOf("labelled.jsonl")).data.summary.run;
   const label = (position: number) =>
     fetch(`${cloud.api}/v1/runs/${id}/labels`, {
       method: "POST",
@@ -62,7 +68,7 @@ test("the api function pages and downloads a large run's rows, and stores its in
       body: JSON.stringify({ metric: "exact_match", labels: [{ position, label: 1 }] }),
     });
   await Promise.all([0, 1, 2, 3].map(label));
-  expect(await (await get("labels?metric=exact_match")).json()).toMatchObject({
+  expect(await (await fetch(`${cloud.api}/v1/runs/${id}/labels?metric=exact_match`)).json()).toMatchObject({
     calibration: { rows: { labelled: 4 }, agreement: { accuracy: 0.25 } },
   });
 });

@@ -106,14 +106,20 @@ await inScratch(async (home) => {
     console.log(`The first request builds the index: ${ms.toFixed(0)} ms (CPU ${cpuMs.toFixed(0)} ms).`);
     console.log(`The slowest other request meanwhile: ${slowest.toFixed(0)} ms.\n`);
 
-    console.log("| Query | First time | Then | Its CPU time | Goal |\n|---|---|---|---|---|");
+    console.log(
+      "| Query | First time | Its CPU time | Then | Its CPU time | Goal |\n|---|---|---|---|---|---|",
+    );
     for (const [i, [query, goal]] of QUERIES.entries()) {
       const first = await server.time(`/rows?${query}`);
       assert.equal(first.answer.total, totals[i], query);
       const again = await Array.fromAsync([1, 2, 3], () => server.time(`/rows?${query}`));
       const { ms, cpuMs } = again.sort((a, b) => a.ms - b.ms)[1]!;
-      const cells = [first.ms, ms, cpuMs, goal].map((time) => `${time.toFixed(0)} ms`).join(" | ");
-      console.log(`| \`${query}\` | ${cells}${checkGoal(ms <= goal) ? "" : ", missed"} |`);
+      // A search is remembered, so only its first time counts.
+      const isMet = checkGoal((query.startsWith("search") ? first.ms : ms) <= goal);
+      const cells = [first.ms, first.cpuMs, ms, cpuMs, goal]
+        .map((time) => `${time.toFixed(0)} ms`)
+        .join(" | ");
+      console.log(`| \`${query}\` | ${cells}${isMet ? "" : ", missed"} |`);
     }
     const peak = server.megabytes();
     console.log(`\nPeak memory: ${peak.toFixed(0)} MB${checkGoal(peak < MAX_MEGABYTES) ? "" : ", missed"}.`);

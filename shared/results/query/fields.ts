@@ -14,6 +14,8 @@ export interface Field {
   key: string;
   /** NaN is for a row without a value. */
   readerFor(table: Table): (row: Row) => number;
+  /** The value of every row, if the table's summary tells it. Such a field is not indexed. */
+  constantIn?(table: Table): number | undefined;
 }
 
 /** An outcome is one of these, or else the hash of a failure's code. */
@@ -21,7 +23,7 @@ export const SCORED = -1;
 export const NOT_APPLICABLE = -2;
 
 /** Other columns that are indexed without being asked for: so many of those that start out this short. */
-const SHORT_COLUMNS = { count: 4, length: 40 };
+const SHORT_COLUMNS = { count: 4, length: 24 };
 
 export const hashOfText = (text: string): number => hashOf([text]);
 
@@ -51,7 +53,12 @@ export function outcomeField(metric: string): Field {
     if (cells[status] === "failed") return hashOfText(String(cells[reason]).split(":", 1)[0]!);
     return cells[status] === "not_applicable" ? NOT_APPLICABLE : NaN;
   };
-  return { key: `outcome ${metric}`, readerFor: () => read };
+  return {
+    key: `outcome ${metric}`,
+    readerFor: () => read,
+    constantIn: ({ metrics }) =>
+      metrics.find(({ name }) => name === metric)?.isAlwaysScored ? SCORED : undefined,
+  };
 }
 
 /** The slice that the summary counted the row in. */
@@ -104,7 +111,10 @@ export function usualFields({ metrics, spec }: Table, first: Row): Field[] {
     .slice(0, SHORT_COLUMNS.count);
   return [
     ID,
-    ...metrics.flatMap(({ name }) => [scoreField(name), outcomeField(name)]),
+    ...metrics.flatMap(({ name, isAlwaysScored }) => [
+      scoreField(name),
+      ...(isAlwaysScored ? [] : [outcomeField(name)]),
+    ]),
     ...(spec.slice_by ?? []).map(sliceField),
     ...short.flatMap(([name, cell]) => [
       valueField(name),

@@ -2,11 +2,11 @@
 import { setImmediate } from "node:timers/promises";
 import { cellText } from "../../dataset/rows/cell-text.ts";
 import { randomAt } from "../../stats/random.ts";
-import { comparable, numberField } from "./fields.ts";
+import { numberField } from "./fields.ts";
 import type { TableIndex } from "./table-index.ts";
 
-/** Texts are ordered by this many of their first characters. */
-const SORTED_CHARACTERS = 64;
+/** Texts are ordered by this many of their first bytes. */
+const SORTED_BYTES = 64;
 const STEPS_BETWEEN_PAUSES = 100_000;
 
 /**
@@ -55,46 +55,52 @@ function partitionAt(keys: Float64Array, rows: Uint32Array, place: number, first
 }
 
 /** Each row's rank by a column: numbers by their value, then texts ignoring case. NaN if it has no value. */
-export async function ranksOf(indexes: TableIndex[], column: string): Promise<Float64Array> {
-  const numbers: number[] = [];
-  const texts: string[] = [];
+export async function ranksOf(indexes: TableIndex[], size: number, column: string): Promise<Float64Array> {
+  const numbers = new Float64Array(size);
+  const texts = Buffer.alloc(size * SORTED_BYTES);
+  const present = new Uint32Array(size);
+  let [rows, presentRows] = [0, 0];
   for (const index of indexes) {
     const numberIn = numberField(column).readerFor(index.table);
     await index.scan((row) => {
       const number = numberIn(row);
       // The digits decide only between numbers that a float cannot tell apart.
-      const text = Math.abs(number) <= Number.MAX_SAFE_INTEGER ? "" : comparable(cellText(row, column));
-      // A copy, since a slice would keep the whole text in memory.
-      texts.push(text && Buffer.from(text.slice(0, SORTED_CHARACTERS).toLowerCase()).toString("latin1"));
-      numbers.push(Number.isNaN(number) && text !== "" ? Infinity : number);
+      const text = Math.abs(number) <= Number.MAX_SAFE_INTEGER ? "" : cellText(row, column).trim();
+      texts.write(text.slice(0, SORTED_BYTES).normalize().toLowerCase(), rows * SORTED_BYTES, SORTED_BYTES);
+      if (text !== "" || !Number.isNaN(number)) present[presentRows++] = rows;
+      numbers[rows++] = Number.isNaN(number) ? Infinity : number;
     });
   }
-  const compare = (a: number, b: number): number =>
-    numbers[a]! - numbers[b]! ||
-    (texts[a] === texts[b] ? 0 : texts[a]! < texts[b]! === numbers[a]! > 0 ? -1 : 1);
-  const present = Uint32Array.from(numbers.keys().filter((row) => !Number.isNaN(numbers[row])));
-  const order = await sortInSteps(present, compare);
-  const ranks = new Float64Array(numbers.length).fill(NaN);
+  const words = new DataView(texts.buffer);
+  function compare(a: number, b: number): number {
+    if (numbers[a] !== numbers[b]) return numbers[a]! - numbers[b]!;
+    for (let at = 0; at < SORTED_BYTES; at += 4) {
+      const difference = words.getUint32(a * SORTED_BYTES + at) - words.getUint32(b * SORTED_BYTES + at);
+      if (difference !== 0) return numbers[a]! < 0 ? -difference : difference;
+    }
+    return 0;
+  }
+  const order = await sortInSteps(present.subarray(0, presentRows), compare);
+  const ranks = new Float64Array(size).fill(NaN);
   order.forEach((row, i) => {
     ranks[row] = i > 0 && compare(order[i - 1]!, row) === 0 ? ranks[order[i - 1]!]! : i;
   });
   return ranks;
 }
 
-/** A merge sort that lets other requests be served meanwhile. */
+/** A merge sort in place, which lets other requests be served meanwhile. */
 async function sortInSteps(
   rows: Uint32Array,
   compare: (a: number, b: number) => number,
 ): Promise<Uint32Array> {
   await setImmediate();
   if (rows.length <= STEPS_BETWEEN_PAUSES / 10) return rows.sort(compare);
-  const left = await sortInSteps(rows.subarray(0, rows.length >> 1), compare);
+  const left = (await sortInSteps(rows.subarray(0, rows.length >> 1), compare)).slice();
   const right = await sortInSteps(rows.subarray(rows.length >> 1), compare);
-  const merged = new Uint32Array(rows.length);
-  for (let at = 0, i = 0, j = 0; at < merged.length; at++) {
+  for (let at = 0, i = 0, j = 0; at < rows.length; at++) {
     const isLeft = j === right.length || (i < left.length && compare(left[i]!, right[j]!) <= 0);
-    merged[at] = isLeft ? left[i++]! : right[j++]!;
+    rows[at] = isLeft ? left[i++]! : right[j++]!;
     if (at % STEPS_BETWEEN_PAUSES === 0) await setImmediate();
   }
-  return merged;
+  return rows;
 }

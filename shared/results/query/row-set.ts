@@ -1,6 +1,7 @@
 /** Filters, sorts and reads the rows of one or more tables as if they were one. Rows are known by their number. */
 import pMap from "p-map";
 import { Refusal } from "../../util/errors.ts";
+import { idOf } from "../../util/hash.ts";
 import type { ProcessState } from "../../util/process-state.ts";
 import { didYouMean } from "../../util/validate.ts";
 import { newFieldCache } from "./cache.ts";
@@ -48,7 +49,9 @@ export class RowSet {
       : everyRow(size);
     for (const filter of filters) rows = await this.#filtered(rows, filter);
     if (!text || rows.length === 0) return rows;
-    const found = await this.#joined((index) => search(index, text), Uint8Array);
+    const found = await this.#joined((index) =>
+      index.remembered(`search ${idOf(text)}`, () => search(index, text)),
+    );
     return keepWhere(rows, (row) => found[row] === 1);
   }
 
@@ -65,7 +68,7 @@ export class RowSet {
 
   /** One number for each row. */
   values(field: Field): Promise<Float64Array> {
-    return this.#joined((index) => index.values(field), Float64Array);
+    return this.#joined((index) => index.values(field));
   }
 
   /** The JSON texts of the rows, in the order given. */
@@ -122,7 +125,7 @@ export class RowSet {
         Math.abs(value) <= Number.MAX_SAFE_INTEGER || !isPresent(present[row]!);
       if (numbers.every(isExact)) return numbers;
     }
-    const rank = (): Promise<Float64Array> => ranksOf(this.#indexes, column);
+    const rank = (): Promise<Float64Array> => ranksOf(this.#indexes, present.length, column);
     return this.#indexes.length === 1 ? this.#indexes[0]!.derived(`rank ${column}`, rank) : rank();
   }
 
@@ -153,14 +156,11 @@ export class RowSet {
     }));
   }
 
-  async #joined<Values extends Float64Array | Uint8Array>(
-    read: (index: TableIndex) => Promise<Values>,
-    Joined: new (length: number) => Values,
-  ): Promise<Values> {
+  async #joined(read: (index: TableIndex) => Promise<Float64Array>): Promise<Float64Array> {
     const parts = await this.#ofEach(read);
     if (parts.length === 1) return parts[0]!;
     const bounds = await this.#bounds();
-    const joined = new Joined(bounds.at(-1)!);
+    const joined = new Float64Array(bounds.at(-1)!);
     parts.forEach((part, i) => joined.set(part, bounds[i]));
     return joined;
   }

@@ -12,9 +12,9 @@ const WITHIN_ESCAPE = /(?<!\\)(?:\\\\)*\\(?:u[\da-f]{0,3})?$/i;
 const LOOK_BEHIND = 32;
 
 /** For each row, 1 if it has the text and 0 if not. */
-export async function search(index: TableIndex, text: string): Promise<Uint8Array> {
+export async function search(index: TableIndex, text: string): Promise<Float64Array> {
   const starts = await index.starts();
-  const found = new Uint8Array(starts.length);
+  const found = new Float64Array(starts.length);
   // Without the `i` flag, which would also fold the bytes of other characters.
   const pattern = new RegExp(`${Array.from(text, spellingsOf).join("")}(?!${REST_OF_KEY})`, "g");
   const exact = SYNTAX.test(text) && new RegExp(RegExp.escape(text), "iu");
@@ -42,7 +42,7 @@ export async function search(index: TableIndex, text: string): Promise<Uint8Arra
 /** A pattern for every way that JSON writes a character in either case, as bytes. */
 function spellingsOf(character: string): string {
   const cases = [character, character.toLowerCase(), character.toUpperCase()];
-  if (/[a-z\d]/i.test(character)) return `[${cases.join("")}]`;
+  if (/[a-z\d ]/i.test(character)) return `[${cases.join("")}]`;
   const spellings = cases.flatMap((one) => {
     const units = one.split("").map((unit) => unit.charCodeAt(0).toString(16).padStart(4, "0"));
     return [

@@ -31,7 +31,9 @@ export class TableIndex {
     return this.#cached(STARTS, () => this.#build(STARTS, []));
   }
 
-  values(field: Field): Promise<Float64Array> {
+  async values(field: Field): Promise<Float64Array> {
+    const constant = field.constantIn?.(this.table);
+    if (constant !== undefined) return new Float64Array(await this.size()).fill(constant);
     return this.#cached(field.key, () => this.#build(field.key, [field]));
   }
 
@@ -42,6 +44,13 @@ export class TableIndex {
       await this.#keep(new Map([[key, values]]));
       return values;
     });
+  }
+
+  /** Values that are kept in memory only, such as a search's matches. */
+  async remembered(key: string, compute: () => Promise<Float64Array>): Promise<Float64Array> {
+    const values = this.#cache.get(this.#nameOf(key)) ?? (await compute());
+    this.#cache.set(this.#nameOf(key), values);
+    return values;
   }
 
   /** The JSON texts of these rows, in the order given. */

@@ -12,7 +12,7 @@ export interface Table {
   /** Changes whenever the bytes do, so that no index outlives them. */
   version: string;
   spec: Spec;
-  metrics: Pick<MetricInfo, "name" | "range">[];
+  metrics: (Pick<MetricInfo, "name" | "range"> & { isAlwaysScored?: boolean })[];
   /** How many rows it must have, if that is known. */
   rows?: number;
   read(range?: { start: number; end: number }): AsyncIterable<Uint8Array>;
@@ -26,9 +26,10 @@ export function tableOf(result: FoundResult, folder?: ResultFolder): Table {
     id: summary.run.id,
     version: idOf(file.bucket, file.name, file.generation, file.size),
     spec: summary.run.spec,
-    metrics: Object.entries(summary.statistics).map(([name, { range }]) => ({
+    metrics: Object.entries(summary.statistics).map(([name, { range, scored }]) => ({
       name,
       range: range ?? undefined,
+      isAlwaysScored: scored === rowCountOf(result),
     })),
     rows: rowCountOf(result),
     read: (range) => result.table(range),

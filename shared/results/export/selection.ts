@@ -1,4 +1,5 @@
 /** Presents some rows of a run or a monitor as a result, so that the exports of a table can write them. */
+import { ObjectNotFound } from "../../ports/bucket.ts";
 import { planInference } from "../../scoring/inference.ts";
 import { TRIAL } from "../../scoring/case-key.ts";
 import type { ExportFormat } from "../../spec/gate.ts";
@@ -31,7 +32,7 @@ export async function selectedRows(set: RowSet, id: string, selection: Selection
   async function* table(): AsyncIterable<Uint8Array> {
     for (let at = 0; at < rows.length; at += ROWS_PER_READ) {
       const some = rows.subarray(at, at + ROWS_PER_READ);
-      const [lines, tables] = [await set.lines(some), await set.tablesOf(some)];
+      const [lines, tables] = [await set.lines(some).catch(refuseIfRewritten), await set.tablesOf(some)];
       const inputs = (line: string, i: number): string =>
         remembered(inputReaders, tables[i]!.id, () => inputsIn(tables[i]!))(line);
       yield Buffer.from(`${(inputsOnly ? lines.map(inputs) : lines).join("\n")}\n`);
@@ -49,6 +50,15 @@ export async function selectedRows(set: RowSet, id: string, selection: Selection
 export function requireTableFormat(format: ExportFormat): void {
   if (!(TABLE_FORMATS as readonly string[]).includes(format))
     throw new Refusal("usage", `${format} sums up a whole run; export rows as ${TABLE_FORMATS.join(", ")}`);
+}
+
+/** Part of the export has gone out already, so it cannot start again. */
+function refuseIfRewritten(error: unknown): never {
+  if (!(error instanceof ObjectNotFound)) throw error;
+  throw new Refusal(
+    "conflict",
+    "the rows were rewritten or deleted during the export, which is incomplete; try again",
+  );
 }
 
 /** A run with `trials` repeats each row of its dataset. Keeps the first of those that matched. */

@@ -24,6 +24,7 @@ const BENCHMARKS: Record<string, string[]> = {
   "cold-start.ts": [],
   "compare.ts": [data, "100"],
   "cost.ts": [data],
+  "home-size.ts": ["3"],
   "drift.ts": [],
   "emulators.ts": [data],
   "faithfulness.ts": [data],

@@ -2,6 +2,7 @@
 import type { Command } from "commander";
 import { z } from "zod";
 import type { Metric, MetricDefinition } from "../../shared/metrics/metric.ts";
+import { metricFamilies } from "../../shared/metrics/registry.ts";
 import { findMetric, knownMetrics, planOf } from "../../shared/scoring/plan.ts";
 import type { Settings } from "../../shared/spec/settings.ts";
 import { Refusal } from "../../shared/util/errors.ts";
@@ -20,7 +21,7 @@ interface Description extends Partial<Pick<Metric, "kind" | "inputs" | "range" |
 export function addMetricsCommand(program: Command): void {
   program
     .command("metrics")
-    .description("list the metrics, or print one ready to paste into a spec")
+    .description("list the metrics by family, or print one ready to paste into a spec")
     .argument("[name]")
     .action(async (name: string | undefined, _: unknown, command: Command) => {
       const settings = await settingsFor(command);
@@ -29,10 +30,24 @@ export function addMetricsCommand(program: Command): void {
         const described = describe(findMetric(name, settings), settings);
         return json ? printJson(described) : print(asSpecEntry(described));
       }
-      const all = knownMetrics(settings).map((definition) => describe(definition, settings));
-      if (json) return printJson(all);
-      print(columns(all.map(({ name, description }) => [name, description])));
+      if (json) return printJson(knownMetrics(settings).map((definition) => describe(definition, settings)));
+      print(familiesText({ ...metricFamilies, yours: settings.customMetrics }));
     });
+}
+
+/** A family's names in lines that, with its title, fit a terminal of 100 columns. */
+const LINE = /\S.{0,88}(?= |$)|\S+/g;
+
+function familiesText(families: Record<string, readonly MetricDefinition[]>): string {
+  const rows = Object.entries(families).flatMap(([family, metrics]) => {
+    const lines =
+      metrics
+        .map(({ name }) => name)
+        .join(", ")
+        .match(LINE) ?? [];
+    return lines.map((line, i) => [i === 0 ? family : "", line]);
+  });
+  return `${columns(rows)}\n\n\`evalweir metrics NAME\` says what one measures, with its columns and options.`;
 }
 
 function describe({ name, description, options }: MetricDefinition, settings: Settings): Description {

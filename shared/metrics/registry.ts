@@ -43,8 +43,6 @@ export const checkMetrics: MetricDefinition[] = [
   column,
 ];
 
-const answerMetrics: MetricDefinition[] = [numericMatch, jsonMatch];
-
 export const judgeMetrics: MetricDefinition[] = [
   ...prebuiltMetrics,
   faithfulness,
@@ -59,15 +57,16 @@ export const judgeMetrics: MetricDefinition[] = [
 
 export const neuralMetrics: MetricDefinition[] = [comet, metricx, embeddingSimilarity];
 
-export const builtInMetrics: readonly MetricDefinition[] = [
-  ...textMetrics,
-  ...toolMetrics,
-  ...checkMetrics,
-  ...answerMetrics,
-  ...retrievalMetrics,
-  latency,
-  cost,
-  http,
-  ...judgeMetrics,
-  ...neuralMetrics,
-];
+/** By family, as `evalweir metrics` lists them. */
+export const metricFamilies: Record<string, MetricDefinition[]> = {
+  text: textMetrics,
+  answers: [numericMatch, jsonMatch],
+  checks: [...checkMetrics, http],
+  tools: toolMetrics,
+  retrieval: retrievalMetrics,
+  usage: [latency, cost],
+  neural: neuralMetrics,
+  judges: judgeMetrics,
+};
+
+export const builtInMetrics: readonly MetricDefinition[] = Object.values(metricFamilies).flat();

@@ -104,9 +104,17 @@ test("a row's text cannot drive the terminal", async () => {
   expect(stdout).not.toContain("\x1b");
 });
 
+test("`metrics` lists every metric on one screen, by family", async () => {
+  const { cli } = workspace();
+  const { stdout } = await cli(["metrics"]);
+  const all = JSON.parse((await cli(["metrics", "--json"])).stdout);
+  expect(stdout.split(/[\s,]+/)).toEqual(expect.arrayContaining(all.map(({ name }) => name)));
+  expect(stdout).toMatch(/^retrieval +ndcg, /m);
+  expect(stdout).toMatch(/^(.{0,100}\n){1,24}$/);
+});
+
 test("what `metrics NAME` prints is a spec's entry", async () => {
   const { cli, evaluate, write } = workspace();
-  expect((await cli(["metrics"])).stdout).toMatch(/^rouge_l_sum +\S/m);
   write("evalweir.yaml", `metrics:\n${(await cli(["metrics", "bleu"])).stdout}`);
   expect((await evaluate([write("a.jsonl", jsonl([GOOD]))])).summary.summary_metrics["bleu/mean"]).toBe(1);
 });

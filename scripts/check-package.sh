@@ -31,7 +31,7 @@ check_contents() {
 }
 
 check_command() {
-  cp -R "$scratch/source/examples" .
+  cp -R node_modules/evalweir/examples .
   local evalweir=node_modules/.bin/evalweir
   $evalweir run examples/support-answers.jsonl --out out >/dev/null
   node -e '

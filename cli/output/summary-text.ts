@@ -7,6 +7,7 @@ import {
   failuresByCode,
   type GateResult,
   isShownFigure,
+  PASS_RATE,
   slicesBySize,
   type Summary,
 } from "../../shared/results/summary.ts";
@@ -22,6 +23,7 @@ export function summaryText(summary: Summary, firstReasons: Run["firstReasons"])
   return [
     headline(summary),
     metricsTable(summary),
+    passRatesTable(summary),
     extrasTable(summary),
     ...fieldsTables(summary),
     ...slicesTables(summary),
@@ -74,11 +76,26 @@ function metricsTable({ statistics, summary_metrics }: Summary): string {
   );
 }
 
-/** The figures that `metricsTable` leaves out. For a run that Vertex AI's SDK logged, that is all of them. */
+/** A row for each metric and kind of rate, and a column for each K. */
+function passRatesTable({ summary_metrics }: Summary): string {
+  const keys = Object.keys(summary_metrics).filter((key) => PASS_RATE.test(key));
+  const rates = new Set(keys.map((key) => key.replace(/\d+$/, "")));
+  const shown = keys.filter((key) => isShownFigure(key, summary_metrics));
+  const ks = [...new Set(shown.map((key) => Number(PASS_RATE.exec(key)![1])))].toSorted((a, b) => a - b);
+  const rows = Array.from(rates, (rate) => [
+    `${rate}K`,
+    ...ks.map((k) => decimal(summary_metrics[rate + k])),
+  ]);
+  return rows.length > 0
+    ? columns([["trials", ...ks.map((k) => `K=${k}`)], ...rows], "l".padEnd(ks.length + 1, "r"))
+    : "";
+}
+
+/** The figures that the tables above leave out. For a run that Vertex AI's SDK logged, that is all of them. */
 function extrasTable({ summary_metrics, statistics }: Summary): string {
   const shown = new Set(Object.keys(statistics).flatMap((name) => [`${name}/mean`, `${name}/std`]));
   const extras = Object.entries(summary_metrics).filter(
-    ([key]) => key !== "row_count" && !shown.has(key) && isShownFigure(key, summary_metrics),
+    ([key]) => key !== "row_count" && !shown.has(key) && !PASS_RATE.test(key),
   );
   return columns(
     extras.map(([key, value]) => [key, decimal(value)]),

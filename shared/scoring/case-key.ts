@@ -56,6 +56,21 @@ export function caseKeysFor(spec: Spec, outputs: string[] = []): (row: Row) => n
   };
 }
 
+const CASE_COLUMNS = ["task_id", "case_id", "problem_id", "question_id"];
+
+/**
+ * The column that names the cases of a dataset that numbers its trials: with `trial`, it tells all these rows apart.
+ * Trials that were counted as independent rows would give too narrow an interval.
+ */
+export function caseColumnOf(rows: Row[]): string | undefined {
+  if (!rows.every((row) => row.has(TRIAL))) return undefined;
+  return CASE_COLUMNS.find(
+    (column) =>
+      rows.every((row) => row.has(column)) &&
+      new Set(rows.map((row) => hashOf([cellText(row, column), cellText(row, TRIAL)]))).size === rows.length,
+  );
+}
+
 function layoutOf(names: readonly string[], roleOf: (name: string) => Role): Layout {
   const columns = names.toSorted().map((name) => ({ name, role: roleOf(name) }));
   return {

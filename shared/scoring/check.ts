@@ -5,18 +5,19 @@ import { unpriced } from "../models/budget/budget.ts";
 import { priceOf } from "../models/budget/prices.ts";
 import type { PlannedCall } from "../models/model.ts";
 import { checkModel, type Allowance } from "../models/settings.ts";
-import { defaultMetrics } from "../spec/default-metrics.ts";
+import { defaultMetrics, suitedJudges } from "../spec/default-metrics.ts";
 import { isCustom } from "../spec/inference.ts";
 import { growsUntilGate } from "../spec/sample.ts";
 import type { Settings } from "../spec/settings.ts";
 import { DEFAULT_BUDGET_USD, DEFAULT_MAX_CALLS, type Spec } from "../spec/spec.ts";
 import { Refusal, unlessFailed } from "../util/errors.ts";
+import { caseColumnOf } from "./case-key.ts";
 import { checkColumns } from "./check-columns.ts";
 import { adviceFor, columnNames, largeDocumentAdvice } from "./column-advice.ts";
 import { type Plan, planOf } from "./plan.ts";
 import type { Runtime } from "./runtime.ts";
 
-/** Makes the plan for a dataset, or refuses it. If the spec names no metrics, they follow from the columns. */
+/** Makes the plan for a dataset, or refuses it. Metrics and `group_by` follow from the columns if the spec has none. */
 export function planFor(runtime: Runtime, given: Spec, firstRows: Row[]): Plan {
   if (growsUntilGate(given.sample) && !given.gate)
     throw new Refusal("bad_spec", "`sample: { until: gate }` needs a `gate`");
@@ -27,12 +28,16 @@ export function planFor(runtime: Runtime, given: Spec, firstRows: Row[]): Plan {
   if (metrics.length === 0) {
     const missing = ["reference", "response"].filter((column) => !rows.some((row) => row.has(column)));
     const advice = adviceFor(given.model ? ["reference"] : missing, rows, given);
+    const judges = suitedJudges(rows).join(", ");
+    const example = judges && `, such as \`metrics: [${judges}]\` for a judge`;
     throw new Refusal(
       "no_metrics",
-      `no metric is named, and none follows from the columns (${columnNames(rows)}); name the metrics, or ${advice}`,
+      `no metric is named, and none follows from the columns (${columnNames(rows)}); name the metrics${example}, or ${advice}`,
     );
   }
-  const plan = planOf(withSlicedColumns({ ...given, metrics }, rows), runtime.settings);
+  const caseColumn = given.group_by === undefined && given.trials === undefined && caseColumnOf(rows);
+  const spec = { ...given, metrics, ...(caseColumn && { group_by: caseColumn }) };
+  const plan = planOf(withSlicedColumns(spec, rows), runtime.settings);
   checkColumns(plan, rows);
   return plan;
 }

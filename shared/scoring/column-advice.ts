@@ -26,10 +26,17 @@ export function adviceFor(missing: string[], rows: Row[], spec: Spec): string {
   if (Object.hasOwn(columns, first))
     return `it is mapped to "${columns[first]}"${mappingHint(first, sample, spec)}`;
 
+  if (first === "predicted_trajectory" && spec.model !== undefined)
+    return `${spec.model} runs no tools, so name your agent as a \`custom:\` or \`http:\` model, or name only metrics of the response`;
+
   const guesses = guess(missing, sample);
   const model = guesses.get("response")?.length === 0 ? ", or name a `model` to generate the response" : "";
   const isGuessed = [...guesses.values()].some((paths) => paths.length > 0);
-  return `${isGuessed ? "if these are meant, write" : "map yours with"} ${mappingOf(guesses, spec)}${model}`;
+  const isOpenLog = first === "response" && sample.some((row) => row.has("conversation"));
+  const whole = isOpenLog
+    ? "the logs do not end with an answer, so use a metric that reads them whole, such as task_success, or "
+    : "";
+  return `${whole}${isGuessed ? "if these are meant, write" : "map yours with"} ${mappingOf(guesses, spec)}${model}`;
 }
 
 /** What a mapping that matches no row may have meant, to follow a message. Empty if nothing is likely. */

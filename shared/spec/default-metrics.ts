@@ -3,6 +3,7 @@ import { unpackCell } from "../dataset/rows/cell.ts";
 import { isTraceRow } from "../dataset/rows/log.ts";
 import type { Row } from "../dataset/rows/row.ts";
 import { referenceNumber } from "../metrics/answers/final-number.ts";
+import { lastBox } from "../metrics/answers/latex.ts";
 import { RANKING_COLUMNS } from "../metrics/retrieval/ranking.ts";
 import { retrievalMetrics } from "../metrics/retrieval/retrieval.ts";
 import { looksLikeToolCalls } from "../metrics/tools/read-calls.ts";
@@ -38,6 +39,19 @@ export function defaultMetrics(rows: Row[]): MetricEntry[] {
   return entries;
 }
 
+/** Judges that suit the columns, to suggest when no metric follows from them. They cost money, so none is chosen. */
+export function suitedJudges(rows: Row[]): string[] {
+  const has = (column: string): boolean => rows.some((row) => row.has(column));
+  const hasItems = (column: string): boolean =>
+    rows.some((row) => [unlessFailed(() => row.get(column)) || []].flat().length > 0);
+  if (hasItems("predicted_trajectory") && has("conversation")) return ["task_success", "tool_use_quality"];
+  if (!has("response")) return [];
+  if (has("context")) return has("prompt") ? ["faithfulness", "context_relevance"] : ["faithfulness"];
+  if (!has("prompt")) return [];
+  if (has("baseline_model_response")) return ["pairwise_instruction_following"];
+  return hasItems("history") ? ["multi_turn_chat_quality"] : ["instruction_following"];
+}
+
 function referenceMetrics(rows: Row[], hasSource: boolean): MetricEntry[] {
   const references = rows.map((row) => row.failureIn("reference") ?? row.get("reference"));
   if (references.filter(looksLikeToolCalls).length > references.length / 2) return named(TOOLS);
@@ -54,6 +68,9 @@ function referenceMetrics(rows: Row[], hasSource: boolean): MetricEntry[] {
   if (allAre(referenceNumber)) return [{ metric: "numeric_match" }, ...overlap];
   if (allAre((text) => /^[A-J]$/.test(text)) && texts.every((list) => list.length === 1))
     return [{ metric: "classification", extract: "choice" }, ...overlap];
+  const boxed = rows.filter((row) => unlessFailed(() => lastBox(row.text("response"))));
+  if (boxed.length > rows.length / 2)
+    return [{ metric: "exact_match", name: "boxed_match", extract: "boxed" }, ...overlap];
   return overlap;
 }
 

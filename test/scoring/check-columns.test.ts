@@ -137,3 +137,72 @@ test("DeepEval's goldens need a model, and may have one beside old outputs", asy
   expect(await refusal(`${goldens}Where?,Oslo,Bern\n`, { model: "openai:m" })).toBe("accepted");
   expect(await refusal(`${goldens}Where?,Oslo,Bern\n`)).toBe("accepted");
 });
+
+const said = (...roles: string[]) => roles.map((role) => ({ role, content: "Hello." }));
+const call = { role: "assistant", tool_calls: [{ id: "c", function: { name: "tide", arguments: "{}" } }] };
+const openLog = [...said("user"), call, { role: "tool", tool_call_id: "c", content: "high" }];
+
+test.each([
+  [{ prompt: "a", response: "b", context: ["c"] }, "faithfulness, context_relevance"],
+  [{ prompt: "a", response: "b", baseline_model_response: "c" }, "pairwise_instruction_following"],
+  [{ prompt: "a", response: "b" }, "instruction_following"],
+  [{ response: "b", context: "c" }, "faithfulness"],
+  [{ messages: said("user", "assistant") }, "instruction_following"],
+  [{ messages: said("user", "assistant", "user", "assistant") }, "multi_turn_chat_quality"],
+  [{ messages: openLog }, "task_success, tool_use_quality"],
+])("a refusal of %j for want of a metric suggests %s, which then runs", async (row, judges) => {
+  expect(await refusal(row)).toContain(`\`metrics: [${judges}]\``);
+  expect(await refusal(row, { metrics: judges.split(", ") })).toBe("accepted");
+});
+
+test("a refusal says why a log has no response, and a hosted model no trajectory", async () => {
+  expect(await refusal({ messages: openLog }, { metrics: ["fluency"] })).toContain(
+    "do not end with an answer",
+  );
+  expect(await refusal({ prompt: "a", reference_trajectory: [] }, { model: "openai:x" })).toContain(
+    "openai:x runs no tools",
+  );
+});
+
+test.each([
+  [
+    [
+      [1, 0],
+      [2, 0],
+      [1, 1],
+    ],
+    {},
+    "task_id",
+  ],
+  [
+    [
+      [1, 0],
+      [2, 0],
+    ],
+    {},
+    "task_id",
+  ],
+  [
+    [
+      [1, 0],
+      [1, 1],
+    ],
+    { group_by: "reference" },
+    "reference",
+  ],
+  // A task with several rows in one trial is no case.
+  [
+    [
+      [1, 0],
+      [1, 0],
+    ],
+    {},
+    undefined,
+  ],
+  [[[1], [2]], {}, undefined],
+])("the tasks and trials %j, with the spec %j, are grouped by %s", async (pairs, spec, column) => {
+  const rows = await accepted(
+    pairs.map(([task_id, trial]) => ({ task_id, trial, response: "a", reference: "a" })),
+  );
+  expect(planFor(runtime, parseSpec(spec), rows).spec.group_by).toBe(column);
+});

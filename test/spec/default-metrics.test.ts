@@ -30,3 +30,12 @@ test("a ranking with its judgements chooses the retrieval metrics", () => {
   expect(namesFor([{ retrieved_ids: ["a"], relevance: ["a"] }])).toEqual(names);
   expect(namesFor([{ retrieved_ids: ["a"] }])).toEqual([]);
 });
+
+test("boxed answers to references that are not all numbers are compared by their box", () => {
+  const rows = ["12", "4a-2"].map((reference) => ({ reference, response: `So \\boxed{${reference}}.` }));
+  expect(defaultMetrics(rows.map((cells) => new Row(cells)))[0]).toEqual({
+    metric: "exact_match",
+    name: "boxed_match",
+    extract: "boxed",
+  });
+});

@@ -32,7 +32,14 @@ export function withoutStyle(latex: string): string {
     .trim();
 }
 
-/** One spelling of an answer, so that `\dfrac{a + 1}{2}` equals `\frac{a+1}{2}`. */
+/** LaTeX's thousands marks. A bare comma is none, since `(1,250)` is a pair. */
+const THOUSANDS = /(?<=\d)(?:\{,\}|,\\! ?)(?=\d{3}(?!\d))/g;
+/** A closing degree or percent sign, which a problem's question usually implies. */
+const SIGN = /(?<=[\d}])(?:\^\\circ|\^\{\\circ\}|°|\\?%)$/;
+
+/** One spelling of an answer, so that `\dfrac{a + 1}{2}` equals `\frac{a+1}{2}`, and `48^\circ` equals `48`. */
 export function tidyLatex(latex: string): string {
-  return withoutStyle(latex).replace(/(?<![\p{L}\p{N}]) | (?![\p{L}\p{N}])/gu, "");
+  return withoutStyle(latex.replace(THOUSANDS, ""))
+    .replace(/(?<![\p{L}\p{N}]) | (?![\p{L}\p{N}])/gu, "")
+    .replace(SIGN, "");
 }

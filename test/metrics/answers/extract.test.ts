@@ -49,6 +49,11 @@ test.each([
 test.each([
   [r`\boxed{1} or rather \boxed{\dfrac{a + 1}{2}}`, "boxed", r`\frac{a+1}{2}`],
   [r`\boxed{\left\{ 1, 2 \right\}}`, "boxed", r`\{1,2\}`],
+  [r`\boxed{48^{\circ}}`, "boxed", "48"],
+  [r`\boxed{25 \%}`, "boxed", "25"],
+  [r`\boxed{1{,}050,\!625}`, "boxed", "1050625"],
+  [r`\boxed{(1,250, 3{,}5)}`, "boxed", "(1,250,3{,}5)"],
+  [r`\boxed{\sin 30^\circ + 1}`, "boxed", r`\sin 30^\circ+1`],
   [r`\boxed{1} or rather \boxed{\frac{1}{`, "boxed", null],
   ["It costs $1,000.00.", "number", "1000"],
   ["Label: spam \nLabel: ham", { pattern: "Label:(.*)" }, "spam"],

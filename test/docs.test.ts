@@ -71,22 +71,31 @@ function shell(env: Record<string, string> = {}) {
   return { ...space, run };
 }
 
-test.each([
-  ["README.md", "same"],
-  ["docs/cli.md", "rouge_l"],
-  ["docs/integration.md", '"request_id":"build-81"'],
-  ["docs/migration.md", "operations/"],
-  ["docs/monitoring.md", /"alerts":\[{.*{"accepted":12,"sampled_out":0,"malformed":\[]}/s],
-])("the commands of %s work", async (page, printed) => {
+/** Runs `first` and then all of a page's commands, beside `evalweir serve`. */
+async function runServed(page: string, first = "") {
   const { run, serve, write } = shell();
   write(".evalweir/data/rows.jsonl", jsonl([{ response: "a", reference: "a" }]));
   const { url } = await serve();
   const script = blocksOf(page, "sh")
     .join("")
-    .replace("evalweir serve &", "")
     .replaceAll("http://127.0.0.1:8080", url)
     .replaceAll(/^ *curl/gm, "curl --silent --fail");
-  expect(await run(script)).toMatch(printed);
+  return run(first + script);
+}
+
+test.each([
+  ["docs/cli.md", "rouge_l"],
+  ["docs/integration.md", '"request_id":"build-81"'],
+  ["docs/migration.md", "operations/"],
+  ["docs/monitoring.md", /"alerts":\[{.*{"accepted":12,"sampled_out":0,"malformed":\[]}/s],
+])("the commands of %s work", async (page, printed) => {
+  expect(await runServed(page)).toMatch(printed);
+});
+
+test("the README's commands print what it shows", async () => {
+  const printed = await runServed("README.md", "evalweir run examples/support-answers.jsonl\n");
+  for (const shown of blocksOf("README.md", "text")) expect(printed).toContain(shown);
+  expect(printed).toContain('"request_id":"build-7"');
 });
 
 test.each([
@@ -131,12 +140,6 @@ test.each([
   expect(Object.keys(statistics)).toEqual(metrics);
   for (const { scored, not_applicable } of Object.values<any>(statistics))
     expect(scored + not_applicable).toBe(rows);
-});
-
-test("the README shows what the example prints", async () => {
-  expect(await shell().run("evalweir run examples/support-answers.jsonl")).toContain(
-    blocksOf("README.md", "text")[0],
-  );
 });
 
 test("the settings module of docs/cli.md loads, and the commands for finished runs work", async () => {

@@ -4,7 +4,8 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { Firestore } from "@google-cloud/firestore";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { type ModelServer, startModelServer } from "../fakes/model-server.ts";
 import { eventually, jsonl, workspace } from "../support/workspace.ts";
 import { type Deployment, startDeployment } from "./deployment.ts";
@@ -72,7 +73,9 @@ test("a gs:// dataset runs with the spec beside it, and is copied, listed, shown
 
 test("runs are deleted by the command and by the api, with their objects and documents", async () => {
   const { json } = user();
-  const { firestore, buckets, api } = deployment;
+  const { projectId, buckets, api } = deployment;
+  const firestore = new Firestore({ projectId, databaseId: "evalweir" });
+  onTestFinished(() => firestore.terminate());
   async function leftOf(id: string) {
     const objects = await Promise.all(
       [buckets.results, buckets.work].map((bucket) => bucket.getFiles({ prefix: `runs/${id}/` })),

@@ -25,7 +25,7 @@ beforeAll(async () => void (runs = asQuery(await changedRuns(evaluate))));
 
 test("the counts of a comparison and of its slices are the totals of their rows", async () => {
   const figures = (await get(`/compare?${runs}`)).comparison.candidates[0].metrics.exact_match;
-  expect(figures.slices[0].groups).toMatchObject([
+  expect(figures.slices[0].groups.toReversed()).toMatchObject([
     { value: "legal", wins: 10, ties: 488, losses: 0, lost: 2, difference: expect.closeTo(10 / 498) },
     { value: "billing", wins: 0, ties: 67, losses: 433, lost: 0, baseline: 1, candidate: 0.134 },
   ]);

@@ -125,7 +125,7 @@ export interface SliceDifferences {
   column: string;
   /** How many slices have pairs. `groups` may hold fewer. */
   values: number;
-  /** Those that lost most rows first, and then by the sum of their falls. */
+  /** Worst first, by their worse and lost rows less their better ones. */
   groups: SliceDifference[];
 }
 

@@ -14,10 +14,11 @@ const MIN_LISTED = 10;
 
 interface Tally extends Pick<SliceDifference, "wins" | "ties" | "losses" | "lost"> {
   pairs: Pairs;
-  gain: number;
   /** The pairing's groups, numbered anew from 0. */
   groups: Map<number, number>;
 }
+
+const netFall = ({ losses, lost, wins }: Tally): number => losses + lost - wins;
 
 /** The run whose rows say which slice a pair is in: the baseline, unless only the candidate has slices. */
 function slicingSide({ tables }: Pairing): 0 | 1 {
@@ -45,7 +46,7 @@ function groupsOf(pairing: Pairing, metric: PairedMetric, { values, codes }: Sli
   const tallies = [...values.keys()].map((): Tally => {
     return {
       pairs: newPairs(metric.scale),
-      gain: 0,
+
       groups: new Map(),
       wins: 0,
       ties: 0,
@@ -57,7 +58,6 @@ function groupsOf(pairing: Pairing, metric: PairedMetric, { values, codes }: Sli
     const tally = tallies[codeOfCase[at]!]!;
     const group = pairing.groupOf && remembered(tally.groups, pairing.groupOf[at]!, () => tally.groups.size);
     const gain = addCase(tally.pairs, group, before, after, times);
-    tally.gain += gain * times;
     tally[gain > 0 ? "wins" : gain < 0 ? "losses" : "ties"] += times;
   });
   for (const [row] of lostPairs(pairing, metric)) {
@@ -67,7 +67,7 @@ function groupsOf(pairing: Pairing, metric: PairedMetric, { values, codes }: Sli
   return [...values]
     .map(([value, code]) => ({ value, ...tallies[code]! }))
     .filter(({ pairs, lost }) => pairs.differences.n + lost > 0)
-    .sort((a, b) => b.lost - a.lost || a.gain - b.gain)
+    .sort((a, b) => netFall(b) - netFall(a))
     .map(({ value, pairs, wins, ties, losses, lost }) => {
       const {
         baseline = null,

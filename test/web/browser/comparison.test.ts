@@ -1,6 +1,7 @@
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { compareRuns } from "../../../shared/runs/compare.ts";
+import { settingsOf } from "../../../shared/spec/settings.ts";
 import { renderPage } from "../../../shared/web/document.ts";
 import { sentencePairs } from "../../support/rows.ts";
 import { workspace } from "../../support/workspace.ts";
@@ -145,7 +146,7 @@ test("433 worse rows are all there, from their slice, by keyboard, after a reloa
   });
   const [slices, rows] = [section(page, "By topic"), section(page, "Changed rows")];
   await rows.getByText("1 to 25 of 445 rows").waitFor();
-  expect(await column(slices, 1)).toEqual(["legal2 rows lost", "billing"]);
+  expect(await column(slices, 1)).toEqual(["billing", "legal2 rows lost"]);
   await screenshot(page, "comparison");
 
   await slices.getByRole("link", { name: "433 worse" }).press("Enter");
@@ -176,14 +177,16 @@ test("433 worse rows are all there, from their slice, by keyboard, after a reloa
 });
 
 test("a sampled matrix's page says that it is a sample, and leads to the rows", async () => {
-  const { root, evaluate } = await site();
-  const matrix = { prompt_template: ["Say {group}", "Tell {group}"] };
-  await evaluate(ROWS, { metrics, matrix, sample: 20 });
-  const { runs } = await (await fetch(`${root}/v1/runs`)).json();
-  const page = await visit(`${root}/run?id=${runs.find((run: any) => run.matrix).run.id}`, { within: root });
+  const models = { right: ({ id }: any) => `${id}`, wrong: () => "no" };
+  const { root, runtime, start, drain } = await site({ settings: settingsOf({}, { models }) });
+  const rows = ROWS.map((_, id) => ({ id, prompt: `Say ${id}`, reference: `${id}` }));
+  const matrix = { model: ["custom:right", "custom:wrong"] };
+  const id = await start(rows, { metrics: ["exact_match"], matrix, sample: 20 });
+  await runtime.clock.run(drain());
+  const page = await visit(`${root}/run?id=${id}`, { within: root });
   await page.getByRole("heading", { name: "A matrix of 2 variants" }).waitFor();
   expect(await page.locator(".facts").textContent()).toContain("20 of 60");
-  await section(page, "Verdicts").getByRole("link", { name: "20 level" }).first().click();
+  await section(page, "Verdicts").getByRole("link", { name: "20 worse" }).click();
   await section(page, "Changed rows").getByText("20 rows", { exact: true }).waitFor();
   await screenshot(page, "matrix");
 });

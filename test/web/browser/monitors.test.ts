@@ -1,4 +1,7 @@
 import { expect, test } from "vitest";
+import { z } from "zod";
+import { TOPICS } from "../../../shared/scoring/topics.ts";
+import { Refusal } from "../../../shared/util/errors.ts";
 import { answers, monitored } from "../../monitors/harness.ts";
 import { eventually, jsonl, workspace } from "../../support/workspace.ts";
 import { column, HOSTILE, PHONE, screenshot, scrollsSideways, section, visit } from "./chromium.ts";
@@ -129,4 +132,24 @@ test("a replayed week has a dated axis, its gap, its alert at the fall, and link
   await expect.poll(() => column(section(page, "Alerts"), 1)).toEqual(["closedits rule was changed"]);
   expect(await scrollsSideways(page)).toBe(false);
   await screenshot(page, "monitor-phone");
+});
+
+test("a monitor whose events wait for a model says so", async () => {
+  const { runtime, define, post, waiting, handle } = await monitored({ metrics: ["exact_match"] });
+  const score = () => Promise.reject(new Refusal("unreachable", "down"));
+  runtime.settings.customMetrics.push({
+    name: "judged",
+    description: "",
+    options: z.strictObject({}),
+    create: () => ({ kind: "model", inputs: [], signature: {}, score }),
+  });
+  await define({ metrics: ["judged"] });
+  await post(answers(3));
+  for (let next; (next = waiting.shift());) if (next.topic !== TOPICS.waitingEvents) await handle(next);
+  const { root } = await serveApp(runtime);
+  const page = await visit(`${root}/monitor?name=bot`, { within: root });
+  expect(await page.getByRole("status").textContent()).toMatch(
+    /^Events are waiting for a model.*unreachable/,
+  );
+  expect(await page.locator(".facts").textContent()).toBe("Events are waiting");
 });

@@ -10,7 +10,7 @@ import { count, plural, time, words } from "../format.ts";
 import { HasRows } from "../report/count.tsx";
 import { Failures } from "../report/failures.tsx";
 import { Slices } from "../report/slices.tsx";
-import { withStatus } from "../rows/conditions.ts";
+import { condition, withStatus } from "../rows/conditions.ts";
 import { RowsLink } from "../rows/rows-table.tsx";
 import { ScoredRows } from "../rows/scored-rows.tsx";
 import { servedRows } from "../rows/source.ts";
@@ -20,6 +20,7 @@ import { OpenAlerts } from "./monitors.tsx";
 import { ALL_TIME, NO_SELECTION, PeriodTools } from "./period.tsx";
 
 const FAILED = [withStatus("*", "failed")];
+const NOT_FAILED = [condition("*/status", "!=", "failed")];
 
 export function Monitor(monitor: MonitorPage): VNode {
   const { name, status, error, waiting, last_event_at, alerts, windows } = monitor;
@@ -56,7 +57,7 @@ function Counts({ events, failures }: MonitorPage): VNode {
   const always = { ...NO_SELECTION, since: ALL_TIME, until: undefined };
   return (
     <dl class="card tiles">
-      <Tile label="Events scored" value={linkedCount(events.scored, [], always)} />
+      <Tile label="Events scored" value={linkedCount(events.scored, NOT_FAILED, always)} />
       <Tile
         label="Failed"
         value={linkedCount(events.failed, FAILED, always)}
@@ -218,7 +219,6 @@ function Events(monitor: MonitorPage): VNode {
           {
             head: "timestamp",
             style: "tight",
-            sort: "timestamp",
             value: (row) => row.texts("timestamp")[0],
           },
         ]}

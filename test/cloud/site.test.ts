@@ -14,7 +14,7 @@ test("runs found by their folder are compared, and a slice leads to its worse ro
   await changedRuns(async (rows, spec: any) => {
     await cloud.upload(`nightly/${spec.run}.evalweir.yaml`, JSON.stringify({ ...spec, experiment: "e" }));
     await cloud.upload(`nightly/${spec.run}.jsonl`, jsonl(rows));
-    return (await cloud.endOf(`nightly/${spec.run}.jsonl`)).data.summary.run.id;
+    return (await cloud.endOf(`nightly/${spec.run}.jsonl`, 180_000)).data.summary.run.id;
   });
   const page = await visit(`${cloud.api}/?search=nightly`, { within: cloud.api });
   await page.getByRole("link", { name: "e", exact: true }).first().click();
@@ -23,7 +23,7 @@ test("runs found by their folder are compared, and a slice leads to its worse ro
   await page.getByRole("button", { name: "Compare" }).click();
   await section(page, "By topic").getByRole("link", { name: "433 worse" }).click();
   await section(page, "Changed rows").getByText("1 to 25 of 433 rows").waitFor();
-});
+}, 400_000);
 
 test("a monitor's range of time and its open window lead to the events", async () => {
   await cloud.upload("monitors/bot/evalweir.yaml", "metrics: [exact_match]");

@@ -1,9 +1,16 @@
 /** OTLP/HTTP under `/v1/monitors/NAME`, with the answers that the protocol prescribes. */
 import { type Context, Hono } from "hono";
-import { decodeRequest, encodingOf, type Signal } from "../monitors/traces/export-request.ts";
+import {
+  decodeFile,
+  decodeRequest,
+  encodingOf,
+  isJsonLines,
+  type Signal,
+} from "../monitors/traces/export-request.ts";
 import { receiveSpans } from "../monitors/traces/receive.ts";
 import type { Runtime } from "../scoring/runtime.ts";
 import { GRPC } from "../util/grpc.ts";
+import type { Cells } from "../util/json.ts";
 
 const PATH = /^\/v1\/monitors\/[^/]+\/v1\/\w+$/;
 const NO_IDS = "a span must have a trace id of 16 bytes and a span id of 8, not all zeros";
@@ -20,8 +27,9 @@ export const isOtlp = ({ req }: Context): boolean => req.method === "POST" && PA
 export function otlpRoutes(runtime: Runtime): Hono {
   const receive = (signal: Signal) => async (context: Context) => {
     const body = new Uint8Array(await context.req.arrayBuffer());
-    const encoding = encodingOf(context.req.header("content-type"));
-    const decode = (): ReturnType<typeof decodeRequest> => decodeRequest(body, signal, encoding);
+    const type = context.req.header("content-type");
+    const decode = async (): Promise<Cells[]> =>
+      isJsonLines(type) ? decodeFile(body) : [await decodeRequest(body, signal, encodingOf(type))];
     const rejected = await receiveSpans(runtime, context.req.param("name")!, decode);
     const partialSuccess = { rejectedSpans: String(rejected), errorMessage: NO_IDS };
     return reply(context, "response", rejected > 0 ? { partialSuccess } : {});

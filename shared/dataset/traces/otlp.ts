@@ -47,6 +47,10 @@ const FAILED = new Set<unknown>([2, "STATUS_CODE_ERROR"]);
 /** The kinds whose attributes describe one step, and not the turn. */
 const STEPS = new Set<SpanKind>(["tool", "retrieval", "rerank", "guard"]);
 
+export function isExportRequest({ resourceSpans, resourceLogs, resourceMetrics }: Cells): boolean {
+  return Array.isArray(resourceSpans ?? resourceLogs ?? resourceMetrics);
+}
+
 /**
  * Takes a request of traces or of logs. Ids may be hex or base64, and times text or numbers. Left out are outgoing
  * calls that have nothing to do with a model, and log records that hold no message. Never throws.

@@ -3,6 +3,7 @@ import { batchOfLines } from "../../dataset/jsonl/batches.ts";
 import { closingQuote, nullForNonFinite } from "../../dataset/jsonl/outline.ts";
 import { readRows } from "../../dataset/jsonl/read-rows.ts";
 import type { ColumnMap, Row } from "../../dataset/rows/row.ts";
+import { isExportRequest } from "../../dataset/traces/otlp.ts";
 import { asBuffer } from "../../util/bytes.ts";
 import { Refusal } from "../../util/errors.ts";
 import { type Cells, isObject, parseVerbatim } from "../../util/json.ts";
@@ -23,6 +24,11 @@ export function readEvents(body: Uint8Array, columns: ColumnMap | undefined): Ro
   }
   if (rows.length === 0)
     throw new Refusal("bad_request", "the body has no event; send a JSON object, or JSONL");
+  if (isExportRequest(rows[0]!.cells))
+    throw new Refusal(
+      "bad_request",
+      "the body holds OpenTelemetry's traces; send it to …/v1/traces in place of …/events",
+    );
   if (rows.every(({ failure }) => failure) && body.some((byte) => byte < 0x20 && !BLANKS.includes(byte)))
     throw new Refusal("bad_request", "the body is binary, such as protobuf; send JSON or JSONL in UTF-8");
   return rows;

@@ -37,7 +37,7 @@ export function receiveMessage(runtime: Runtime, { data, attributes }: QueueMess
     const list = signal === "traces" ? "resourceSpans" : "resourceLogs";
     const byMonitor = Map.groupBy(objectsIn(request[list]), (one) => attributes.monitor ?? serviceOf(one));
     for (const [monitor, own] of byMonitor)
-      await droppingRefused(runtime, monitor, () => receiveSpans(runtime, monitor, () => ({ [list]: own })));
+      await droppingRefused(runtime, monitor, () => receiveSpans(runtime, monitor, () => [{ [list]: own }]));
   });
 }
 

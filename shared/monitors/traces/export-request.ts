@@ -1,5 +1,6 @@
 /** Decodes the body of an OTLP export request, which is protobuf or JSON, and may be gzipped. */
 import { gunzipSync } from "node:zlib";
+import { isExportRequest } from "../../dataset/traces/otlp.ts";
 import { asBuffer } from "../../util/bytes.ts";
 import { Refusal } from "../../util/errors.ts";
 import { type Cells, isObject, parseOrUndefined } from "../../util/json.ts";
@@ -14,7 +15,11 @@ export type Signal = "traces" | "logs";
 export type Encoding = "protobuf" | "json";
 
 export function encodingOf(contentType: string | undefined): Encoding {
-  return /^application\/json\b/i.test(contentType ?? "") ? "json" : "protobuf";
+  return /^application\/json\b/i.test(contentType ?? "") || isJsonLines(contentType) ? "json" : "protobuf";
+}
+
+export function isJsonLines(contentType: string | undefined): boolean {
+  return /^application\/x-ndjson\b/i.test(contentType ?? "");
 }
 
 /** Goes by the first bytes and not by a header, since in the cloud the framework has unpacked the body already. */
@@ -37,7 +42,7 @@ export async function decodeRequest(body: Uint8Array, signal: Signal, encoding: 
   const bytes = unpack(body);
   if (bytes.length === 0) return {};
   try {
-    const request = protobuf ? protobuf.decode(signal, bytes) : parseRequest(bytes);
+    const request = protobuf ? protobuf.decode(signal, bytes) : parseOrUndefined(textOf(bytes));
     const list = signal === "traces" ? "resourceSpans" : "resourceLogs";
     // Unknown fields must be ignored, but a body with no others is something else, and would vanish without a word.
     const isRequest = (cells: Cells): boolean =>
@@ -50,13 +55,26 @@ export async function decodeRequest(body: Uint8Array, signal: Signal, encoding: 
     if (error instanceof Refusal) throw error;
     throw new Refusal(
       "bad_request",
-      `the body is not an OTLP request of ${signal} in ${encoding}; check Content-Type, and compress only with gzip`,
+      `the body is not an OTLP request of ${signal} in ${encoding}; check Content-Type, which for a file of requests is application/x-ndjson, and compress only with gzip`,
     );
   }
 }
 
-function parseRequest(bytes: Buffer): unknown {
+/** The requests in a Collector's file: one on each line, of any signal. A damaged line refuses all, since it may hold any trace's spans. */
+export function decodeFile(body: Uint8Array): Cells[] {
+  const text = textOf(unpack(body));
+  return Array.from(text.matchAll(/\S[^\n]*/g), ([line], i) => {
+    const request = parseOrUndefined(line);
+    if (isObject(request) && (isExportRequest(request) || Object.keys(request).length === 0)) return request;
+    throw new Refusal(
+      "bad_request",
+      `request ${i + 1} of the file is not OTLP JSON; send it with curl's --data-binary, which keeps line ends`,
+    );
+  });
+}
+
+function textOf(bytes: Buffer): string {
   const text = bytes.toString();
   if (bytes.length > UNCOUNTED_BYTES) checkSize(text);
-  return parseOrUndefined(text);
+  return text;
 }

@@ -1,4 +1,4 @@
-/** Takes the spans of an export request: samples them, and stores them until their trace closes. */
+/** Takes the spans of export requests: samples them, and stores them until their trace closes. */
 import { spansOf } from "../../dataset/traces/otlp.ts";
 import { isRoot } from "../../dataset/traces/span.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
@@ -43,7 +43,7 @@ const overloaded = (): Refusal =>
 export async function receiveSpans(
   runtime: Runtime,
   monitor: string,
-  decode: () => Cells | Promise<Cells>,
+  decode: () => Cells[] | Promise<Cells[]>,
 ): Promise<number> {
   const receiver = await receiverOf(runtime, monitor);
   const { fragments, sampledOut, rejected } = sample(monitor, receiver, await decode());
@@ -57,10 +57,12 @@ export async function receiveSpans(
 function sample(
   monitor: string,
   { options }: Receiver,
-  request: Cells,
+  requests: Cells[],
 ): { fragments: NewFragment[]; sampledOut: number; rejected: number } {
   const { sample: share, sampleBy } = options;
-  const { spans, rejected } = spansOf(request);
+  const read = requests.map(spansOf);
+  const spans = read.flatMap((request) => request.spans);
+  const rejected = read.reduce((sum, request) => sum + request.rejected, 0);
   const fragments: NewFragment[] = [];
   let sampledOut = 0;
   for (const [trace, own] of Map.groupBy(spans, (span) => span.trace)) {

@@ -48,6 +48,30 @@ test.each([JSON_TYPE, PROTOBUF])("each outcome has the protocol's answer in %s",
   expect((await bot.after(30)).events).toMatchObject({ scored: 4, failed: 0 });
 });
 
+test("a Collector's file is replayed whole or not at all, and never taken for events", async () => {
+  const bot = await traced();
+  const send = async (body: string | Uint8Array, path?: string) => {
+    const response = await bot.request(body, "application/x-ndjson", path);
+    return [response.status, await response.text()];
+  };
+  const fileOf = (...names: string[]) =>
+    names
+      .flatMap((name) => bot.turn(name))
+      .map((span) => `${JSON.stringify(exportOf([span]))}\r\n{"resourceMetrics": []}\n{}\n\n`)
+      .join("");
+
+  expect(await send(fileOf("a", "b", "a"))).toEqual([200, "{}"]);
+  expect(await send(gzipSync(fileOf("c")))).toEqual([200, "{}"]);
+  for (const body of [
+    `${fileOf("d")}{"resourceSp`,
+    `${fileOf("d")}{"response": "x"}`,
+    fileOf("d").replace(/\s/g, ""),
+  ])
+    expect(await send(body)).toEqual([400, expect.stringContaining("is not OTLP JSON")]);
+  expect(await send(fileOf("d"), "bot/events")).toEqual([400, expect.stringContaining("/v1/traces")]);
+  expect((await bot.after(30)).events).toMatchObject({ scored: 3, failed: 0 });
+});
+
 test("protobuf gives the spans that JSON does, with values that are empty, zero or beyond 2^53", () => {
   const values = [
     { stringValue: "" },

@@ -151,5 +151,5 @@ test("a monitor whose events wait for a model says so", async () => {
   expect(await page.getByRole("status").textContent()).toMatch(
     /^Events are waiting for a model.*unreachable/,
   );
-  expect(await page.locator(".facts").textContent()).toBe("Events are waiting");
+  expect(await page.locator(".facts").textContent()).toMatch(/^Last event/);
 });

@@ -34,7 +34,7 @@ test("lists, searches and sorts runs, and leads to a report, all below the prefi
 test("a run in progress refreshes, in the list and on its page, and keeps what was typed", async () => {
   const { root, start, drain } = await site();
   const id = await start(ROWS, { run: "slow" });
-  const [list, run] = [await visit(root), await visit(`${root}/run?id=${id}`)];
+  const [list, run] = [await visit(root), await visit(`${root}/run?id=${id}`, { within: root })];
   await list.getByText("1 in progress").waitFor();
   await list.getByRole("searchbox").fill("slow");
   await run.getByRole("progressbar").waitFor();

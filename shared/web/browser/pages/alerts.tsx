@@ -59,13 +59,13 @@ function Evidence({ event_ids: ids }: Alert): VNode | null {
   if (ids.length === 0) return null;
   return (
     <small>
-      <RowsLink where={[]} also={{ id: ids, window: undefined }} label="All events of this alert">
+      <RowsLink where={[]} also={{ event: ids, window: undefined }} label="All events of this alert">
         Events
       </RowsLink>
       :{" "}
       {ids.map((id, i) => [
         i > 0 && ", ",
-        <RowsLink where={[]} also={{ id, window: undefined, row: "1" }}>
+        <RowsLink where={[]} also={{ event: id, window: undefined, row: "1" }}>
           {id}
         </RowsLink>,
       ])}

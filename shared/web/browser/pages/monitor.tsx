@@ -174,7 +174,7 @@ function Windows({ windows }: Pick<MonitorPage, "windows">): VNode {
 function Events(monitor: MonitorPage): VNode {
   const { name, events, windows, figures, slices, firstReasons, windowsLeftOut, mapping } = monitor;
   const address = useAddress();
-  const [window, id] = [address.get("window"), address.getAll("id")];
+  const [window, id] = [address.get("window"), address.getAll("event")];
   const shown = { since: windows.at(-1)?.start, until: windows[0]?.end };
   const asked = { since: address.get("since") ?? shown.since, until: address.get("until") ?? undefined };
   const period = window ? { window } : asked;

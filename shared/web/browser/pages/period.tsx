@@ -4,7 +4,7 @@ import { navigate, useAddress } from "../components/address.tsx";
 import { Select } from "../components/search.tsx";
 
 /** What a change of period drops from the address. */
-export const NO_SELECTION = { window: undefined, id: undefined, page: undefined, row: undefined };
+export const NO_SELECTION = { window: undefined, event: undefined, page: undefined, row: undefined };
 
 /** As long as a window is listed. */
 export const ALL_TIME = "400d";

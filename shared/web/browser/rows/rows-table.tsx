@@ -129,7 +129,7 @@ interface RowsLinkProps {
 
 /** A link from a figure to the rows behind it, in this page's table. */
 export function RowsLink({ where, also, label, children }: RowsLinkProps): VNode {
-  const to = { where, id: undefined, search: undefined, ...FROM_THE_TOP, ...also };
+  const to = { where, event: undefined, search: undefined, ...FROM_THE_TOP, ...also };
   return (
     <ViewLink to={to} reveal={SECTION} label={label} class="to-rows">
       {children}

@@ -50,6 +50,8 @@ const countWhileReading = bodyLimit({
 /** Hono's limit opens every body as a web stream, which is slow, so it gets only those of unknown length. */
 export const limitBody: MiddlewareHandler = (context, next) => {
   const length = context.req.header("content-length");
+  // A DELETE comes with neither header, and so with no body to count.
+  if (context.req.method === "DELETE" && !length && !context.req.header("transfer-encoding")) return next();
   if (length === undefined) return countWhileReading(context, next);
   if (Number(length) > MAX_BODY_BYTES) throw bodyTooLarge();
   return next();

@@ -49,9 +49,11 @@ function refuseGivenResponses(plan: Plan, rows: Row[]): void {
   const isGiven = (column: string): boolean => rows.some((row) => isIn(row, column));
   const clash = plan.inference?.generates.find((column) => column.endsWith("response") && isGiven(column));
   if (clash) {
+    // A mapping to a column that no row has hides the rows' own, in a log too.
+    const hidden = columnsLine(Object.entries({ ...plan.spec.columns, [clash]: `new_${clash}` }));
     throw new Refusal(
       "bad_spec",
-      `the rows already have a ${clash}; drop that column, or the model from the spec`,
+      `the rows already have a ${clash}; to generate a new one in its place, write ${hidden}, and to score theirs, drop the model from the spec`,
     );
   }
   if (plan.spec.trials !== undefined && isGiven(TRIAL)) {

@@ -8,6 +8,7 @@ import type { Runtime } from "../../shared/scoring/runtime.ts";
 import { settingsOf } from "../../shared/spec/settings.ts";
 import { parseSpec } from "../../shared/spec/spec.ts";
 import { file } from "../dataset/helpers.ts";
+import { scripted } from "../metrics/judge/harness.ts";
 import { jsonl } from "../support/workspace.ts";
 
 const runtime = { settings: settingsOf({}) } as Runtime;
@@ -205,4 +206,17 @@ test.each([
     pairs.map(([task_id, trial]) => ({ task_id, trial, response: "a", reference: "a" })),
   );
   expect(planFor(runtime, parseSpec(spec), rows).spec.group_by).toBe(column);
+});
+
+test.each([
+  { prompt: "Hello.", response: "Old." },
+  { messages: [...said("user"), { role: "assistant", content: "Old." }] },
+])("a model replaces the response of %j once the refusal is followed", async (cells) => {
+  const spec = { model: "m", metrics: ["fluency"] };
+  const [row] = await following(cells, spec);
+  const { calls, services } = scripted(() => "New.");
+  await planFor(runtime, parseSpec(spec), [row!]).inference!.fill(row!, services);
+  expect(calls[0]!.request.messages).toEqual([{ role: "user", text: "Hello." }]);
+  expect(row!.text("response")).toBe("New.");
+  expect(JSON.stringify(row!.get("conversation"))).toMatch(/^(?!.*Old).*New/);
 });

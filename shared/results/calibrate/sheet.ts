@@ -26,7 +26,10 @@ interface Entry {
   matches: { position: number; answers: string }[];
 }
 
-/** Rows are found by `id` or, without one, by their texts. A label that fits no row, or several, is an error. */
+/**
+ * Rows are found by `id` or, without one, by their texts. A label that fits no row, or several, is an error, except
+ * that a sampled run may lack as many labelled rows as it left out.
+ */
 export async function readSheet(
   sheet: Source,
   result: StoredResult,
@@ -57,7 +60,10 @@ export async function readSheet(
 
   const values = new Map<number, number>();
   const run = `run ${result.summary.run.id}`;
-  for (const { place, label, isKnown, matches } of entries) {
+  const { rows = 0, of = 0 } = result.summary.run.sample ?? {};
+  const known = entries.filter(({ isKnown }) => isKnown);
+  const isRestLeftOut = known.length > 0 && entries.length - known.length <= of - rows;
+  for (const { place, label, isKnown, matches } of isRestLeftOut ? known : entries) {
     const refusal = (problem: string): Refusal => new Refusal("bad_label", `${place} ${problem}`);
     if (!isKnown) throw refusal(`matches no row of ${run} by ${keyColumns.join(", ")}`);
     if (matches.length === 0)

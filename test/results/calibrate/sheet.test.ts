@@ -11,7 +11,7 @@ const ROWS = [
 ];
 const result = await results().stored(ROWS, { metrics: ["rating"] });
 
-async function labelsIn(text: string, column?: string) {
+async function labelsIn(text: string, column?: string, run = result) {
   const bytes = Buffer.from(text);
   const sheet = {
     name: "sheet.csv",
@@ -20,7 +20,7 @@ async function labelsIn(text: string, column?: string) {
       yield bytes.subarray(range?.start, range?.end);
     },
   };
-  return [...(await readSheet(sheet, result, await readJudged(result, "rating"), column)).values];
+  return [...(await readSheet(sheet, run, await readJudged(run, "rating"), column)).values];
 }
 
 test.each([
@@ -55,3 +55,12 @@ test.each([
   ["id,human\na,1\n", "name the column with --labels"],
   ["note,label\na,1\n", "needs an id"],
 ])("refuses %j", (text, message) => expect(labelsIn(text)).rejects.toThrow(message));
+
+test("a sampled run skips the labels of the rows that it left out, and no more", async () => {
+  const run = { ...result.summary.run, sample: { rows: 4, of: 5 } };
+  const sampled = (text: string) =>
+    labelsIn(text, "label", { ...result, summary: { ...result.summary, run } });
+  expect(await sampled("id,label\nb,1\na,2\n")).toEqual([[0, 2]]);
+  await expect(sampled("id,label\nb,1\n")).rejects.toThrow("matches no row");
+  await expect(sampled("id,label\nb,1\nc,1\na,2\n")).rejects.toThrow("matches no row");
+});

@@ -114,6 +114,8 @@ export interface Run {
   stop?: Cause;
 }
 
+export const WORK_LOST: Cause = { code: "work_lost", message: "the run's work files were removed" };
+
 /** Causes that more money or time would remove. Such a run is `partial`, not `failed`. */
 const RESUMABLE_STOPS = ["budget_exhausted", "daily_budget_exhausted", "quota_exhausted"];
 

@@ -1,11 +1,13 @@
 /** Reads, lists and updates the documents of runs. */
 import type { Backend } from "../ports/backend.ts";
 import { type Replacement, type Store, type Stored, updateDocument } from "../ports/store.ts";
+import { type Spec, withNewLimits } from "../spec/spec.ts";
 import { type Cause, Refusal } from "../util/errors.ts";
 import { wake } from "./queue-messages.ts";
 import type { Run } from "./run.ts";
 
 export const RUNS = "runs";
+const PAGE = 100;
 const RUN_ID = /^[\w-]{1,100}$/;
 
 export type RunFilter = { active?: boolean; experiment?: string; key?: string };
@@ -74,12 +76,33 @@ export async function listRuns(store: Store, where: RunFilter, limit: number, af
   return page.map(({ data }) => data);
 }
 
+/** All the runs that `listRuns` would list, a page at a time. */
+export async function* pagesOfRuns(store: Store, where: RunFilter): AsyncGenerator<Run[]> {
+  let page: Run[] = [];
+  do {
+    page = await listRuns(store, where, PAGE, page.at(-1));
+    yield page;
+  } while (page.length === PAGE);
+}
+
 /** Records why a run must stop. Does nothing if it has a cause already, or if its final status is fixed. */
 export function stopRun({ store }: Backend, id: string, { code, message }: Cause): Promise<Run> {
-  return updateRun(store, id, (run) => {
-    const isOpen = run.phase === "preparing" || run.phase === "scoring";
-    return isOpen && !run.stop ? { ...run, stop: { code, message } } : undefined;
-  });
+  return updateRun(store, id, (run) =>
+    isOpen(run) && !run.stop ? { ...run, stop: { code, message } } : undefined,
+  );
+}
+
+/** Gives an unfinished run the budget, rates and service tier of `spec`, and `sources` if its files have moved. */
+export function setLimits(store: Store, id: string, spec: Spec, sources?: Run["sources"]): Promise<Run> {
+  return updateRun(store, id, (run) =>
+    isOpen(run)
+      ? { ...run, spec: withNewLimits(run.spec, spec), sources: sources ?? run.sources }
+      : undefined,
+  );
+}
+
+function isOpen({ phase }: Run): boolean {
+  return phase === "preparing" || phase === "scoring";
 }
 
 export async function cancelRun(backend: Backend, id: string): Promise<Run> {

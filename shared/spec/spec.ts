@@ -111,10 +111,11 @@ export function withoutLimits(spec: Spec): string {
   });
 }
 
-/** The given spec, for its budget and rates, with the metrics and baseline that the run has already pinned. */
+/** A run's spec with the budget, rates and service tier of `given`. All that the run has pinned stays. */
 export function withNewLimits(settled: Spec, given: Spec): Spec {
+  const { budget_usd, max_calls, service_tier, rpm, baseline_rpm, judge } = given;
   const metrics = settled.metrics?.map(({ rpm: _, ...entry }, i) => ({ ...entry, ...given.metrics?.[i] }));
-  return { ...given, metrics, gate: settled.gate };
+  return { ...settled, budget_usd, max_calls, service_tier, rpm, baseline_rpm, judge, metrics };
 }
 
 export function differOnlyInLimits(one: Spec, other: Spec): boolean {

@@ -2,10 +2,8 @@
 import type { Store } from "../../ports/store.ts";
 import { Refusal } from "../../util/errors.ts";
 import type { Run } from "../run.ts";
-import { getRun, listRuns, variantRunsOf } from "../store.ts";
+import { getRun, pagesOfRuns, variantRunsOf } from "../store.ts";
 import { nextId } from "../triggers/retry.ts";
-
-const PAGE = 200;
 
 /** The named runs and their variants, in the order of deletion. Refuses them all if one of them must stay. */
 export async function namedRuns(store: Store, runs: Run[]): Promise<Run[]> {
@@ -20,11 +18,8 @@ export async function namedRuns(store: Store, runs: Run[]): Promise<Run[]> {
 /** The runs that ended before `time` and may go, in the order of deletion. */
 export async function runsEndedBefore(store: Store, time: number): Promise<Run[]> {
   const old: Run[] = [];
-  let page: Run[] = [];
-  do {
-    page = await listRuns(store, {}, PAGE, page.at(-1));
+  for await (const page of pagesOfRuns(store, {}))
     old.push(...page.filter((run) => (run.finishedAt ?? run.startedAt) < time && !run.origin.matrix));
-  } while (page.length === PAGE);
 
   const chosen: Run[] = [];
   const ids = new Set<string>();

@@ -4,9 +4,10 @@ import type { Runtime } from "../../scoring/runtime.ts";
 import { type Spec, withNewLimits } from "../../spec/spec.ts";
 import { variantsOf } from "../../spec/variants.ts";
 import type { Cause } from "../../util/errors.ts";
+import { idOf } from "../../util/hash.ts";
 import { wake } from "../queue-messages.ts";
-import { inputName, type Run, type VariantRun } from "../run.ts";
-import { saveRun, stopRun, updateRun, variantRunsOf } from "../store.ts";
+import { inputName, type Run, type VariantRun, WORK_LOST } from "../run.ts";
+import { saveRun, setLimits, stopRun, variantRunsOf } from "../store.ts";
 import { newRun } from "../triggers/start.ts";
 
 /** Safe to repeat. Once every variant is done, it returns the parent with their rows, usage and cause. */
@@ -22,7 +23,9 @@ export async function advanceVariants(runtime: Runtime, parent: Run): Promise<Ru
       const { spec } = variants[i]!;
       if (!run) await create(runtime, parent, variant, spec);
       else if (parent.stop) await stopRun(runtime, run.id, parent.stop);
-      else if (limitsOf(run.spec) !== limitsOf(spec)) await passOnLimits(runtime, run.id, spec);
+      // A command that resumes a matrix may bring another budget, rate or service tier.
+      else if (idOf(withNewLimits(run.spec, spec)) !== idOf(run.spec))
+        await setLimits(runtime.store, run.id, spec);
       await wake(runtime.queue, variant.id);
     }),
   );
@@ -53,35 +56,8 @@ async function create(
     sources: input ? [input] : [],
     spec: { ...spec, experiment: spec.experiment ?? `matrix-${parent.family}` },
   });
-  const lost = input ? undefined : { code: "work_lost", message: "the run's work files were removed" };
+  const lost = input ? undefined : WORK_LOST;
   await saveRun(runtime.store, { ...run, stop: parent.stop ?? lost ?? run.stop }, null);
-}
-
-/** A command that resumes a matrix may bring another budget or rate. */
-function passOnLimits({ store }: Runtime, id: string, spec: Spec): Promise<Run> {
-  return updateRun(store, id, (run) =>
-    run.phase === "preparing" || run.phase === "scoring"
-      ? {
-          ...run,
-          spec: {
-            ...withNewLimits(run.spec, spec),
-            experiment: run.spec.experiment,
-            columns: run.spec.columns,
-          },
-        }
-      : undefined,
-  );
-}
-
-function limitsOf({ budget_usd, max_calls, rpm, baseline_rpm, judge, metrics }: Spec): string {
-  return JSON.stringify([
-    budget_usd,
-    max_calls,
-    rpm,
-    baseline_rpm,
-    judge?.rpm,
-    metrics?.map((entry) => entry.rpm),
-  ]);
 }
 
 function withTotals(parent: Run, runs: Run[]): Run {

@@ -7,7 +7,7 @@ import type { Cause } from "../../util/errors.ts";
 import { type DeliveryOutcome, MAX_FAILURES, newDelivery, redeliver } from "../delivery.ts";
 import { advanceVariants } from "../matrix/advance-variants.ts";
 import { type Feedback, publishAggregation, wake, type Wake } from "../queue-messages.ts";
-import { batchSource, type Run } from "../run.ts";
+import { batchSource, type Run, WORK_LOST } from "../run.ts";
 import { withNextRound } from "../sample/rounds.ts";
 import { getRun, saveRun, updateRun } from "../store.ts";
 import { refillBatches, type Transition } from "./batches-in-flight.ts";
@@ -49,10 +49,7 @@ async function nextTransition(
       }
       return continueScoring(runtime, run, feedback).catch((error: unknown) => {
         if (!(error instanceof ObjectNotFound)) throw error;
-        return beginAggregation(
-          runtime,
-          withoutTable(run, { code: "work_lost", message: "the run's work files were removed" }),
-        );
+        return beginAggregation(runtime, withoutTable(run, WORK_LOST));
       });
     case "aggregating": {
       // Once even a summary without a table has failed, ignore feedback, so that retries wait for the slower timeout.

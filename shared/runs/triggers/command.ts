@@ -9,7 +9,7 @@ import { wake } from "../queue-messages.ts";
 import { finalStatusOf, inputName, type Run } from "../run.ts";
 import { WORK_RETENTION } from "../scorer/commit-batch.ts";
 import { sourceOf } from "../splitter/input.ts";
-import { listRuns, updateRun } from "../store.ts";
+import { listRuns, setLimits } from "../store.ts";
 import { isBudgetStillSpent, newestAttempt, retryRun } from "./retry.ts";
 import { startForeground } from "./start.ts";
 
@@ -52,11 +52,7 @@ async function resume(runtime: Runtime, last: Run, { spec, sources }: RunCommand
     return retryRun(runtime, last.id, { spec, foreground: true, key: last.origin.key });
   }
   checkBudget(spec, runtime.settings);
-  const run = await updateRun(runtime.store, last.id, (latest) =>
-    latest.phase === "preparing" || latest.phase === "scoring"
-      ? { ...latest, spec: withNewLimits(latest.spec, spec), sources }
-      : undefined,
-  );
+  const run = await setLimits(runtime.store, last.id, spec, sources);
   await wake(runtime.queue, run.id);
   return run;
 }

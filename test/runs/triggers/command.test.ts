@@ -1,12 +1,15 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { defineMetric } from "../../../shared/metrics/metric.ts";
-import { requireRun } from "../../../shared/runs/store.ts";
+import { requireRun, variantRunsOf } from "../../../shared/runs/store.ts";
+import { summaryOf } from "../../../shared/runs/summary.ts";
 import { resumeOrStart } from "../../../shared/runs/triggers/command.ts";
 import { retryRun } from "../../../shared/runs/triggers/retry.ts";
+import { TOPICS } from "../../../shared/scoring/topics.ts";
 import { settingsOf } from "../../../shared/spec/settings.ts";
 import { Refusal } from "../../../shared/util/errors.ts";
 import { stages } from "../../support/stages.ts";
+import { jsonl } from "../../support/workspace.ts";
 
 async function withWeights() {
   const state = { weights: "first", isBroke: false };
@@ -71,6 +74,44 @@ test.each([
   const { spec } = await requireRun(runtime.store, id);
   await retryRun(runtime, id, { spec: { ...spec, ...change }, foreground: true });
   expect(await run(2)).toMatchObject({ resumed, run: { attempt: resumed ? 2 : 1 } });
+});
+
+test("a resumed run still slices by a column that has a metric's name, and not by the score", async () => {
+  const { runtime, drain, waiting, notifications } = stages();
+  const inbox = runtime.bucket("inbox");
+  const row = { response: "a", reference: "a" };
+  await inbox.write("a.jsonl", jsonl([{ ...row, exact_match: "yes" }, row]));
+  const spec = { metrics: [{ metric: "exact_match" }], slice_by: ["exact_match"] };
+  const command = { sources: [(await inbox.stat("a.jsonl"))!], spec, useCache: true };
+  await resumeOrStart(runtime, command);
+  const wake = [waiting.splice(0)];
+  await drain(() => wake.pop() ?? []);
+  expect((await resumeOrStart(runtime, command)).resumed).toBe(true);
+  await drain();
+  const { slices } = await summaryOf(runtime, await requireRun(runtime.store, notifications[0].data.run_id));
+  expect(Object.keys(slices!.exact_match!).sort()).toEqual(["(none)", "yes"]);
+});
+
+test("a resumed matrix passes a new service tier on to its variants", async () => {
+  const models = { a: () => "a", b: () => "b" };
+  const { runtime, drain, waiting } = stages({ settings: settingsOf({}, { models }) });
+  const inbox = runtime.bucket("inbox");
+  await inbox.write("a.jsonl", '{"prompt":"Which?","reference":"a"}');
+  const sources = [(await inbox.stat("a.jsonl"))!];
+  async function tiersAfter(more: object) {
+    const spec = {
+      metrics: [{ metric: "exact_match" }],
+      matrix: { model: ["custom:a", "custom:b"] },
+      ...more,
+    };
+    const { run } = await resumeOrStart(runtime, { sources, spec, useCache: true });
+    await drain(() => waiting.splice(0).filter(({ topic }) => topic === TOPICS.wakes));
+    const variants = await variantRunsOf(runtime.store, await requireRun(runtime.store, run.id));
+    return variants.map((variant) => [variant!.id, variant!.spec.service_tier]);
+  }
+  const before = await tiersAfter({ service_tier: "flex" });
+  expect(before.map(([, tier]) => tier)).toEqual(["flex", "flex"]);
+  expect(await tiersAfter({ service_tier: "standard" })).toEqual(before.map(([id]) => [id, "standard"]));
 });
 
 test("an interrupted run whose work files are gone gives way to a new one", async () => {

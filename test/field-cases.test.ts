@@ -133,10 +133,12 @@ describe("with a judge in trouble", () => {
   const options = { metrics: ["fluency"], judge: { samples: 1 } };
   const FLAGS = ["--metrics", "fluency", "--set", "judge.samples=1"];
 
-  test("a mean never stands without its failures", async () => {
-    const { space } = await library({
-      reply: ({ prompt }) => (rowOf(prompt) < 2 ? rating(5) : { status: 503 }),
-    });
+  // These two mostly wait, for backoff and for a timeout.
+  test.concurrent("a mean never stands without its failures", async ({ onTestFinished }) => {
+    const { space } = await library(
+      { reply: ({ prompt }) => (rowOf(prompt) < 2 ? rating(5) : { status: 503 }) },
+      onTestFinished,
+    );
     const file = space.write("a.jsonl", jsonl(marked(4)));
     const { status, stdout } = await space.cli(["run", file, ...FLAGS, "--out", "out"]);
     expect(status).toBe(3);
@@ -148,10 +150,13 @@ describe("with a judge in trouble", () => {
     });
   });
 
-  test("a reply that stops after its headers times out, and the process ends", async () => {
-    const { space } = await library({
-      reply: ({ prompt }) => (rowOf(prompt) === 42 ? { hang: true } : rating(4)),
-    });
+  test.concurrent("a reply that stops after its headers times out, and the process ends", async ({
+    onTestFinished,
+  }) => {
+    const { space } = await library(
+      { reply: ({ prompt }) => (rowOf(prompt) === 42 ? { hang: true } : rating(4)) },
+      onTestFinished,
+    );
     const { result, status } = await space.evaluate([space.write("a.jsonl", jsonl(marked(100))), ...FLAGS], {
       env: { EVALWEIR_CALL_TIMEOUT_SECONDS: "2" },
     });

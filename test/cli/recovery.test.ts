@@ -1,3 +1,4 @@
+import { readdirSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { startModelServer } from "../fakes/model-server.ts";
 import { comparable, sentencePairs } from "../support/rows.ts";
@@ -31,8 +32,8 @@ async function stuckAt80() {
   space.write("a.jsonl", jsonl(sentencePairs(ROWS).map((row) => ({ ...row, prompt: `Question ${row.id}` }))));
   const first = space.start(JUDGED);
   await eventually(() => server.calls.length === ROWS);
-  const listed = async () => JSON.parse((await space.cli(["runs", "--json"])).stdout)[0].run;
-  return { ...space, server, state, first, id: (await listed()).id };
+  const [id] = readdirSync(space.path(".evalweir/work/runs"));
+  return { ...space, server, state, first, id: id! };
 }
 
 test.each(["SIGKILL", "SIGINT"] as const)(
@@ -125,7 +126,7 @@ test("a row that grows an array or buffers without end, or lets an error escape,
 });
 
 test("a row that hangs its scorer or exhausts its memory fails alone", async () => {
-  const { evaluate, write } = workspace({ EVALWEIR_ROW_SECONDS: "4" });
+  const { evaluate, write } = workspace({ EVALWEIR_ROW_SECONDS: "2", EVALWEIR_METRIC_MEGABYTES: "200" });
   const settings = write(
     "settings.mjs",
     `export const metrics = { fragile({ id }) {

@@ -1,18 +1,20 @@
 import { execFile } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import type { ModelServerOptions } from "../fakes/model-server.ts";
-import { agreeable, FROM_SOURCE, library, UNSET } from "./support.ts";
+import { agreeable, library, UNSET } from "./support.ts";
 
 const ROOT = join(import.meta.dirname, "../..");
 const example = (name: string) => join(ROOT, "examples/library", name);
 
-/** Each program must end by itself. */
+/** Runs programs in a folder that has the built package. Each must end by itself. */
 async function node(options?: ModelServerOptions) {
   const { space, server } = await library(options);
-  const env = { ...process.env, ...UNSET, ...server.env, ...FROM_SOURCE };
+  const env = { ...process.env, ...UNSET, ...server.env };
+  mkdirSync(space.path("node_modules"));
+  symlinkSync(ROOT, space.path("node_modules/evalweir"));
   const run = async (...args: string[]) =>
     (await promisify(execFile)(process.execPath, args, { cwd: space.folder, env, timeout: 50_000 })).stdout;
   return { space, run };
@@ -32,9 +34,7 @@ test.each([
 
 test("the example settings module serves the command line", async () => {
   const { space } = await library();
-  const { summary } = await space.evaluate([example("orders.jsonl"), "--settings", example("settings.ts")], {
-    env: FROM_SOURCE,
-  });
+  const { summary } = await space.evaluate([example("orders.jsonl"), "--settings", example("settings.ts")]);
   expect(summary.summary_metrics).toMatchObject({
     "trajectory_exact_match/mean": 0.5,
     "names_order/mean": 1,

@@ -1,10 +1,7 @@
 import { onTestFinished } from "vitest";
 import { EvalTask, type EvalTaskOptions } from "../../shared/library/index.ts";
 import { type FakeRequest, type ModelServerOptions, startModelServer } from "../fakes/model-server.ts";
-import { workspace } from "../support/workspace.ts";
-
-/** Makes "evalweir" importable in a child process. */
-export const FROM_SOURCE = { NODE_OPTIONS: `--import ${new URL("from-source.ts", import.meta.url).href}` };
+import { type CleanUp, workspace } from "../support/workspace.ts";
 
 /** The developer's own keys and settings must not reach a test. */
 export const UNSET = Object.fromEntries(
@@ -24,10 +21,10 @@ export function agreeable({ responseSchema, prompt }: FakeRequest) {
 }
 
 /** A home and a model server for one test, and the library pointed at both. */
-export async function library(options: ModelServerOptions = {}) {
+export async function library(options: ModelServerOptions = {}, cleanUp: CleanUp = onTestFinished) {
   const server = await startModelServer({ reply: agreeable, ...options });
-  onTestFinished(server.close);
-  const space = workspace(server.env);
+  cleanUp(server.close);
+  const space = workspace(server.env, cleanUp);
   const task = ({ env, ...rest }: EvalTaskOptions) =>
     new EvalTask({ home: space.path(".evalweir"), env: { ...UNSET, ...server.env, ...env }, ...rest });
   const evaluate = (given: EvalTaskOptions) => task(given).evaluate();

@@ -4,17 +4,22 @@ import { cancelRun, listRuns } from "../../shared/runs/store.ts";
 import { sweepRuns } from "../../shared/runs/sweeper.ts";
 import { retryRun } from "../../shared/runs/triggers/retry.ts";
 import { TOPICS } from "../../shared/scoring/topics.ts";
+import { settingsOf } from "../../shared/spec/settings.ts";
 import { HOUR, MINUTE } from "../../shared/util/clock.ts";
 import { comparable, sentencePairs } from "../support/rows.ts";
 import { type Envelope, stages } from "../support/stages.ts";
 import { jsonl } from "../support/workspace.ts";
 
-const ROWS = 30_000;
+const ROWS = 750;
+const BATCH_ROWS = 100;
 const DATASET = jsonl(sentencePairs(ROWS));
 const isBatch = ({ topic }: Envelope) => topic === TOPICS.batches;
 
 async function started(batchesInFlight = 4) {
-  const world = stages({ batchesInFlight });
+  const world = stages({
+    batchesInFlight,
+    settings: settingsOf({ EVALWEIR_BATCH_ROWS: String(BATCH_ROWS) }),
+  });
   await world.drop("evalweir.yaml", "metrics: [bleu, rouge_l]\nslice_by: group");
   await world.drop("a.jsonl", DATASET);
   const [run] = await listRuns(world.runtime.store, {}, 1);
@@ -57,7 +62,7 @@ test("no more batches are in flight than the profile allows", async () => {
   expect(world.waiting.map(({ message }) => message.attributes.batch)).toEqual(["0", "1", "2"]);
 });
 
-test("the sweepRuns republishes lost batches once they are overdue, and no sooner", async () => {
+test("the sweeper republishes lost batches once they are overdue, and no sooner", async () => {
   const world = await started();
   await world.drain(world.allButBatches);
   world.waiting.length = 0;
@@ -96,8 +101,8 @@ test("a cancelled run keeps what was scored, and fails the rest as not run", asy
   await cancelRun(world.runtime, world.id);
   const result = await resultOf(world);
   expect(result.status).toBe("cancelled");
-  expect(result.statistics.bleu).toMatchObject({ scored: 4000, failed: ROWS - 4000 });
-  expect(result.metrics_table.slice(0, 4000)).toEqual(expected.metrics_table.slice(0, 4000));
+  expect(result.statistics.bleu).toMatchObject({ scored: BATCH_ROWS, failed: ROWS - BATCH_ROWS });
+  expect(result.metrics_table.slice(0, BATCH_ROWS)).toEqual(expected.metrics_table.slice(0, BATCH_ROWS));
   expect(result.metrics_table.at(-1)).toMatchObject({
     "bleu/score": null,
     "bleu/reason": "not_run: the run stopped (cancelled)",

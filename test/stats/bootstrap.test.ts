@@ -19,8 +19,11 @@ test.each([
   const { difference, ci95 } = comparePairs(pairs, 1)!;
   expect(result).toMatchObject({ pairs: rows, difference: expect.closeTo(difference, 9), verdict: "worse" });
   expect((result.ci95![1] - result.ci95![0]) / (ci95![1] - ci95![0])).toBeCloseTo(1, 1);
-  expect(compareCorpus(corpus, PRECISION, 1)).toEqual(result);
-  expect(compareCorpus(corpus, { ...PRECISION, better: "lower" }, 1)!.verdict).toBe("better");
+  // The same figures a second time, and only the verdict depends on the direction.
+  expect(compareCorpus(corpus, { ...PRECISION, better: "lower" }, 1)).toEqual({
+    ...result,
+    verdict: "better",
+  });
 });
 
 test("decides nothing from no rows, equal rows or one changed row", () => {

@@ -26,7 +26,9 @@ test("the example prints a table, and its run can be listed and shown", async ()
 
 test("any number of workers gives the same result", async () => {
   const { evaluate, write } = workspace();
-  const file = write("a.jsonl", jsonl(sentencePairs(56_000)));
+  // Threads start only for an input of 8 MB.
+  const rows = sentencePairs(2000).map((row) => ({ ...row, padding: "x".repeat(4400) }));
+  const file = write("a.jsonl", jsonl(rows));
   const results = [];
   for (const workers of ["1", "2", "4"]) {
     const { result } = await evaluate([file, "--set", "slice_by=group"], {
@@ -34,7 +36,7 @@ test("any number of workers gives the same result", async () => {
     });
     results.push(JSON.stringify(comparable(result)));
   }
-  expect(JSON.parse(results[0]!).summary_metrics.row_count).toBe(56_000);
+  expect(JSON.parse(results[0]!).summary_metrics.row_count).toBe(2000);
   expect(new Set(results).size).toBe(1);
 });
 

@@ -4,12 +4,15 @@ import { open } from "node:fs/promises";
 import { DatabaseSync } from "node:sqlite";
 import { setTimeout } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { eventually, jsonl, workspace } from "../../support/workspace.ts";
+import { type CleanUp, eventually, jsonl, workspace } from "../../support/workspace.ts";
 
 const ROWS = jsonl([{ response: "the gate", reference: "the gate" }]);
 
-test("serve scores what was dropped while it was down and what is dropped later, once each", async () => {
-  const { serve, write, awaitJson, read } = workspace();
+test.concurrent("serve scores what was dropped while it was down and what is dropped later, once each", async ({
+  expect,
+  onTestFinished,
+}) => {
+  const { serve, write, awaitJson, read } = workspace({}, onTestFinished);
   write(".evalweir/inbox/early.jsonl", ROWS);
   const first = await serve();
   await awaitJson(".evalweir/results/early.jsonl/latest.json");
@@ -35,8 +38,8 @@ test("serve scores what was dropped while it was down and what is dropped later,
     .toBe(2);
 });
 
-test("a file that is still being copied is not taken early", async () => {
-  const { serve, path, awaitJson } = workspace();
+test.concurrent("a file that is still being copied is not taken early", async ({ onTestFinished }) => {
+  const { serve, path, awaitJson } = workspace({}, onTestFinished);
   await serve();
   const file = await open(path(".evalweir/inbox/slow.jsonl"), "w");
   await file.write(ROWS);
@@ -49,7 +52,7 @@ test("a file that is still being copied is not taken early", async () => {
 test("serve stops at once in mid-run, and the next one finishes that run", async () => {
   const { serve, write, awaitJson } = workspace({ EVALWEIR_BATCH_ROWS: "20" });
   const first = await serve();
-  write(".evalweir/inbox/a.jsonl", ROWS.repeat(20_000));
+  write(".evalweir/inbox/a.jsonl", ROWS.repeat(8000));
   const id = await eventually(() => /run started run="(\w+)"/.exec(first.output.stderr)?.[1]);
   await eventually(async () => (await (await fetch(`${first.url}/v1/runs/${id}`)).json()).run.progress > 0);
   first.child.kill("SIGTERM");
@@ -58,13 +61,13 @@ test("serve stops at once in mid-run, and the next one finishes that run", async
   await serve();
   expect(await awaitJson(".evalweir/results/a.jsonl/latest.json")).toMatchObject({
     run: { id, status: "succeeded" },
-    summary_metrics: { row_count: 20_000 },
+    summary_metrics: { row_count: 8000 },
   });
 });
 
 /** A running `serve` whose inbox holds one evaluated file. */
-async function servedInbox() {
-  const space = workspace();
+async function servedInbox(cleanUp?: CleanUp) {
+  const space = workspace({}, cleanUp);
   space.write(".evalweir/inbox/a/evalweir.yaml", "metrics: [exact_match]");
   space.write(".evalweir/inbox/a/old.jsonl", ROWS);
   const server = await space.serve();
@@ -77,8 +80,10 @@ async function servedInbox() {
   return { ...space, server, runs, shell, logged };
 }
 
-test("chmod and a restore run nothing again; touch, other content or another spec does", async () => {
-  const { server, serve, runs, shell, awaitJson } = await servedInbox();
+test.concurrent("chmod and a restore run nothing again; touch, other content or another spec does", async ({
+  onTestFinished,
+}) => {
+  const { server, serve, runs, shell, awaitJson } = await servedInbox(onTestFinished);
   server.child.kill("SIGTERM");
   await server.ended;
   shell("chmod -R g+w inbox");
@@ -107,8 +112,10 @@ test("chmod and a restore run nothing again; touch, other content or another spe
   await latest((summary) => summary.statistics.bleu);
 });
 
-test("links from the inbox to the home start no run, and other links do", async () => {
-  const { shell, write, logged, awaitJson, path } = await servedInbox();
+test.concurrent("links from the inbox to the home start no run, and other links do", async ({
+  onTestFinished,
+}) => {
+  const { shell, write, logged, awaitJson, path } = await servedInbox(onTestFinished);
   write("elsewhere/b.jsonl", ROWS);
   shell(
     "ln -s .. inbox/home && ln -s ../results/a inbox/out && ln -s . inbox/self && ln -s ../../elsewhere inbox/data",
@@ -136,16 +143,19 @@ test.runIf(process.platform === "linux")(
   },
 );
 
-test.each(["store.sqlite", ".lock"])("serve answers while %s is held, and catches up after", async (file) => {
-  const { server, path, write, awaitJson } = await servedInbox();
-  using holder = new DatabaseSync(path(`.evalweir/${file}`), { timeout: 50_000 });
-  holder.exec("BEGIN IMMEDIATE");
-  write(".evalweir/inbox/a/new.jsonl", ROWS);
-  for (let round = 0; round < 8; round++) {
-    await setTimeout(200);
-    const response = await fetch(`${server.url}/v1/runs`, { signal: AbortSignal.timeout(20_000) });
-    expect((await response.json()).runs.length).toBeGreaterThan(0);
-  }
-  holder.exec("ROLLBACK");
-  expect((await awaitJson(".evalweir/results/a/new.jsonl/latest.json")).run.status).toBe("succeeded");
-});
+test.concurrent.for(["store.sqlite", ".lock"])(
+  "serve answers while %s is held, and catches up after",
+  async (file, { onTestFinished }) => {
+    const { server, path, write, awaitJson } = await servedInbox(onTestFinished);
+    using holder = new DatabaseSync(path(`.evalweir/${file}`), { timeout: 50_000 });
+    holder.exec("BEGIN IMMEDIATE");
+    write(".evalweir/inbox/a/new.jsonl", ROWS);
+    for (let round = 0; round < 8; round++) {
+      await setTimeout(200);
+      const response = await fetch(`${server.url}/v1/runs`, { signal: AbortSignal.timeout(20_000) });
+      expect((await response.json()).runs.length).toBeGreaterThan(0);
+    }
+    holder.exec("ROLLBACK");
+    expect((await awaitJson(".evalweir/results/a/new.jsonl/latest.json")).run.status).toBe("succeeded");
+  },
+);

@@ -3,6 +3,7 @@ import { compareRuns } from "../../../shared/runs/compare.ts";
 import { cancelRun, listRuns } from "../../../shared/runs/store.ts";
 import { parseSpec } from "../../../shared/spec/spec.ts";
 import { randomAt } from "../../../shared/stats/random.ts";
+import { remembered } from "../../../shared/util/process-state.ts";
 import { results, scoring, times } from "../../support/results.ts";
 import { jsonl } from "../../support/workspace.ts";
 
@@ -100,13 +101,22 @@ describe("within", () => {
 });
 
 describe("until: gate", () => {
+  const { evaluate, runtime } = results();
+  const baselines = new Map<string, Promise<string>>();
+  /** Tests that need the same baseline share its run. */
+  const baselineOf = (rows: unknown[], spec = {}) =>
+    remembered(
+      baselines,
+      JSON.stringify([rows, spec]),
+      async () => (await evaluate(rows, { metrics, ...spec })).run.id,
+    );
+
   async function gated(
     rows: unknown[],
     gate: object,
     { sample = UNTIL as unknown, before = {}, base = passing(0.85) as unknown[] } = {},
   ) {
-    const { evaluate, runtime } = results();
-    const baseline = (await evaluate(base, { metrics, ...before })).run.id;
+    const baseline = await baselineOf(base, before);
     const result = await evaluate(rows, { metrics, sample, gate: { baseline, ...gate } });
     const compare = () => compareRuns(runtime, [baseline, result.run.id], { gate: {} });
     return { ...result.gate, rows: result.run.sample.rows, compare };
@@ -156,8 +166,7 @@ describe("until: gate", () => {
   });
 
   test("widens its intervals for the looks", async () => {
-    const { evaluate } = results();
-    const baseline = (await evaluate(passing(0.85), { metrics })).run.id;
+    const baseline = await baselineOf(passing(0.85));
     const spec = { metrics, gate: { baseline, tolerate } };
     const grown = await evaluate(passing(0.75), { ...spec, sample: UNTIL });
     const fixed = await evaluate(passing(0.75), { ...spec, sample: grown.run.sample.rows });

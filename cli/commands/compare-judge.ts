@@ -1,5 +1,5 @@
 /** The judge of `evalweir compare --judge`, which chooses between two runs' responses. */
-import type { Judge } from "../../shared/results/compare/judged.ts";
+import type { PairJudge } from "../../shared/results/compare/judged.ts";
 import { planOf } from "../../shared/scoring/plan.ts";
 import type { Runtime } from "../../shared/scoring/runtime.ts";
 import { Evaluations } from "../../shared/service/evaluations.ts";
@@ -12,7 +12,7 @@ import { ProgressBar } from "../output/progress-bar.ts";
 type JudgeOptions = Pick<SpecOptions, "spec" | "set">;
 
 /** The judging is an ordinary run, so it is rate limited, cached, budgeted and resumable. */
-export function judgeFor(evaluations: Evaluations, name: string, options: JudgeOptions): Judge {
+export function judgeFor(evaluations: Evaluations, name: string, options: JudgeOptions): PairJudge {
   if (evaluations.project) {
     throw new Refusal("usage", "--judge runs on this machine; download both results, and name no project");
   }

@@ -7,6 +7,7 @@ import type { RowChoice } from "../../shared/service/rows.ts";
 import { EXPORT_FORMATS, type ExportFormat } from "../../shared/spec/gate.ts";
 import { Refusal } from "../../shared/util/errors.ts";
 import { withEvaluations } from "../options/global.ts";
+import { collect } from "../options/spec.ts";
 import { localPath, requireWritable } from "../output/out-folder.ts";
 import { print, printable, printJson } from "../output/terminal.ts";
 
@@ -25,11 +26,7 @@ export function addExportCommand(program: Command): void {
     .description("print a result, or some of its rows, in another form")
     .argument("<run>", "a run id, a result folder, a latest.json, or monitors/NAME")
     .addOption(new Option("--format <format>").choices(EXPORT_FORMATS).default("jsonl"))
-    .option(
-      "--where <condition>",
-      "only rows such as 'bleu<0.2' or topic=billing; repeatable",
-      (condition, earlier?: string[]) => [...(earlier ?? []), condition],
-    )
+    .option("--where <condition>", "only rows such as 'bleu<0.2' or topic=billing; repeatable", collect)
     .option("--search <text>", "only rows that have this text")
     .option("--sort <column>", "order the rows by a metric or a column; -bleu descends")
     .option("--sample <rows>", "a random sample of the rows", sampleSize)

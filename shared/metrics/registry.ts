@@ -34,14 +34,7 @@ export const textMetrics: MetricDefinition[] = [exactMatch, tokenF1, bleu, chrf,
 
 export const toolMetrics: MetricDefinition[] = [...firstCallMetrics, ...trajectoryMetrics];
 
-export const checkMetrics: MetricDefinition[] = [
-  classification,
-  contains,
-  regex,
-  jsonValid,
-  jsonSchema,
-  column,
-];
+const checkMetrics: MetricDefinition[] = [classification, contains, regex, jsonValid, jsonSchema, column];
 
 export const judgeMetrics: MetricDefinition[] = [
   ...prebuiltMetrics,

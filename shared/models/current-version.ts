@@ -14,7 +14,7 @@ type Fetched = { reply: { modelVersion: string } };
 const byAccountAndModel = (): Map<string, CurrentVersions> => new Map();
 
 /** What one account knows about one model in this process. A gateway may spread its calls over several versions. */
-export class CurrentVersions {
+class CurrentVersions {
   readonly #expiries = new Map<string, number>();
   readonly #clock: SessionOptions["clock"];
   #calls = 0;

@@ -1,6 +1,6 @@
 /** The providers' flex service tier: half the price, for calls that may be slow or be shed. */
 import type { Price } from "./budget/prices.ts";
-import { HttpError } from "./providers/http-error.ts";
+import { HttpError, isInvalidRequest } from "./providers/http-error.ts";
 
 /** Gemini sheds a call with 503, Groq with 498, and a call that queued too long ends with 408 or 504. */
 const SHED_STATUSES = [408, 498, 503, 504];
@@ -22,5 +22,5 @@ export function wasShed(error: unknown): boolean {
 
 /** True if the model or the server has no flex tier. */
 export function lacksFlex(error: unknown): boolean {
-  return error instanceof HttpError && [400, 422].includes(error.status) && ABOUT_THE_TIER.test(error.body);
+  return isInvalidRequest(error) && ABOUT_THE_TIER.test(error.body);
 }

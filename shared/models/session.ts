@@ -68,16 +68,16 @@ export class ModelSession implements Models {
     checkExtraKeys(request.generation, this.#options.settings.extraBodyKeys);
     return this.#get(request.model, options.rpm, (connection) => {
       const { system, messages, responseSchema, generation, tools, row } = request;
-      const isCustom = connection.model.isOwn === true;
+      const { isOwn } = connection.model;
       // The user's own code may change unnoticed, so its replies are never shared between runs.
-      const scope = this.#scope(isCustom || !("sample" in options.cache));
+      const scope = this.#scope(isOwn || !("sample" in options.cache));
       const content = {
         system,
         messages,
         responseSchema,
         generation,
         tools,
-        row: isCustom ? row : undefined,
+        row: isOwn ? row : undefined,
       };
       return {
         key: digest(connection.id, scope, options.cache, content),
@@ -85,7 +85,7 @@ export class ModelSession implements Models {
         parse(reply: ModelReply) {
           // The cache may hold the reply to a prompt that was cut, from before that failed a row.
           const prompt = promptOf(request);
-          if (!isCustom && seemsCut(prompt, reply.inputTokens)) throw inputWasCut(prompt, reply.inputTokens!);
+          if (!isOwn && seemsCut(prompt, reply.inputTokens)) throw inputWasCut(prompt, reply.inputTokens!);
           return options.parse(reply);
         },
         fetch: () => this.#generate(connection, request, options),

@@ -2,7 +2,7 @@
 import { aliasesOf } from "../dataset/rows/aliases.ts";
 import { columnsLine } from "../dataset/rows/path.ts";
 import { Row } from "../dataset/rows/row.ts";
-import { inferenceTargets, isCustom } from "../spec/inference.ts";
+import { inferenceTargets, isOwnModel } from "../spec/inference.ts";
 import { likelyPaths } from "../spec/likely-columns.ts";
 import { slicedMetricName } from "../stats/score-band.ts";
 import { MAX_SLICES } from "../stats/totals.ts";
@@ -106,7 +106,7 @@ function refuseUnseenContext({ spec, inference }: Plan, rows: Row[]): void {
   const judge = spec.metrics?.find(({ metric }) => /^(pairwise_)?groundedness$/.test(metric));
   if (!judge || spec.columns?.context !== undefined || rows.some((row) => row.has("context"))) return;
   if (spec.prompt_template !== undefined || inference?.generates.includes("context")) return;
-  if (inferenceTargets(spec).some(isCustom)) return;
+  if (inferenceTargets(spec).some(isOwnModel)) return;
   const isUnseen = (row: Row, path: string): boolean => {
     const passages = unlessFailed(() => new Row(row.cells, 0, { context: path }).texts("context")) ?? [];
     const shown = ["prompt", "system_instruction", "history", "messages"].map((column) =>

@@ -6,7 +6,7 @@ import { priceOf } from "../models/budget/prices.ts";
 import type { PlannedCall } from "../models/model.ts";
 import { checkModel, type Allowance } from "../models/settings.ts";
 import { defaultMetrics, suitedJudges } from "../spec/default-metrics.ts";
-import { isCustom } from "../spec/inference.ts";
+import { isOwnModel } from "../spec/inference.ts";
 import { growsUntilGate } from "../spec/sample.ts";
 import type { Settings } from "../spec/settings.ts";
 import { DEFAULT_BUDGET_USD, DEFAULT_MAX_CALLS, type Spec } from "../spec/spec.ts";
@@ -90,7 +90,7 @@ export function checkPrices(plans: Plan[], rows: Row[], { models }: Settings): v
       `max_calls limits only models with no known price, so it would not limit ${all.join(" or ")}; set budget_usd`,
     );
   }
-  const refused = lacking.find((model) => !isCustom({ model }) || lacking.length === all.length);
+  const refused = lacking.find((model) => !isOwnModel({ model }) || lacking.length === all.length);
   if (refused) throw unpriced(refused);
 }
 

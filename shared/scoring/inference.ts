@@ -12,7 +12,7 @@ import { plainRow } from "../metrics/plain-row.ts";
 import { COST } from "../metrics/usage/cost.ts";
 import { chatMessagesOf } from "../models/chat-messages.ts";
 import type { ModelReply, ModelRequest, PlannedCall } from "../models/model.ts";
-import { type InferenceSpec, isCustom, type InferenceTarget, inferenceTargets } from "../spec/inference.ts";
+import { type InferenceSpec, isOwnModel, type InferenceTarget, inferenceTargets } from "../spec/inference.ts";
 import { orFailure, RowFailure, unlessFailed } from "../util/errors.ts";
 import { parseExact } from "../util/json.ts";
 import { TRIAL } from "./case-key.ts";
@@ -92,12 +92,12 @@ const isMeasured = (column: string): boolean => column === COST || USAGE_COLUMNS
 
 function inputsOf(target: InferenceTarget): string[] {
   if (target.prompt_template !== undefined) return requiredVariablesOf(target.prompt_template);
-  return isCustom(target) ? [] : ["prompt"];
+  return isOwnModel(target) ? [] : ["prompt"];
 }
 
 function columnsOf(target: InferenceTarget): string[] {
   const others = [
-    ...(isCustom(target) ? ["predicted_trajectory", "context", "retrieved_ids"] : []),
+    ...(isOwnModel(target) ? ["predicted_trajectory", "context", "retrieved_ids"] : []),
     ...USAGE_COLUMNS,
     ...(target.recordsCost ? [COST] : []),
   ];
@@ -109,7 +109,7 @@ function applyTemplate(template: string, row: Row): string {
 }
 
 function requestFor(target: InferenceTarget, row: Row): ModelRequest {
-  const template = target.prompt_template ?? (isCustom(target) ? "{prompt?}" : "{prompt}");
+  const template = target.prompt_template ?? (isOwnModel(target) ? "{prompt?}" : "{prompt}");
   const prompt = applyTemplate(template, row);
   // A column that the template includes is not sent a second time.
   const shown = new Set(variablesOf(template).map(({ name }) => name));
@@ -129,7 +129,9 @@ function requestFor(target: InferenceTarget, row: Row): ModelRequest {
     messages: chatMessagesOf(turns),
     generation: generationFor(target, row),
     tools: target.tools?.length ? target.tools : undefined,
-    row: isCustom(target) ? { ...rowFor(target, row), ...(target.prompt_template && { prompt }) } : undefined,
+    row: isOwnModel(target)
+      ? { ...rowFor(target, row), ...(target.prompt_template && { prompt }) }
+      : undefined,
   };
 }
 
@@ -165,7 +167,7 @@ async function generate(target: InferenceTarget, row: Row, { models }: Services)
   });
   // Checked here and not in `parse`, which would ask again and so make the model look better than it is.
   const { thinking, answer } = splitThinking(reply.text);
-  const mayBeEmpty = isCustom(target) && thinking === undefined;
+  const mayBeEmpty = isOwnModel(target) && thinking === undefined;
   if (answer.trim() === "" && reply.toolCalls.length === 0 && !mayBeEmpty)
     throw noAnswer("it is empty, or holds only thinking");
   return { ...reply, text: answer };
@@ -193,7 +195,7 @@ function record(
   );
   const trajectory = `${prefix}predicted_trajectory`;
   // Overwrite the dataset's trajectory even with null, or it would be scored as this agent's.
-  if (reply.trajectory || (isCustom(target) && row.has(trajectory)))
+  if (reply.trajectory || (isOwnModel(target) && row.has(trajectory)))
     row.set(trajectory, reply.trajectory ?? null);
   row.set(`${prefix}latency_in_seconds`, reply.latencyMs / 1000);
   row.set(`${prefix}input_tokens`, reply.inputTokens ?? null);

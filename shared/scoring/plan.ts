@@ -2,7 +2,7 @@
 import type { Metric, MetricDefinition, MetricInfo } from "../metrics/metric.ts";
 import { builtInMetrics } from "../metrics/registry.ts";
 import { priceOf } from "../models/budget/prices.ts";
-import { isCustom } from "../spec/inference.ts";
+import { isOwnModel } from "../spec/inference.ts";
 import { refuseMisspeltColumns } from "../spec/misspelt-columns.ts";
 import type { Settings } from "../spec/settings.ts";
 import type { MetricEntry, Spec } from "../spec/spec.ts";
@@ -81,7 +81,7 @@ export function planMetric(entry: MetricEntry, spec: Spec, settings: Settings): 
     judge: { ...spec.judge, model: spec.judge?.model ?? settings.models.judgeModel },
     mappedColumns: Object.keys(spec.columns ?? {}),
     env: settings.env,
-    generator: model === undefined ? undefined : { model, isOwn: isCustom({ model }) },
+    generator: model === undefined ? undefined : { model, isOwn: isOwnModel({ model }) },
     priceOf: (priced) => priceOf(settings.models, priced),
   });
   const signature = Object.entries({ metric: type, ...metric.signature })

@@ -19,7 +19,7 @@ import { newestAttempt, retryRun } from "../runs/triggers/retry.ts";
 import { startForeground } from "../runs/triggers/start.ts";
 import type { Runtime } from "../scoring/runtime.ts";
 import type { ExportFormat } from "../spec/gate.ts";
-import { duration, durationOf } from "../spec/monitor.ts";
+import { durationOf, durationUpTo } from "../spec/monitor.ts";
 import type { Settings } from "../spec/settings.ts";
 import type { Spec } from "../spec/spec.ts";
 import { SECOND } from "../util/clock.ts";
@@ -126,7 +126,7 @@ export class Evaluations {
     const age =
       olderThan === undefined
         ? undefined
-        : durationOf(validate(duration("36500d"), olderThan, "the age", "usage"));
+        : durationOf(validate(durationUpTo("36500d"), olderThan, "the age", "usage"));
     const runs = age
       ? await runsEndedBefore(store, clock.now() - age)
       : await namedRuns(store, await Promise.all([...new Set(ids)].map(ended)));

@@ -6,6 +6,7 @@ import { referenceNumber } from "../metrics/answers/final-number.ts";
 import { lastBox } from "../metrics/answers/latex.ts";
 import { RANKING_COLUMNS } from "../metrics/retrieval/ranking.ts";
 import { retrievalMetrics } from "../metrics/retrieval/retrieval.ts";
+import { firstCallMetrics } from "../metrics/tools/first-call.ts";
 import { looksLikeToolCalls } from "../metrics/tools/read-calls.ts";
 import { LATENCY } from "../metrics/usage/latency.ts";
 import { unlessFailed } from "../util/errors.ts";
@@ -13,7 +14,6 @@ import { isObject } from "../util/json.ts";
 import type { MetricEntry } from "./spec.ts";
 
 const TEXT = ["exact_match", "bleu", "rouge_1", "rouge_2", "rouge_l", "rouge_l_sum"];
-const TOOLS = ["tool_call_valid", "tool_name_match", "tool_parameter_key_match", "tool_parameter_kv_match"];
 const TRAJECTORY = [
   "trajectory_exact_match",
   "trajectory_in_order_match",
@@ -54,7 +54,8 @@ export function suitedJudges(rows: Row[]): string[] {
 
 function referenceMetrics(rows: Row[], hasSource: boolean): MetricEntry[] {
   const references = rows.map((row) => row.failureIn("reference") ?? row.get("reference"));
-  if (references.filter(looksLikeToolCalls).length > references.length / 2) return named(TOOLS);
+  if (references.filter(looksLikeToolCalls).length > references.length / 2)
+    return named(firstCallMetrics.map(({ name }) => name));
   const texts = rows
     .map((row) => unlessFailed(() => row.texts("reference")))
     .filter((list) => list !== undefined);

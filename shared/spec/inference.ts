@@ -51,7 +51,7 @@ export interface InferenceTarget extends z.output<typeof target> {
 }
 
 /** True for a `custom:` or `http:` model. It gets the whole row, so it needs no prompt, and only it can report a trajectory. */
-export function isCustom({ model }: Pick<InferenceTarget, "model">): boolean {
+export function isOwnModel({ model }: Pick<InferenceTarget, "model">): boolean {
   return /^(custom|http):/.test(model);
 }
 

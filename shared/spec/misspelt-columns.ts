@@ -6,7 +6,7 @@ import { variablesOf } from "../dataset/rows/template.ts";
 import type { Metric } from "../metrics/metric.ts";
 import { RANKING_COLUMNS } from "../metrics/retrieval/ranking.ts";
 import { Refusal } from "../util/errors.ts";
-import { isCustom, inferenceTargets } from "./inference.ts";
+import { isOwnModel, inferenceTargets } from "./inference.ts";
 import { isTypoOf } from "./likely-columns.ts";
 import type { Spec } from "./spec.ts";
 
@@ -17,7 +17,7 @@ export function refuseMisspeltColumns(spec: Spec, metrics: Metric[]): void {
   // The user's code may read any column.
   const hasOwnMetric =
     metrics.some(({ kind }) => kind === "custom") || spec.metrics?.some(({ metric }) => metric === "http");
-  if (hasOwnMetric || inferenceTargets(spec).some(isCustom)) return;
+  if (hasOwnMetric || inferenceTargets(spec).some(isOwnModel)) return;
   const mapped = Object.keys(spec.columns ?? {});
   const read = new Set([...OUR_COLUMNS, ...columnsNamedIn(spec, metrics)]);
   for (const name of mapped.filter((name) => !read.has(name))) {

@@ -12,7 +12,7 @@ export function durationOf(text: string): number {
   return Math.round(Number(amount) * UNITS[unit]!);
 }
 
-export function duration(longest: string): z.ZodString {
+export function durationUpTo(longest: string): z.ZodString {
   const error = `expected a time such as 30s, 15m, 1h or 7d, from 1s to ${longest}`;
   return z
     .string({ error })
@@ -38,7 +38,7 @@ const alertRule = z
     threshold: z.number().optional(),
     min_events: z.int().min(1).optional(),
     failed: share.optional(),
-    silence: duration("365d").optional(),
+    silence: durationUpTo("365d").optional(),
   })
   .refine(
     (rule) =>
@@ -51,12 +51,12 @@ const alertRule = z
 const monitor = z.strictObject({
   sample: share.optional(),
   sample_by: z.string().min(1).optional(),
-  window: duration("7d").optional(),
-  retention: duration("365d").optional(),
+  window: durationUpTo("7d").optional(),
+  retention: durationUpTo("365d").optional(),
   store_text: z.boolean().optional(),
   keep_columns: z.array(z.string().min(1)).max(20).optional(),
-  trace_quiet: duration("5m").optional(),
-  trace_timeout: duration("1h").optional(),
+  trace_quiet: durationUpTo("5m").optional(),
+  trace_timeout: durationUpTo("1h").optional(),
   alerts: z.array(alertRule).max(64).optional(),
 });
 

@@ -30,7 +30,7 @@ interface OneSidedTest {
   bets: Bets;
 }
 
-export interface Change {
+export interface AlertChange {
   alert: "opened" | "resolved";
   /** The `at` of the event with which the change most likely began. */
   since: number;
@@ -59,7 +59,7 @@ export function newDetector({ range, better }: BoundedScale, baseline?: number |
 }
 
 /** Adds the next score, in place. `at` labels the event, say with its time; by default, with its number from 1. */
-export function observe(detector: Detector, score: number, at = detector.events + 1): Change | null {
+export function observe(detector: Detector, score: number, at = detector.events + 1): AlertChange | null {
   const { range } = detector.scale;
   if (!Number.isFinite(score)) throw new RangeError("A detector needs a score");
   const bounded = Math.min(range[1], Math.max(range[0], score));
@@ -71,7 +71,7 @@ export function observe(detector: Detector, score: number, at = detector.events 
   }
 
   const wasOpen = isOpen(detector);
-  let change: Change | null = null;
+  let change: AlertChange | null = null;
   for (const test of detector.sides) {
     const badness = badnessOf(bounded, test.bad, range);
     const proven = updateBets(test.bets, test.open ? 1 - badness : badness, detector.events, at);
@@ -84,7 +84,7 @@ export function isOpen({ sides }: Detector): boolean {
   return sides.some((test) => test.open);
 }
 
-function toggleAlert(test: OneSidedTest, [low, high]: Range): Change | null {
+function toggleAlert(test: OneSidedTest, [low, high]: Range): AlertChange | null {
   const shift = shiftOf(test.bets);
   const badness = test.open ? 1 - shift.mean : shift.mean;
   if (test.open && badness > test.limit) {

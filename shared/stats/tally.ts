@@ -2,7 +2,7 @@
 import { mergeMoments, type Moments, momentsOf } from "./moments.ts";
 import { mergeSketches, type QuantileSketch, sketchOf } from "./quantiles.ts";
 
-export const MAX_CATEGORIES = 2000;
+const MAX_CATEGORIES = 2000;
 const BINS = 20;
 
 /** Plain JSON, so it can be stored and merged. */

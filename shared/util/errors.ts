@@ -37,6 +37,12 @@ export function unlessFailed<T>(read: () => T): T | undefined {
   }
 }
 
+/** A `catch` handler that turns a `Refusal` into undefined. */
+export function absentIfRefused(error: unknown): undefined {
+  if (error instanceof Refusal) return undefined;
+  throw error;
+}
+
 /** Returns a `RowFailure` instead of throwing it, so that `Promise.all` still waits for the other calls. */
 export async function orFailure<T>(work: () => Promise<T>): Promise<T | RowFailure> {
   try {

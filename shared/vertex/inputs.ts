@@ -1,5 +1,8 @@
 /** The table of the `<x>Input` fields of `evaluateInstances`: the metric, the row and the result of each. */
 import type { Row } from "../dataset/rows/row.ts";
+import { exactMatch } from "../metrics/text/exact-match.ts";
+import { firstCallMetrics } from "../metrics/tools/first-call.ts";
+import { trajectoryMetrics } from "../metrics/tools/trajectory.ts";
 import type { MetricEntry } from "../spec/spec.ts";
 import { FIXED_JUDGES } from "./fixed-judges.ts";
 import { camelCase, type ProtoMessage } from "./proto-message.ts";
@@ -15,21 +18,6 @@ export interface Input {
   row(instance: ProtoMessage, entry: MetricEntry): Row;
   result(cells: MetricCells): object;
 }
-
-const FIRST_CALL = [
-  "tool_call_valid",
-  "tool_name_match",
-  "tool_parameter_key_match",
-  "tool_parameter_kv_match",
-];
-const TRAJECTORY = [
-  "exact_match",
-  "in_order_match",
-  "any_order_match",
-  "precision",
-  "recall",
-  "single_tool_use",
-];
 
 const list = (metric: specs.Translate, row = textRow): Input => ({
   isList: true,
@@ -51,9 +39,11 @@ const templated = (metric: specs.Translate, result: Input["result"]): Input => (
 export const INPUTS = new Map<string, Input>([
   ["bleu", list(specs.bleu)],
   ["rouge", list(specs.rouge)],
-  ...["exact_match", ...FIRST_CALL].map((name) => [camelCase(name), list(specs.computed(name))] as const),
-  ...TRAJECTORY.map((name) => `trajectory_${name}`).map(
-    (name) => [camelCase(name), list(specs.computed(name), trajectoryRow)] as const,
+  ...[exactMatch, ...firstCallMetrics].map(
+    ({ name }) => [camelCase(name), list(specs.computed(name))] as const,
+  ),
+  ...trajectoryMetrics.map(
+    ({ name }) => [camelCase(name), list(specs.computed(name), trajectoryRow)] as const,
   ),
   ["comet", single(specs.translation("comet", [undefined, "COMET_22_SRC_REF"]), scoreResult)],
   [

@@ -1,9 +1,9 @@
-import { observe, type Change, type Detector } from "../../shared/stats/drift.ts";
+import { observe, type AlertChange, type Detector } from "../../shared/stats/drift.ts";
 import type { Random, Scores } from "./simulation.ts";
 
 /** Feeds a detector, and gives each change with the number of these events that it took. */
 export function feed(detector: Detector, scores: Scores, events: number, random: Random) {
-  const changes: (Change & { after: number })[] = [];
+  const changes: (AlertChange & { after: number })[] = [];
   for (let after = 1; after <= events; after++) {
     const change = observe(detector, scores.at(random()));
     if (change) changes.push({ ...change, after });

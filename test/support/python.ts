@@ -26,7 +26,7 @@ export function pythonWith(requirements: string) {
 }
 
 /** Makes a virtual environment in `folder`. `options` go to the installer. */
-export function makeEnvironment(folder: string, requirements: string, ...options: string[]) {
+function makeEnvironment(folder: string, requirements: string, ...options: string[]) {
   install(uv(), "venv", "--quiet", "--clear", "--python", "python3", folder);
   install(uv(), "pip", "install", "--quiet", "--python", folder, "--requirement", requirements, ...options);
 }

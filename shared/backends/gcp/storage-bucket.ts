@@ -5,7 +5,7 @@ import type { FileMetadata, GetFilesOptions } from "@google-cloud/storage";
 import pMap from "p-map";
 import type { Bucket, Content, ObjectInfo, ObjectRef, ReadOptions } from "../../ports/bucket.ts";
 import { asBuffer } from "../../util/bytes.ts";
-import { objectNotFound, readObject, statusOf, type StorageClient } from "./storage-client.ts";
+import { objectNotFound, readObject, httpStatusOf, type StorageClient } from "./storage-client.ts";
 
 /** The prefix of temporary objects. A lifecycle rule removes those that a crash leaves behind. */
 const DRAFTS = ".drafts/";
@@ -125,7 +125,7 @@ export class StorageBucket implements Bucket {
         .copy(storage.bucket(this.#name).file(name), precondition(ifGeneration)),
     );
     return conditionHeld(request).catch((error: unknown) => {
-      throw statusOf(error) === 404 ? objectNotFound(source.bucket, source.name) : error;
+      throw httpStatusOf(error) === 404 ? objectNotFound(source.bucket, source.name) : error;
     });
   }
 
@@ -209,7 +209,7 @@ async function conditionHeld(request: Promise<unknown>): Promise<boolean> {
 /** Resolves to undefined if the request fails with this HTTP status. */
 function unless<T>(status: number, request: Promise<T>): Promise<T | undefined> {
   return request.catch((error: unknown) => {
-    if (statusOf(error) === status) return undefined;
+    if (httpStatusOf(error) === status) return undefined;
     throw error;
   });
 }

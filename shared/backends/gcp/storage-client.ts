@@ -44,7 +44,7 @@ export class StorageClient {
   /** Waits before a retry. Throws instead if the error is not transient or the retries are used up. */
   async backOffOrThrow(error: unknown, earlierFailures: number): Promise<void> {
     if (error instanceof ObjectNotFound) throw error;
-    const status = statusOf(error);
+    const status = httpStatusOf(error);
     if (status === 403)
       throw new Refusal("access_denied", `Cloud Storage refused access: ${messageOf(error)} (${GRANTS})`);
     const isTransient = status === undefined || status === 408 || status === 429 || status >= 500;
@@ -58,7 +58,7 @@ export class StorageClient {
 }
 
 /** The HTTP status of a failed request; `undefined` for a timeout or a broken connection. */
-export function statusOf(error: unknown): number | undefined {
+export function httpStatusOf(error: unknown): number | undefined {
   const { code } = error as { code?: unknown };
   return typeof code === "number" && code >= 300 ? code : undefined;
 }
@@ -119,8 +119,8 @@ export async function* readObject(
       return;
     } catch (error) {
       // The range begins past the last byte.
-      if (statusOf(error) === 416) return;
-      if (statusOf(error) === 404) throw objectNotFound(bucket, name);
+      if (httpStatusOf(error) === 416) return;
+      if (httpStatusOf(error) === 404) throw objectNotFound(bucket, name);
       await client.backOffOrThrow(error, failures++);
     }
   }

@@ -26,12 +26,12 @@ export class LockQueue {
     }
     const deadline = performance.now() + LONGEST_WAIT_MS;
     const retry = (): Promise<T> => this.#retry(work, deadline);
-    const turn = (this.#last ?? setTimeout(1)).then(retry, retry);
-    this.#last = turn;
+    const queued = (this.#last ?? setTimeout(1)).then(retry, retry);
+    this.#last = queued;
     try {
-      return await turn;
+      return await queued;
     } finally {
-      if (this.#last === turn) this.#last = undefined;
+      if (this.#last === queued) this.#last = undefined;
     }
   }
 

@@ -17,7 +17,7 @@ export function agentRequest(data: unknown): Cells | undefined {
 }
 
 /** An event without content only changes the session's state. Content may lack a role, which the author then gives. */
-export function eventContents(events: unknown[]): Cells[] {
+function eventContents(events: unknown[]): Cells[] {
   return events.flatMap((event) => {
     if (!isObject(event) || (event.author ?? event.content) == null)
       throw unknownShape("an agent's event", event);

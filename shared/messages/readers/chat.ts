@@ -86,7 +86,7 @@ export function readMessage(message: Cells, role: Role, read: Read): Message {
 }
 
 /** The calls in a list of them, which may be JSON text. */
-export function listedCalls(listed: unknown, read: Read): ToolCall[] {
+function listedCalls(listed: unknown, read: Read): ToolCall[] {
   if (listed == null || listed === "") return [];
   const list = typeof listed === "string" ? (parseOrUndefined(listed, parseExact) ?? listed) : listed;
   return listOf(list).flatMap((item) => {

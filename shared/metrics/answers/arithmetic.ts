@@ -11,7 +11,7 @@ const CLOSERS = new Map([
 const IMPLICIT_FACTORS = new Set(["\\sqrt", "\\pi", "\\frac", "("]);
 
 /** NaN if the text is anything else, such as a formula with a variable. The caller bounds its length. */
-export function evaluate(text: string): number {
+export function calculate(text: string): number {
   const tokens = text
     // LaTeX takes one digit as an argument, so `\frac12` is a half.
     .replace(/\\frac\s*(\d|\{\d+\})\s*(\d|\{\d+\})/g, (_, top: string, bottom: string) =>

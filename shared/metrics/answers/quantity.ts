@@ -1,5 +1,5 @@
 /** Reads a text that is one number, with any thousands marks, currency, percent sign or unit. */
-import { evaluate } from "./arithmetic.ts";
+import { calculate } from "./arithmetic.ts";
 import { withoutStyle } from "./latex.ts";
 import { type Unit, unitAt } from "./units.ts";
 
@@ -84,7 +84,7 @@ export function readQuantity(text: string): Quantity | undefined {
   const unit = suffix.slice(scale?.[0].length);
   if (unit !== "" && (!UNIT.test(unit) || NOT_A_UNIT.test(unit))) return undefined;
 
-  const value = RANGE_OR_DATE.test(digits) ? NaN : evaluate(digits);
+  const value = RANGE_OR_DATE.test(digits) ? NaN : calculate(digits);
   if (!Number.isFinite(value)) return undefined;
   return {
     value,
@@ -106,7 +106,7 @@ export function quantityText({ value, scale, integer }: Quantity): string {
   return scale === 1 ? String(digits) : `${digits}%`;
 }
 
-/** Rewrites the many ways to set a number into the few that `evaluate` reads. Of an equation it keeps the last side. */
+/** Rewrites the many ways to set a number into the few that `calculate` reads. Of an equation it keeps the last side. */
 function plainNotation(text: string): string {
   const ascii = text
     .replace(/[¼-¾⅐-⅞]/g, (sign) => `\\frac{${sign.normalize("NFKC").replace("⁄", "}{")}}`)

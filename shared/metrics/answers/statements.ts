@@ -24,7 +24,7 @@ const DISCLAIMER = /\b(?:(?:if|whether|suppose|assume|assuming) (?:that )?(?:the
 /** A model without a stop sequence often goes on to invent the next question, and answers that too. */
 const NEXT_QUESTION = /^(?:Q|Question|Problem):/gm;
 /** How much of the text after an announcement is read. */
-const WINDOW = 400;
+const LOOK_AHEAD = 400;
 
 /** `read` takes the text that follows an announcement, and returns undefined unless it begins with an answer. */
 export function statementsIn<Answer>(
@@ -37,7 +37,7 @@ export function statementsIn<Answer>(
     if (index > end) break;
     if (DISCLAIMER.test(text.slice(Math.max(0, index - 20), index))) continue;
     const start = index + lead.length;
-    const answer = read(text.slice(start, start + WINDOW).replace(FILLER, ""));
+    const answer = read(text.slice(start, start + LOOK_AHEAD).replace(FILLER, ""));
     if (answer === undefined) continue;
     if (statements.length === 0) {
       NEXT_QUESTION.lastIndex = start;

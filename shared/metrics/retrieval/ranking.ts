@@ -55,7 +55,7 @@ function readRanking(row: Row): Ranking | undefined {
   const placeOf = placesIn(grades.ids);
   const unseen = grades.values.slice();
   for (let i = 0; i < ids.length; i++) {
-    const id = idOf(ids[i], "retrieved_ids");
+    const id = idText(ids[i], "retrieved_ids");
     const place = usedBuckets[bucketOf(id)] ? placeOf(id) : -1;
     if (place < 0 || unseen[place]! <= 0) continue;
     hits.push({ rank: i + 1, grade: unseen[place]! });
@@ -113,7 +113,7 @@ function listedGrades(ids: unknown, retrieved: unknown[]): Grades | undefined {
   if (ids.length === 0) return undefined;
   if (looksLikeGrades(ids, retrieved))
     throw new RowFailure("wrong_type", `relevance looks like a grade for each rank; it must be ${expected}`);
-  const distinct = [...new Set(ids.map((id) => idOf(id, "relevance")))];
+  const distinct = [...new Set(ids.map((id) => idText(id, "relevance")))];
   return { ids: distinct, values: distinct.map(() => 1) };
 }
 
@@ -126,7 +126,7 @@ function looksLikeGrades(list: unknown[], retrieved: unknown[]): boolean {
   );
 }
 
-function idOf(value: unknown, column: string): string {
+function idText(value: unknown, column: string): string {
   if (typeof value === "string") return value;
   if (typeof value === "number" || typeof value === "bigint") return String(value);
   throw new RowFailure("wrong_type", `${column} has an id that is neither text nor a number`);

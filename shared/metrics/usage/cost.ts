@@ -1,7 +1,7 @@
 /** The `cost` metric. */
 import { z } from "zod";
 import type { Row } from "../../dataset/rows/row.ts";
-import { costOf, type Price } from "../../models/budget/prices.ts";
+import { costOf, type Price, priceAdvice } from "../../models/budget/prices.ts";
 import { Refusal, RowFailure } from "../../util/errors.ts";
 import { defineMetric } from "../metric.ts";
 import { amountIn, amountMetric, requireAmount } from "./amount.ts";
@@ -56,5 +56,5 @@ export const cost = defineMetric({
 });
 
 function noPrice(model: string): string {
-  return `cost needs the price of ${model}. Give the dollars per million tokens, as in EVALWEIR_PRICES='{"${model}": {"input": 0.5, "output": 2}}'.`;
+  return `cost needs the price of ${model}. ${priceAdvice(model)}.`;
 }

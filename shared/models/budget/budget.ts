@@ -7,7 +7,7 @@ import type { Allowance, SessionOptions } from "../settings.ts";
 import { ledgerIdOf } from "../store.ts";
 import type { Bill } from "./bill.ts";
 import { BudgetLease, type Hold, type Quote, type SpendingLimit } from "./lease.ts";
-import { costOf, type Price, priceOf, type Tokens } from "./prices.ts";
+import { costOf, type Price, priceAdvice, priceOf, type Tokens } from "./prices.ts";
 import type { UsageMeter } from "./usage.ts";
 import { type CallSize, outputPastLimit, ReplyHistory, worstCase } from "./worst-case.ts";
 
@@ -15,7 +15,7 @@ import { type CallSize, outputPastLimit, ReplyHistory, worstCase } from "./worst
 const UNITS_PER_USD = 1e9;
 const USUAL_REPLY_TOKENS = 256;
 
-/** The budget's leave to make one attempt. */
+/** The money or the call that the budget holds for one attempt. */
 export interface Reservation {
   /** The limit on the reply that the request must carry, if the budget chose one. */
   cap: number | undefined;
@@ -177,7 +177,7 @@ export class Budget {
 export function unpriced(model: string): Refusal {
   return new Refusal(
     "unknown_price",
-    `budget_usd cannot limit ${model}, which has no known price. Give the dollars per million tokens, as in EVALWEIR_PRICES='{"${model}": {"input": 0.5, "output": 2}}' (0 if it is free), or set max_calls in place of budget_usd.`,
+    `budget_usd cannot limit ${model}, which has no known price. ${priceAdvice(model)} (0 if it is free), or set max_calls in place of budget_usd.`,
   );
 }
 

@@ -42,13 +42,20 @@ export function priceOf(settings: { prices: ReadonlyMap<string, Price> }, model:
   return settings.prices.get(model) ?? settings.prices.get(geminiId);
 }
 
+/** Tells the user how to set a price that is not known. */
+export function priceAdvice(model: string): string {
+  return `Give the dollars per million tokens, as in EVALWEIR_PRICES='{"${model}": {"input": 0.5, "output": 2}}'`;
+}
+
 export function costOf(price: Price, { input, output, cached = 0 }: Tokens): number {
   return (
     ((input - cached) * price.input + cached * (price.cached ?? price.input) + output * price.output) / 1e6
   );
 }
 
+export const BYTES_PER_TOKEN = 4;
+
 /** Estimates tokens from UTF-8 bytes, which also suits scripts that take more tokens a character than English. */
 export function guessTokens(text: string): number {
-  return Math.ceil(Buffer.byteLength(text) / 4);
+  return Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN);
 }

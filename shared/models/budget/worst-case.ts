@@ -1,8 +1,8 @@
 /** The most tokens that a call can be billed for, and the cap on a judge's reply that keeps that number low. */
 import type { RowFailure } from "../../util/errors.ts";
-import { HttpError } from "../providers/http-error.ts";
+import { isInvalidRequest } from "../providers/http-error.ts";
 import type { Model } from "../providers/provider.ts";
-import type { Tokens } from "./prices.ts";
+import { BYTES_PER_TOKEN, type Tokens } from "./prices.ts";
 
 /** What is known of a call's tokens before it is made. */
 export interface CallSize {
@@ -34,13 +34,12 @@ export class ReplyHistory {
     this.isUnmetered = reply.isGuess === true;
     this.longest = Math.max(output, this.longest * FADING);
     if (!reply.isGuess && output > limit + TEMPLATE_TOKENS) this.overrun = Math.max(this.overrun, output);
-    this.addedInput = Math.max(this.addedInput, input - size.input * BYTES_PER_GUESSED_TOKEN);
+    this.addedInput = Math.max(this.addedInput, input - size.input * BYTES_PER_TOKEN);
   }
 }
 
 const FADING = 0.99;
-/** A token has at least one byte, so a request's bytes bound its tokens. */
-const BYTES_PER_GUESSED_TOKEN = 4;
+
 /** Allows for the tokens that a server puts around the messages. */
 const TEMPLATE_TOKENS = 32;
 /** The longest reply that models give when the request sets no limit. */
@@ -85,8 +84,7 @@ export class OutputCap {
 
   /** Returns true if the server rejected the cap as more than the model can write, and the next attempt asks less. */
   lowerAfter(error: unknown): boolean {
-    if (!(error instanceof HttpError) || ![400, 422].includes(error.status)) return false;
-    if (!this.#sent || this.#sent <= CAPS.scarce) return false;
+    if (!isInvalidRequest(error) || !this.#sent || this.#sent <= CAPS.scarce) return false;
     if (!/token/i.test(error.message) || !CAP_TOO_HIGH.test(error.message)) return false;
     this.#highest = 2 ** Math.ceil(Math.log2(this.#sent) - 1);
     return true;
@@ -109,7 +107,8 @@ export function worstCase(
   limit: number | undefined,
   history: ReplyHistory,
 ): Tokens {
-  const input = size.input * BYTES_PER_GUESSED_TOKEN + TEMPLATE_TOKENS + history.addedInput;
+  // A token has at least one byte, so a request's bytes bound its tokens.
+  const input = size.input * BYTES_PER_TOKEN + TEMPLATE_TOKENS + history.addedInput;
   // The user's own function has no limit to go by.
   if (!model.server) return { input, output: limit ?? Math.max(CAPS.usual, HEADROOM * history.longest) };
   if (limit !== undefined && history.overrun === 0) return { input, output: limit };

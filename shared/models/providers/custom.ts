@@ -4,9 +4,14 @@ import { z } from "zod";
 import { messageOf, Refusal, RowFailure } from "../../util/errors.ts";
 import { readReply } from "../chat-messages.ts";
 import type { ModelRequest } from "../model.ts";
-import { type Answer, type Completion, type CustomModel, type Provider, reportedTokens } from "./provider.ts";
-
-const tokenCount = z.int().nonnegative().nullish();
+import {
+  type Answer,
+  type Completion,
+  type CustomModel,
+  type Provider,
+  reportedTokens,
+  tokenCount,
+} from "./provider.ts";
 
 const customReply = z.object({
   response: z.string(),

@@ -39,6 +39,11 @@ export class HttpError extends Error {
   }
 }
 
+/** True if the server rejected the request's content, as it does an unknown parameter. */
+export function isInvalidRequest(error: unknown): error is HttpError {
+  return error instanceof HttpError && (error.status === 400 || error.status === 422);
+}
+
 /** An error that came with status 200. The model may have run, and been billed, before it. */
 export class ErrorInReply extends HttpError {}
 

@@ -10,12 +10,12 @@ import {
   readAddress,
   readKey,
   reportedTokens,
+  tokenCount,
 } from "./provider.ts";
 import { networkAdvice, openTransport } from "./transport.ts";
 
 export const SERVER_NAME = /^[\w-]{1,64}$/;
 
-const tokenCount = z.int().nonnegative().nullish();
 const applicationReply = z.looseObject({
   response: z.unknown().refine((response) => response != null, "it is missing or null"),
   trajectory: z.array(z.unknown()).nullish(),

@@ -6,7 +6,7 @@ import type { Tokens } from "../budget/prices.ts";
 import { readReply } from "../chat-messages.ts";
 import { inputWasCut, promptOf, seemsCut } from "../cut-input.ts";
 import type { ModelRequest } from "../model.ts";
-import { HttpError } from "./http-error.ts";
+import { isInvalidRequest } from "./http-error.ts";
 import { ollamaCut } from "./ollama.ts";
 import { openaiMessage } from "./openai-messages.ts";
 import {
@@ -157,8 +157,7 @@ function clientOf(sdk: OpenAI, model: string, dialect: Dialect, rethrow: (error:
 }
 
 function rejectsKey(error: unknown, key: string): boolean {
-  const isRejection = error instanceof HttpError && [400, 422].includes(error.status);
-  return isRejection && error.body.includes(key) && REJECTS_KEY.test(error.body);
+  return isInvalidRequest(error) && error.body.includes(key) && REJECTS_KEY.test(error.body);
 }
 
 function usageOf(usage: Partial<OpenAI.CompletionUsage> | undefined): Tokens | undefined {

@@ -1,4 +1,5 @@
 /** The interface that a model provider implements, and helpers that providers share. */
+import { z } from "zod";
 import { Refusal, RowFailure } from "../../util/errors.ts";
 import type { ProcessState } from "../../util/process-state.ts";
 import type { Price, Tokens } from "../budget/prices.ts";
@@ -92,6 +93,9 @@ export function tokensOf(reported: Partial<Tokens & { total: number }>): Tokens 
   if (input + output + total === 0) return undefined;
   return { input, output: Math.max(output, total - input), cached: Math.min(cached, input) };
 }
+
+/** A count of tokens in the reply of the user's own code. */
+export const tokenCount = z.int().nonnegative().nullish();
 
 /** The tokens that the user's own code reported. Half a count is none, since it would price the other half at nothing. */
 export function reportedTokens(input?: number | null, output?: number | null): Tokens | undefined {

@@ -1,5 +1,5 @@
 /** Sorts runs into groups whose scores can be set side by side, without reading their whole tables. */
-import { Refusal } from "../../util/errors.ts";
+import { absentIfRefused } from "../../util/errors.ts";
 import { type StoredResult, tableLines } from "../rows.ts";
 import { align, commonMetrics, type RunSignatures } from "./align.ts";
 import type { Both } from "./pairing.ts";
@@ -25,13 +25,7 @@ export async function headOf(result: StoredResult): Promise<StoredResult> {
 
 /** Whether a comparison would pair these rows. */
 export async function shareCases(heads: Both<StoredResult>): Promise<boolean> {
-  try {
-    await align([...heads], [], {});
-    return true;
-  } catch (error) {
-    if (error instanceof Refusal) return false;
-    throw error;
-  }
+  return (await align([...heads], [], {}).catch(absentIfRefused)) !== undefined;
 }
 
 /** False if a metric that both runs have was scored in different ways, as by another judge. */

@@ -21,7 +21,7 @@ import {
 import type { Candidate, ComparedMetric, ComparedRun, Comparison, NotCompared } from "./comparison.ts";
 import { CorpusCounts, corpusMetrics } from "./corpus.ts";
 import { differencesOf } from "./differences.ts";
-import { type Judge, judgePairs } from "./judged.ts";
+import { type PairJudge, judgePairs } from "./judged.ts";
 import { both, type Pairing } from "./pairing.ts";
 import { rankRuns } from "./ranking.ts";
 import { mismatchWarning } from "./same-dataset.ts";
@@ -31,7 +31,7 @@ const AMOUNTS = ["cost", "latency"] as const;
 export interface CompareOptions extends AlignOptions {
   /** Also decides whether each candidate may ship. */
   gate?: FallLimits;
-  judge?: Judge;
+  judge?: PairJudge;
 }
 
 /** Compares each later result with the first. */

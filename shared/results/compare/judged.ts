@@ -10,7 +10,7 @@ import type { Pairing } from "./pairing.ts";
 import { FAILED, NOT_APPLICABLE } from "./score-table.ts";
 
 /** A pairwise metric, and a way to run it over a dataset. */
-export interface Judge {
+export interface PairJudge {
   name: string;
   run(jsonl: AsyncIterable<string>, candidate: StoredResult): Promise<StoredResult>;
 }
@@ -26,7 +26,7 @@ export interface JudgedPairs {
 /** A limit, because the baseline's responses are held in memory. */
 const MAX_JUDGED_PAIRS = 100_000;
 
-export async function judgePairs(pairing: Pairing, judge: Judge): Promise<JudgedPairs> {
+export async function judgePairs(pairing: Pairing, judge: PairJudge): Promise<JudgedPairs> {
   if (pairing.paired > MAX_JUDGED_PAIRS) {
     throw new Refusal("too_many_rows", `a judge compares up to ${MAX_JUDGED_PAIRS} pairs; use a sample`);
   }

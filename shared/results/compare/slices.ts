@@ -12,7 +12,7 @@ import type { SliceColumn } from "./score-table.ts";
 const MAX_LISTED = 2000;
 const MIN_LISTED = 10;
 
-interface Tally extends Pick<SliceDifference, "wins" | "ties" | "losses" | "lost"> {
+interface SliceTally extends Pick<SliceDifference, "wins" | "ties" | "losses" | "lost"> {
   pairs: Pairs;
   /** The pairing's groups, numbered anew from 0. */
   groups: Map<number, number>;
@@ -43,7 +43,7 @@ function groupsOf(pairing: Pairing, metric: PairedMetric, { values, codes }: Sli
   const side = slicingSide(pairing);
   const codeOfCase = new Int32Array(pairing.cases).fill(-1);
   pairing.caseOf[side].forEach((at, row) => (codeOfCase[at] = codes[row]!));
-  const tallies = [...values.keys()].map((): Tally => {
+  const tallies = [...values.keys()].map((): SliceTally => {
     return {
       pairs: newPairs(metric.scale),
 

@@ -3,7 +3,7 @@ import { fallLimit, fellPast, FEW_PAIRS, passesGate } from "../../stats/fall.ts"
 import { comparePairs, type PairedDifference, type Pairs } from "../../stats/paired.ts";
 import { worstScore } from "../../stats/scale.ts";
 import { wholePassesGate, wholeRulesOutDrop } from "../../stats/sequential.ts";
-import { Refusal } from "../../util/errors.ts";
+import { absentIfRefused, Refusal } from "../../util/errors.ts";
 import { count, decimalBeside, signed } from "../../util/number-text.ts";
 import {
   align,
@@ -103,13 +103,8 @@ export async function fallsSince(
   const summaries = both(results, ({ summary }) => summary);
   const names = commonMetrics(summaries, rules.metrics).common;
   if (names.length === 0) return undefined;
-  let pairing: Pairing;
-  try {
-    pairing = (await align([...results], names, rules)).pairings[0]!;
-  } catch (error) {
-    if (error instanceof Refusal) return undefined;
-    throw error;
-  }
+  const pairing = (await align([...results], names, rules).catch(absentIfRefused))?.pairings[0];
+  if (!pairing) return undefined;
   const { tolerate = {} } = rules;
   const tests = names.length * looksOf(summaries[1].run);
   return names.flatMap((metric) => {

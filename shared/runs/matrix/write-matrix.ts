@@ -23,7 +23,11 @@ export async function writeMatrix(runtime: Runtime, run: Run): Promise<Summary> 
   const runs = results.map(({ summary }) => summary);
   const choice = choiceOf(runs, comparison);
   const own = summarize(runtime, { ...run, phase: "done", stop: run.stop ?? error }, undefined);
-  const summary: Summary = { ...own, matrix: { ...own.matrix!, choice }, gate: gateOf(runs, choice.ship) };
+  const summary: Summary = {
+    ...own,
+    matrix: { ...own.matrix!, choice },
+    gate: gateOfMatrix(runs, choice.ship),
+  };
 
   const folder = folderOfRun(runtime, run);
   const matrix: MatrixResult = { runs, comparison, choice };
@@ -70,7 +74,7 @@ async function compareVariants(
 }
 
 /** A matrix passes its gate only if it has a variant to ship, which has passed its own. */
-function gateOf(runs: Summary[], ship: string | null): GateResult | undefined {
+function gateOfMatrix(runs: Summary[], ship: string | null): GateResult | undefined {
   const gates = runs.flatMap(({ gate }) => gate ?? []);
   if (ship !== null) return runs.find(({ run }) => run.id === ship)!.gate;
   if (gates.length === 0) return undefined;

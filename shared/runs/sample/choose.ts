@@ -14,7 +14,7 @@ export const READ_SIZE = { bytes: MEGABYTE, rows: Infinity };
 /** Memory holds a few numbers for each row. */
 const MAX_ROWS = 10_000_000;
 
-export interface Choice {
+export interface SampledRows {
   /** For each row of the dataset, its round. It is past the last for a row that is never taken. */
   roundOfRow: Uint8Array;
   /** The table's rows after each round, and if it held the whole dataset. Both count trials. */
@@ -23,7 +23,7 @@ export interface Choice {
 }
 
 /** Cases are taken in the order of their keys' hashes, so a larger sample holds a smaller, whatever the file's order. */
-export async function chooseSample(jsonl: AsyncIterable<Uint8Array>, spec: Spec): Promise<Choice> {
+export async function chooseSample(jsonl: AsyncIterable<Uint8Array>, spec: Spec): Promise<SampledRows> {
   const hashes = await hashesOf(jsonl, spec);
   const cases = hashes.toSorted();
   let distinct = 0;

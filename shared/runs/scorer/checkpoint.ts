@@ -12,7 +12,7 @@ import { workFolder } from "../run.ts";
 /** By the row's index. */
 type Finished = Record<number, (Outcome | null)[]>;
 
-/** With it, each delivery of a batch that is too slow for one has fewer rows left. */
+/** A batch's finished rows. If the batch is too slow for one delivery, the next skips them. */
 export class Checkpoint {
   readonly #plan: Plan;
   readonly #work: Bucket;

@@ -69,7 +69,7 @@ async function hasAcceptedMappings({ store }: Runtime, { attempt, family, spec }
   return first?.frozen !== undefined && isDeepStrictEqual(first.spec.columns, spec.columns);
 }
 
-const BYTES = 1 << 20;
+const BATCH_BYTES = 1 << 20;
 /** Keeps a batch document's scores near 250 KB. */
 const MAX_SCORES = 24_000;
 const MAX_ROWS = { computed: 4000, custom: 200, model: 500, neural: 32 };
@@ -89,13 +89,13 @@ function sizeBatches(
   const calls = sample.flatMap((row) => plannedCalls(plan, row));
   if (calls.length === 0) {
     const neural = plan.kind === "neural" ? variable(settings.env, "EVALWEIR_NEURAL_WINDOW") : undefined;
-    return { batchSize: { bytes: BYTES, rows }, window: neural ?? profile.batchesInFlight };
+    return { batchSize: { bytes: BATCH_BYTES, rows }, window: neural ?? profile.batchesInFlight };
   }
 
   const secondsPerRow = (trials * estimate(settings.models, calls).seconds) / sample.length;
   const rowsInTime = Math.ceil(SECONDS_IN_FLIGHT / MODEL_BATCHES_IN_FLIGHT / secondsPerRow);
   return {
-    batchSize: { bytes: Math.ceil(BYTES / trials), rows: Math.min(rows, rowsInTime) },
+    batchSize: { bytes: Math.ceil(BATCH_BYTES / trials), rows: Math.min(rows, rowsInTime) },
     window: MODEL_BATCHES_IN_FLIGHT,
   };
 }

@@ -5,6 +5,7 @@ import { readRows } from "../../dataset/jsonl/read-rows.ts";
 import { Row } from "../../dataset/rows/row.ts";
 import { fillTemplate, readVariables, variablesOf } from "../../dataset/rows/template.ts";
 import { estimate } from "../../models/budget/estimate.ts";
+import { BYTES_PER_TOKEN } from "../../models/budget/prices.ts";
 import type { PlannedCall } from "../../models/model.ts";
 import type { ObjectInfo } from "../../ports/bucket.ts";
 import { checkRequiredKeys } from "../../results/gate/requirements.ts";
@@ -17,13 +18,13 @@ import { monitorKeyIn } from "../../spec/monitor.ts";
 import type { Spec } from "../../spec/spec.ts";
 import { unlessFailed } from "../../util/errors.ts";
 import { planMatrix } from "../matrix/prepare-matrix.ts";
-import { type Choice, chooseSample } from "../sample/choose.ts";
+import { type SampledRows, chooseSample } from "../sample/choose.ts";
 import { firstRowsOf, searchedRowsOf, sourceOf } from "./input.ts";
 
 /** The dataset is read in chunks of this size, and each is estimated from its first rows. */
 const CHUNK = { bytes: 1 << 20, rows: 500 };
 const SAMPLED_ROWS = 50;
-const BYTES_PER_TOKEN = 4;
+
 const SUMMED = ["rows", "calls", "usd", "input_tokens", "output_tokens", "seconds"] as const;
 const AMOUNTS = ["calls", "usd", "inputTokens", "outputTokens", "seconds"] as const;
 
@@ -120,7 +121,7 @@ function previewOf(
   plan: Plan,
   firstRows: Row[],
   total: Total,
-  choice: Choice | undefined,
+  choice: SampledRows | undefined,
 ): Preview {
   const rows = choice?.sizes.at(-1) ?? total.rows;
   for (const key of AMOUNTS) total[key] *= rows / total.rows;

@@ -37,16 +37,16 @@ export type Reply = { ask: number; answer: unknown } | { ask: number; failure: C
 export type Answer = { id: number; result: MetricResult } | { id: number; failure: Cause };
 
 /** The first message names the module that was loaded. Each later one is a list of answers, or a question. */
-export type Report = { moduleHash: string } | Answer[] | Ask;
+export type SandboxMessage = { moduleHash: string } | Answer[] | Ask;
 
-/** What the watchdog writes to `VERDICT_FD` before it kills the sandbox. */
-export interface Verdict {
+/** What the watchdog writes to `KILL_CAUSE_FD` before it kills the sandbox. */
+export interface KillCause {
   reason: string;
   /** The call that is known to be at fault, or 0. */
   culprit: number;
 }
 
-export const VERDICT_FD = 3;
+export const KILL_CAUSE_FD = 3;
 
 /** The places in the memory that a sandbox shares with its watchdog. */
 export const PULSE = { beats: 0, call: 1, restingMegabytes: 2 };

@@ -8,13 +8,20 @@ import { callHere } from "../../metrics/custom.ts";
 import { Batcher } from "../../util/batcher.ts";
 import { causeOf, messageOf, RowFailure } from "../../util/errors.ts";
 import { importSettingsModule } from "../settings.ts";
-import { type Answer, type Call, PULSE, type Reply, type Report, type SandboxSetup } from "./protocol.ts";
+import {
+  type Answer,
+  type Call,
+  PULSE,
+  type Reply,
+  type SandboxMessage,
+  type SandboxSetup,
+} from "./protocol.ts";
 import type { WatchdogSetup } from "./watchdog.ts";
 
 const BEAT_MS = 250;
 const setup = JSON.parse(process.argv[2]!) as SandboxSetup;
 // A parent that has gone ends this process through `disconnect`.
-const report = (message: Report): void => void process.send!(message, () => {});
+const tellParent = (message: SandboxMessage): void => void process.send!(message, () => {});
 process.on("disconnect", () => process.exit());
 // These reach the whole process group. The parent decides when to stop, or its rows would seem poisonous.
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => {});
@@ -43,7 +50,7 @@ let lastAsk = 0;
 function judgeFor(call: number): AskJudge {
   return async (question, request) => {
     const [ask, reply] = [++lastAsk, Promise.withResolvers()];
-    report({ ask, call, question, request });
+    tellParent({ ask, call, question, request });
     replies.set(ask, reply);
     return reply.promise;
   };
@@ -84,9 +91,9 @@ async function answerTo({ id, metric, cells, unreadable, timeoutSeconds, options
   }
 }
 
-const answers = new Batcher<Answer>(async (ready) => report(ready));
+const answers = new Batcher<Answer>(async (ready) => tellParent(ready));
 process.on("message", (message: Call[] | Reply) => {
   if (!Array.isArray(message)) return onReply(message);
   for (const call of message) void answerTo(call).then((answer) => answers.add(answer));
 });
-report({ moduleHash });
+tellParent({ moduleHash });

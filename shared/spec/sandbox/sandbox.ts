@@ -14,10 +14,10 @@ import {
   type Ask,
   type Call,
   type Reply,
-  type Report,
+  type SandboxMessage,
   type SandboxSetup,
-  type Verdict,
-  VERDICT_FD,
+  type KillCause,
+  KILL_CAUSE_FD,
 } from "./protocol.ts";
 
 const ENTRY = fileURLToPath(new URL(`./sandbox-process${extname(import.meta.filename)}`, import.meta.url));
@@ -30,7 +30,7 @@ export class SandboxDied extends Error {}
 export class Sandbox {
   isAlive = true;
   readonly #child: ChildProcess;
-  readonly #verdicts: Socket;
+  readonly #causePipe: Socket;
   readonly #pending = new Map<number, PromiseWithResolvers<MetricResult> & { judge: AskJudge }>();
   readonly #ready = Promise.withResolvers<void>();
   readonly #outgoing = new Batcher<Call>(async (calls) => {
@@ -49,21 +49,21 @@ export class Sandbox {
       serialization: "advanced",
       execArgv: [`--max-old-space-size=${setup.megabytes + SPARE_HEAP_MB}`],
     });
-    let verdict = "";
-    this.#verdicts = this.#child.stdio[VERDICT_FD] as Socket;
-    this.#verdicts.on("data", (chunk) => (verdict += String(chunk)));
+    let cause = "";
+    this.#causePipe = this.#child.stdio[KILL_CAUSE_FD] as Socket;
+    this.#causePipe.on("data", (chunk) => (cause += String(chunk)));
     this.#child.on("error", (error) => this.#failAll(() => error));
     this.#child.on("close", (status, signal) => {
       const reason = `scoring it ended the process (${signal ?? `exit status ${status}`})`;
-      this.#onDeath(verdict ? (JSON.parse(verdict) as Verdict) : { reason, culprit: 0 });
+      this.#onDeath(cause ? (JSON.parse(cause) as KillCause) : { reason, culprit: 0 });
     });
-    this.#child.on("message", (report: Report) => {
-      if (Array.isArray(report)) return this.#onAnswers(report);
-      if ("ask" in report) return void this.#onAsk(report);
+    this.#child.on("message", (message: SandboxMessage) => {
+      if (Array.isArray(message)) return this.#onAnswers(message);
+      if ("ask" in message) return void this.#onAsk(message);
       this.#hasLoaded = true;
-      if (report.moduleHash === moduleHash) return this.#ready.resolve();
-      const message = `${setup.module} has changed since it was loaded; start evalweir again`;
-      this.#failAll(() => new Refusal("bad_settings", message));
+      if (message.moduleHash === moduleHash) return this.#ready.resolve();
+      const problem = `${setup.module} has changed since it was loaded; start evalweir again`;
+      this.#failAll(() => new Refusal("bad_settings", problem));
       this.close();
     });
   }
@@ -102,7 +102,7 @@ export class Sandbox {
     }
   }
 
-  #onAnswers(answers: Extract<Report, unknown[]>): void {
+  #onAnswers(answers: Extract<SandboxMessage, unknown[]>): void {
     for (const answer of answers) {
       const caller = this.#pending.get(answer.id);
       this.#pending.delete(answer.id);
@@ -112,7 +112,7 @@ export class Sandbox {
     if (this.load === 0) this.#keepParentAlive(false);
   }
 
-  #onDeath({ reason, culprit }: Verdict): void {
+  #onDeath({ reason, culprit }: KillCause): void {
     this.#failAll((id) => {
       if (!this.#hasLoaded)
         return new Error("the process for custom metrics could not load the settings module");
@@ -127,7 +127,7 @@ export class Sandbox {
   }
 
   #keepParentAlive(isBusy: boolean): void {
-    for (const handle of [this.#child, this.#child.channel, this.#verdicts])
+    for (const handle of [this.#child, this.#child.channel, this.#causePipe])
       handle?.[isBusy ? "ref" : "unref"]();
   }
 }

@@ -1,7 +1,7 @@
 /** A thread that kills its sandbox if that is blocked for too long, grows too large, or has lost its parent. */
 import { writeSync } from "node:fs";
 import { workerData } from "node:worker_threads";
-import { PULSE, type SandboxSetup, type Verdict, VERDICT_FD } from "./protocol.ts";
+import { PULSE, type SandboxSetup, type KillCause, KILL_CAUSE_FD } from "./protocol.ts";
 
 export interface WatchdogSetup extends SandboxSetup {
   pulse: Int32Array;
@@ -11,9 +11,9 @@ export interface WatchdogSetup extends SandboxSetup {
 const TICK_MS = 50;
 const { pulse, parent, rowSeconds, megabytes } = workerData as WatchdogSetup;
 
-function kill(verdict: Verdict): void {
+function kill(cause: KillCause): void {
   try {
-    writeSync(VERDICT_FD, JSON.stringify(verdict));
+    writeSync(KILL_CAUSE_FD, JSON.stringify(cause));
   } finally {
     process.kill(process.pid, "SIGKILL");
   }

@@ -1,12 +1,13 @@
 /** `evalweir calibrate`: measures a judge against people's labels. */
 import { type Command, InvalidArgumentError } from "commander";
-import { basename, dirname, resolve } from "node:path";
 import type { Source } from "../../shared/dataset/formats/source.ts";
 import type { Calibration } from "../../shared/results/calibrate/calibrate.ts";
 import type { Labels } from "../../shared/results/calibrate/labels.ts";
 import type { FoundResult } from "../../shared/results/folder.ts";
 import { folderOfRun } from "../../shared/runs/run.ts";
+import { sourceOf } from "../../shared/runs/splitter/input.ts";
 import type { Evaluations } from "../../shared/service/evaluations.ts";
+import { localFile } from "../../shared/service/local-files.ts";
 import { Refusal } from "../../shared/util/errors.ts";
 import { withEvaluations } from "../options/global.ts";
 import { print, printJson } from "../output/terminal.ts";
@@ -70,10 +71,7 @@ async function calibrateRun(evaluations: Evaluations, run: string, options: Opti
 }
 
 async function fileAt({ runtime }: Evaluations, path: string): Promise<Source> {
-  const [folder, name] = [runtime.bucket(dirname(resolve(path))), basename(path)];
-  const file = await folder.stat(name);
-  if (!file) throw new Refusal("not_found", `there is no file ${JSON.stringify(path)}`);
-  return { name: path, size: file.size, read: (range) => folder.read(name, range) };
+  return { ...sourceOf(runtime, await localFile(runtime, path)), name: path };
 }
 
 function finiteNumber(text: string): number {

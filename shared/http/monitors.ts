@@ -1,5 +1,6 @@
 /** The routes under `/v1/monitors`. */
 import { Hono, type MiddlewareHandler } from "hono";
+import { isGzip } from "../dataset/formats/unpack.ts";
 import { ingest } from "../monitors/ingest/ingest.ts";
 import { listMonitors, monitorView } from "../monitors/view.ts";
 import { Evaluations } from "../service/evaluations.ts";
@@ -34,8 +35,7 @@ export function monitorRoutes({ runtime }: Evaluations): Hono {
     .post("/v1/monitors/:name/*", pushBack)
     .post("/v1/monitors/:name/events", async (context) => {
       const body = new Uint8Array(await context.req.arrayBuffer());
-      if (body[0] === 0x1f && body[1] === 0x8b)
-        throw new Refusal("bad_request", "the body is gzip; send it unpacked");
+      if (isGzip(body)) throw new Refusal("bad_request", "the body is gzip; send it unpacked");
       return context.json(await ingest(runtime, context.req.param("name"), body), 202);
     })
     .route("/", otlpRoutes(runtime));

@@ -86,7 +86,7 @@ export function queryOf<Schema extends z.ZodType>({ req }: Context, schema: Sche
 }
 
 /** The places, among the rows that match, at which a page begins and ends. */
-export function pageBounds({ page_size, page_token: from = 0 }: RowsQuery): [from: number, to: number] {
+function pageBounds({ page_size, page_token: from = 0 }: RowsQuery): [from: number, to: number] {
   return [from, from + Math.min(page_size || DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE)];
 }
 

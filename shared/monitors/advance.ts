@@ -12,7 +12,7 @@ import type { CommittedBatch } from "./batch.ts";
 import { MONITOR_COLLECTIONS } from "./collections.ts";
 import { readDefinition } from "./definition.ts";
 import { hasWithdrawn } from "./options.ts";
-import { addCounts, getMonitor, isMonitorName, type Monitor, NO_EVENTS } from "./state.ts";
+import { addEventCounts, getMonitor, isMonitorName, type Monitor, NO_EVENTS } from "./state.ts";
 import { manifestWrite } from "./windows/parts.ts";
 import { addBatch, newWindow, type Window, windowIdOf, windowWrite } from "./windows/window.ts";
 
@@ -50,7 +50,7 @@ async function step(runtime: Runtime, name: string): Promise<boolean> {
   const batches = withinLimits(waiting);
   for (const { data: batch } of batches) {
     monitor.spec ??= batch.spec;
-    monitor.events = addCounts(monitor.events, batch.events);
+    monitor.events = addEventCounts(monitor.events, batch.events);
     monitor.failures = mergeCounted(monitor.failures, batch.failures);
     // Another try of waiting events is no sign of traffic.
     monitor.lastEventAt = batch.waiting ? Math.max(monitor.lastEventAt ?? 0, batch.receivedAt) : now;

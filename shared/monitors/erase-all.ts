@@ -1,6 +1,6 @@
 /** Erases all monitors' text from the results at once, for a deployment whose sweeper is about to be destroyed. */
 import pMap from "p-map";
-import type { Stored } from "../ports/store.ts";
+import { queryPages } from "../ports/store.ts";
 import type { Runtime } from "../scoring/runtime.ts";
 import { messageOf } from "../util/errors.ts";
 import { MONITOR_COLLECTIONS } from "./collections.ts";
@@ -23,14 +23,10 @@ export async function eraseAllText(runtime: Runtime): Promise<string[]> {
     }
   };
 
-  let page: Stored<Window>[] = [];
-  do {
-    const last = page.at(-1);
-    const query = { after: last && { id: last.id }, limit: PAGE };
-    page = await runtime.store.query<Window>(MONITOR_COLLECTIONS.windows, query);
-    const windows = page.map(({ data }) => data);
+  const pages = queryPages<Window>(runtime.store, MONITOR_COLLECTIONS.windows, { limit: PAGE });
+  for await (const windows of pages) {
     const withText = windows.filter(({ heldSince, unwritten }) => heldSince !== undefined || unwritten);
     await pMap(withText, erase, { concurrency: 8 });
-  } while (page.length === PAGE);
+  }
   return deleted;
 }

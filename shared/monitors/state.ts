@@ -43,7 +43,7 @@ export async function getMonitor(store: Store, name: string): Promise<Stored<Mon
 }
 
 /** What an alert says when it opens. Ids and numbers, never an event's text. */
-export interface Finding {
+export interface AlertFinding {
   kind: "drift" | "threshold" | "failures" | "silence" | "spec";
   metric?: string;
   message: string;
@@ -57,7 +57,7 @@ export interface Finding {
   event_ids: string[];
 }
 
-export interface Alert extends Finding {
+export interface Alert extends AlertFinding {
   id: string;
   monitor: string;
   /** Identifies the rule, which has at most one open alert. */
@@ -131,7 +131,7 @@ export const NO_EVENTS: Readonly<EventCounts> = Object.freeze({
   without_id: 0,
 });
 
-export function addCounts(a: EventCounts, b: EventCounts): EventCounts {
+export function addEventCounts(a: EventCounts, b: EventCounts): EventCounts {
   const sum = { ...a };
   for (const key of Object.keys(NO_EVENTS) as (keyof EventCounts)[]) sum[key] += b[key];
   return sum;

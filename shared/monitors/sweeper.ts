@@ -1,6 +1,6 @@
 /** The sweeper for monitors: checks for silence, writes closed windows, and erases text whose retention has passed. */
 import pMap from "p-map";
-import type { Stored } from "../ports/store.ts";
+import { queryPages } from "../ports/store.ts";
 import type { Runtime } from "../scoring/runtime.ts";
 import type { Spec } from "../spec/spec.ts";
 import { SECOND } from "../util/clock.ts";
@@ -104,16 +104,13 @@ async function eraseWindows(runtime: Runtime, monitor: string, spec: Spec): Prom
 /** Returns when the next window is due. One that was due now is looked at again, in case it could not be written. */
 async function writeClosed(runtime: Runtime, monitor: string): Promise<number> {
   let next = Infinity;
-  let page: Stored<Window>[] = [];
-  do {
-    const last = page.at(-1);
-    const query = { where: { unwritten: monitor }, after: last && { id: last.id }, limit: PAGE };
-    page = await runtime.store.query<Window>(MONITOR_COLLECTIONS.windows, query);
-    next = Math.min(next, ...page.map(({ data }) => writtenNextAt(data)));
-    for (const { data: window } of page.filter(({ data }) => writtenNextAt(data) <= runtime.clock.now())) {
+  const query = { where: { unwritten: monitor }, limit: PAGE };
+  for await (const windows of queryPages<Window>(runtime.store, MONITOR_COLLECTIONS.windows, query)) {
+    next = Math.min(next, ...windows.map(writtenNextAt));
+    const due = windows.filter((window) => writtenNextAt(window) <= runtime.clock.now());
+    for (const window of due)
       await writeWindow(runtime, window).catch((error: unknown) => logFault(runtime, monitor, error));
-    }
-  } while (page.length === PAGE);
+  }
   return next;
 }
 

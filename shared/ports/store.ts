@@ -48,6 +48,20 @@ export interface Store {
   purge(collection: string): Promise<void>;
 }
 
+/** Every document that matches, in the order of ids, `limit` at a time. The last page may be empty. */
+export async function* queryPages<T>(
+  store: Store,
+  collection: string,
+  query: Pick<Query, "where" | "limit">,
+): AsyncIterable<T[]> {
+  let page: Stored<T>[] = [];
+  do {
+    const last = page.at(-1);
+    page = await store.query<T>(collection, { ...query, after: last && { id: last.id } });
+    yield page.map(({ data }) => data);
+  } while (page.length === query.limit);
+}
+
 /** A document's next content, for `updateDocuments`. */
 export type Replacement = Pick<Write, "data" | "fields" | "expiresAt">;
 

@@ -71,3 +71,9 @@ export function parseOrUndefined(text: string, parse: (text: string) => unknown 
     return undefined;
   }
 }
+
+export function holdsBigint(value: unknown): boolean {
+  return typeof value === "object" && value !== null
+    ? Object.values(value).some(holdsBigint)
+    : typeof value === "bigint";
+}

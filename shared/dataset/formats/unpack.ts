@@ -6,7 +6,7 @@ import { MAX_UNPACK_RATIO, MEGABYTE, UNPACK_ALLOWANCE } from "../../util/limits.
 import { ReadAhead } from "../jsonl/read-ahead.ts";
 import { type Source, unreadable } from "./source.ts";
 
-export function isGzip(head: Buffer): boolean {
+export function isGzip(head: Uint8Array): boolean {
   return head[0] === 0x1f && head[1] === 0x8b;
 }
 

@@ -13,7 +13,7 @@ import {
 import { RowFailure, unlessFailed } from "../../util/errors.ts";
 import { type Cells, isObject } from "../../util/json.ts";
 import { type Parse, unpackCell } from "./cell.ts";
-import { isLoggedCall, type Log, logOf, refuseFailedTrace, refuseLoggedError } from "./log.ts";
+import { type ChatLog, isLoggedCall, logOf, refuseFailedTrace, refuseLoggedError } from "./log.ts";
 
 /** The columns that hold what a model answered, or should have. Their thinking is taken out. */
 export const ANSWER_COLUMNS: ReadonlySet<string> = new Set([
@@ -63,7 +63,7 @@ export interface ChatSource {
 export class Chat {
   readonly #source: ChatSource;
   readonly #own = new Map<string, Message[] | undefined>();
-  #log: Log | null | undefined;
+  #log: ChatLog | null | undefined;
 
   constructor(source: ChatSource) {
     this.#source = source;
@@ -207,7 +207,7 @@ export class Chat {
     return turn?.response ? (unlessFailed(read) ?? []) : read();
   }
 
-  #readLog(): Log | undefined {
+  #readLog(): ChatLog | undefined {
     if (this.#log === undefined) {
       // A prompt that is a list of messages is a log too. A prompt template moves it to `original_prompt`.
       const inPrompt = (): Message[] | undefined =>
@@ -228,7 +228,11 @@ export class Chat {
  * The row's own reply takes the place of the log's closing message. Calls in that stay if the reply makes none,
  * unless another model generated it.
  */
-function withReply({ messages, turn: { response } }: Log, reply: Message[], isGenerated: boolean): Message[] {
+function withReply(
+  { messages, turn: { response } }: ChatLog,
+  reply: Message[],
+  isGenerated: boolean,
+): Message[] {
   if (!response || reply.length === 0) return [...messages, ...reply];
   const stays = !isGenerated && hasPart(response, "tool_call") && callsIn(reply).length === 0;
   return [...messages.filter((message) => stays || message !== response), ...reply];

@@ -10,7 +10,7 @@ import { agentRequest, agentTools } from "./agent-data.ts";
 /** Reads a column of the row, and parses it if it is a list or an object written as text. */
 type ReadColumn = (column: string) => unknown;
 
-export interface Log {
+export interface ChatLog {
   messages: Message[];
   turn: Turn;
   /** True if the conversation began before these messages, and only the server has its start. */
@@ -18,7 +18,7 @@ export interface Log {
 }
 
 /** `otherwise` is asked for the messages if no column holds a log. */
-export function logOf(read: ReadColumn, otherwise: () => Message[] | undefined): Log | undefined {
+export function logOf(read: ReadColumn, otherwise: () => Message[] | undefined): ChatLog | undefined {
   const request =
     ownRequest(read) ??
     requestIn(read("request")) ??

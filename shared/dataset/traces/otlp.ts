@@ -6,7 +6,7 @@ import type { Convention } from "./conventions/convention.ts";
 import { eventContent, genai } from "./conventions/genai.ts";
 import { CONVENTIONS } from "./conventions/index.ts";
 import { metadataOf, sliceAttributes } from "./slice-attributes.ts";
-import { type Content, type Span, type SpanKind, spanKey } from "./span.ts";
+import { type Content, type Span, spanKey, type SpanKind, STEP_KINDS } from "./span.ts";
 
 export interface ReadRequest {
   spans: Span[];
@@ -44,8 +44,6 @@ const OUTPUT_TOKEN_KEYS = [
 /** The kinds of span that call another service, such as a database. */
 const OUTGOING = new Set<unknown>([3, 4, "SPAN_KIND_CLIENT", "SPAN_KIND_PRODUCER"]);
 const FAILED = new Set<unknown>([2, "STATUS_CODE_ERROR"]);
-/** The kinds whose attributes describe one step, and not the turn. */
-const STEPS = new Set<SpanKind>(["tool", "retrieval", "rerank", "guard"]);
 
 export function isExportRequest({ resourceSpans, resourceLogs, resourceMetrics }: Cells): boolean {
   return Array.isArray(resourceSpans ?? resourceLogs ?? resourceMetrics);
@@ -100,7 +98,7 @@ function readSpan(given: Cells, trace: string, id: string, resource: Attributes)
     error: errorOf(given.status, attributes, events),
     conversation,
   };
-  if (!STEPS.has(kind))
+  if (!STEP_KINDS.has(kind))
     span.attributes =
       parent && kind !== "model"
         ? sliceAttributes(attributes)

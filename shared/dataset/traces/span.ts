@@ -3,6 +3,9 @@
 /** `guard` is a check or an evaluation, and `log` a log record. */
 export type SpanKind = "model" | "tool" | "retrieval" | "rerank" | "guard" | "agent" | "other" | "log";
 
+/** The attributes of such a span, and a model call inside it, belong to that step and not to the turn. */
+export const STEP_KINDS: ReadonlySet<SpanKind> = new Set(["tool", "retrieval", "rerank", "guard"]);
+
 export type Scalar = string | number | boolean;
 
 export interface Span {

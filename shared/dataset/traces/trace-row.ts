@@ -4,7 +4,7 @@ import { loggedError } from "../../messages/readers/reader.ts";
 import { answerOf, lastTurnOf, trajectoryCells } from "../../messages/turn.ts";
 import { writeMessages } from "../../messages/write.ts";
 import { type Cause, causeOf, RowFailure, unlessFailed } from "../../util/errors.ts";
-import { type Cells, parseVerbatim, stringifyExact } from "../../util/json.ts";
+import { type Cells, holdsBigint, parseVerbatim, stringifyExact } from "../../util/json.ts";
 import { TRACE_ERROR } from "../rows/log.ts";
 import { modelCalls } from "./model-calls.ts";
 import { isHidden } from "./said.ts";
@@ -124,10 +124,4 @@ function total(calls: Span[], count: "inputTokens" | "outputTokens"): number | u
 /** A bigint becomes a token that `JSON.stringify` writes digit for digit. */
 function jsonOf(value: unknown): unknown {
   return holdsBigint(value) ? parseVerbatim(stringifyExact(value)) : value;
-}
-
-function holdsBigint(value: unknown): boolean {
-  return typeof value === "object" && value !== null
-    ? Object.values(value).some(holdsBigint)
-    : typeof value === "bigint";
 }

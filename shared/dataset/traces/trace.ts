@@ -3,10 +3,7 @@ import type { Message } from "../../messages/message.ts";
 import { remembered } from "../../util/process-state.ts";
 import { fillIn, joinContents } from "./otlp.ts";
 import { inputMessages, outputMessages } from "./said.ts";
-import { type Span, type SpanKind, spanKey } from "./span.ts";
-
-/** A model call inside one of these serves that step, and is not the turn's own. */
-const STEPS = new Set<SpanKind>(["tool", "retrieval", "rerank", "guard"]);
+import { type Span, spanKey, STEP_KINDS } from "./span.ts";
 
 export class Trace {
   /** By their start. Log records are not among them. */
@@ -60,7 +57,7 @@ export class Trace {
     if (this.#owners.has(span)) return this.#owners.get(span);
     const path = new Set([span]);
     let owner = this.parentOf(span);
-    while (owner && owner.kind !== "model" && !STEPS.has(owner.kind)) {
+    while (owner && owner.kind !== "model" && !STEP_KINDS.has(owner.kind)) {
       if (this.#owners.has(owner)) owner = this.#owners.get(owner);
       // Parents that form a circle own nothing.
       else if (path.has(owner)) owner = undefined;

@@ -11,9 +11,7 @@ import type { ExperimentPage } from "../../web/page.ts";
 import { type ListedRun, listedRuns, type ListQuery } from "./run-lists.ts";
 
 /** Keys of a spec that name a run or limit its spending, or that the page shows in another way. */
-const NOT_SETUP = new Set(
-  "experiment run metrics judge gate outputs budget_usd max_calls rpm tpm".split(" "),
-);
+const NOT_SETUP = new Set("experiment run metrics judge gate outputs budget_usd max_calls rpm".split(" "));
 const MAX_REMEMBERED_PAIRS = 10_000;
 
 export async function experimentPage(

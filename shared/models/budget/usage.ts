@@ -1,7 +1,7 @@
 /** Counts calls, tokens and cost for each session, and adds them up for an account. */
 import { randomUUID } from "node:crypto";
 import { setImmediate } from "node:timers/promises";
-import type { Store, Stored } from "../../ports/store.ts";
+import { queryPages, type Store } from "../../ports/store.ts";
 import { Batcher } from "../../util/batcher.ts";
 import type { Clock } from "../../util/clock.ts";
 import { Refusal } from "../../util/errors.ts";
@@ -17,13 +17,9 @@ export const NO_USAGE: Readonly<Usage> = Object.freeze({ calls: 0, cached: 0, us
 /** What all sessions of an account have used, repeated and interrupted ones included. */
 export async function readUsage(store: Store, account: string): Promise<Usage> {
   let total = NO_USAGE;
-  let page: Stored<Usage>[] = [];
-  do {
-    const last = page.at(-1);
-    const query = { where: { account }, after: last && { id: last.id }, limit: PAGE };
-    page = await store.query<Usage>(MODEL_COLLECTIONS.usage, query);
-    total = page.reduce((sum, { data }) => addUsage(sum, data), total);
-  } while (page.length === PAGE);
+  const query = { where: { account }, limit: PAGE };
+  for await (const page of queryPages<Usage>(store, MODEL_COLLECTIONS.usage, query))
+    total = page.reduce((sum, usage) => addUsage(sum, usage), total);
   return rounded(total);
 }
 

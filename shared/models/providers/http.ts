@@ -1,7 +1,14 @@
 /** The providers for the user's own servers, which take a row as JSON: applications, and the endpoints of metrics. */
 import { z } from "zod";
 import { Refusal, RowFailure } from "../../util/errors.ts";
-import { type Cells, isObject, parseExact, parseOrUndefined, stringifyExact } from "../../util/json.ts";
+import {
+  type Cells,
+  holdsBigint,
+  isObject,
+  parseExact,
+  parseOrUndefined,
+  stringifyExact,
+} from "../../util/json.ts";
 import { readReply } from "../chat-messages.ts";
 import {
   type Answer,
@@ -55,10 +62,6 @@ function cellsOf(reply: Cells): Cells {
 
 /** A value that holds an integer beyond 2^53 becomes its JSON, which the cache can store and metrics read exactly. */
 function keepingDigits(value: unknown): unknown {
-  const holdsBigint = (item: unknown): boolean =>
-    typeof item === "object" && item !== null
-      ? Object.values(item).some(holdsBigint)
-      : typeof item === "bigint";
   return holdsBigint(value) ? stringifyExact(value) : value;
 }
 

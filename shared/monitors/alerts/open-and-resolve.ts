@@ -3,7 +3,7 @@ import { announce } from "../../runs/announce.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
 import { isoTime } from "../../util/clock.ts";
 import { idOf } from "../../util/hash.ts";
-import type { Alert, Finding, Monitor } from "../state.ts";
+import type { Alert, AlertFinding, Monitor } from "../state.ts";
 
 const RESOLVED_KEPT = 100;
 
@@ -15,7 +15,7 @@ export const isAlertOpen = (monitor: Monitor, rule: string): boolean =>
   openAlertOf(monitor, rule) !== undefined;
 
 /** Does nothing if the rule's alert is open already. */
-export function openAlert(monitor: Monitor, rule: string, finding: Finding, now: number): void {
+export function openAlert(monitor: Monitor, rule: string, finding: AlertFinding, now: number): void {
   if (openAlertOf(monitor, rule)) return;
   const id = idOf(monitor.name, rule, now, monitor.alerts[0]?.id);
   const alert: Alert = {

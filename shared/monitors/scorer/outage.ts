@@ -20,7 +20,7 @@ const DOUBTFUL_CODES = ["server_error", "timed_out"];
 /** An event is to blame once it has failed this often while others were scored. */
 const MAX_STRIKES = 5;
 const MAX_WAIT = DAY;
-export const MAX_PAUSE = MINUTE;
+const MAX_PAUSE = MINUTE;
 
 export interface Waiting {
   /** Each event that is to be tried again, with what it becomes in the next batch. */

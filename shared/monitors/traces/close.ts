@@ -24,7 +24,7 @@ import {
   piecesOf,
   waitsOf,
 } from "./open-traces.ts";
-import { cut, type StoredPiece, unpackPiece, waitingPieces } from "./pieces.ts";
+import { groupWithin, type StoredPiece, unpackPiece, waitingPieces } from "./pieces.ts";
 import { type Release, release } from "./release.ts";
 import { readTraces } from "./read-traces.ts";
 import { eventsOfTraces, type MakeEvents } from "./trace-events.ts";
@@ -76,7 +76,7 @@ async function closeDue(
   const due = dueTraces(pieces, waits, listeningSince, now);
   const make = (!runtime.settings.redact && makeEvents) || eventsOfTraces;
   const closed = await pMap(
-    cut(due, MAX_STEP.traces, MAX_STEP.bytes, bytesOf),
+    groupWithin(due, MAX_STEP.traces, MAX_STEP.bytes, bytesOf),
     (traces) => closeStep(runtime, monitor, receiver, traces, make),
     { concurrency: STEPS_AT_ONCE },
   );

@@ -5,7 +5,7 @@ import type { Runtime } from "../../scoring/runtime.ts";
 import { asBuffer } from "../../util/bytes.ts";
 import { type Cells, isObject } from "../../util/json.ts";
 import { droppingRefused } from "../ingest/ingest.ts";
-import { decodeRequest, encodingOf, unpack } from "./export-request.ts";
+import { decodeRequest, encodingOf, gunzipBody } from "./export-request.ts";
 import { receiveSpans } from "./receive.ts";
 
 const EVENT_TYPE = /^org\.opentelemetry\.otlp\.(\w+)\.v1$/;
@@ -25,7 +25,7 @@ function jsonSignalOf(data: Uint8Array): string | undefined {
 /** The monitor is the message's attribute `monitor`, or else each resource's `service.name`. Metrics are dropped. */
 export function receiveMessage(runtime: Runtime, { data, attributes }: QueueMessage): Promise<void> {
   return droppingRefused(runtime, attributes.monitor ?? "", async () => {
-    const body = unpack(data);
+    const body = gunzipBody(data);
     const inJson = jsonSignalOf(body);
     const signal = inJson ?? EVENT_TYPE.exec(attributes["ce-type"] ?? "")?.[1] ?? "traces";
     if (signal !== "traces" && signal !== "logs") return;

@@ -14,7 +14,7 @@ const TAG_BYTES = 16;
 const keys = (): { key?: Buffer } => ({});
 
 /** `EVALWEIR_SPAN_KEY`. On one machine the default is a random key in the user's own folder, outside the home. */
-export function spanKey({ settings: { env }, profile, state }: Runtime): Buffer {
+export function encryptionKey({ settings: { env }, profile, state }: Runtime): Buffer {
   const known = state.get(keys);
   if (known.key) return known.key;
   const folder = env.XDG_STATE_HOME || join(env.HOME || homedir(), ".local/state");

@@ -1,5 +1,6 @@
 /** Decodes the body of an OTLP export request, which is protobuf or JSON, and may be gzipped. */
 import { gunzipSync } from "node:zlib";
+import { isGzip } from "../../dataset/formats/unpack.ts";
 import { isExportRequest } from "../../dataset/traces/otlp.ts";
 import { asBuffer } from "../../util/bytes.ts";
 import { Refusal } from "../../util/errors.ts";
@@ -23,8 +24,8 @@ export function isJsonLines(contentType: string | undefined): boolean {
 }
 
 /** Goes by the first bytes and not by a header, since in the cloud the framework has unpacked the body already. */
-export function unpack(body: Uint8Array): Buffer {
-  if (body[0] !== 0x1f || body[1] !== 0x8b) return asBuffer(body);
+export function gunzipBody(body: Uint8Array): Buffer {
+  if (!isGzip(body)) return asBuffer(body);
   try {
     return gunzipSync(body, { maxOutputLength: MAX_UNPACKED_BYTES });
   } catch (error) {
@@ -39,7 +40,7 @@ export function unpack(body: Uint8Array): Buffer {
 /** The request in its JSON form. */
 export async function decodeRequest(body: Uint8Array, signal: Signal, encoding: Encoding): Promise<Cells> {
   const protobuf = encoding === "protobuf" && (await import("./protobuf.ts"));
-  const bytes = unpack(body);
+  const bytes = gunzipBody(body);
   if (bytes.length === 0) return {};
   try {
     const request = protobuf ? protobuf.decode(signal, bytes) : parseOrUndefined(textOf(bytes));
@@ -62,7 +63,7 @@ export async function decodeRequest(body: Uint8Array, signal: Signal, encoding: 
 
 /** The requests in a Collector's file: one on each line, of any signal. A damaged line refuses all, since it may hold any trace's spans. */
 export function decodeFile(body: Uint8Array): Cells[] {
-  const text = textOf(unpack(body));
+  const text = textOf(gunzipBody(body));
   return Array.from(text.matchAll(/\S[^\n]*/g), ([line], i) => {
     const request = parseOrUndefined(line);
     if (isObject(request) && (isExportRequest(request) || Object.keys(request).length === 0)) return request;

@@ -6,7 +6,7 @@ import { randomInt } from "node:crypto";
 import pMap from "p-map";
 import { isRoot, type Span } from "../../dataset/traces/span.ts";
 import { absentIfNotFound, readBytes } from "../../ports/bucket.ts";
-import type { Store, Stored, Write } from "../../ports/store.ts";
+import { queryPages, type Store, type Stored, type Write } from "../../ports/store.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
 import type { Spec } from "../../spec/spec.ts";
 import { idOf } from "../../util/hash.ts";
@@ -14,7 +14,7 @@ import { MEGABYTE } from "../../util/limits.ts";
 import { MONITOR_COLLECTIONS } from "../collections.ts";
 import { optionsOf } from "../options.ts";
 import { writePart } from "../windows/parts.ts";
-import { decrypt, encrypt, spanKey } from "./encryption.ts";
+import { decrypt, encrypt, encryptionKey } from "./encryption.ts";
 
 const MAX_PIECE = { traces: 500, bytes: 4 * MEGABYTE };
 const PAGE = 500;
@@ -89,7 +89,7 @@ export function fragmentOf(trace: string, spans: Span[]): NewFragment {
 }
 
 /** The redact hook takes a whole row, so it cannot be applied to a span. */
-export function needsEncryption({ settings }: Runtime, spec: Spec): boolean {
+function needsEncryption({ settings }: Runtime, spec: Spec): boolean {
   return settings.redact !== undefined || !optionsOf(spec).storeText;
 }
 
@@ -112,7 +112,7 @@ export async function writePieces(
   spec: Spec,
   all: NewFragment[],
 ): Promise<Piece[]> {
-  const key = needsEncryption(runtime, spec) && spanKey(runtime);
+  const key = needsEncryption(runtime, spec) && encryptionKey(runtime);
   const receivedAt = runtime.clock.now();
   async function write(given: NewFragment[]): Promise<Piece> {
     let bytes = 0;
@@ -129,7 +129,7 @@ export async function writePieces(
     return piece;
   }
   const pieces = await pMap(
-    cut(all, MAX_PIECE.traces, MAX_PIECE.bytes, ({ bytes }) => bytes),
+    groupWithin(all, MAX_PIECE.traces, MAX_PIECE.bytes, ({ bytes }) => bytes),
     write,
     { concurrency: 8 },
   );
@@ -137,39 +137,40 @@ export async function writePieces(
   return pieces;
 }
 
-/** Cuts items into runs within both limits. An item that is too large by itself gets a run of its own. */
-export function cut<T>(items: T[], maxItems: number, maxSize: number, sizeOf: (item: T) => number): T[][] {
-  const runs: T[][] = [];
+/** Groups neighbouring items within both limits. An item that is too large by itself gets a group of its own. */
+export function groupWithin<T>(
+  items: T[],
+  maxItems: number,
+  maxSize: number,
+  sizeOf: (item: T) => number,
+): T[][] {
+  const groups: T[][] = [];
   let size = 0;
   for (const item of items) {
-    const last = runs.at(-1);
+    const last = groups.at(-1);
     size += sizeOf(item);
     if (last && last.length < maxItems && size <= maxSize) {
       last.push(item);
     } else {
-      runs.push([item]);
+      groups.push([item]);
       size = sizeOf(item);
     }
   }
-  return runs;
+  return groups;
 }
 
 /** Undefined if the object has been erased, or the key has changed. */
 export async function readPiece(runtime: Runtime, piece: Piece): Promise<Buffer | undefined> {
   const stored = await readBytes(runtime.bucket(runtime.buckets.work), piece.object).catch(absentIfNotFound);
-  return stored && piece.isEncrypted ? decrypt(spanKey(runtime), stored) : stored;
+  return stored && piece.isEncrypted ? decrypt(encryptionKey(runtime), stored) : stored;
 }
 
 /** Oldest first. */
 export async function waitingPieces(store: Store, monitor: string): Promise<StoredPiece[]> {
   const pieces: StoredPiece[] = [];
-  let page: Stored<StoredPiece>[] = [];
-  do {
-    const last = page.at(-1);
-    const query = { where: { monitor }, after: last && { id: last.id }, limit: PAGE };
-    page = await store.query<StoredPiece>(MONITOR_COLLECTIONS.pieces, query);
-    pieces.push(...page.map(({ data }) => data));
-  } while (page.length === PAGE);
+  const query = { where: { monitor }, limit: PAGE };
+  for await (const page of queryPages<StoredPiece>(store, MONITOR_COLLECTIONS.pieces, query))
+    pieces.push(...page);
   return pieces.sort((a, b) => a.receivedAt - b.receivedAt || a.number - b.number);
 }
 

@@ -5,7 +5,7 @@ import { remembered } from "../../util/process-state.ts";
 import { MONITOR_COLLECTIONS } from "../collections.ts";
 import { deleteParts } from "../windows/parts.ts";
 import type { OpenTrace } from "./open-traces.ts";
-import { cut, type Piece, pieceId, pieceWrite, type StoredPiece, unpackPiece } from "./pieces.ts";
+import { groupWithin, type Piece, pieceId, pieceWrite, type StoredPiece, unpackPiece } from "./pieces.ts";
 
 const MAX_COMMIT = { pieces: 200, fragments: 20_000 };
 
@@ -37,7 +37,7 @@ export async function release(runtime: Runtime, monitor: string, traces: Release
     }
   }
   const { pieces, fragments } = MAX_COMMIT;
-  for (const some of cut([...removals], pieces, fragments, ([piece]) => piece.fragments.length))
+  for (const some of groupWithin([...removals], pieces, fragments, ([piece]) => piece.fragments.length))
     while (!(await tryToRemove(runtime, monitor, some)));
 }
 

@@ -16,7 +16,7 @@ import type { CommittedBatch } from "../batch.ts";
 import { MONITOR_COLLECTIONS } from "../collections.ts";
 import { planOfMonitor } from "../definition.ts";
 import { optionsOf } from "../options.ts";
-import { addCounts, type EventCounts, NO_EVENTS } from "../state.ts";
+import { addEventCounts, type EventCounts, NO_EVENTS } from "../state.ts";
 import { totalsWithoutText, withoutCategories } from "./without-text.ts";
 
 const WORST_KEPT = 5;
@@ -91,7 +91,7 @@ export function newWindow(batch: CommittedBatch): Window {
 }
 
 export function addBatch(window: Window, batch: CommittedBatch): void {
-  window.events = addCounts(window.events, batch.events);
+  window.events = addEventCounts(window.events, batch.events);
   window.usage = rounded(addUsage(window.usage, batch.usage));
   if (!batch.rows) return;
   const isErased = window.heldSince === undefined;

@@ -1,5 +1,5 @@
 /** Erases what past windows hold of a column that has been taken out of `keep_columns`. */
-import { type Stored, updateDocument } from "../../ports/store.ts";
+import { queryPages, updateDocument } from "../../ports/store.ts";
 import type { Runtime } from "../../scoring/runtime.ts";
 import type { Spec } from "../../spec/spec.ts";
 import { MONITOR_COLLECTIONS } from "../collections.ts";
@@ -16,13 +16,9 @@ export async function eraseWithdrawnColumns(
   { name, spec, withdrawals }: Monitor,
 ): Promise<void> {
   if (!spec || withdrawals === 0) return;
-  let page: Stored<Window>[] = [];
-  do {
-    const last = page.at(-1);
-    const query = { where: { monitor: name }, after: last && { id: last.id }, limit: PAGE };
-    page = await runtime.store.query<Window>(MONITOR_COLLECTIONS.windows, query);
-    for (const { data } of page) if (hasWithdrawn(data.spec, spec)) await withdraw(runtime, data, spec);
-  } while (page.length === PAGE);
+  const query = { where: { monitor: name }, limit: PAGE };
+  for await (const windows of queryPages<Window>(runtime.store, MONITOR_COLLECTIONS.windows, query))
+    for (const window of windows) if (hasWithdrawn(window.spec, spec)) await withdraw(runtime, window, spec);
   await updateDocument<Monitor>(runtime.store, MONITOR_COLLECTIONS.monitors, name, ({ data }) =>
     data.withdrawals === withdrawals ? { data: { ...data, withdrawals: 0 } } : undefined,
   );

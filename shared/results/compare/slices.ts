@@ -18,7 +18,7 @@ interface SliceTally extends Pick<SliceDifference, "wins" | "ties" | "losses" | 
   groups: Map<number, number>;
 }
 
-const netFall = ({ losses, lost, wins }: Tally): number => losses + lost - wins;
+const netFall = ({ losses, lost, wins }: SliceTally): number => losses + lost - wins;
 
 /** The run whose rows say which slice a pair is in: the baseline, unless only the candidate has slices. */
 function slicingSide({ tables }: Pairing): 0 | 1 {

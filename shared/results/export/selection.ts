@@ -19,7 +19,7 @@ export interface Selection extends RowFilter {
   inputsOnly?: boolean;
 }
 
-export const TABLE_FORMATS = ["jsonl", "csv", "bigquery"] as const satisfies ExportFormat[];
+const TABLE_FORMATS = ["jsonl", "csv", "bigquery"] as const satisfies ExportFormat[];
 const ROWS_PER_READ = 500;
 
 /** `id` names the run or the monitor. */

@@ -9,7 +9,7 @@ const ENTRY_BYTES = 400;
 export class FieldCache {
   /** In order of last use. */
   readonly #fields = new Map<string, Float64Array>();
-  readonly #turns = new Map<string, Promise<unknown>>();
+  readonly #builds = new Map<string, Promise<unknown>>();
   #bytes = 0;
 
   get(key: string): Float64Array | undefined {
@@ -30,12 +30,12 @@ export class FieldCache {
 
   /** Runs the builds of one table one after another, so that requests that come together share a scan. */
   async serially<T>(table: string, build: () => Promise<T>): Promise<T> {
-    const built = (this.#turns.get(table) ?? Promise.resolve()).then(build, build);
-    this.#turns.set(table, built);
+    const built = (this.#builds.get(table) ?? Promise.resolve()).then(build, build);
+    this.#builds.set(table, built);
     try {
       return await built;
     } finally {
-      if (this.#turns.get(table) === built) this.#turns.delete(table);
+      if (this.#builds.get(table) === built) this.#builds.delete(table);
     }
   }
 

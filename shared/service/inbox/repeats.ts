@@ -43,7 +43,7 @@ export async function isRepeat(backend: Backend, name: string): Promise<boolean>
   const known = (await backend.store.get<Upload>(INBOX_FILES, id))?.data;
   const save = (data: Upload): Promise<boolean> =>
     backend.store.commit([{ collection: INBOX_FILES, id, data }]);
-  const spec: Upload["specs"] = specFile ? [[specFile.generation, await hashOf(inbox, [specFile])]] : [];
+  const spec: Upload["specs"] = specFile ? [[specFile.generation, await contentHash(inbox, [specFile])]] : [];
 
   if (known?.generation === file.generation) {
     if (specFile && !new Map(known.specs).has(specFile.generation))
@@ -54,7 +54,7 @@ export async function isRepeat(backend: Backend, name: string): Promise<boolean>
   const isSettled = known?.repeat === file.generation;
   if (isSettled && (specFile?.created ?? 0) - file.created > COPIED_TOGETHER) return true;
 
-  const content = isSettled ? known.content : await hashOf(inbox, await datasetOf(inbox, file));
+  const content = isSettled ? known.content : await contentHash(inbox, await datasetOf(inbox, file));
   const modified = Math.floor((await stat(inbox.uri(name))).mtimeMs);
   // Archives keep only whole seconds.
   if (
@@ -95,7 +95,7 @@ async function datasetOf(inbox: Bucket, file: ObjectInfo): Promise<ObjectInfo[]>
   return isTrigger ? await shardsIn(inbox, file.name.slice(0, -TRIGGER.length)) : [file];
 }
 
-async function hashOf(inbox: Bucket, files: ObjectInfo[]): Promise<string> {
+async function contentHash(inbox: Bucket, files: ObjectInfo[]): Promise<string> {
   const hash = createHash("sha256");
   try {
     for (const { name } of files) for await (const chunk of inbox.read(name)) hash.update(chunk);

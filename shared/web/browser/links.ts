@@ -8,10 +8,3 @@ export const experimentLink = (name: string): string => `experiment?${new URLSea
 export const monitorLink = (name: string): string => `monitor?${new URLSearchParams({ name })}`;
 export const comparisonLink = (ids: string[]): string =>
   `compare?${new URLSearchParams(ids.map((id) => ["run", id]))}`;
-
-/** The next page of the list that is open. */
-export function olderLink(after: string): string {
-  const query = new URLSearchParams(location.search);
-  query.set("after", after);
-  return `?${query}`;
-}

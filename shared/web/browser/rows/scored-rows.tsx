@@ -39,7 +39,7 @@ export function ScoredRows({ scales, mapping, leading = [], ...table }: Props): 
   );
 }
 
-export function textColumns(rows: TableRow[], scales: Scales): Column<TableRow>[] {
+function textColumns(rows: TableRow[], scales: Scales): Column<TableRow>[] {
   const known = [
     INPUTS,
     ["response", "predicted_trajectory"],

@@ -154,9 +154,9 @@ test("the settings module of docs/cli.md loads, and the commands for finished ru
   const { run, write } = shell({ ...judge.env, EVALWEIR_SETTINGS: "settings.mjs" });
   write("settings.mjs", blocksOf("docs/cli.md", "js")[0]!);
   write("a.jsonl", jsonl([1, 2, 4, 5].map((id) => ({ id, prompt: `Question ${id}`, human_rating: id % 2 }))));
-  write("evalweir.yaml", "model: custom:agent\nmetrics: [short, { metric: fluency, name: tone }]");
+  write("a.evalweir.yaml", "model: custom:agent\nmetrics: [short, { metric: fluency, name: tone }]");
   await run("evalweir run a.jsonl --out BASELINE; evalweir run a.jsonl --out CANDIDATE; cp -R BASELINE RUN");
-  await run("cp -R BASELINE main; cp a.jsonl new.jsonl");
+  await run("cp -R BASELINE main; cp a.jsonl new.jsonl; cp a.evalweir.yaml new.evalweir.yaml");
   const lines = ["docs/decisions.md", "docs/exports.md"]
     .flatMap((page) => blocksOf(page, "sh").join("").split("\n"))
     .filter((line) => line.startsWith("evalweir"))

@@ -1,6 +1,6 @@
 /**
- * Checks answer extraction on real model output: `numeric_match` against math-verify's verdicts on GSM8K and MATH,
- * and `extract: choice` against the accuracy that MMLU-Pro's publisher recorded.
+ * Checks answer extraction on real model output: `numeric_match` and `extract: boxed` against math-verify's
+ * verdicts on GSM8K and MATH, and `extract: choice` against the accuracy that MMLU-Pro's publisher recorded.
  */
 import { claim, readJsonl, resultOf } from "./outside.ts";
 
@@ -45,6 +45,9 @@ for (const set of ["math-gsm8k", "math-boxed"]) {
     claim(failed, `${set}: the ${formulas.length} rows whose reference is a formula fail`);
   }
 }
+
+const boxed = agreement(rowsOf("math-boxed", { metric: "exact_match", extract: "boxed" }), "math_verify");
+claim(boxed.share >= MIN_AGREEMENT, `math-boxed, with extract: boxed, against math-verify: ${boxed.text}`);
 
 const choices = rowsOf("choice-mmlu-pro", { metric: "classification", extract: "choice" });
 for (const [model, rows] of Map.groupBy(choices, ({ row }) => row.model)) {

@@ -5,7 +5,6 @@ import type { Calibration } from "../../shared/results/calibrate/calibrate.ts";
 import type { Labels } from "../../shared/results/calibrate/labels.ts";
 import type { FoundResult } from "../../shared/results/folder.ts";
 import { folderOfRun } from "../../shared/runs/run.ts";
-import { sourceOf } from "../../shared/runs/splitter/input.ts";
 import type { Evaluations } from "../../shared/service/evaluations.ts";
 import { localFile } from "../../shared/service/local-files.ts";
 import { Refusal } from "../../shared/util/errors.ts";
@@ -71,6 +70,7 @@ async function calibrateRun(evaluations: Evaluations, run: string, options: Opti
 }
 
 async function fileAt({ runtime }: Evaluations, path: string): Promise<Source> {
+  const { sourceOf } = await import("../../shared/runs/splitter/input.ts");
   return { ...sourceOf(runtime, await localFile(runtime, path)), name: path };
 }
 

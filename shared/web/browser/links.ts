@@ -1,6 +1,6 @@
-/** The links between pages. They are relative, so that they work under any path prefix. */
+/** The links between pages. All pages lie directly below the root, so relative links work under any prefix. */
 
-/** Every page lies directly below the site's root, so these hold under any path prefix. */
+/** False in a report that is opened as a file, which has no other page to link to. */
 export const isServed = "served" in document.documentElement.dataset;
 
 export const runLink = (id: string): string => `run?${new URLSearchParams({ id })}`;

@@ -134,6 +134,21 @@ test("a replayed week has a dated axis, its gap, its alert at the fall, and link
   await screenshot(page, "monitor-phone");
 });
 
+test("the first reason for a code that metrics share is that of the chosen window", async () => {
+  const { runtime, clock, send } = await monitored({ metrics: ["exact_match", "bleu"] });
+  await send([{ id: "earlier", response: "yes" }]);
+  await clock.advance(HOUR);
+  await send([{ id: "later", reference: "yes" }]);
+  const { root } = await serveApp(runtime);
+  const page = await visit(`${root}/monitor?name=bot`, { within: root });
+  const reason = expect.poll(async () => (await column(section(page, "Failures"), 4))[0]);
+  const windows = section(page, "Windows").locator("td:first-child a");
+  await windows.last().click();
+  await reason.toContain("reference");
+  await windows.first().click();
+  await reason.toContain("response");
+});
+
 test("a monitor whose events wait for a model says so", async () => {
   const { runtime, define, post, waiting, handle } = await monitored({ metrics: ["exact_match"] });
   const score = () => Promise.reject(new Refusal("unreachable", "down"));

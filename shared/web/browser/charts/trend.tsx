@@ -2,7 +2,7 @@
 import type { VNode } from "preact";
 import type { Range } from "../../../stats/interval.ts";
 import type { MetricEstimate } from "../../page.ts";
-import { type Changes, viewLinkProps } from "../components/address.tsx";
+import { type AddressChanges, viewLinkProps } from "../components/address.tsx";
 import { between, brief, count, decimal, direction } from "../format.ts";
 import { along, extentOf, shareOf, ticksOf } from "./scale.ts";
 import { timeTicks } from "./time-axis.ts";
@@ -16,7 +16,7 @@ export interface TrendPoint {
   /** Where the next point must begin for a line to join them. Set only if `at` is a time. */
   end?: number;
   /** Another page, or the view of this one that shows the point's rows. */
-  link: string | Changes;
+  link: string | AddressChanges;
   isChosen?: boolean;
   estimate: MetricEstimate | undefined;
 }

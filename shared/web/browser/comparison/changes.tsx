@@ -16,14 +16,13 @@ import type { Column } from "../components/table.tsx";
 import { WordDiff } from "../components/word-diff.tsx";
 import { count, plural, signed } from "../format.ts";
 import { comparisonLink, isServed } from "../links.ts";
-import { RowsTable } from "../rows/rows-table.tsx";
+import { FROM_THE_TOP, RowsTable } from "../rows/rows-table.tsx";
 import { type RowsSource, servedRows } from "../rows/source.ts";
+import { PREVIEW_LENGTH } from "../rows/table-row.ts";
 import { SliceDifferenceTable } from "./slices.tsx";
 
 type Changed = ChangedRow & { change: Change };
 
-const PREVIEW_LENGTH = 300;
-const FROM_THE_TOP = { page: undefined, row: undefined };
 const CHANGES: [change: Change | undefined, label: string][] = [
   [undefined, "All changes"],
   ["worse", "Worse"],

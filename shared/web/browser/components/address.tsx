@@ -3,7 +3,7 @@ import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 
 /** New values for some keys of the query. An empty or undefined value removes its key. */
-export type Changes = Record<string, string | readonly string[] | undefined>;
+export type AddressChanges = Record<string, string | readonly string[] | undefined>;
 
 /** The address's query. The component is drawn again whenever it changes. */
 export function useAddress(): URLSearchParams {
@@ -17,11 +17,11 @@ export function useAddress(): URLSearchParams {
 }
 
 /** The present address with these changes, as a relative link. */
-export function addressWith(changes: Changes): string {
+export function addressWith(changes: AddressChanges): string {
   return `?${queryWith(location.search, changes)}`;
 }
 
-export function queryWith(query: string | URLSearchParams, changes: Changes): URLSearchParams {
+export function queryWith(query: string | URLSearchParams, changes: AddressChanges): URLSearchParams {
   const changed = new URLSearchParams(query);
   for (const [key, values] of Object.entries(changes)) {
     changed.delete(key);
@@ -31,13 +31,13 @@ export function queryWith(query: string | URLSearchParams, changes: Changes): UR
 }
 
 /** Changes the view without a reload. With `replace`, as for each typed letter, Back skips the view before. */
-export function navigate(changes: Changes, { replace = false } = {}): void {
+export function navigate(changes: AddressChanges, { replace = false } = {}): void {
   history[replace ? "replaceState" : "pushState"](null, "", addressWith(changes));
   dispatchEvent(new PopStateEvent("popstate"));
 }
 
 interface ViewLinkProps {
-  to: Changes;
+  to: AddressChanges;
   /** The id of the element to scroll to and focus. */
   reveal?: string;
   /** Its name, where the content gives none. */
@@ -58,7 +58,7 @@ export function ViewLink({ to, reveal, label, class: style, children }: ViewLink
 
 /** What makes an `a` element such a link. */
 export function viewLinkProps(
-  to: Changes,
+  to: AddressChanges,
   reveal?: string,
 ): { href: string; onClick(event: MouseEvent): void } {
   return {

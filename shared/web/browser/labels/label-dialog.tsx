@@ -8,7 +8,7 @@ import { Dialog, Field } from "../components/dialog.tsx";
 import { Notice } from "../components/layout.tsx";
 import { count, decimal, percent, textOf, words } from "../format.ts";
 import { RowInputs } from "../rows/row-detail.tsx";
-import { numberOf } from "../rows/rows-table.tsx";
+import { addressNumberOf } from "../rows/rows-table.tsx";
 import { useRowsAt } from "./labelled-rows.ts";
 import type { LabelState } from "./use-labels.ts";
 
@@ -46,7 +46,7 @@ export function LabelDialog({ summary, metric, state, place }: Props): VNode {
     ...choice,
     key: KEYS[choice.name] ?? (choice.name.length === 1 ? choice.name : spare.next().value!),
   }));
-  const move = (to: number | undefined): void => navigate({ label: numberOf(to) }, { replace: true });
+  const move = (to: number | undefined): void => navigate({ label: addressNumberOf(to) }, { replace: true });
   const give = (label: number): void => {
     // A row that is not on the screen yet cannot have been read.
     if (!row) return;

@@ -9,7 +9,7 @@ import { Table } from "../components/table.tsx";
 import { between, count, decimal, percent, plural } from "../format.ts";
 import { runPath } from "../report/rows.tsx";
 import { RowDetail, Score } from "../rows/row-detail.tsx";
-import { numberOf, placeIn } from "../rows/rows-table.tsx";
+import { addressNumberOf, placeIn } from "../rows/rows-table.tsx";
 import { choiceName, LabelDialog, Unsaved } from "./label-dialog.tsx";
 import { useRowsAt } from "./labelled-rows.ts";
 import { type LabelState, useLabels } from "./use-labels.ts";
@@ -53,7 +53,7 @@ function MetricLabels(
     <button
       class="control primary"
       disabled={!stored}
-      onClick={() => navigate({ labels: metric, label: numberOf(next), row: undefined })}
+      onClick={() => navigate({ labels: metric, label: addressNumberOf(next), row: undefined })}
     >
       {labels.size > 0 ? "Go on labelling" : "Label a sample"}
     </button>

@@ -2,7 +2,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import type { MonitorPage } from "../../page.ts";
 import { Trend } from "../charts/trend.tsx";
-import { type Changes, useAddress, ViewLink } from "../components/address.tsx";
+import { type AddressChanges, useAddress, ViewLink } from "../components/address.tsx";
 import { Badge } from "../components/badge.tsx";
 import { Cards, Layout, Notice, Section, Tile } from "../components/layout.tsx";
 import { Table } from "../components/table.tsx";
@@ -78,7 +78,7 @@ function Counts({ events, failures }: MonitorPage): VNode {
   );
 }
 
-function linkedCount(amount: number, where: string[], also: Changes): ComponentChildren {
+function linkedCount(amount: number, where: string[], also: AddressChanges): ComponentChildren {
   return amount === 0 ? (
     "0"
   ) : (
@@ -96,7 +96,7 @@ function startFormat(windows: MonitorPage["windows"]): (start: string) => string
   return hasSeconds ? (start) => toTheSecond.format(new Date(start)) : time;
 }
 
-const inWindow = (start: string): Changes => ({ ...NO_SELECTION, window: start });
+const inWindow = (start: string): AddressChanges => ({ ...NO_SELECTION, window: start });
 
 function Trends({ windows, hasEarlier, levels, alerts }: MonitorPage): VNode {
   const chosen = useAddress().get("window");
@@ -180,7 +180,7 @@ function Events(monitor: MonitorPage): VNode {
   const period = window ? { window } : asked;
   const path = `v1/monitors/${encodeURIComponent(name)}`;
   const options = { exportPath: `${path}/export`, version: events.scored + events.failed + events.skipped };
-  const rowsOf = (fixed: Changes): ReturnType<typeof servedRows> =>
+  const rowsOf = (fixed: AddressChanges): ReturnType<typeof servedRows> =>
     servedRows(`${path}/rows`, fixed, options);
   const isErased = windows.some(({ start, erased }) => erased && start === (window ?? start));
   const scope =

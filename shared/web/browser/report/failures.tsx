@@ -59,7 +59,7 @@ export function Failures({ statistics, firstReasons, source }: FailuresProps): V
 
 function FirstReason({ source, metric, code }: { source: RowsSource; metric: string; code: string }): VNode {
   const where = withFailure(metric, code);
-  const { value, problem } = useLoaded(where, async (signal) => {
+  const { value, problem } = useLoaded(`${source.key} ${where}`, async (signal) => {
     const [line] = (await source.page({ search: "", sort: "", where: [where] }, 0, 1, signal)).lines;
     return line ? new TableRow(line, undefined, undefined).failure(metric)?.detail : "(in result.json)";
   });

@@ -1,7 +1,13 @@
 /** The one table of rows, for runs, comparisons and monitors. Its view is in the address, and a source has the rows. */
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
-import { type Changes, navigate, revealElement, useAddress, ViewLink } from "../components/address.tsx";
+import {
+  type AddressChanges,
+  navigate,
+  revealElement,
+  useAddress,
+  ViewLink,
+} from "../components/address.tsx";
 import { Dialog } from "../components/dialog.tsx";
 import { Notice, Section } from "../components/layout.tsx";
 import { useLoaded } from "../components/request.ts";
@@ -14,7 +20,8 @@ const SECTION = "rows";
 const PAGE_SIZE = 25;
 /** A search of a large run takes seconds, so it waits for a pause in the typing. */
 const TYPING_MS = 200;
-const FROM_THE_TOP = { page: undefined, row: undefined };
+/** The changes to the address that go with any new choice of rows. */
+export const FROM_THE_TOP = { page: undefined, row: undefined };
 
 export interface Filter {
   name: string;
@@ -68,7 +75,10 @@ export function RowsTable<Item>(props: RowsTableProps<Item>): VNode {
   const current = shown === undefined ? undefined : items[shown - start];
   const move = (place: number | undefined): void =>
     navigate(
-      { row: numberOf(place), page: place === undefined && page > 0 ? numberOf(page) : undefined },
+      {
+        row: addressNumberOf(place),
+        page: place === undefined && page > 0 ? addressNumberOf(page) : undefined,
+      },
       { replace: opened !== undefined },
     );
 
@@ -122,7 +132,7 @@ export function RowsTable<Item>(props: RowsTableProps<Item>): VNode {
 interface RowsLinkProps {
   where: string[];
   /** Other keys of the address to set, such as a monitor's `window`. */
-  also?: Changes;
+  also?: AddressChanges;
   label?: string;
   children?: ComponentChildren;
 }
@@ -143,11 +153,19 @@ export function placeIn(address: URLSearchParams, key: string): number | undefin
   return Number.isSafeInteger(number) && number > 0 ? number - 1 : undefined;
 }
 
-export const numberOf = (place: number | undefined): string | undefined =>
+export const addressNumberOf = (place: number | undefined): string | undefined =>
   place === undefined ? undefined : String(place + 1);
 
 /** A search box for the address's `search`. `restart` is what a new search changes besides. */
-export function Search({ label, text, restart }: { label: string; text: string; restart: Changes }): VNode {
+export function Search({
+  label,
+  text,
+  restart,
+}: {
+  label: string;
+  text: string;
+  restart: AddressChanges;
+}): VNode {
   const [typed, setTyped] = useState<string>();
   useEffect(() => {
     if (typed === undefined) return undefined;
@@ -199,7 +217,7 @@ function Pager(props: { source: RowsSource; view: View; page: number; start: num
   const last = Math.ceil(total / PAGE_SIZE) - 1;
   const step = (label: string, sign: string, to: number): VNode => {
     const isPossible = to !== page && to >= 0;
-    const go = (): void => navigate({ page: to > 0 ? numberOf(to) : undefined });
+    const go = (): void => navigate({ page: to > 0 ? addressNumberOf(to) : undefined });
     return (
       <button
         class="control"

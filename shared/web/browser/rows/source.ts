@@ -1,7 +1,7 @@
 /** Where a table gets its rows, and the source that asks a rows route of the server. */
 import { parseVerbatim } from "../../../util/json.ts";
 import type { RowsAnswer } from "../../page.ts";
-import { type Changes, queryWith } from "../components/address.tsx";
+import { type AddressChanges, queryWith } from "../components/address.tsx";
 import { request } from "../components/request.ts";
 
 /** Which rows, in which order. The names are those of the rows routes, and of the page's address. */
@@ -33,10 +33,10 @@ interface ServedOptions {
 /** `fixed` goes with every request, such as a monitor's `window`. */
 export function servedRows(
   path: string,
-  fixed: Changes = {},
+  fixed: AddressChanges = {},
   { exportPath, version }: ServedOptions = {},
 ): RowsSource {
-  const address = (route: string, more: Changes): string =>
+  const address = (route: string, more: AddressChanges): string =>
     `${route}?${queryWith("", { ...fixed, ...more })}`;
   return {
     key: `${address(path, {})} ${version}`,

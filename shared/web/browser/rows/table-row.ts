@@ -7,7 +7,7 @@ import { unlessFailed } from "../../../util/errors.ts";
 import { type Cells, parseVerbatim, stringifyExact } from "../../../util/json.ts";
 import { textOf } from "../format.ts";
 
-const PREVIEW_LENGTH = 300;
+export const PREVIEW_LENGTH = 300;
 
 export interface RowOutcome {
   score: number | null;

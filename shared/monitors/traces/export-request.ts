@@ -69,7 +69,7 @@ export function decodeFile(body: Uint8Array): Cells[] {
     if (isObject(request) && (isExportRequest(request) || Object.keys(request).length === 0)) return request;
     throw new Refusal(
       "bad_request",
-      `request ${i + 1} of the file is not OTLP JSON; send it with curl's --data-binary, which keeps line ends`,
+      `request ${i + 1} of the file is not OTLP JSON on one line; send the file with curl's --data-binary, which keeps line ends`,
     );
   });
 }

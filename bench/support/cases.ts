@@ -78,8 +78,10 @@ export const CASES: Record<string, Case> = {
   },
 };
 
-export function succeeded<T>(summary: any, timing: T): T {
-  if (summary.run.status !== "succeeded") throw new Error(JSON.stringify(summary.run));
+/** Rows may fail only where the spec allows for it, as some of the traces hold no content. */
+export function succeeded<T>({ run }: any, timing: T): T {
+  const isAllowed = run.status === "partial" && run.spec.max_failed === 1 && !run.error;
+  if (run.status !== "succeeded" && !isAllowed) throw new Error(JSON.stringify(run));
   return timing;
 }
 

@@ -4,7 +4,6 @@ import { adjustmentNote } from "../../shared/results/compare/wording.ts";
 import { baselineTitle, comparisonsIn } from "../../shared/results/gate/gate.ts";
 import { sampleText, settledNote } from "../../shared/results/sample.ts";
 import {
-  failuresByCode,
   type GateResult,
   isShownFigure,
   PASS_RATE,
@@ -12,6 +11,7 @@ import {
   type Summary,
 } from "../../shared/results/summary.ts";
 import type { Run } from "../../shared/runs/run.ts";
+import { failureLines } from "../../shared/stats/first-reasons.ts";
 import { MAX_SLICES } from "../../shared/stats/totals.ts";
 import { count, decimal, dollars, duration, plural } from "../../shared/util/number-text.ts";
 import { columns } from "./terminal.ts";
@@ -28,7 +28,7 @@ export function summaryText(summary: Summary, firstReasons: Run["firstReasons"])
     ...fieldsTables(summary),
     ...slicesTables(summary),
     versionsNote(summary),
-    failuresTable(summary, new Map(firstReasons)),
+    failuresTable(summary, firstReasons),
     gateText(summary.gate),
   ]
     .filter(Boolean)
@@ -145,10 +145,17 @@ function versionsNote({ run }: Summary): string {
     .join("\n");
 }
 
-function failuresTable({ statistics }: Summary, reasons: Map<string, string>): string {
-  const grouped = failuresByCode(statistics).map(({ code, rows, names }) => {
+/** Metrics share a line only if they failed on equally many rows, with the same code and first reason. */
+function failuresTable({ statistics }: Summary, reasons: Run["firstReasons"]): string {
+  const alike = Map.groupBy(
+    failureLines(statistics, reasons),
+    ({ code, rows, reason }) => `${code} ${rows} ${reason}`,
+  );
+  const grouped = [...alike.values()].map((lines) => {
+    const { code, rows, reason = "" } = lines[0]!;
+    const names = lines.map(({ metric }) => metric);
     const metrics = names.length === Object.keys(statistics).length ? "all" : names.join(", ");
-    return [code, count(rows), metrics, (reasons.get(code) ?? "").slice(0, 120)];
+    return [code, count(rows), metrics, reason.slice(0, 120)];
   });
   return grouped.length > 0
     ? columns([["failure", "rows", "metrics", "first reason"], ...grouped], "lr")

@@ -4,6 +4,7 @@ import { figuresOf } from "../results/figures.ts";
 import type { Figures } from "../results/summary.ts";
 import type { Runtime } from "../scoring/runtime.ts";
 import type { Spec } from "../spec/spec.ts";
+import type { FirstReason } from "../stats/first-reasons.ts";
 import { mergeTotals } from "../stats/totals.ts";
 import { isoTime } from "../util/clock.ts";
 import { type Cause, Refusal } from "../util/errors.ts";
@@ -91,7 +92,7 @@ export interface MonitorPeriod {
   /** There are windows before those of the view. */
   hasEarlier: boolean;
   /** The period's `window`, or else its windows together, apart from those of another spec than the newest. */
-  together: { figures: Figures; firstReasons: [string, string][]; leftOut: number };
+  together: { figures: Figures; firstReasons: FirstReason[]; leftOut: number };
 }
 
 /** A view of the newest windows between `since` and `until`. */

@@ -164,14 +164,3 @@ export function slicesBySize(groups: Record<string, Scores>): (Scores & { value:
     .map(([value, scores]) => ({ ...scores, value, rows: scores.summary_metrics.row_count! }))
     .sort((a, b) => b.rows - a.rows);
 }
-
-/** Failures by code. Metrics that failed on equally many rows with one code share an entry. */
-export function failuresByCode(
-  statistics: Scores["statistics"],
-): { code: string; rows: number; names: string[] }[] {
-  const failures = Object.entries(statistics).flatMap(([name, metric]) =>
-    Object.entries(metric.failures ?? {}).map(([code, rows]) => ({ name, code, rows })),
-  );
-  const alike = [...Map.groupBy(failures, ({ code, rows }) => `${code} ${rows}`).values()];
-  return alike.map((same) => ({ ...same[0]!, names: same.map(({ name }) => name) }));
-}

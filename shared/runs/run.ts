@@ -7,6 +7,7 @@ import { type ObjectInfo, readJson } from "../ports/bucket.ts";
 import { ResultFolder } from "../results/folder.ts";
 import type { RunStatus } from "../results/summary.ts";
 import type { Spec } from "../spec/spec.ts";
+import type { FirstReason } from "../stats/first-reasons.ts";
 import type { Totals } from "../stats/totals.ts";
 import type { Cause } from "../util/errors.ts";
 import { idOf } from "../util/hash.ts";
@@ -106,7 +107,7 @@ export interface Run {
   totals?: StoredTotals;
   rows: number;
   failedRows: number;
-  firstReasons: [string, string][];
+  firstReasons: FirstReason[];
   usage: Usage;
   /** A hash of the prices and the highest budget that were set when the attempt began. */
   pricing?: string;

@@ -1,6 +1,7 @@
 /** Adds up a batch's outcomes into totals that can be merged with those of other batches. */
 import type { Row } from "../dataset/rows/row.ts";
 import { badnessOf, type MetricInfo, type Outcome } from "../metrics/metric.ts";
+import { type FirstReason, firstOfEach } from "../stats/first-reasons.ts";
 import { scoreBand, slicedMetricName } from "../stats/score-band.ts";
 import { distributionOf, TallyBuilder } from "../stats/tally.ts";
 import { TopK } from "../stats/top-k.ts";
@@ -44,7 +45,7 @@ export class TotalsBuilder {
   readonly #metrics: MetricInfo[];
   readonly #all: GroupBuilder;
   readonly #slices: { sliceOf: Slicer; groups: Map<string, GroupBuilder> }[];
-  readonly #firstReasons = new Map<string, string>();
+  readonly #firstReasons = new Map<string, FirstReason>();
   readonly #worst: TopK[];
   readonly #failed = new TopK(NOTABLE.failed);
   readonly #sample = new TopK(NOTABLE.sample);
@@ -78,7 +79,9 @@ export class TotalsBuilder {
         this.#worst[i]!.offer(-badnessOf(outcome.score, this.#metrics[i]!.better), offset, length);
       } else if (outcome.status === "failed") {
         failed = true;
-        if (!this.#firstReasons.has(outcome.code)) this.#firstReasons.set(outcome.code, outcome.detail);
+        const key = `${i} ${outcome.code}`;
+        if (!this.#firstReasons.has(key))
+          this.#firstReasons.set(key, [outcome.code, outcome.detail, this.#metrics[i]!.name]);
       }
     }
     if (failed) {
@@ -98,7 +101,7 @@ export class TotalsBuilder {
     return {
       ...this.#all.finish(SKETCH_BINS.all),
       failedRows: this.#failedRows,
-      firstReasons: [...this.#firstReasons],
+      firstReasons: firstOfEach([...this.#firstReasons.values()]),
       distributions: this.scores().map((scores, i) => distributionOf(scores, this.#metrics[i]!.range)),
       slices: this.#slices.map(({ groups }) =>
         groups.size > MAX_SLICES

@@ -1,4 +1,5 @@
 /** The totals of a batch or a run, from which a summary is made without reading the rows again. */
+import { type FirstReason, firstOfEach } from "./first-reasons.ts";
 import { type Distribution, mergeCounted, mergeTallies, type Tally } from "./tally.ts";
 import { mergeTopK, type RowPointer } from "./top-k.ts";
 
@@ -16,8 +17,7 @@ export interface Group {
 export interface Totals extends Group {
   /** Rows on which at least one metric failed. */
   failedRows: number;
-  /** For each failure code, the first reason given. */
-  firstReasons: [string, string][];
+  firstReasons: FirstReason[];
   distributions: Distribution[];
   /** For each `slice_by` column its groups by value, or null past `MAX_SLICES`. */
   slices: ([string, Group][] | null)[];
@@ -31,13 +31,12 @@ export interface Totals extends Group {
 /** `b` holds the rows that follow those of `a`. Merging in one order keeps every digit reproducible. */
 export function mergeTotals(a: Totals | undefined, b: Totals): Totals {
   if (!a) return b;
-  const known = new Set(a.firstReasons.map(([code]) => code));
   const top = (kind: keyof typeof NOTABLE, first: RowPointer[], second: RowPointer[]): RowPointer[] =>
     mergeTopK(first, second, a.tableBytes, NOTABLE[kind]);
   return {
     ...mergeGroups(a, b),
     failedRows: a.failedRows + b.failedRows,
-    firstReasons: [...a.firstReasons, ...b.firstReasons.filter(([code]) => !known.has(code))],
+    firstReasons: firstOfEach([...a.firstReasons, ...b.firstReasons]),
     distributions: zip(a.distributions, b.distributions, mergeCounted),
     slices: zip(a.slices, b.slices, (first, second) => first && second && mergeSlices(first, second)),
     ...(a.hasCaseKeys === false && b.hasCaseKeys === false && { hasCaseKeys: false }),

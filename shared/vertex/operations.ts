@@ -3,6 +3,7 @@ import pMap from "p-map";
 import type { Run } from "../runs/run.ts";
 import type { Runtime } from "../scoring/runtime.ts";
 import { Evaluations } from "../service/evaluations.ts";
+import { firstOfEach } from "../stats/first-reasons.ts";
 import { isoTime } from "../util/clock.ts";
 import { Refusal } from "../util/errors.ts";
 import { invalid, unimplemented } from "./errors.ts";
@@ -47,11 +48,12 @@ export async function listOperations(
 
 export async function operationOf(runtime: Runtime, run: Run): Promise<object> {
   const { location, uris } = vertexOriginOf(run)!;
-  const failures = run.firstReasons.map(([code, detail]) =>
-    rpcStatusOf({
-      code,
-      message: `${run.failedRows} of ${run.rows} rows failed, among them with ${code}: ${detail}`,
-    }),
+  const failures = firstOfEach(run.firstReasons.map(([code, detail]) => [code, detail])).map(
+    ([code, detail]) =>
+      rpcStatusOf({
+        code,
+        message: `${run.failedRows} of ${run.rows} rows failed, among them with ${code}: ${detail}`,
+      }),
   );
   const genericMetadata = {
     createTime: isoTime(run.startedAt),

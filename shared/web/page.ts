@@ -2,6 +2,7 @@
 import type { Direction } from "../metrics/metric.ts";
 import type { Comparison } from "../results/compare/comparison.ts";
 import type { Choice, Figures, RunStatus, Summary } from "../results/summary.ts";
+import type { FirstReason } from "../stats/first-reasons.ts";
 import type { Interval, Range } from "../stats/interval.ts";
 import type { Cause } from "../util/errors.ts";
 
@@ -20,7 +21,7 @@ export interface ReportPage {
   summary: Omit<Summary, "slices">;
   slices: SliceTable[];
   /** For each failure code, the first reason given. */
-  firstReasons: [string, string][];
+  firstReasons: FirstReason[];
   /** Parts of the summary for which there was no room. */
   leftOut: string[];
   /** Those that the file holds. A served page has none, and asks the server. */
@@ -173,7 +174,7 @@ export interface MonitorPage extends MonitorLine {
   /** Of the chosen window, or of these windows together, as are the slices and the reasons. */
   figures: Omit<Figures, "slices">;
   slices: SliceTable[];
-  firstReasons: [string, string][];
+  firstReasons: FirstReason[];
   /** The windows that those leave out, since an earlier spec scored them. */
   windowsLeftOut: number;
   mapping?: Summary["run"]["spec"]["columns"];

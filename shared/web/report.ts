@@ -1,5 +1,6 @@
 /** Builds the data of a run's report, within a limit of size. */
 import { type Scores, slicesBySize, type Summary } from "../results/summary.ts";
+import type { FirstReason } from "../stats/first-reasons.ts";
 import { clip, clipText } from "./clip.ts";
 import { embeddedSize } from "./document.ts";
 import type { ReportPage, ReportRows, SliceTable } from "./page.ts";
@@ -23,7 +24,7 @@ const REDUCTIONS: [what: string, drop: (page: ReportPage) => Partial<ReportPage>
 
 export function reportPage(
   { slices = {}, ...summary }: Summary,
-  firstReasons: [string, string][],
+  firstReasons: FirstReason[],
   rows: ReportRows,
 ): ReportPage {
   const metrics = Object.keys(summary.statistics);
@@ -31,7 +32,11 @@ export function reportPage(
     kind: "report",
     summary,
     slices: Object.entries(slices).map(([column, groups]) => sliceTable(column, groups, metrics)),
-    firstReasons: firstReasons.map(([code, reason]) => [code, clipText(reason, MAX_TEXT)]),
+    firstReasons: firstReasons.map(([code, reason, ...metric]) => [
+      code,
+      clipText(reason, MAX_TEXT),
+      ...metric,
+    ]),
     leftOut: [],
     rows: { lines: [] },
   };

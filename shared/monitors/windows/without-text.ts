@@ -3,6 +3,7 @@ import { Row } from "../../dataset/rows/row.ts";
 import type { Outcome } from "../../metrics/metric.ts";
 import { slicesByScore, sliceValueOf } from "../../scoring/totals-builder.ts";
 import type { Spec } from "../../spec/spec.ts";
+import type { FirstReason } from "../../stats/first-reasons.ts";
 import { isScoreBand, slicedMetricName } from "../../stats/score-band.ts";
 import type { Group, Totals } from "../../stats/totals.ts";
 import { unlessFailed } from "../../util/errors.ts";
@@ -49,7 +50,11 @@ export function totalsWithoutText(totals: Totals, spec: Spec): Totals {
       groups && groups.map(([value, group]): [string, Group] => [label(value), withoutCategories(group)])
     );
   });
-  const firstReasons = totals.firstReasons.map(([code]): [string, string] => [code, NOT_KEPT]);
+  const firstReasons = totals.firstReasons.map(([code, , ...metric]): FirstReason => [
+    code,
+    NOT_KEPT,
+    ...metric,
+  ]);
   return { ...totals, ...withoutCategories(totals), slices, firstReasons };
 }
 

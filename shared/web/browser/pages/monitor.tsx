@@ -196,11 +196,7 @@ function Events(monitor: MonitorPage): VNode {
         </p>
       )}
       {Object.values(figures.statistics).some(({ failed }) => failed > 0) && (
-        <Failures
-          statistics={figures.statistics}
-          firstReasons={new Map(firstReasons)}
-          source={rowsOf(period)}
-        />
+        <Failures statistics={figures.statistics} firstReasons={firstReasons} source={rowsOf(period)} />
       )}
       {slices.map((table) => (
         <Slices summary={figures} table={table} />

@@ -1,6 +1,7 @@
 /** The report's table of failures, with a line for each metric and code. */
 import type { VNode } from "preact";
 import type { Summary } from "../../../results/summary.ts";
+import { failureLines, type FirstReason } from "../../../stats/first-reasons.ts";
 import { Section } from "../components/layout.tsx";
 import { useLoaded } from "../components/request.ts";
 import { Table } from "../components/table.tsx";
@@ -11,23 +12,16 @@ import { Count } from "./count.tsx";
 
 interface FailuresProps {
   statistics: Summary["statistics"];
-  firstReasons: Map<string, string>;
+  firstReasons: FirstReason[];
   /** Undefined while there are no rows to read. */
   source: RowsSource | undefined;
 }
 
 export function Failures({ statistics, firstReasons, source }: FailuresProps): VNode {
-  const lines = Object.entries(statistics)
-    .flatMap(([metric, { failures = {} }]) =>
-      Object.entries(failures).map(([code, rows]) => ({ metric, code, rows })),
-    )
-    .sort((a, b) => b.rows - a.rows);
-  // The run keeps one reason for each code. Where metrics share a code, it may be another metric's.
-  const isShared = (code: string): boolean => lines.filter((line) => line.code === code).length > 1;
   return (
     <Section title="Failures" note="A failed row has no score, and is not in the mean.">
       <Table
-        items={lines}
+        items={failureLines(statistics, firstReasons)}
         pageSize={10}
         columns={[
           {
@@ -46,10 +40,8 @@ export function Failures({ statistics, firstReasons, source }: FailuresProps): V
           {
             head: "First reason",
             style: "text",
-            cell: ({ metric, code }) =>
-              isShared(code)
-                ? source && <FirstReason {...{ source, metric, code }} />
-                : firstReasons.get(code),
+            cell: ({ metric, code, reason }) =>
+              reason ?? (source && <ReasonInRows {...{ source, metric, code }} />),
           },
         ]}
       />
@@ -57,7 +49,7 @@ export function Failures({ statistics, firstReasons, source }: FailuresProps): V
   );
 }
 
-function FirstReason({ source, metric, code }: { source: RowsSource; metric: string; code: string }): VNode {
+function ReasonInRows({ source, metric, code }: { source: RowsSource; metric: string; code: string }): VNode {
   const where = withFailure(metric, code);
   const { value, problem } = useLoaded(`${source.key} ${where}`, async (signal) => {
     const [line] = (await source.page({ search: "", sort: "", where: [where] }, 0, 1, signal)).lines;

@@ -87,7 +87,7 @@ function Sections(page: ReportPage & { source: RowsSource | undefined }): VNode 
         <LoggedFigures summary={summary} />
       )}
       {run.failed_rows > 0 && (
-        <Failures statistics={statistics} firstReasons={new Map(firstReasons)} source={source} />
+        <Failures statistics={statistics} firstReasons={firstReasons} source={source} />
       )}
       {gate?.passed && <Gate title="Gate" gate={gate} />}
       {slices.map((table) => (

@@ -106,7 +106,8 @@ export async function fallsSince(
   const pairing = (await align([...results], names, rules).catch(absentIfRefused))?.pairings[0];
   if (!pairing) return undefined;
   const { tolerate = {} } = rules;
-  const tests = names.length * looksOf(summaries[1].run);
+  // A second chance to fail, so it gets half the error rate. With the baseline's checks, false failures stay under 5%.
+  const tests = 2 * names.length * looksOf(summaries[1].run);
   return names.flatMap((metric) => {
     const paired = pairedMetricOf(pairing, metric);
     const worst = worstScore(paired.scale);

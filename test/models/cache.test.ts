@@ -122,6 +122,8 @@ test("a process that dies loses only its calls in flight", async () => {
   expect(await askAll(open({ store: viewOf(store) }), rows(100))).toEqual(rows(100));
   expect(server.calls).toHaveLength(120);
   end.abort();
+  // Otherwise the aborted session waits out its grace for the calls that hang.
+  await server.close();
   await abandoned;
 });
 

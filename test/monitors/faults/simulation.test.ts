@@ -1,19 +1,10 @@
 import { expect, test } from "vitest";
 import { MONITOR_COLLECTIONS } from "../../../shared/monitors/collections.ts";
-import { ignoringConditions, type World } from "../../runs/faults/world.ts";
+import { ignoringConditions, overSeeds, type World } from "../../runs/faults/world.ts";
 import { simulateMonitor } from "./simulation.ts";
 
-async function simulateAll(schedules: number, sabotage?: (world: World) => void) {
-  const outcomes = [];
-  for (let seed = 1; seed <= schedules; seed++) {
-    outcomes.push(
-      await simulateMonitor(seed, sabotage).catch((cause) => {
-        throw new Error(`seed ${seed}: ${cause.message}`, { cause });
-      }),
-    );
-  }
-  return outcomes;
-}
+const simulateAll = (schedules: number, sabotage?: (world: World) => void) =>
+  overSeeds(schedules, (seed) => simulateMonitor(seed, sabotage));
 
 test("under any schedule of faults each event counts once, alerts stay the same, and text is erased", async () => {
   const outcomes = await simulateAll(20);

@@ -2,21 +2,12 @@ import { expect, test } from "vitest";
 import { BATCHES } from "../../../shared/runs/scorer/commit-batch.ts";
 import { RUNS } from "../../../shared/runs/store.ts";
 import { simulate } from "./simulation.ts";
-import { ignoringConditions, type World } from "./world.ts";
+import { ignoringConditions, overSeeds, type World } from "./world.ts";
 
 const SCHEDULES = 300;
 
-async function simulateAll(sabotage?: (world: World) => void) {
-  const outcomes = [];
-  for (let seed = 1; seed <= SCHEDULES; seed++) {
-    outcomes.push(
-      await simulate(seed, sabotage).catch((cause) => {
-        throw new Error(`seed ${seed}: ${cause.message}`, { cause });
-      }),
-    );
-  }
-  return outcomes;
-}
+const simulateAll = (sabotage?: (world: World) => void) =>
+  overSeeds(SCHEDULES, (seed) => simulate(seed, sabotage));
 
 test("under any schedule of faults a run ends, is announced, and counts each row once", async () => {
   const outcomes = await simulateAll();

@@ -58,6 +58,19 @@ export function seededRandom(seed: number) {
   return () => randomAt(place++);
 }
 
+/** The outcomes of `count` schedules. An error names its seed. */
+export async function overSeeds<T>(count: number, simulate: (seed: number) => Promise<T>, first = 1) {
+  const outcomes: T[] = [];
+  for (let seed = first; seed < first + count; seed++) {
+    outcomes.push(
+      await simulate(seed).catch((cause) => {
+        throw new Error(`seed ${seed}: ${cause.message}`, { cause });
+      }),
+    );
+  }
+  return outcomes;
+}
+
 /** Breaks a world's store, to show that the simulation notices. */
 export const ignoringConditions =
   (collection: string) =>

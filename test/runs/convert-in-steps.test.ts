@@ -67,6 +67,15 @@ test("a file that would outlast its delivery is refused in that delivery", async
   );
 });
 
+test("a small file whose read stalls is not refused as too large", async () => {
+  const { runtime } = stages();
+  async function* read() {
+    await runtime.clock.advance(13 * MINUTE);
+    yield Buffer.from("response,reference\na,b\n");
+  }
+  expect(await convertNextStep(runtime, RUN, [{ name: "a.csv", size: 23, read }])).toBe(true);
+});
+
 test("files of traces are converted in one step, since a trace may be spread over them", async () => {
   const { runtime } = stages();
   const calls = Array.from({ length: 201 }, (_, i) => span(i + 2, 1, [i, i + 1], chat("a", "b")));

@@ -15,6 +15,8 @@ const STEP = { bytes: 64 * MEGABYTE, files: 200 };
 /** A file cannot be converted from its middle, so each must fit in one delivery. */
 const MAX_FILE_GB = 5;
 const MAX_FILE_BYTES = MAX_FILE_GB * 1024 * MEGABYTE;
+/** If files of fewer bytes outlast a delivery, the cause is a stalled read, and splitting them would not help. */
+const SMALL_BYTES = MEGABYTE;
 /** A function's temporary files take up its memory. */
 const SCRATCH_BYTES = 256 * MEGABYTE;
 
@@ -27,7 +29,7 @@ export async function convertNextStep(backend: Backend, run: Run, sources: Sourc
     const content = async function* (): AsyncGenerator<Uint8Array> {
       // `toJsonl` names the files only if it is given several.
       if (files.length === 1 && sources.length > 1) yield fileLine(files[0]!.name);
-      yield* withinLimits(toJsonl(files, run.spec, SCRATCH_BYTES), files[0]!, backend.clock);
+      yield* withinLimits(toJsonl(files, run.spec, SCRATCH_BYTES), files, backend.clock);
     };
     await work.write(name, content(), { ifGeneration: null });
   };
@@ -67,10 +69,12 @@ function stepsOf(sources: Source[]): Source[][] {
 
 async function* withinLimits(
   chunks: AsyncIterable<Uint8Array>,
-  source: Source,
+  files: Source[],
   clock: Clock,
 ): AsyncGenerator<Uint8Array> {
-  const deadline = clock.now() + DELIVERY_DEADLINE;
+  const source = files[0]!;
+  const isSmall = files.reduce((sum, { size }) => sum + size, 0) < SMALL_BYTES;
+  const deadline = isSmall ? Infinity : clock.now() + DELIVERY_DEADLINE;
   let bytes = 0;
   for await (const chunk of chunks) {
     bytes += chunk.length;

@@ -101,7 +101,7 @@ async function compareOn(name: string, rows: number) {
       ...(["sentences", "digests"].includes(name) && {
         "the same Python tools in one process": python(input, "reference", "1"),
       }),
-      ...(name === "small" && slowPeers(input)),
+      ...(name === "small" && !IS_SMOKE_TEST && slowPeers(input)),
     },
     { budgetSeconds: 60 },
   );

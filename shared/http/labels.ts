@@ -4,7 +4,7 @@ import { z } from "zod";
 import { calibrationOf } from "../results/calibrate/calibrate.ts";
 import { type Judged, readJudged } from "../results/calibrate/judged.ts";
 import { LabelFile } from "../results/calibrate/label-file.ts";
-import { disagreementsOf, labelScaleOf, sampleToLabel } from "../results/calibrate/labelling.ts";
+import { disagreementsOf, guidanceOf, labelScaleOf, sampleToLabel } from "../results/calibrate/labelling.ts";
 import type { Labels } from "../results/calibrate/labels.ts";
 import type { FoundResult } from "../results/folder.ts";
 import { parseBody } from "../runs/triggers/request-body.ts";
@@ -78,6 +78,7 @@ function keepingTheLatest(): (result: FoundResult, metric: string) => Promise<Pr
 function answerOf({ judged, sample }: Prepared, labels: Labels): LabelsAnswer {
   return {
     choices: labelScaleOf(judged).choices,
+    guidance: guidanceOf(judged),
     sample,
     labels: [...labels.values].map(([position, label]) => ({ position, label })),
     calibration: labels.values.size > 0 ? calibrationOf(judged, labels) : null,

@@ -1,4 +1,5 @@
-/** What labelling on a run's page needs: the labels to choose from, a random sample, and the disagreements. */
+/** What labelling on a run's page needs: what the judge was asked, the labels to choose from, a random sample, and the disagreements. */
+import { qualities } from "../../metrics/judge/qualities.ts";
 import { badnessOf } from "../../metrics/metric.ts";
 import { TopK } from "../../stats/top-k.ts";
 import { hashOf } from "../../util/hash.ts";
@@ -7,6 +8,17 @@ import { CHOICES, type Labels } from "./labels.ts";
 
 const MAX_STEPS = 11;
 const SAMPLE_SIZE = 1000;
+const GUIDANCE = ["metric_definition", "criteria", "rating_rubric", "template"];
+
+/** The options that tell the judge what to look for, and so the person too. */
+export function guidanceOf({ summary, metric, isPairwise }: Judged): Record<string, unknown> {
+  const entry = summary.run.spec.metrics?.find((one) => (one.name ?? one.metric) === metric);
+  const prebuilt = qualities.find(({ name }) => name === entry?.metric.replace(/^pairwise_/, ""));
+  const options = { ...(isPairwise ? { criteria: prebuilt?.criteria } : prebuilt), ...entry };
+  return Object.fromEntries(
+    Object.entries(options).filter(([key, value]) => GUIDANCE.includes(key) && value),
+  );
+}
 
 export interface LabelScale {
   choices: { name: string; label: number }[];

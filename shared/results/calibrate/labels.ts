@@ -48,7 +48,7 @@ export function labelOf(
   if (label !== undefined) return label;
   const expected = isPairwise
     ? "CANDIDATE, BASELINE or TIE"
-    : "a number, true or false, yes or no, pass or fail";
+    : "a number such as 4 or 0.5, true or false, yes or no, pass or fail";
   throw new Refusal(
     "bad_label",
     `${place} has the label ${JSON.stringify(text.slice(0, 50))} in ${column}; expected ${expected}`,

@@ -3,6 +3,7 @@ import type { Page } from "playwright-core";
 import { afterAll, expect, test } from "vitest";
 import { recordLoggedRun } from "../../../shared/runs/triggers/logged-run.ts";
 import { settingsOf } from "../../../shared/spec/settings.ts";
+import { startModelServer } from "../../fakes/model-server.ts";
 import { times } from "../../support/results.ts";
 import { column, PHONE, scrollsSideways, section, visit } from "./chromium.ts";
 import { site } from "./site.ts";
@@ -116,12 +117,14 @@ test("a person labels a sample blind, by keyboard, and then sees where the score
     const { score } = rating.score(ROWS[sample[place]]);
     await page.keyboard.press(String(place === 3 ? 1 + (score % 5) : score));
   }
-  await dialog.getByText("4 labelled · agreement 75% · corrected mean").waitFor();
+  await labels.locator(".tile", { hasText: "Labelled4" }).waitFor();
+  expect(await dialog.locator("footer").textContent()).not.toMatch(/agreement|mean/);
   await page.keyboard.press("Escape");
   await dialog.waitFor({ state: "detached" });
 
   await page.reload();
   await labels.getByText("the verdict's reason").waitFor();
+  await labels.locator(".tile", { hasText: "Agreement75%" }).waitFor();
   expect(await column(labels, 1)).toEqual([`row-${sample[3]}`]);
   await labels.getByRole("button", { name: "Go on labelling" }).press("Enter");
   await dialog.getByText("5 of 1,000").waitFor();
@@ -132,6 +135,45 @@ test("a person labels a sample blind, by keyboard, and then sees where the score
   await dialog.getByText("Not stored yet: 1").waitFor();
   await dialog.getByRole("button", { name: "Try again" }).click();
   await labels.locator(".tile", { hasText: "Labelled5" }).waitFor();
+});
+
+test("a pair is labelled as A and B in a mixed order, by the judge's criteria, and stored by its true sides", async () => {
+  await using judge = await startModelServer({ reply: () => '{"explanation":"Alike.","choice":"TIE"}' });
+  const own = await site({ settings: settingsOf(judge.env) });
+  const pairs = times(30, (i) => ({
+    prompt: `Q${i}?`,
+    response: `good ${i}`,
+    baseline_model_response: `poor ${i}`,
+  }));
+  // The rate limit waits on the runtime's clock, which stands still unless it is moved.
+  using _ticking = setInterval(() => void own.runtime.clock.advance(100), 10);
+  const id = await own.evaluate(pairs, { metrics: ["pairwise_fluency"] });
+  const page = await visit(`${own.root}/run?id=${id}&label=1`, { within: own.root });
+  const dialog = page.getByRole("dialog");
+  const stored = async () => (await fetch(`${own.root}/v1/runs/${id}/labels?metric=pairwise_fluency`)).json();
+  const { sample } = await stored();
+
+  const keys = new Set<string>();
+  let given = 0;
+  for (; given < 10 || keys.size < 2; given++) {
+    await dialog.getByText(`Q${sample[given]}?`).waitFor();
+    const key = (await dialog.locator(".pair .prose").first().textContent())!.startsWith("good") ? "a" : "b";
+    keys.add(key);
+    await page.keyboard.press(key);
+  }
+  await dialog.getByText(/agreement 0% on 1\d/).waitFor();
+  expect(await dialog.locator("h3").allTextContents()).toEqual(["criteria", "prompt", "A", "B"]);
+  await expect
+    .poll(async () => (await stored()).labels.map(({ label }: any) => label))
+    .toEqual(times(given, () => 1));
+});
+
+test("a typed condition narrows the rows", async () => {
+  const page = await open(large, "&where=topic=de");
+  await page.getByRole("textbox", { name: "Add a condition" }).fill("id=row-4");
+  await page.keyboard.press("Enter");
+  await shows(page, "1");
+  expect(new URL(page.url()).searchParams.getAll("where")).toEqual(["topic=de", "id=row-4"]);
 });
 
 test("turns, steps and passages read as such, and a diff agrees with the score", async () => {

@@ -17,12 +17,12 @@ export function SliceDifferenceTable({
 }: Counted & { slices: SliceDifferences; name: string }): VNode {
   const { column, values, groups } = slices;
   const range = extentOf([0, ...groups.flatMap(({ difference, ci95 }) => [difference, ...(ci95 ?? [])])]);
-  const part = groups.length < values ? ` The worst ${count(groups.length)} of ${count(values)} slices.` : "";
+  const part = groups.length < values ? ` The first ${count(groups.length)} of ${count(values)} slices.` : "";
   const rowsOf = (value: string): Counted => ({ view, where: [inSlice(column, value)] });
   return (
     <Section
       title={`By ${column}`}
-      note={`The difference in ${name}, worst slice first. These 95% intervals do not allow for the number of slices.${part}`}
+      note={`The difference in ${name}, starting with the slice where worse rows most outnumber better ones. These 95% intervals do not allow for the number of slices.${part}`}
     >
       <Table
         items={groups}

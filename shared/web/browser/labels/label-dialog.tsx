@@ -1,7 +1,9 @@
 /** Shows the sample one row at a time, without any score or explanation, and takes a label with one key. */
 import type { VNode } from "preact";
+import { useRef } from "preact/hooks";
 import { variablesOf } from "../../../dataset/rows/template.ts";
 import { isObject } from "../../../util/json.ts";
+import type { LabelsAnswer } from "../../labels.ts";
 import type { ReportPage } from "../../page.ts";
 import { navigate } from "../components/address.tsx";
 import { Dialog, Field } from "../components/dialog.tsx";
@@ -14,17 +16,21 @@ import type { LabelState } from "./use-labels.ts";
 
 /** The rows that are fetched ahead, so that the next is there when a key is pressed. */
 const AHEAD = 3;
+/** Figures that moved with each label would tell what the judge said of that row, which can still be relabelled. */
+const FIGURES_EVERY = 10;
 const WORDS: Record<string, string> = {
   BASELINE: "baseline is better",
   TIE: "tie",
   CANDIDATE: "response is better",
 };
-const KEYS: Record<string, string> = { BASELINE: "b", TIE: "t", CANDIDATE: "r", fail: "f", pass: "p" };
+const KEYS: Record<string, string> = { fail: "f", pass: "p" };
+const SIDES = [
+  { key: "a", name: "A is better" },
+  { key: "t", name: "tie" },
+  { key: "b", name: "B is better" },
+];
 /** For steps that are not one digit, such as 10 or -1. */
 const SPARE_KEYS = "qwertyuiopa";
-
-/** The options that tell the judge what to look for, and so the person too. */
-const GUIDANCE = ["metric_definition", "criteria", "rating_rubric"];
 
 interface Props extends Pick<ReportPage, "summary"> {
   metric: string;
@@ -34,18 +40,21 @@ interface Props extends Pick<ReportPage, "summary"> {
 }
 
 export function LabelDialog({ summary, metric, state, place }: Props): VNode {
-  const { sample, choices, calibration } = state.stored!;
+  const { sample, choices, guidance, calibration } = state.stored!;
   const position = sample[place]!;
   const { value: rows, problem } = useRowsAt(
     summary.run,
     sample.slice(Math.max(0, place - 1), place + AHEAD),
   );
   const row = rows?.get(position);
-  const spare = SPARE_KEYS[Symbol.iterator]();
-  const keyed = choices.map((choice) => ({
-    ...choice,
-    key: KEYS[choice.name] ?? (choice.name.length === 1 ? choice.name : spare.next().value!),
-  }));
+  const isPairwise = choices.some(({ name }) => name === "BASELINE");
+  // The sample's order is random, and so is this. A person who leans to one side, or to the new model, adds no bias.
+  const isSwapped = (position + place) % 2 === 1;
+  const inShownOrder = <Side,>(sides: Side[]): Side[] => (isSwapped ? sides.toReversed() : sides);
+  const keyed = isPairwise
+    ? inShownOrder(choices).map(({ label }, side) => ({ label, ...SIDES[side]! }))
+    : withKeys(choices);
+  const pair = isPairwise ? inShownOrder(["baseline_model_response", "response"]) : undefined;
   const move = (to: number | undefined): void => navigate({ label: addressNumberOf(to) }, { replace: true });
   const give = (label: number): void => {
     // A row that is not on the screen yet cannot have been read.
@@ -58,15 +67,17 @@ export function LabelDialog({ summary, metric, state, place }: Props): VNode {
     if (choice) give(choice.label);
     else if (key === "Backspace" || key === "Delete") state.give(position, null);
   };
-  const { agreement, means } = calibration ?? {};
+  const shown = useRef(calibration);
+  if ((calibration?.rows.labelled ?? 0) >= (shown.current?.rows.labelled ?? 0) + FIGURES_EVERY)
+    shown.current = calibration;
+  const { agreement, means, rows: counted } = shown.current ?? {};
   const progress = [
     `${count(state.labels.size)} labelled`,
-    agreement && `agreement ${percent(agreement.accuracy)}`,
+    agreement && `agreement ${percent(agreement.accuracy)} on ${count(counted!.labelled)}`,
     means?.corrected && `corrected mean ${decimal(means.corrected.mean)}`,
     "Backspace clears, Esc stops",
   ];
   const asked = summary.run.spec.metrics?.find((entry) => (entry.name ?? entry.metric) === metric);
-  const guidance = GUIDANCE.filter((option) => asked?.[option] != null);
   const variables =
     typeof asked?.template === "string"
       ? variablesOf(asked.template).map(({ name }) => name)
@@ -91,7 +102,7 @@ export function LabelDialog({ summary, metric, state, place }: Props): VNode {
                   onClick={() => give(label)}
                 >
                   <kbd>{key}</kbd>
-                  {name !== key && ` ${WORDS[name] ?? name}`}
+                  {name !== key && ` ${name}`}
                 </button>
               ))}
             </div>
@@ -99,13 +110,30 @@ export function LabelDialog({ summary, metric, state, place }: Props): VNode {
           </>
         }
       >
-        {guidance.map((option) => (
-          <Field label={words(option)}>{linesOf(asked![option])}</Field>
-        ))}
-        {row ? <RowInputs row={row} more={variables} /> : <p class="empty">{problem ?? "Loading…"}</p>}
+        {Object.keys(guidance).length > 0 && (
+          <details open={place === 0}>
+            <summary>What the judge was asked</summary>
+            {Object.entries(guidance).map(([option, value]) => (
+              <Field label={words(option)}>{linesOf(value)}</Field>
+            ))}
+          </details>
+        )}
+        {row ? (
+          <RowInputs row={row} more={variables} pair={pair} />
+        ) : (
+          <p class="empty">{problem ?? "Loading…"}</p>
+        )}
       </Dialog>
     </div>
   );
+}
+
+function withKeys(choices: LabelsAnswer["choices"]): { name: string; label: number; key: string }[] {
+  const spare = SPARE_KEYS[Symbol.iterator]();
+  return choices.map((choice) => ({
+    ...choice,
+    key: KEYS[choice.name] ?? (choice.name.length === 1 ? choice.name : spare.next().value!),
+  }));
 }
 
 function linesOf(option: unknown): string {

@@ -12,17 +12,32 @@ import type { RowOutcome, TableRow } from "./table-row.ts";
 /** The scale of each metric, by name. With its signature, a diff follows the metric's options. */
 export type Scales = Record<string, Pick<DescribedStatistics, "range" | "better"> & { signature?: string }>;
 
-/** What the model was given and gave, and `more` columns that a judge saw. Any other might give a verdict away. */
-export function RowInputs({ row, more }: { row: TableRow; more: string[] }): VNode {
-  const blocks = contentOf(row, []);
-  const shown = blocks.flatMap(({ columns }) => columns);
-  const texts = [...new Set(["system_instruction", "context", ...more])].filter(
-    (column) => !shown.includes(column),
-  );
+interface RowInputsProps {
+  row: TableRow;
+  /** Other columns that a judge saw. */
+  more: string[];
+  /** Two columns to show as A and B, without their names or a diff's colours. */
+  pair?: string[];
+}
+
+/** What the model was given and gave. Any other column might give a verdict away. */
+export function RowInputs({ row, more, pair = [] }: RowInputsProps): VNode {
+  const blocks = contentOf(row, []).filter(({ columns }) => !columns.some((column) => pair.includes(column)));
+  const shown = [...pair, ...blocks.flatMap(({ columns }) => columns)];
+  const texts = [
+    ...new Set(["system_instruction", "context", ...(pair.length > 0 ? ["reference"] : []), ...more]),
+  ].filter((column) => !shown.includes(column));
   return (
     <>
       {texts.flatMap((column) => row.texts(column).map((text) => <Field label={column}>{text}</Field>))}
       {blocks.map(({ view }) => view)}
+      {pair.length > 0 && (
+        <div class="pair">
+          {pair.map((column, side) => (
+            <Field label={"AB"[side]}>{row.texts(column).join("\n\n")}</Field>
+          ))}
+        </div>
+      )}
     </>
   );
 }
@@ -37,7 +52,6 @@ export function RowDetail({ row, scales }: { row: TableRow; scales: Scales }): V
 
   return (
     <>
-      {blocks.map(({ view }) => view)}
       <dl class="scores">
         {metrics.map(([name, figures]) => {
           const outcome = row.outcome(name);
@@ -65,6 +79,7 @@ export function RowDetail({ row, scales }: { row: TableRow; scales: Scales }): V
           );
         })}
       </dl>
+      {blocks.map(({ view }) => view)}
       {others.map(([column, text]) => (
         <Field label={column}>{text}</Field>
       ))}

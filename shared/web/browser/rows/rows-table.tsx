@@ -1,5 +1,5 @@
 /** The one table of rows, for runs, comparisons and monitors. Its view is in the address, and a source has the rows. */
-import type { ComponentChildren, VNode } from "preact";
+import type { ComponentChildren, TargetedKeyboardEvent, VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import {
   type AddressChanges,
@@ -90,6 +90,7 @@ export function RowsTable<Item>(props: RowsTableProps<Item>): VNode {
       tools={[
         props.tools,
         filters.length > 0 && <FilterSelect filters={filters} where={view.where} />,
+        source.takesAnyCondition && <AddCondition where={view.where} />,
         <Search label="Search rows" text={view.search} restart={FROM_THE_TOP} />,
       ]}
     >
@@ -191,6 +192,22 @@ function FilterSelect({ filters, where }: { filters: Filter[]; where: string[] }
       options={options.map(({ name }) => name)}
       chosen={options.findIndex((filter) => JSON.stringify(filter.where) === key)}
       onChoose={(place) => navigate({ where: options[place]!.where, ...FROM_THE_TOP })}
+    />
+  );
+}
+
+function AddCondition({ where }: { where: string[] }): VNode {
+  const add = ({ key, currentTarget: box }: TargetedKeyboardEvent<HTMLInputElement>): void => {
+    if (key !== "Enter" || box.value.trim() === "") return;
+    navigate({ where: [...where, box.value.trim()], ...FROM_THE_TOP });
+    box.value = "";
+  };
+  return (
+    <input
+      class="control"
+      aria-label="Add a condition"
+      placeholder="Condition, as bleu<0.2"
+      onKeyDown={add}
     />
   );
 }

@@ -19,6 +19,8 @@ export interface RowsSource {
   /** Differs whenever the rows may. */
   key: string;
   page(view: View, start: number, size: number, signal: AbortSignal): Promise<RowsPage>;
+  /** A file's own rows answer only the conditions that its links use. */
+  takesAnyCondition?: boolean;
   /** The address of the whole view as a file. */
   download?(view: View, format: "csv" | "jsonl"): string;
 }
@@ -40,6 +42,7 @@ export function servedRows(
     `${route}?${queryWith("", { ...fixed, ...more })}`;
   return {
     key: `${address(path, {})} ${version}`,
+    takesAnyCondition: true,
     async page(view, start, size, signal) {
       const page = { lines: [] as string[], positions: [] as number[], total: 0 };
       // The server ends a page of very long rows early.

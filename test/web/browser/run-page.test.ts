@@ -146,8 +146,9 @@ test("a pair is labelled as A and B in a mixed order, by the judge's criteria, a
     baseline_model_response: `poor ${i}`,
   }));
   // The rate limit waits on the runtime's clock, which stands still unless it is moved.
-  using _ticking = setInterval(() => void own.runtime.clock.advance(100), 10);
+  const ticking = setInterval(() => void own.runtime.clock.advance(100), 10);
   const id = await own.evaluate(pairs, { metrics: ["pairwise_fluency"] });
+  clearInterval(ticking);
   const page = await visit(`${own.root}/run?id=${id}&label=1`, { within: own.root });
   const dialog = page.getByRole("dialog");
   const stored = async () => (await fetch(`${own.root}/v1/runs/${id}/labels?metric=pairwise_fluency`)).json();

@@ -3,13 +3,14 @@ import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";
 import { Firestore } from "@google-cloud/firestore";
-import { PubSub, type Subscription } from "@google-cloud/pubsub";
+import { PubSub } from "@google-cloud/pubsub";
 import { Storage } from "@google-cloud/storage";
 import { parse } from "yaml";
 import { FUNCTIONS } from "../../functions/index.ts";
 import { TOPICS } from "../../shared/scoring/topics.ts";
 import { startEmulators } from "./emulators.ts";
 import { Instance } from "./instance.ts";
+import { startPulling } from "./pull.ts";
 import { startPump } from "./pump.ts";
 
 const EMULATORS = ["FIRESTORE_EMULATOR_HOST", "PUBSUB_EMULATOR_HOST", "STORAGE_EMULATOR_HOST"];
@@ -88,7 +89,6 @@ export async function startDeployment(options: DeploymentOptions = {}) {
     stack.defer(() => subscription.delete().then(() => {}));
     return subscription;
   }
-  const closeInTheEnd = (subscription: Subscription) => stack.defer(() => subscription.close());
 
   const deadLetterPolicy = {
     deadLetterTopic: `projects/${projectId}/topics/${TOPICS.deadLetters}`,
@@ -100,15 +100,16 @@ export async function startDeployment(options: DeploymentOptions = {}) {
       ...(WIRING.topics[topic]?.attempts && { deadLetterPolicy }),
       ...(!pump && { pushEndpoint: endpoints[0] }),
     });
-    if (pump) closeInTheEnd(startPump(pubsub, subscription.name, endpoints, pump));
+    if (pump) stack.defer(startPump(subscription.name, endpoints, pump));
   }
 
   /** The CloudEvents that have been announced, each with its message's `attributes`. */
   const notifications: any[] = [];
-  closeInTheEnd(
-    (await subscribe(TOPICS.notifications, "listener")).on("message", (message) => {
-      notifications.push({ ...JSON.parse(message.data.toString()), attributes: message.attributes });
-      message.ack();
+  const listener = await subscribe(TOPICS.notifications, "listener");
+  stack.defer(
+    startPulling(listener.name, 100, async ({ message: { data, attributes } }) => {
+      notifications.push({ ...JSON.parse(Buffer.from(data!, "base64").toString()), attributes });
+      return true;
     }),
   );
 

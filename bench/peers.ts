@@ -12,7 +12,7 @@ import { pythonWith } from "../test/support/python.ts";
 import { startServe } from "../test/support/serve.ts";
 import { bareRewrite, TEXT } from "./support/cases.ts";
 import { inputFile, type Kind } from "./support/inputs.ts";
-import { EVALWEIR, MACHINE, ROOT, timeInScratch } from "./support/measure.ts";
+import { EVALWEIR, IS_SMOKE_TEST, MACHINE, ROOT, timeInScratch } from "./support/measure.ts";
 import { promptfooEval } from "./support/promptfoo.ts";
 import { readSelection } from "./support/selection.ts";
 

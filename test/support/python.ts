@@ -25,8 +25,8 @@ export function pythonWith(requirements: string) {
   return join(folder, "bin/python");
 }
 
-/** Makes a virtual environment in `folder`. `options` go to the installer. */
-function makeEnvironment(folder: string, requirements: string, ...options: string[]) {
+/** Makes a virtual environment in `folder`. `options` go to the installer. The check `neural` calls it too. */
+export function makeEnvironment(folder: string, requirements: string, ...options: string[]) {
   install(uv(), "venv", "--quiet", "--clear", "--python", "python3", folder);
   install(uv(), "pip", "install", "--quiet", "--python", folder, "--requirement", requirements, ...options);
 }

@@ -1,6 +1,5 @@
 /** Middleware that refuses oversized bodies, and requests from other sites. */
 import type { MiddlewareHandler } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import { Refusal } from "../util/errors.ts";
 import { MEGABYTE } from "../util/limits.ts";
 
@@ -40,19 +39,24 @@ export function bodyTooLarge(): Refusal {
   );
 }
 
-const countWhileReading = bodyLimit({
-  maxSize: MAX_BODY_BYTES,
-  onError() {
-    throw bodyTooLarge();
-  },
-});
-
-/** Hono's limit opens every body as a web stream, which is slow, so it gets only those of unknown length. */
-export const limitBody: MiddlewareHandler = (context, next) => {
-  const length = context.req.header("content-length");
-  // A DELETE comes with neither header, and so with no body to count.
-  if (context.req.method === "DELETE" && !length && !context.req.header("transfer-encoding")) return next();
-  if (length === undefined) return countWhileReading(context, next);
-  if (Number(length) > MAX_BODY_BYTES) throw bodyTooLarge();
+/** Refuses a body over the limit. In HTTP/1.1 a body has a length or is chunked; a request with neither has none. */
+export const limitBody: MiddlewareHandler = async ({ req }, next) => {
+  if (req.header("transfer-encoding") !== undefined) req.raw = await withCountedBody(req.raw);
+  else if (Number(req.header("content-length") ?? 0) > MAX_BODY_BYTES) throw bodyTooLarge();
   return next();
 };
+
+/** Hono's own limit copies the request in a way that the platform's `Request`, which the api function keeps, rejects. */
+async function withCountedBody(request: Request): Promise<Request> {
+  if (!request.body) return request;
+  const chunks: Uint8Array[] = [];
+  let bytes = 0;
+  // Cancelling the stream would close the connection before the refusal is sent.
+  for await (const chunk of request.body.values({ preventCancel: true })) {
+    bytes += chunk.length;
+    if (bytes > MAX_BODY_BYTES) throw bodyTooLarge();
+    chunks.push(chunk);
+  }
+  const { url, method, headers, signal } = request;
+  return new Request(url, { method, headers, signal, body: Buffer.concat(chunks) });
+}

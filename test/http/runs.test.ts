@@ -179,7 +179,8 @@ describe("POST /v1/runs", () => {
 
   test("a body of unknown length is refused once it passes the limit", async () => {
     const body = new ReadableStream({ pull: (stream) => stream.enqueue(new Uint8Array(MAX_BODY_BYTES / 4)) });
-    const { status } = await api().call("/v1/runs", { method: "POST", body, duplex: "half" });
+    const headers = { "transfer-encoding": "chunked" };
+    const { status } = await api().call("/v1/runs", { method: "POST", headers, body, duplex: "half" });
     expect(status).toBe(413);
   });
 

@@ -23,7 +23,7 @@ export async function traced(options: object = {}, code: Partial<UserCode> = {},
   const request = async (body: string | Uint8Array, type = "application/json", path = "bot/v1/traces") =>
     app.request(`/v1/monitors/${path}`, {
       method: "POST",
-      headers: { "content-type": type },
+      headers: { "content-type": type, "content-length": String(Buffer.byteLength(body)) },
       body: body as string,
     });
   async function drain() {

@@ -16,7 +16,7 @@ import {
   scoreText,
   settleText,
 } from "../../shared/results/compare/wording.ts";
-import { sampleText } from "../../shared/results/sample.ts";
+import { commonSampleText, sampleText } from "../../shared/results/sample.ts";
 import { count, decimal, decimalBeside, signed } from "../../shared/util/number-text.ts";
 import { checksText } from "./summary-text.ts";
 import { columns } from "./terminal.ts";
@@ -118,13 +118,15 @@ function worstChanges(compared: Candidate): string {
 export function rankingTable({ runs, metrics }: Comparison): string {
   const ranked = Object.entries(metrics).filter(([, { ranking }]) => ranking.length > 0);
   if (ranked.length === 0) return "";
+  const common = commonSampleText(runs);
   const rows = runs.map((run, index) => [
-    [run.name, sampleText(run.sample)].filter(Boolean).join(", "),
+    [run.name, !common && sampleText(run.sample)].filter(Boolean).join(", "),
     ...ranked.map(([name, { ranking }]) => {
       const place = ranking.find((each) => each.index === index);
       return place ? `${placeText(place, ranking)} (${decimal(run.metrics[name]?.mean)})` : "not compared";
     }),
   ]);
   const heads = ["rank (mean)", ...ranked.map(([name]) => name)];
-  return columns([heads, ...rows], "l".padEnd(heads.length, "r"));
+  const table = columns([heads, ...rows], "l".padEnd(heads.length, "r"));
+  return common ? `${table}\nEach is ${common}.` : table;
 }

@@ -108,6 +108,8 @@ interface MetricBase {
 export interface ComputedMetric extends MetricBase {
   kind: "computed";
   score(row: Row): MetricResult;
+  /** Throws a `Refusal` if the dataset's first rows show that no row can be scored. */
+  checkRows?(rows: Row[]): void;
 }
 
 export interface Services {

@@ -82,6 +82,7 @@ export class RetryingCaller {
         const model_versions = { [model.name]: [version] };
         this.#meter.count({ input_tokens: tokens?.input, output_tokens: tokens?.output, model_versions });
         if (value instanceof RowFailure) throw value;
+        this.#budget.requireCost(model, outcome.answer.usd);
         const usd = tokens && confirmedCost(bill, priceOf(settings, model.name));
         return { value, tokens, version, latencyMs: clock.now() - startedAt, usd };
       }

@@ -60,6 +60,8 @@ export interface Allowance {
   owner?: string;
   /** The user set `usd`, so a model that it cannot limit is refused. */
   needsPrices?: boolean;
+  /** No model has a price, so `usd` limits only what applications report, and they must. */
+  needsCosts?: boolean;
 }
 
 /** What the model calls of one batch are made with, and whom they are billed to. */

@@ -12,6 +12,12 @@ export function sampleText(sample: SampleSize | undefined): string | undefined {
   return shareOf(sample) < 1 ? `a sample of ${count(sample!.rows)} of ${count(sample!.of)} rows` : undefined;
 }
 
+/** The sample of several runs, such as a matrix's variants, if it is of the same size for all. It is then said once. */
+export function commonSampleText(runs: { sample?: SampleSize }[]): string | undefined {
+  const texts = new Set(runs.map(({ sample }) => sampleText(sample)));
+  return texts.size === 1 ? [...texts][0] : undefined;
+}
+
 /** True if every row would give the same verdict: a check fails for certain, or all pass for certain. */
 export function isSettled({ passed, checks }: Pick<GateResult, "passed" | "checks">): boolean {
   return passed

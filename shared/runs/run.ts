@@ -91,6 +91,8 @@ export interface Run {
   finishedAt?: number;
   /** The run's setup. Missing until the run is prepared, and for good if it ends without a table. */
   frozen?: RunSetup;
+  /** Its `budget_usd` holds only if its applications report their cost. A variant has its parent's. */
+  needsCosts?: true;
   /** In place of the setup, for the parent of a matrix, which scores nothing itself. */
   variants?: VariantRun[];
   sample?: SampleState;

@@ -17,6 +17,7 @@ export function checkColumns(plan: Plan, rows: Row[]): void {
   refuseMissing(plan, rows);
   refuseUnseenContext(plan, rows);
   refuseAmbiguous(plan, rows);
+  for (const { metric } of plan.metrics) if (metric.kind === "computed") metric.checkRows?.(rows);
   const crowded = slicedColumns(plan).find(
     (column) => new Set(rows.map((row) => sliceValueOf(row, column))).size > MAX_SLICES,
   );

@@ -75,23 +75,26 @@ export function checkBudget({ budget_usd = 0 }: Spec, { models: { maxBudgetUsd }
 /**
  * Refuses a `budget_usd` that a model of these plans would escape. The user's own is exempt beside a priced one.
  * Also refuses a `max_calls` that is the spec's only limit, if every call would escape it.
+ * Returns true if only the costs that applications report can make the spec's limit hold.
  */
-export function checkPrices(plans: Plan[], rows: Row[], { models }: Settings): void {
+export function checkPrices(plans: Plan[], rows: Row[], { models }: Settings): true | undefined {
   const { budget_usd, max_calls } = plans[0]!.spec;
-  if (budget_usd === undefined && max_calls === undefined) return;
+  if (budget_usd === undefined && max_calls === undefined) return undefined;
   const all = [...new Set(plans.flatMap((plan) => modelsOf(plan, rows)))].filter(
     (model) => !model.startsWith("endpoint:"),
   );
   const lacking = all.filter((model) => !priceOf(models, model));
   if (budget_usd === undefined) {
-    if (all.length === 0 || lacking.length > 0) return;
+    if (all.length === 0 || lacking.length > 0) return undefined;
     throw new Refusal(
       "bad_spec",
       `max_calls limits only models with no known price, so it would not limit ${all.join(" or ")}; set budget_usd`,
     );
   }
-  const refused = lacking.find((model) => !isOwnModel({ model }) || lacking.length === all.length);
+  const hasNoPrice = all.length > 0 && lacking.length === all.length;
+  const refused = lacking.find((model) => (hasNoPrice ? !model.startsWith("http:") : !isOwnModel({ model })));
   if (refused) throw unpriced(refused);
+  return (hasNoPrice && max_calls === undefined) || undefined;
 }
 
 function modelsOf(plan: Plan, rows: Row[]): string[] {

@@ -100,6 +100,7 @@ test("a sampled matrix gives every variant the same cases, and says that it is a
   const { stdout, status } = await cli(["run", write("a.jsonl", jsonl(ROWS))]);
   expect([status, asked.length, new Set(asked.map(answer)).size]).toEqual([0, 20, 10]);
   expect(stdout).toMatch(/succeeded: a sample of 20 of 60 rows/);
+  expect(stdout).toMatch(/^prompt 2 +=?\d \(.*\nEach is a sample of 10 of 30 rows\.$/m);
   const planned = JSON.parse((await cli(["run", "a.jsonl", "--dry-run", "--json"])).stdout);
   expect(planned).toMatchObject({ rows: 20, sample: { least: 20, of: 60 } });
 });

@@ -2,7 +2,7 @@
 import { z } from "zod";
 import type { Row } from "../../dataset/rows/row.ts";
 import { costOf, type Price, priceAdvice } from "../../models/budget/prices.ts";
-import { Refusal, RowFailure } from "../../util/errors.ts";
+import { Refusal, RowFailure, unlessFailed } from "../../util/errors.ts";
 import { defineMetric } from "../metric.ts";
 import { amountIn, amountMetric, requireAmount } from "./amount.ts";
 
@@ -40,7 +40,20 @@ export const cost = defineMetric({
       return price;
     }
 
-    return amountMetric({ inputs: [], eitherInput: [COST, "input_tokens"] }, (row) => {
+    function checkRows(rows: Row[]): void {
+      if (named !== undefined || rows.some((row) => unlessFailed(() => amountIn(row, COST)) !== undefined))
+        return;
+      if (rows.some((row) => unlessFailed(() => priceFor(row)))) return;
+      const model = rows.map((row) => unlessFailed(() => row.text("model"))).find(Boolean);
+      throw new Refusal(
+        "unknown_price",
+        model === undefined
+          ? `cost needs a price, and the first rows have no ${COST} and no model; write { metric: cost, model: NAME }`
+          : noPrice(model),
+      );
+    }
+
+    const metric = amountMetric({ inputs: [], eitherInput: [COST, "input_tokens"] }, (row) => {
       const given = amountIn(row, COST);
       if (given !== undefined) return given;
       const price = priceFor(row);
@@ -52,6 +65,7 @@ export const cost = defineMetric({
       if (cached > input) throw new RowFailure("out_of_range", "cached_tokens is more than input_tokens");
       return costOf(price, { input, output, cached });
     });
+    return { ...metric, checkRows };
   },
 });
 

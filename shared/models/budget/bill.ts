@@ -15,12 +15,16 @@ interface Reply {
   isGuess?: boolean;
   /** The price that this call was billed at, if it is not the model's usual one. */
   price?: Price;
+  /** What the server said that the call cost. */
+  usd?: number;
 }
 
 /** A gateway that stopped waiting does not stop the model behind it. */
 const GATEWAY_TIMEOUTS = [504, 524];
 
-export function billOfAnswer(model: Model, size: CallSize, { value, tokens, price }: Answer<unknown>): Bill {
+export function billOfAnswer(model: Model, size: CallSize, answer: Answer<unknown>): Bill {
+  const { value, tokens, price, usd } = answer;
+  if (usd !== undefined) return { tokens: tokens ?? { input: 0, output: 0 }, usd };
   const hasOutput = size.maxOutput !== 0 && !(value instanceof RowFailure);
   if (tokens && (!model.server || isPlausible(tokens, hasOutput))) return { tokens, price };
   // A reply that was cut off says nothing of its length.
@@ -30,11 +34,10 @@ export function billOfAnswer(model: Model, size: CallSize, { value, tokens, pric
   return { tokens: { input: size.input, output }, isGuess: model.server !== undefined, price };
 }
 
-/** What a call cost in US dollars, if its tokens and its price are known. */
+/** What a call cost in US dollars, if the server said so, or its tokens and its price are known. */
 export function confirmedCost(bill: Bill, usual: Price | undefined): number | undefined {
-  return usual && typeof bill === "object" && !bill.isGuess
-    ? costOf(bill.price ?? usual, bill.tokens)
-    : undefined;
+  if (typeof bill !== "object") return undefined;
+  return bill.usd ?? (usual && !bill.isGuess ? costOf(bill.price ?? usual, bill.tokens) : undefined);
 }
 
 export function billOfError(error: unknown): Bill {

@@ -5,11 +5,12 @@ import { remembered } from "../../util/process-state.ts";
 import type { Model } from "../providers/provider.ts";
 import type { Allowance, SessionOptions } from "../settings.ts";
 import { ledgerIdOf } from "../store.ts";
-import type { Bill } from "./bill.ts";
+import { type Bill, confirmedCost } from "./bill.ts";
 import { BudgetLease, type Hold, type Quote, type SpendingLimit } from "./lease.ts";
 import { costOf, type Price, priceAdvice, priceOf, type Tokens } from "./prices.ts";
+import { SlowStart } from "./slow-start.ts";
 import type { UsageMeter } from "./usage.ts";
-import { type CallSize, outputPastLimit, ReplyHistory, worstCase } from "./worst-case.ts";
+import { type CallSize, costAllowedFor, outputPastLimit, ReplyHistory, worstCase } from "./worst-case.ts";
 
 /** Money is counted in integers, which add up exactly. */
 const UNITS_PER_USD = 1e9;
@@ -31,6 +32,7 @@ type Ledgers = Record<string, SpendingLimit>;
 
 /** The sessions of a process that charge the same ledgers share a lease, and so take turns at the money. */
 const openLeases = (): Map<string, { lease: BudgetLease; sessions: number }> => new Map();
+const slowStarts = (): Map<string, SlowStart> => new Map();
 const histories = (): Map<string, ReplyHistory> => new Map();
 
 export class Budget {
@@ -48,20 +50,24 @@ export class Budget {
   /** Waits until the attempt's worst case is held. */
   async reserve(model: Model, size: CallSize): Promise<Reservation> {
     const price = priceOf(this.#options.settings, model.name);
-    if (price && price.input + price.output > 0) return this.#reserveMoney(model, size, price);
-    if (!price && !model.isOwn && this.#allowance().needsPrices) throw unpriced(model.name);
-    const hold = price ? undefined : await this.#hold("calls", () => ({ likely: 1, most: 1 }));
-    const entry = this.#meter.open(0);
-    return {
-      cap: undefined,
-      holdsMoney: false,
-      record: entry.record,
-      settle(bill) {
-        const calls = bill === "free" ? 0 : 1;
-        entry.close({ calls });
-        hold?.settle(calls);
-      },
-    };
+    if (price && price.input + price.output === 0) return this.#reserveNothing();
+    if (!model.mayReportCost) return this.#reserve(model, size, price);
+    const start = remembered(this.#options.state.get(slowStarts), model.name, () => new SlowStart());
+    await start.enter(this.#signal);
+    return besides(this.#reserve(model, size, price), (bill) => start.leave(typeof bill === "object"));
+  }
+
+  async #reserve(model: Model, size: CallSize, price: Price | undefined): Promise<Reservation> {
+    if (price) return this.#reserveMoney(model, size, price);
+    if (!model.isOwn && this.#allowance().needsPrices) throw unpriced(model.name);
+    const hold = await this.#hold("calls", () => ({ likely: 1, most: 1 }));
+    const money = model.mayReportCost ? this.#reserveMoney(model, size) : this.#reserveNothing();
+    return besides(money, (bill) => hold.settle(bill === "free" ? 0 : 1));
+  }
+
+  /** Refuses to go on after a reply that does not say what it cost, if the budget would then limit nothing. */
+  requireCost(model: Model, usd: number | undefined): void {
+    if (usd === undefined && model.mayReportCost && this.#allowance().needsCosts) throw unpriced(model.name);
   }
 
   renew(): void {
@@ -75,35 +81,54 @@ export class Budget {
     await Promise.all(unused.map(([, lease]) => lease.close()));
   }
 
-  async #reserveMoney(model: Model, size: CallSize, price: Price): Promise<Reservation> {
+  #reserveNothing(): Reservation {
+    const entry = this.#meter.open(0);
+    return {
+      cap: undefined,
+      holdsMoney: false,
+      record: entry.record,
+      settle: (bill) => entry.close({ calls: bill === "free" ? 0 : 1, usd: confirmedCost(bill, undefined) }),
+    };
+  }
+
+  /** Without a price, a call's worst case is the highest cost that a reply has reported. */
+  async #reserveMoney(model: Model, size: CallSize, price?: Price): Promise<Reservation> {
     const kind = `${model.name} ${size.cap ? "capped" : size.maxOutput === 0 ? "embedding" : "other"}`;
     const history = remembered(this.#options.state.get(histories), kind, () => new ReplyHistory());
+    const unitsAt = (tokens: Tokens, billed = price): number =>
+      billed ? unitsOf(costOf(billed, tokens)) : 0;
     const hold = await this.#hold("usd", (isScarce) => {
       const cap = size.cap?.tokens(history, isScarce);
       const worst = worstCase(model, size, cap ?? size.maxOutput, history);
       const likely = { input: size.input, output: Math.min(USUAL_REPLY_TOKENS, worst.output) };
-      const [most, isUntried] = [Math.max(1, unitsOf(price, worst)), !history.hasReplied && worst.output > 0];
-      const exposure = Math.max(most, unitsOf(price, { ...worst, output: outputPastLimit(model, size) }));
-      return { cap, most, exposure, likely: Math.max(1, unitsOf(price, likely)), isUntried };
+      const worstUnits = Math.max(unitsAt(worst), unitsOf(history.highestUsd));
+      const [most, isUntried] = [Math.max(1, worstUnits), !history.hasReplied && worst.output > 0];
+      const exposure = Math.max(
+        most,
+        unitsAt({ ...worst, output: outputPastLimit(model, size) }),
+        unitsOf(costAllowedFor(history)),
+      );
+      return { cap, worstUnits, most, exposure, likely: Math.max(1, unitsAt(likely)), isUntried };
     });
-    const { cap, most } = hold.quote;
-    const entry = this.#meter.open(most / UNITS_PER_USD);
+    const { cap, worstUnits } = hold.quote;
+    const entry = this.#meter.open(worstUnits / UNITS_PER_USD);
     size.cap?.sent(cap, history);
     return {
       cap,
-      holdsMoney: true,
+      holdsMoney: worstUnits > 0,
       record: entry.record,
       settle(bill) {
         const reply = typeof bill === "object" ? bill : undefined;
-        const isConfirmed = reply !== undefined && !reply.isGuess;
-        const reported = reply ? unitsOf(reply.price ?? price, reply.tokens) : 0;
-        const units = bill === "free" || isConfirmed ? reported : Math.max(most, reported);
+        const confirmed = bill === "free" ? 0 : confirmedCost(bill, price);
+        const guessed = reply ? unitsAt(reply.tokens, reply.price) : 0;
+        const units = confirmed === undefined ? Math.max(worstUnits, guessed) : unitsOf(confirmed);
         if (reply) {
           history.add(size, cap ?? size.maxOutput ?? Infinity, reply);
           size.cap?.accepted();
         }
         const usd = units / UNITS_PER_USD;
-        entry.close(bill === "free" ? {} : { calls: 1, usd, unconfirmed_usd: isConfirmed ? undefined : usd });
+        const unconfirmed_usd = confirmed === undefined ? usd : undefined;
+        entry.close(bill === "free" ? {} : { calls: 1, usd, unconfirmed_usd });
         hold.settle(units);
       },
     };
@@ -173,14 +198,35 @@ export class Budget {
   }
 }
 
+/** Adds `settle` to a reservation's own. If the reservation is refused, it is called at once, as for a free attempt. */
+async function besides(
+  pending: Reservation | Promise<Reservation>,
+  settle: (bill: Bill) => void,
+): Promise<Reservation> {
+  try {
+    const reservation = await pending;
+    return {
+      ...reservation,
+      settle(bill) {
+        reservation.settle(bill);
+        settle(bill);
+      },
+    };
+  } catch (error) {
+    settle("free");
+    throw error;
+  }
+}
+
 /** The refusal of a `budget_usd` that could not limit this model. */
 export function unpriced(model: string): Refusal {
+  const reporting = model.startsWith("http:") ? " have every reply give its cost_usd," : "";
   return new Refusal(
     "unknown_price",
-    `budget_usd cannot limit ${model}, which has no known price. ${priceAdvice(model)} (0 if it is free), or set max_calls in place of budget_usd.`,
+    `budget_usd cannot limit ${model}, which has no known price. ${priceAdvice(model)} (0 if it is free),${reporting} or set max_calls in place of budget_usd.`,
   );
 }
 
-function unitsOf(price: Price, tokens: Tokens): number {
-  return Math.round(costOf(price, tokens) * UNITS_PER_USD);
+function unitsOf(usd: number): number {
+  return Math.round(usd * UNITS_PER_USD);
 }

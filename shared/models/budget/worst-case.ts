@@ -27,10 +27,13 @@ export class ReplyHistory {
   acceptedCap = Infinity;
   /** The server has left a reply's tokens unreported. Such a call is charged its cap, so the cap is kept low. */
   isUnmetered = false;
+  /** The highest cost that a reply has reported, in US dollars. */
+  highestUsd = 0;
 
-  add(size: CallSize, limit: number, reply: { tokens: Tokens; isGuess?: boolean }): void {
+  add(size: CallSize, limit: number, reply: { tokens: Tokens; isGuess?: boolean; usd?: number }): void {
     const { input, output } = reply.tokens;
     this.hasReplied = true;
+    this.highestUsd = Math.max(this.highestUsd, reply.usd ?? 0);
     this.isUnmetered = reply.isGuess === true;
     this.longest = Math.max(output, this.longest * FADING);
     if (!reply.isGuess && output > limit + TEMPLATE_TOKENS) this.overrun = Math.max(this.overrun, output);
@@ -98,6 +101,11 @@ export class OutputCap {
 export function outputPastLimit({ name, server }: Model, size: CallSize): number {
   const mayIgnore = /^openai[:@]/.test(name) && !server?.address.startsWith("https://api.openai.com/");
   return mayIgnore && size.maxOutput !== 0 ? CAPS.raised : 0;
+}
+
+/** The US dollars that a call is allowed for if its server reports its own cost, which no request can limit. */
+export function costAllowedFor({ highestUsd }: ReplyHistory): number {
+  return HEADROOM * highestUsd;
 }
 
 /** `limit` is the one that the request will carry, if any. */

@@ -13,6 +13,7 @@ import { readReply } from "../chat-messages.ts";
 import {
   type Answer,
   type Completion,
+  type Model,
   type Provider,
   readAddress,
   readKey,
@@ -23,16 +24,29 @@ import { networkAdvice, openTransport } from "./transport.ts";
 
 export const SERVER_NAME = /^[\w-]{1,64}$/;
 
+/** A decimal type often becomes text in JSON. The bound keeps the ledgers' sums exact. */
+const reportedCost = z
+  .union([z.number(), z.string().trim().min(1).transform(Number)])
+  .pipe(z.number().min(0).max(1e6))
+  .nullish();
+
 const applicationReply = z.looseObject({
   response: z.unknown().refine((response) => response != null, "it is missing or null"),
   trajectory: z.array(z.unknown()).nullish(),
   tool_calls: z.array(z.unknown()).nullish(),
   input_tokens: tokenCount,
   output_tokens: tokenCount,
+  cost_usd: reportedCost,
 });
 
-/** `http:NAME`. A response that is not text becomes its JSON. */
-export const application = providerOf((reply) => {
+/** `http:NAME`. A reply that fails its row is charged too. */
+export const application = providerOf(
+  (reply) => ({ ...answerOf(reply), usd: reportedCost.safeParse(reply.cost_usd).data ?? undefined }),
+  { mayReportCost: true },
+);
+
+/** A response that is not text becomes its JSON. */
+function answerOf(reply: Cells): Answer<Completion> {
   const { data, error } = applicationReply.safeParse(reply);
   if (error) {
     const { path, message } = error.issues[0]!;
@@ -49,7 +63,7 @@ export const application = providerOf((reply) => {
   const toolCalls = called.toolCalls.map((call) => ({ ...call, arguments: keepingDigits(call.arguments) }));
   const steps = keepingDigits(trajectory ?? undefined) as Completion["trajectory"];
   return { value: { text, toolCalls, trajectory: steps, columns: cellsOf(columns) }, tokens };
-});
+}
 
 /** `endpoint:NAME`, which only the `http` metric calls. The metric reads the reply's keys. */
 export const endpoint = providerOf((reply) => ({
@@ -65,7 +79,7 @@ function keepingDigits(value: unknown): unknown {
   return holdsBigint(value) ? stringifyExact(value) : value;
 }
 
-function providerOf(read: (reply: Cells) => Answer<Completion>): Provider {
+function providerOf(read: (reply: Cells) => Answer<Completion>, traits?: Partial<Model>): Provider {
   return (sources, { name, id, server }) => {
     if (server !== undefined || !SERVER_NAME.test(id))
       throw new Refusal("unknown_model", `"${name}" is not a model. Write http:NAME, with no address in it.`);
@@ -86,6 +100,7 @@ function providerOf(read: (reply: Cells) => Answer<Completion>): Provider {
     return {
       name,
       isOwn: true,
+      ...traits,
       server: { address, key, advice },
       async connect(state) {
         const send = await openTransport(sources, address, state);

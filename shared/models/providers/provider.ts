@@ -37,6 +37,8 @@ export interface Answer<T> {
   tokens?: Tokens;
   /** The price that this call was billed at, if it is below the model's usual one. */
   price?: Price;
+  /** What the server says that the call cost, in US dollars. It counts in place of the tokens. */
+  usd?: number;
   /** The server says that it billed the call as flex. */
   isFlex?: boolean;
   version?: string;
@@ -57,6 +59,8 @@ export interface Model {
   name: string;
   /** True of the user's own function or server, which gets whole rows and may change unnoticed. */
   isOwn?: true;
+  /** Its replies may say what they cost, so budgets apply even if it has no price. */
+  mayReportCost?: true;
   /** Left out for code that runs in this process. */
   server?: Server;
   /** Loads the SDK. */

@@ -38,7 +38,7 @@ async function create(
   { id, key, family, attempt }: VariantRun,
   spec: Spec,
 ): Promise<void> {
-  const { dataset, uploadedAt, useCache, origin } = parent;
+  const { dataset, uploadedAt, useCache, origin, needsCosts } = parent;
   const input = await runtime.bucket(runtime.buckets.work).stat(inputName(parent.id));
   const run = newRun(runtime, {
     id,
@@ -57,7 +57,7 @@ async function create(
     spec: { ...spec, experiment: spec.experiment ?? `matrix-${parent.family}` },
   });
   const lost = input ? undefined : WORK_LOST;
-  await saveRun(runtime.store, { ...run, stop: parent.stop ?? lost ?? run.stop }, null);
+  await saveRun(runtime.store, { ...run, needsCosts, stop: parent.stop ?? lost ?? run.stop }, null);
 }
 
 function withTotals(parent: Run, runs: Run[]): Run {

@@ -16,14 +16,18 @@ import { attemptsFrom, nextId } from "../triggers/retry.ts";
 
 /** Returns the changes to the parent's document. */
 export async function prepareMatrix(runtime: Runtime, run: Run, rows: Row[]): Promise<Partial<Run>> {
-  const { spec, plans } = planMatrix(runtime, run.spec, rows);
+  const { spec, plans, needsCosts } = planMatrix(runtime, run.spec, rows);
   for (const plan of plans) await checkRunnable(runtime, plan, rows);
   const variants = await Promise.all(variantsOf(spec).map((variant) => runOf(runtime, run, variant)));
-  return { phase: "scoring", step: undefined, spec, variants };
+  return { phase: "scoring", step: undefined, spec, variants, needsCosts };
 }
 
 /** Plans each variant. If the spec names no metrics, it gets the columns' own, with latency and, if known, cost. */
-export function planMatrix(runtime: Runtime, given: Spec, rows: Row[]): { spec: Spec; plans: Plan[] } {
+export function planMatrix(
+  runtime: Runtime,
+  given: Spec,
+  rows: Row[],
+): { spec: Spec; plans: Plan[]; needsCosts?: true } {
   const plansOf = (spec: Spec): Plan[] =>
     variantsOf(spec).map((variant) => {
       try {
@@ -42,9 +46,9 @@ export function planMatrix(runtime: Runtime, given: Spec, rows: Row[]): { spec: 
   }
   const plans = plansOf(spec);
   if (spec.sample !== undefined) checkSameCases(plans, rows);
-  checkPrices(plans, rows, runtime.settings);
+  const needsCosts = checkPrices(plans, rows, runtime.settings);
   checkRequiredKeys(Object.keys(spec.gate?.require ?? {}), plans[0]!.metrics);
-  return { spec, plans };
+  return { spec, plans, needsCosts };
 }
 
 /** A row's key can depend on the columns that a prompt uses, and variants with other keys would take other samples. */

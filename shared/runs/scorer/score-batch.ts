@@ -53,7 +53,11 @@ async function scoreAndCommit(
     known: checkpoint?.known,
     models: {
       account: run.id,
-      budget: { ...budgetOf(runtime, run.spec), owner: run.origin.matrix?.family ?? run.family },
+      budget: {
+        ...budgetOf(runtime, run.spec),
+        needsCosts: run.needsCosts,
+        owner: run.origin.matrix?.family ?? run.family,
+      },
       generationScope: run.family,
       cache: { read: run.useCache, write: true },
     },

@@ -38,7 +38,7 @@ export async function prepare(runtime: Runtime, run: Run): Promise<Partial<Run> 
     }
     await checkRunnable(runtime, checked, rows);
     // The variants of a matrix share a budget, and their prices were checked together.
-    if (!run.origin.matrix) checkPrices([checked], rows, runtime.settings);
+    const needsCosts = run.origin.matrix ? run.needsCosts : checkPrices([checked], rows, runtime.settings);
     const pinned = await pinnedSpec(runtime, checked);
     const plan = pinned === checked.spec ? checked : planOf(pinned, runtime.settings);
     const setup = {
@@ -53,7 +53,7 @@ export async function prepare(runtime: Runtime, run: Run): Promise<Partial<Run> 
     };
     const spec = await prepareGate(runtime, run, plan);
     const sampled = spec.sample === undefined ? undefined : await firstRound(runtime, run, spec);
-    return { phase: "scoring", step: undefined, spec, frozen: setup, ...sampled };
+    return { phase: "scoring", step: undefined, spec, frozen: setup, needsCosts, ...sampled };
   } catch (error) {
     if (error instanceof Refusal) return { stop: causeOf(error) };
     if (!(error instanceof ObjectNotFound)) throw error;

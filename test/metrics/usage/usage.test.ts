@@ -90,6 +90,21 @@ test("a generated response's cost leaves out the judge, and a cached one keeps i
   ]);
 });
 
+test("a cost that no row has a price for is refused before a judge is called", async () => {
+  await using server = await startModelServer();
+  const { write, cli } = workspace({ ...server.env, EVALWEIR_PRICES });
+  const spec = write("cost.yaml", "judge: { model: openai:judge }\nmetrics: [fluency, cost]");
+  const logged = { prompt: "a", response: "b", model: "other", input_tokens: 1, output_tokens: 1 };
+  for (const [dataset, advice] of [
+    [join(import.meta.dirname, "../../../examples/traces.jsonl"), "write { metric: cost, model: NAME }"],
+    [write("a.jsonl", jsonl([logged])), "cost needs the price of other"],
+  ] as const) {
+    const { status, stderr } = await cli(["run", dataset, "--spec", spec]);
+    expect([status, stderr]).toEqual([2, expect.stringContaining(advice)]);
+  }
+  expect(server.calls).toEqual([]);
+});
+
 test("traces with no spec get latency", async () => {
   const { write, evaluate } = workspace();
   const traces = join(import.meta.dirname, "../../../examples/traces.jsonl");

@@ -99,6 +99,47 @@ test("an application that echoes a log's row does not report the log's time or c
   expect(outcomes(result, "cost")).toEqual(["unknown_price"]);
 });
 
+const PROMPTS = jsonl(Array.from({ length: 60 }, (_, i) => ({ prompt: `q${i}`, reference: "a" })));
+
+test.each([
+  ["the default budget", "", 2, 25, {}],
+  ["budget_usd", "budget_usd: 1", "0.25", 1, {}],
+  ["the daily budget", "", 0.25, 1, { EVALWEIR_DAILY_BUDGET_USD: "1" }],
+  ["a budget, over its price", "", 2, 25, { EVALWEIR_PRICES: '{"http:app": {"input": 1, "output": 1}}' }],
+])("the cost that an application reports counts toward %s", async (_, limit, cost_usd, usd, env) => {
+  await using app = await startRowServer(() => ({ response: "a", cost_usd }));
+  const { write, evaluate } = workspace({ EVALWEIR_HTTP_URL_APP: app.url, ...env });
+  write("evalweir.yaml", `model: http:app\nmetrics: [exact_match]\n${limit}`);
+  const { run } = (await evaluate([write("a.jsonl", PROMPTS)])).summary;
+  expect(run.error.code).toMatch(/budget_exhausted$/);
+  expect(run.usage.usd).toBe(app.rows.length * Number(cost_usd));
+  expect(Math.abs(run.usage.usd - usd)).toBeLessThan(Number(cost_usd));
+});
+
+test.each(["model: http:app", "matrix: { model: [http:app, http:APP] }"])(
+  "with %s, a budget_usd that would limit nothing stops the run at the first reply",
+  async (models) => {
+    await using app = await startRowServer(() => ({ response: "a" }));
+    const { write, cli } = workspace({ EVALWEIR_HTTP_URL_APP: app.url });
+    write("evalweir.yaml", `${models}\nmetrics: [exact_match]\nbudget_usd: 1`);
+    const { stdout, stderr } = await cli(["run", write("a.jsonl", PROMPTS)]);
+    expect(stdout + stderr).toContain("have every reply give its cost_usd");
+    expect(app.rows.length).toBeLessThan(5);
+    expect((await cli(["run", "a.jsonl", "--set", "max_calls=200"])).status).toBe(0);
+  },
+);
+
+test("a failed row's cost is charged, and a cost that is no amount fails its row", async () => {
+  await using app = await startRowServer(({ reply }) => reply);
+  const { write, evaluate } = workspace({ EVALWEIR_HTTP_URL_APP: app.url });
+  write("evalweir.yaml", "model: http:app\nmetrics: [cost]");
+  const replies = [{ cost_usd: 1 }, ...[0, -1, "free"].map((cost_usd) => ({ response: "a", cost_usd }))];
+  const { result } = await evaluate([write("a.jsonl", jsonl(replies.map((reply) => ({ reply }))))]);
+  expect(outcomes(result, "cost")).toEqual(["bad_reply", 0, "bad_reply", "bad_reply"]);
+  // A call whose cost is not known is charged the highest that was reported.
+  expect(result.run.usage).toMatchObject({ usd: 3, unconfirmed_usd: 2 });
+});
+
 test("an application's long integers keep their digits", async () => {
   const id = "12345678901234567891";
   const steps = `[{"tool_name":"f","tool_input":{"id":${id}}}]`;

@@ -1,6 +1,6 @@
 /** The comparison page. */
 import type { VNode } from "preact";
-import { rowsText, sampleText } from "../../../results/sample.ts";
+import { commonSampleText, rowsText, sampleText } from "../../../results/sample.ts";
 import type { ComparisonPage } from "../../page.ts";
 import { Badge, GateBadge } from "../components/badge.tsx";
 import { Gate } from "../components/gate.tsx";
@@ -22,7 +22,10 @@ export function ComparisonView({ comparison, choice }: ComparisonPage): VNode {
   const { runs, candidates, gate, paired_by, group_by } = comparison;
   const challengers = runs.length === 2 ? runs[1]!.name : plural(runs.length - 1, "run");
   const isPaired = candidates.length > 0;
-  const samples = runs.map(({ name, sample }) => sampleText(sample) && `${name} is ${sampleText(sample)}`);
+  const common = commonSampleText(runs);
+  const samples = common
+    ? [`each is ${common}`]
+    : runs.map(({ name, sample }) => sampleText(sample) && `${name} is ${sampleText(sample)}`);
   return (
     <Layout
       title={

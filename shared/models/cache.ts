@@ -37,7 +37,7 @@ export class ReplyCache {
   fresh = 0;
 
   constructor(options: SessionOptions, halted: Promise<never>) {
-    const { store } = options;
+    const { store, clock, cacheWritePause } = options;
     this.#options = options;
     this.#halted = halted;
     this.#inFlight = options.state.get(repliesInFlight);
@@ -48,6 +48,7 @@ export class ReplyCache {
     this.#write = new Batcher((writes) => store.commit(writes).then(() => {}), {
       maxItems: 200,
       bytes: { max: 4e6, of: ({ bytes }) => bytes },
+      ...(cacheWritePause && { after: (previous) => previous, cooldown: () => clock.sleep(cacheWritePause) }),
     });
   }
 

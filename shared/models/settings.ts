@@ -86,8 +86,10 @@ export interface SessionOptions {
   isShared?: boolean;
   /** True if a failed row cannot be retried later, so that even one rejection must be told from the server's fault. */
   probesEachRejection?: boolean;
-  /** How many calls beyond those in flight a write of the usage covers, so that fewer writes are needed. */
+  /** The fewest calls beyond those in flight that a write of the usage covers, so that fewer writes are needed. */
   callsRecordedAhead?: number;
+  /** The least time between two writes to the cache. The replies that arrive meanwhile share the next. */
+  cacheWritePause?: number;
   /** Where it can be told, nobody waits for a dead process's lease to expire. */
   hasExited?: (pid: number) => boolean;
   signal: AbortSignal;

@@ -88,9 +88,9 @@ export async function execute(
 
 export function openServices(runtime: Runtime, billing: Billing, signal: AbortSignal): OpenServices {
   const { store, clock, state, settings } = runtime;
-  const { callsRecordedAhead, hasExited } = runtime.profile;
-  const process = { store, clock, state, settings: settings.models, callsRecordedAhead, hasExited };
-  const models = new ModelSession({ ...billing, ...process, signal });
+  const { callsRecordedAhead, cacheWritePause, hasExited } = runtime.profile;
+  const process = { store, clock, state, settings: settings.models, hasExited };
+  const models = new ModelSession({ ...billing, ...process, callsRecordedAhead, cacheWritePause, signal });
   return { models, bucket: (name) => runtime.bucket(name), signal, account: billing.account };
 }
 

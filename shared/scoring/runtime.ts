@@ -17,8 +17,10 @@ export interface Profile {
   hasDeliveryDeadline: boolean;
   /** Whether each row's scores are also written to the store. Other programs can query Firestore, but not SQLite. */
   storesScores: boolean;
-  /** Model calls are recorded before they are sent. One write covers this many more, where writes are slow. */
+  /** Model calls are recorded before they are sent. One write covers at least this many more, where writes are slow. */
   callsRecordedAhead: number;
+  /** The least time between two writes of a batch's replies to the cache. */
+  cacheWritePause: number;
   /** Tells whether a process that shares the store has exited, if all of them are on this machine. */
   hasExited?: (pid: number) => boolean;
   /** Under steady traffic, the least time between two writes of a monitor's document by one process. */
@@ -58,6 +60,7 @@ export function cloudProfile(env: Env): Profile {
     hasDeliveryDeadline: true,
     storesScores: true,
     callsRecordedAhead: 32,
+    cacheWritePause: SECOND / 4,
     monitorWritePause: SECOND,
     monitorSpecMaxAge: SECOND,
     shortestRetention: 5 * variable(env, "EVALWEIR_SWEEP_SECONDS") * SECOND,
@@ -75,6 +78,7 @@ export function localProfile(home: string, threads: number): Profile {
     hasDeliveryDeadline: false,
     storesScores: false,
     callsRecordedAhead: 0,
+    cacheWritePause: 0,
     hasExited,
     monitorWritePause: SECOND / 10,
     monitorSpecMaxAge: 1,

@@ -64,6 +64,8 @@ export class UsageMeter {
   /** The least that the document is known to say. */
   #stored = { calls: 0, usd: 0 };
   #isSaved = true;
+  /** The number of calls made by each of the last two saves. */
+  #callsAtSaves: [older: number, newer: number] = [0, 0];
 
   constructor(options: MeterOptions) {
     this.#options = options;
@@ -97,8 +99,9 @@ export class UsageMeter {
     };
   }
 
-  /** Writes the usage, if it has changed. */
+  /** Writes the usage, if it has changed. Call it every second. */
   async save(): Promise<void> {
+    this.#callsAtSaves = [this.#callsAtSaves[1], this.#usage.calls];
     if (this.#saves && !this.#isSaved) await this.#writes.add(false);
   }
 
@@ -109,8 +112,9 @@ export class UsageMeter {
   async #write(isForCalls: boolean): Promise<void> {
     const { store, clock, account, callsRecordedAhead = 0 } = this.#options;
     const { calls, usd } = this.#inFlight;
-    const ahead = calls && callsRecordedAhead;
     const { usd: spent, calls: made } = this.#usage;
+    // A fast session records as many as it made in the last second or two, or its calls would keep waiting for writes.
+    const ahead = calls && callsRecordedAhead && Math.max(callsRecordedAhead, made - this.#callsAtSaves[0]);
     // The calls to come mostly take over the holds of those in flight, so they add only their usual cost.
     const held = usd + (made && (ahead * spent) / made);
     const data = addUsage(this.#usage, {

@@ -174,3 +174,26 @@ test.each(["get", "getMany", "commit"])(
     ).rejects.toBe(error);
   },
 );
+
+test("replies that arrive in the pause after a write share the next, and are returned only after it", async () => {
+  const { store, clock, open } = await setUp({ reply: echo });
+  const [pause, cacheWritePause] = [Promise.withResolvers<void>(), 12_345];
+  const commit = vi.fn(store.commit.bind(store));
+  const session = open({
+    store: viewOf(store, { commit }),
+    clock: {
+      now: () => clock.now(),
+      sleep: (ms, signal) => (ms === cacheWritePause ? pause.promise : clock.sleep(ms, signal)),
+    },
+    cacheWritePause,
+  });
+  await ask(session, "first");
+  const later = askAll(session, rows(20));
+  await vi.waitFor(() => expect(session.usage.calls).toBe(21), 10_000);
+  expect(await Promise.race([later, "waiting"])).toBe("waiting");
+
+  pause.resolve();
+  expect(await later).toEqual(rows(20));
+  const cached = commit.mock.calls.filter(([[write]]) => write!.collection === MODEL_COLLECTIONS.cache);
+  expect(cached.map(([writes]) => writes.length)).toEqual([1, 20]);
+});

@@ -190,7 +190,7 @@ test("replies that arrive in the pause after a write share the next, and are ret
   await ask(session, "first");
   const later = askAll(session, rows(20));
   await vi.waitFor(() => expect(session.usage.calls).toBe(21), 10_000);
-  expect(await Promise.race([later, "waiting"])).toBe("waiting");
+  expect(await Promise.race([later, Promise.resolve("waiting")])).toBe("waiting");
 
   pause.resolve();
   expect(await later).toEqual(rows(20));

@@ -9,7 +9,7 @@ export PATH="$root/node_modules/.bin:$PATH"
 folder="$(mktemp -d)"
 trap 'rm -rf "$folder"' EXIT
 
-npm run --silent build
+[[ -n "${SKIP_BUILD:-}" ]] || npm run --silent build
 node scripts/build-artifact.ts "$folder/artifact.zip" scripts/check-artifact/settings.ts
 unzip -q "$folder/artifact.zip" -d "$folder/workspace"
 cd "$folder/workspace"

@@ -166,16 +166,23 @@ describe("with a judge in trouble", () => {
   });
 
   test("a set rate stays within the quota, and without one the run waits for it", async () => {
-    const quota = { calls: 20, windowMs: 1000 };
-    const refusals = async (evaluationServiceQps?: number) => {
-      const { evaluate, calls } = await library({ quota });
+    async function refusals(now: () => number, evaluationServiceQps?: number) {
+      const { evaluate, calls } = await library({ quota: { calls: 20, windowMs: 1000 }, now });
       const result = await evaluate({ dataset: marked(30), ...options, evaluationServiceQps });
       expect(result.statistics.fluency!.scored).toBe(30);
       return calls.filter(({ status }) => status === 429).length;
-    };
-    const [paced, unpaced] = await Promise.all([refusals(10), refusals()]);
-    expect(paced).toBe(0);
-    expect(unpaced).toBeGreaterThan(0);
+    }
+    // The server's second begins once the quota is spent, so that a slow machine meets the 429 too.
+    let spentAt: number | undefined;
+    let arrived = 0;
+    expect(
+      await refusals(() => (++arrived > 20 ? Date.now() - (spentAt ??= Date.now()) : 0)),
+    ).toBeGreaterThan(0);
+
+    // The SDK has loaded by now, so no call is held up after its turn and arrives with the next ones.
+    const started = Date.now();
+    expect(await refusals(Date.now, 10)).toBe(0);
+    expect(Date.now() - started).toBeGreaterThan(2800);
   });
 
   test("a quota that never returns ends the run with that cause", async () => {

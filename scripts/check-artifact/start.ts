@@ -31,7 +31,7 @@ const load = (path: string): Promise<unknown> => import(pathToFileURL(resolve(pa
 
 /** Much is imported only when it is first used, which starting a function would not show. */
 async function checkImports(): Promise<void> {
-  assert(!existsSync("node_modules/node"), "the devDependency `node` was installed");
+  assert(!existsSync("node_modules/vitest"), "the devDependencies were installed");
   for (const file of globSync("dist/**/*.js")) {
     if (!/(-worker|sandbox-process|watchdog)\.js$/.test(file)) await load(file);
     for (const [, name] of readFileSync(file, "utf8").matchAll(/\bimport\("([^.][^"]*)"\)/g)) {

@@ -1,10 +1,11 @@
 /**
- * Runs the checks against outside tools and data: `node test/reference/run.ts FOLDER [CHECK…]`.
+ * Runs the checks against outside tools and data: `node test/reference/run.ts FOLDER [CHECK…] [--except CHECK]`.
  * FOLDER holds `data/` and `reference/`, as docs/benchmarks.md describes them.
  */
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { delimiter, dirname, extname, join, resolve } from "node:path";
+import { parseArgs } from "node:util";
 import { setup as build } from "../build.ts";
 import { pythonWith } from "../support/python.ts";
 
@@ -54,15 +55,22 @@ function passes(name: string, folder: string): boolean {
   return status === 0;
 }
 
-const [folder, ...chosen] = process.argv.slice(2);
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { except: { type: "string", multiple: true, default: [] } },
+});
+const [folder, ...chosen] = positionals;
 if (!folder) refuse("Name the folder of outside data.");
 for (const part of ["data", "reference"]) {
   if (!existsSync(join(folder, part))) refuse(`${resolve(folder)} has no ${part}/.`);
 }
-for (const name of chosen) if (!Object.hasOwn(CHECKS, name)) refuse(`There is no check "${name}".`);
+for (const name of [...chosen, ...values.except])
+  if (!Object.hasOwn(CHECKS, name)) refuse(`There is no check "${name}".`);
 
 build();
-const names = chosen.length > 0 ? chosen : Object.keys(CHECKS);
+const names = (chosen.length > 0 ? chosen : Object.keys(CHECKS)).filter(
+  (name) => !values.except.includes(name),
+);
 const failed = names.filter((name) => !passes(name, folder));
 if (failed.length > 0) console.log(`Failed: ${failed.join(", ")}`);
 console.log(`reference: ${names.length - failed.length} passed, ${failed.length} failed`);

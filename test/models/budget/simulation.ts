@@ -52,6 +52,9 @@ export async function simulate(seed: number, tamper = (store: Store) => store) {
     call < goodAtFirst || random() > troubleShare ? "good" : pick(troubles),
   );
   servers.set(server.url, server.fetchDirectly);
+  // A later test's server may get the same port.
+  using cleanUp = new DisposableStack();
+  cleanUp.defer(() => servers.delete(server.url));
   const prices = JSON.stringify(isPriced ? { [model]: PRICE } : {});
   const env = { ...server.env, EVALWEIR_PRICES: prices, EVALWEIR_CALL_TIMEOUT_SECONDS: "0.1" };
   const store = new MemoryStore(clock);

@@ -88,13 +88,12 @@ await using models = await startModelServer({ reply: hashingJudge });
 await using serve = await startServe(models.env);
 const dataset = serve.write("data/rows.jsonl", rows);
 const agentData = serve.write("data/agents.jsonl", conversations);
-const [task, genai, platform, node, operation] = await Promise.all([
-  runPython(serve, "eval_task.py", dataset),
-  runPython(serve, "genai_client.py", dataset),
-  runPython(serve, "agent_client.py", agentData),
-  runNode(serve, "node-client.cjs", dataset),
-  runShell(serve, "curl.sh"),
-]);
+// One after another, since side by side each would compile the SDK's thousands of Python files.
+const task = await runPython(serve, "eval_task.py", dataset);
+const genai = await runPython(serve, "genai_client.py", dataset);
+const platform = await runPython(serve, "agent_client.py", agentData);
+const node = await runNode(serve, "node-client.cjs", dataset);
+const operation = await runShell(serve, "curl.sh");
 
 const judges = Object.entries(task.templates).map(([name, template]) => ({
   metric: name.includes("pair") ? "pairwise" : "pointwise",

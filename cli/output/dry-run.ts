@@ -46,7 +46,10 @@ function costs({
 }: Preview): string[][] {
   if (calls === 0) return [["model calls", "none"]];
   const overBudget = usd > budget_usd ? "; the run would stop early unless you raise budget_usd" : "";
-  const unpriced = `${unpriced_models.join(", ")}: not in the cost, and limited to max_calls, ${count(max_calls)}`;
+  const reported = unpriced_models.some((model) => model.startsWith("http:"))
+    ? "; the budget counts any cost_usd that an application reports"
+    : "";
+  const unpriced = `${unpriced_models.join(", ")}: not in the cost, and limited to max_calls, ${count(max_calls)}${reported}`;
   return [
     ["model calls", `about ${count(calls)}, less what the cache holds`],
     ["tokens", `about ${count(tokens.input_tokens)} in and ${count(tokens.output_tokens)} out`],

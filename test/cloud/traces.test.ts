@@ -46,7 +46,9 @@ monitor: { store_text: false, trace_quiet: 1s, alerts: [{ metric: json_valid, ba
     fetch(`${cloud.api}/v1/monitors/bot/v1/traces`, {
       method: "POST",
       headers: { "content-type": type, "content-encoding": "gzip" },
-      body,
+      // In chunks, as Node's exporter sends it.
+      body: new Blob([body]).stream(),
+      duplex: "half",
     });
   const inProtobuf = await post("application/x-protobuf", packed([...spansAt(1), { name: "no ids" }]));
   expect(decode("response", Buffer.from(await inProtobuf.arrayBuffer()))).toMatchObject({

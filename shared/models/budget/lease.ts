@@ -125,9 +125,9 @@ export class BudgetLease {
 
   async #admit(): Promise<void> {
     for (;;) {
-      this.#wakeUp = new AbortController();
       const isShort = this.#admitFromClaim();
       if (this.#waiting.length === 0 && !this.#isRenewalDue) break;
+      this.#wakeUp = new AbortController();
       // While the ledgers have no more to give, the calls in flight pass their holds on without a write.
       const mayAsk = this.#held.calls === 0 || this.#access.clock.now() >= this.#askAgainAt;
       const hasMoved = ((isShort && mayAsk) || this.#isRenewalDue) && (await this.#claim());

@@ -81,9 +81,10 @@ export class RateLimiter {
   }
 
   async #sleep(ms: number): Promise<void> {
-    this.#wakeUp = new AbortController();
+    // Waking builds two errors, which is not worth it for one tick of the timer.
+    this.#wakeUp = ms > 1 ? new AbortController() : undefined;
     // It rejects only when woken early.
-    await this.#clock.sleep(Math.ceil(ms), this.#wakeUp.signal).catch(() => {});
+    await this.#clock.sleep(Math.ceil(ms), this.#wakeUp?.signal).catch(() => {});
   }
 
   #rejectWaiters(shouldReject: (waiter: Waiter) => boolean, reason: unknown): void {

@@ -10,17 +10,8 @@ import {
   skewed,
   twoRuns,
 } from "../test/stats/simulation.ts";
-import {
-  coverage,
-  fallName,
-  FALLS,
-  goal,
-  GOOD,
-  nameOf,
-  percent,
-  table,
-  trials,
-} from "./support/simulation-tables.ts";
+import { percent } from "./support/measure.ts";
+import { coverage, fallName, FALLS, goal, GOOD, nameOf, table, trials } from "./support/simulation-tables.ts";
 
 const random = seeded(2);
 const ROWS = [5, 30, 200, 2000];

@@ -9,6 +9,7 @@ import {
   share,
   twoRuns,
 } from "../test/stats/simulation.ts";
+import { percent } from "./support/measure.ts";
 import {
   ALL,
   coverage,
@@ -18,7 +19,6 @@ import {
   GOOD,
   MID_SCALE,
   nameOf,
-  percent,
   table,
   trials,
   trialsAt,

@@ -3,10 +3,8 @@
  *
  *   node bench/monitor.ts [--rate 5000] [--seconds 60] [--batch 100]
  *
- * `--batch 1` sends each event in a request of its own. The sender shares the machine with the server.
+ * `--batch 1` sends each event in a request of its own. The sender shares the machine with the server. Linux only.
  */
-import { execFileSync, spawn } from "node:child_process";
-import { once } from "node:events";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { Agent, request } from "node:http";
 import { tmpdir } from "node:os";
@@ -15,6 +13,8 @@ import { setTimeout } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import type { MonitorView } from "../shared/monitors/view.ts";
 import { sentencePairs } from "../test/support/rows.ts";
+import { spawnServe } from "../test/support/serve.ts";
+import { cpuSecondsOf, megabytesOf } from "./support/measure.ts";
 
 const { values } = parseArgs({
   options: {
@@ -33,13 +33,10 @@ const home = mkdtempSync(join(tmpdir(), "evalweir-bench-"));
 mkdirSync(join(home, "inbox/monitors/bench"), { recursive: true });
 writeFileSync(join(home, "inbox/monitors/bench/evalweir.yaml"), SPEC);
 
-async function serve(): Promise<{ url: string; pid: number; kill(): Promise<unknown> }> {
-  const command = [join(import.meta.dirname, "../dist/cli.js"), "serve", "--port", "0", "--home", home];
-  const child = spawn(process.execPath, command, { stdio: ["ignore", "pipe", "ignore"] });
-  const closed = once(child, "close");
-  process.on("exit", () => child.kill("SIGKILL"));
-  const url = `${String((await once(child.stdout, "data"))[0]).trim()}/v1/monitors/bench`;
-  return { url, pid: child.pid!, kill: () => (child.kill("SIGKILL"), closed) };
+await using servers = new AsyncDisposableStack();
+async function serve() {
+  const server = servers.use(await spawnServe(["--home", home]));
+  return { ...server, url: `${server.url}/v1/monitors/bench` };
 }
 
 /** The status, or 0 if there was no answer. */
@@ -59,12 +56,11 @@ async function scoredAt(url: string): Promise<number> {
   return ((await (await fetch(`${url}?windows=1`)).json()) as MonitorView).events.scored;
 }
 
-function usageOf(pid: number): { megabytes: number; cpuSeconds: number } {
-  const [rss, time] = execFileSync("ps", ["-o", "rss=,time=", "-p", String(pid)], { encoding: "utf8" })
-    .trim()
-    .split(/\s+/);
-  const cpuSeconds = time!.split(":").reduce((sum, part) => 60 * sum + Number(part), 0);
-  return { megabytes: Math.round(Number(rss) / 1024), cpuSeconds };
+/** The count once it has reached `least`, or after a minute. */
+async function scoredOnce(url: string, least: number): Promise<number> {
+  const deadline = Date.now() + 60_000;
+  while ((await scoredAt(url)) < least && Date.now() < deadline) await setTimeout(100);
+  return scoredAt(url);
 }
 
 let server = await serve();
@@ -100,17 +96,18 @@ while (elapsed() < seconds) {
   await setTimeout(250);
   const scored = await scoredAt(server.url);
   delays.push(Math.max(0, elapsed() - scored / rate));
-  if (elapsed() >= ((memory.length + 1) * seconds) / 6) memory.push(usageOf(server.pid).megabytes);
+  if (elapsed() >= ((memory.length + 1) * seconds) / 6) memory.push(megabytesOf(server.pid));
 }
-const { cpuSeconds } = usageOf(server.pid);
+const cpuSeconds = cpuSecondsOf(server.pid);
 await server.kill();
 await Promise.all(senders);
 const acknowledged = sent - unacknowledged.length * batch;
 
 server = await serve();
-await setTimeout(3000);
-const afterKill = await scoredAt(server.url);
+const afterKill = await scoredOnce(server.url, acknowledged);
 await Promise.all([...unacknowledged, 0].map(send));
+await scoredOnce(server.url, sent);
+// An event that is counted twice may come last.
 await setTimeout(3000);
 const afterResending = await scoredAt(server.url);
 await server.kill();

@@ -4,6 +4,7 @@
  */
 import { createQuota, lowestUse, type QuotaOptions, refuseAtRandom } from "../test/fakes/quota.ts";
 import { simulate } from "../test/models/rate/simulate.ts";
+import { percent } from "./support/measure.ts";
 
 const [minutes = 3, seed = 0] = process.argv.slice(2).map(Number);
 const SCORERS = [1, 4];
@@ -14,8 +15,6 @@ const KINDS: Record<string, (rpm: number) => QuotaOptions> = {
   "fixed 10 s": (calls) => ({ calls: calls / 6, windowMs: 10_000, kind: "fixed" }),
   "bucket of 1 s": (calls) => ({ calls: calls / 60, windowMs: 1000, kind: "bucket" }),
 };
-
-const percent = (share: number): string => `${(100 * share).toFixed(1)}%`;
 
 async function onQuota(options: QuotaOptions, rpm: number, hints: boolean, processes: number) {
   const admit = createQuota(options);

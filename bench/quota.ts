@@ -20,6 +20,7 @@ import { RowFailure } from "../shared/util/errors.ts";
 import { ProcessState } from "../shared/util/process-state.ts";
 import { type ModelServer, startModelServer } from "../test/fakes/model-server.ts";
 import { lowestUse, refuseAtRandom } from "../test/fakes/quota.ts";
+import { percent } from "./support/measure.ts";
 
 const ROWS_A_BATCH = 200;
 const BATCHES_AT_ONCE = 8;
@@ -37,8 +38,6 @@ const { values } = parseArgs({
 });
 const [quota, minutes] = [Number(values.quota), Number(values.minutes)];
 const kind = z.enum(["sliding", "fixed", "bucket"]).parse(values.kind);
-
-const percent = (share: number): string => `${(100 * share).toFixed(1)}%`;
 
 interface Job {
   rpm: Rpm;

@@ -3,16 +3,23 @@
  * Each answer is checked against a plain pass over the result.
  */
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { createReadStream, createWriteStream, existsSync, readFileSync } from "node:fs";
+import { createReadStream, createWriteStream, existsSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { pipeline } from "node:stream/promises";
 import { setTimeout } from "node:timers/promises";
 import { randomAt } from "../shared/stats/random.ts";
+import { spawnServe } from "../test/support/serve.ts";
 import { inputFile } from "./support/inputs.ts";
-import { checkGoal, cpuSecondsOf, EVALWEIR, inScratch, MACHINE, timeProcess } from "./support/measure.ts";
+import {
+  checkGoal,
+  cpuSecondsOf,
+  EVALWEIR,
+  inScratch,
+  MACHINE,
+  megabytesOf,
+  timeProcess,
+} from "./support/measure.ts";
 
 const ROWS = Number(process.argv[3] ?? 1_000_000);
 const MAX_MEGABYTES = 500;
@@ -51,23 +58,15 @@ async function* dataset() {
 }
 
 async function serve(home: string, run: string) {
-  const [node, ...args] = [...EVALWEIR, "serve", "--port", "0", "--home", home];
-  const child = spawn(node, args, { stdio: ["ignore", "pipe", "ignore"] });
-  const closed = once(child, "close");
-  const url = `${String((await once(child.stdout, "data"))[0]).trim()}/v1/runs/${run}`;
+  const server = await spawnServe(["--home", home]);
+  const url = `${server.url}/v1/runs/${run}`;
   async function time(path: string) {
-    const [started, cpu] = [performance.now(), cpuSecondsOf(child.pid!)];
+    const [started, cpu] = [performance.now(), cpuSecondsOf(server.pid)];
     const answer: any = await (await fetch(url + path)).json();
     assert.equal(answer.error, undefined);
-    return { answer, ms: performance.now() - started, cpuMs: 1000 * (cpuSecondsOf(child.pid!) - cpu) };
+    return { answer, ms: performance.now() - started, cpuMs: 1000 * (cpuSecondsOf(server.pid) - cpu) };
   }
-  const megabytes = () =>
-    Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, "utf8"))![1]) / 1024;
-  async function stop() {
-    child.kill();
-    await closed;
-  }
-  return { time, megabytes, [Symbol.asyncDispose]: stop };
+  return { ...server, time };
 }
 
 await inScratch(async (home) => {
@@ -121,7 +120,7 @@ await inScratch(async (home) => {
         .join(" | ");
       console.log(`| \`${query}\` | ${cells}${isMet ? "" : ", missed"} |`);
     }
-    const peak = server.megabytes();
+    const peak = megabytesOf(server.pid, "VmHWM");
     console.log(`\nPeak memory: ${peak.toFixed(0)} MB${checkGoal(peak < MAX_MEGABYTES) ? "" : ", missed"}.`);
   }
   await using restarted = await serve(home, id);

@@ -16,8 +16,8 @@ import {
 } from "../test/stats/sampling.ts";
 import { passRate, type Random, seeded } from "../test/stats/simulation.ts";
 import { besidePromptfoo } from "./sample/promptfoo.ts";
-import { EVALWEIR, inScratch, sized, timeProcess } from "./support/measure.ts";
-import { coverage, goal, GOOD, percent, table, trials } from "./support/simulation-tables.ts";
+import { EVALWEIR, inScratch, percent, sized, timeProcess } from "./support/measure.ts";
+import { coverage, goal, GOOD, table, trials } from "./support/simulation-tables.ts";
 
 const [data, peer, peerRows = "20000"] = process.argv.slice(2) as [string, string?, string?];
 const ROWS = 20_000;

@@ -67,7 +67,8 @@ async function passes(file: string) {
   }
 }
 
-const outcomes = await pMap(chosen.length > 0 ? chosen : Object.keys(BENCHMARKS), passes, { concurrency: 2 });
+// Several mostly wait, so two would leave a core idle.
+const outcomes = await pMap(chosen.length > 0 ? chosen : Object.keys(BENCHMARKS), passes, { concurrency: 3 });
 await emulators.stop();
 const failed = outcomes.filter((passed) => !passed).length;
 console.log(`benchmarks: ${outcomes.length - failed} passed, ${failed} failed`);

@@ -18,6 +18,8 @@ export const IS_SMOKE_TEST = process.env.BENCH_SMOKE === "1";
 
 export const sized = <T>(full: T, tiny: T) => (IS_SMOKE_TEST ? tiny : full);
 
+export const percent = (share: number) => `${(100 * share).toFixed(1)}%`;
+
 /** A missed goal makes the benchmark exit with 1. */
 export function checkGoal(met: boolean) {
   if (!met && !IS_SMOKE_TEST) process.exitCode = 1;
@@ -74,6 +76,12 @@ export async function inTurns<T extends { seconds: number }>(
       tries.sort((a, b) => a.seconds - b.seconds)[(tries.length - 1) >> 1]!,
     ]),
   );
+}
+
+/** A process's resident memory: `VmRSS` is now, and `VmHWM` its peak. Linux only. */
+export function megabytesOf(pid: number, field: "VmRSS" | "VmHWM" = "VmRSS") {
+  const status = readFileSync(`/proc/${pid}/status`, "utf8");
+  return Math.round(Number(new RegExp(`${field}:\\s*(\\d+)`).exec(status)![1]) / 1024);
 }
 
 /** The CPU time of a process so far, or of its children that have ended. Linux only. */

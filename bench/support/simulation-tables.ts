@@ -1,6 +1,6 @@
 // The score distributions that the statistical benchmarks simulate, and the tables that they print.
 import { passRate, ratings, type Scores, skewed, UNBOUNDED } from "../../test/stats/simulation.ts";
-import { checkGoal, sized } from "./measure.ts";
+import { checkGoal, percent, sized } from "./measure.ts";
 
 const SIZES = [30, 200, 2000];
 const MIDDLING = ratings(10, 20, 40, 20, 10);
@@ -23,7 +23,6 @@ export const FALLS: [Scores, Scores][] = [
   [skewed(3), skewed(4)],
 ];
 
-export const percent = (value: number): string => `${(100 * value).toFixed(1)}%`;
 export const trials = (count: number): number => sized(count, 2);
 export const trialsAt = (rows: number): number => trials(rows > 200 ? 4000 : 10_000);
 

@@ -1,12 +1,11 @@
 import { execFile } from "node:child_process";
-import { once } from "node:events";
 import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { Firestore } from "@google-cloud/firestore";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { type ModelServer, startModelServer } from "../fakes/model-server.ts";
+import { listenOnLoopback } from "../support/loopback.ts";
 import { eventually, jsonl, workspace } from "../support/workspace.ts";
 import { type Deployment, startDeployment } from "./deployment.ts";
 
@@ -211,8 +210,7 @@ test("the smoke test passes, unless the API lets anyone in", async () => {
     promisify(execFile)(process.execPath, [script, deployment.projectId, api], { env });
   await expect(smoke(deployment.api)).rejects.toThrow("answered 200 to a caller without credentials");
 
-  await using iam = createServer((_, response) => response.writeHead(403).end()).listen(0, "127.0.0.1");
-  await once(iam, "listening");
-  const { stdout } = await smoke(`http://127.0.0.1:${(iam.address() as AddressInfo).port}`);
+  await using iam = createServer((_, response) => response.writeHead(403).end());
+  const { stdout } = await smoke(await listenOnLoopback(iam));
   expect(stdout).toContain("A requested run was scored and listed");
 });

@@ -8,6 +8,7 @@ import { Storage } from "@google-cloud/storage";
 import { parse } from "yaml";
 import { FUNCTIONS } from "../../functions/index.ts";
 import { TOPICS } from "../../shared/scoring/topics.ts";
+import { inheritedEnv } from "../support/environment.ts";
 import { startEmulators } from "./emulators.ts";
 import { Instance } from "./instance.ts";
 import { startPulling } from "./pull.ts";
@@ -57,9 +58,7 @@ export async function startDeployment(options: DeploymentOptions = {}) {
     work: await bucket("work"),
   };
   const env = {
-    ...Object.fromEntries(
-      Object.entries(process.env).filter(([name]) => !/^(EVALWEIR|GOOGLE|GEMINI|OPENAI)_/.test(name)),
-    ),
+    ...inheritedEnv(),
     GOOGLE_CLOUD_PROJECT: projectId,
     EVALWEIR_DATASETS_BUCKET: buckets.datasets.name,
     EVALWEIR_RESULTS_BUCKET: buckets.results.name,

@@ -2,10 +2,10 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, globSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
-import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
+import { freePorts } from "../support/loopback.ts";
 
 const HOST = "127.0.0.1";
 const PROJECT = "evalweir-test";
@@ -123,14 +123,6 @@ function findProgram(name: string, remedy: string) {
   const path = candidates.find((candidate) => existsSync(candidate));
   if (!path) throw new Error(`The cloud tests need ${name} on the PATH. ${remedy}.`);
   return path;
-}
-
-async function freePorts(count: number) {
-  const servers = Array.from({ length: count }, () => createServer().listen(0, HOST));
-  await Promise.all(servers.map((server) => once(server, "listening")));
-  const ports = servers.map((server) => (server.address() as AddressInfo).port);
-  await Promise.all(servers.map((server) => once(server.close(), "close")));
-  return ports;
 }
 
 function isRunning(child: ChildProcess) {

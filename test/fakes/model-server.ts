@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
 import { pipeline } from "node:stream";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import { listenOnLoopback } from "../support/loopback.ts";
 import type { FakeAnswer, FakeRequest } from "./model-call.ts";
 import { createQuota, type QuotaOptions } from "./quota.ts";
 import { QUIRKS, tokensIn } from "./server-quirks.ts";
@@ -74,9 +74,7 @@ export async function startModelServer(options: ModelServerOptions = {}) {
       })
       .catch((error) => response.writeHead(500).end(String(error)));
   });
-  const { host = "127.0.0.1" } = options;
-  await once(server.listen({ port: 0, host, backlog: 2048 }), "listening");
-  const url = `http://${host}:${(server.address() as AddressInfo).port}`;
+  const url = await listenOnLoopback(server, options.host);
   const key = options.key ?? "test-key";
 
   /** Answers without a socket, so that a call arrives at once however busy the machine is. */

@@ -1,9 +1,8 @@
-import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 import { APIS } from "../../shared/service/check/needs.ts";
+import { listenOnLoopback } from "../support/loopback.ts";
 import { workspace } from "../support/workspace.ts";
 
 export interface Project {
@@ -60,10 +59,10 @@ export async function startProjectServer({ denied, enabled = APIS, quota = NEW_Q
     return send(403, { error });
   }
   const server = createServer((request, response) => void answer(request, response));
-  await once(server.listen(0, "127.0.0.1"), "listening");
+  const origin = await listenOnLoopback(server);
   onTestFinished(() => server.close().closeAllConnections());
 
-  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/`;
+  const url = `${origin}/`;
   const { path, write } = workspace();
   const credentials = {
     type: "external_account",

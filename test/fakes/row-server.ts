@@ -1,7 +1,6 @@
-import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
+import { listenOnLoopback } from "../support/loopback.ts";
 
 /** A user's server on loopback that takes rows. `answer` gives the reply's JSON, or a whole `Response`. */
 export async function startRowServer(answer: (row: any, request: IncomingMessage) => unknown) {
@@ -15,10 +14,10 @@ export async function startRowServer(answer: (row: any, request: IncomingMessage
     response.writeHead(reply.status, Object.fromEntries(reply.headers)).end(await reply.text());
   }
   const server = createServer((request, response) => void handle(request, response));
-  await once(server.listen(0, "127.0.0.1"), "listening");
+  const url = await listenOnLoopback(server);
   const close = async () => server.close().closeAllConnections();
   return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    url,
     rows,
     close,
     [Symbol.asyncDispose]: close,

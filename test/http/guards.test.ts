@@ -1,11 +1,11 @@
-import { once } from "node:events";
 import { createServer } from "node:http";
-import { type AddressInfo, connect } from "node:net";
+import { connect } from "node:net";
 import { text } from "node:stream/consumers";
 import { getRequestListener } from "@hono/node-server";
 import { Hono } from "hono";
 import { expect, test } from "vitest";
 import { limitBody } from "../../shared/http/guards.ts";
+import { listenOnLoopback } from "../support/loopback.ts";
 
 test.each([
   ["POST", "\r\n", "[]"],
@@ -16,8 +16,8 @@ test.each([
   const app = new Hono().use(limitBody).all(async ({ req }) => new Response(`[${await req.text()}]`));
   const listener = getRequestListener(app.fetch, { overrideGlobalObjects: false });
   await using server = createServer((request, response) => void listener(request, response));
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const socket = connect((server.address() as AddressInfo).port, "127.0.0.1");
+  const { port } = new URL(await listenOnLoopback(server));
+  const socket = connect(Number(port), "127.0.0.1");
   socket.write(`${method} / HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n${end}`);
   expect(await text(socket)).toContain(body);
 });

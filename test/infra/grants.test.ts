@@ -1,7 +1,5 @@
 /** Runs the functions' own handlers, and holds what each of them does against what infra/ lets it do. */
-import { once } from "node:events";
 import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { FUNCTIONS } from "../../functions/index.ts";
 import { createApp } from "../../shared/http/app.ts";
@@ -13,8 +11,9 @@ import type { Handlers } from "../../shared/service/routes.ts";
 import { settingsOf } from "../../shared/spec/settings.ts";
 import { HOUR } from "../../shared/util/clock.ts";
 import { ProcessState } from "../../shared/util/process-state.ts";
-import { judgeWith } from "../fakes/judge-outage.ts";
+import { judgeWith } from "../fakes/metrics.ts";
 import { createMemoryBackend } from "../fakes/memory-backend.ts";
+import { listenOnLoopback } from "../support/loopback.ts";
 import { exportOf, turn } from "../support/otlp.ts";
 import type { Envelope } from "../support/stages.ts";
 import { jsonl } from "../support/workspace.ts";
@@ -26,9 +25,8 @@ const VERTEX = "/v1beta1/projects/p/locations/l";
 
 /** The tracing tool that scores are sent back to. */
 const server = createServer((request, response) => void request.resume().on("end", () => response.end()));
-await once(server.listen(0, "127.0.0.1"), "listening");
+const tracingUrl = await listenOnLoopback(server);
 afterAll(() => void server.close());
-const tracing = { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}` };
 
 const waiting: Envelope[] = [];
 const world = createMemoryBackend();
@@ -78,7 +76,7 @@ function runtimeOf(name: string): Runtime {
         {
           EVALWEIR_READABLE_BUCKETS: "readable",
           EVALWEIR_WRITABLE_BUCKETS: "writable",
-          EVALWEIR_OTLP_ENDPOINT: tracing.url,
+          EVALWEIR_OTLP_ENDPOINT: tracingUrl,
         },
         { models: { a: () => "ebb", b: () => "flow" } },
       ),

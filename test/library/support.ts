@@ -1,12 +1,13 @@
 import { onTestFinished } from "vitest";
 import { EvalTask, type EvalTaskOptions } from "../../shared/library/index.ts";
 import { type FakeRequest, type ModelServerOptions, startModelServer } from "../fakes/model-server.ts";
+import { isSetting } from "../support/environment.ts";
 import { type CleanUp, workspace } from "../support/workspace.ts";
 
-/** The developer's own keys and settings must not reach a test. */
+/** Unsets the developer's own keys and settings. */
 export const UNSET = Object.fromEntries(
   Object.keys(process.env)
-    .filter((name) => /^(EVALWEIR|GOOGLE|GEMINI|OPENAI)_/.test(name))
+    .filter(isSetting)
     .map((name) => [name, undefined]),
 );
 

@@ -1,6 +1,5 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { z } from "zod";
 import { handlers as sweeper } from "../../functions/sweeper.ts";
 import type { Row } from "../../shared/dataset/rows/row.ts";
 import { readEventBatch } from "../../shared/monitors/batch.ts";
@@ -11,6 +10,7 @@ import { TOPICS } from "../../shared/scoring/topics.ts";
 import { settingsOf } from "../../shared/spec/settings.ts";
 import { HOUR, MINUTE } from "../../shared/util/clock.ts";
 import { Refusal } from "../../shared/util/errors.ts";
+import { fakeMetric } from "../fakes/metrics.ts";
 import { jsonl } from "../support/workspace.ts";
 import { answers, monitored } from "./harness.ts";
 
@@ -229,12 +229,7 @@ test("a computed metric that refuses fails the rest of its batch with its cause"
     if (row.id() === "slow") throw new Refusal("bad_spec", "the pattern is too slow");
     return 1;
   }
-  runtime.settings.customMetrics.push({
-    name: "fussy",
-    description: "",
-    options: z.strictObject({}),
-    create: () => ({ kind: "computed", inputs: [], signature: {}, score }),
-  });
+  runtime.settings.customMetrics.push(fakeMetric("fussy", { kind: "computed", score }));
   await define({ metrics: ["fussy"] });
   await send([{ id: "before" }, { id: "slow" }, { id: "after" }]);
   expect(await view()).toMatchObject({ events: { scored: 1, failed: 2 }, failures: { bad_spec: 2 } });

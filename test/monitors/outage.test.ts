@@ -1,10 +1,10 @@
 import { expect, onTestFinished, test } from "vitest";
-import { z } from "zod";
 import type { Row } from "../../shared/dataset/rows/row.ts";
 import { readEventBatch } from "../../shared/monitors/batch.ts";
 import { EventSpool } from "../../shared/service/event-spool.ts";
 import { DAY, HOUR, MINUTE, SECOND } from "../../shared/util/clock.ts";
 import { Refusal, RowFailure } from "../../shared/util/errors.ts";
+import { fakeMetric } from "../fakes/metrics.ts";
 import { startModelServer } from "../fakes/model-server.ts";
 import { answers, monitored } from "./harness.ts";
 
@@ -18,12 +18,7 @@ async function judged(fault: (row: Row, elapsed: number) => Error | false, monit
     if (error) throw error;
     return 1;
   }
-  runtime.settings.customMetrics.push({
-    name: "judged",
-    description: "",
-    options: z.strictObject({}),
-    create: () => ({ kind: "model", inputs: [], signature: {}, score }),
-  });
+  runtime.settings.customMetrics.push(fakeMetric("judged", { kind: "model", score }));
   await world.define({ metrics: ["judged"], monitor });
   /** As `serve` starts. */
   async function spool() {

@@ -1,10 +1,10 @@
 import { execFile } from "node:child_process";
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { startModelServer } from "../fakes/model-server.ts";
-import { eventually, jsonl, workspace } from "../support/workspace.ts";
+import { eventually, filesWith, jsonl, workspace } from "../support/workspace.ts";
 import { answers } from "./harness.ts";
 
 const EXAMPLE = join(import.meta.dirname, "../../examples/monitoring");
@@ -16,17 +16,6 @@ const viewOnce = (url: string, ready: (view: any) => unknown, name = "bot") =>
     const view: any = await (await fetch(`${url}/v1/monitors/${name}`)).json();
     return ready(view) && view;
   });
-
-function filesWith(text: string, folder: string): string[] {
-  try {
-    return readdirSync(folder, { recursive: true, withFileTypes: true })
-      .filter((entry) => entry.isFile() && readFileSync(join(entry.parentPath, entry.name)).includes(text))
-      .map(({ name }) => name);
-  } catch (error: any) {
-    if (error.code !== "ENOENT") throw error;
-    return filesWith(text, folder);
-  }
-}
 
 test("the example's bad release raises an alert, in the view, the notifications and the log", async () => {
   const { serve, write, read } = workspace();

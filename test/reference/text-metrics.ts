@@ -3,9 +3,9 @@
  * docs/text-metrics.md describes the folder.
  */
 import { Row } from "../../shared/dataset/rows/row.ts";
-import type { ComputedMetric, MetricContext, Scored } from "../../shared/metrics/metric.ts";
-import { textMetrics } from "../../shared/metrics/registry.ts";
+import type { ComputedMetric, Scored } from "../../shared/metrics/metric.ts";
 import { messageOf } from "../../shared/util/errors.ts";
+import { create } from "../metrics/scoring.ts";
 import { readJson, readJsonl } from "./outside.ts";
 
 type Cells = Record<string, unknown>;
@@ -27,11 +27,6 @@ function expect(holds: boolean, fault: string): void {
 function expectClose(actual: number, expected: unknown, where: string): void {
   const isClose = typeof expected === "number" && Math.abs(actual - expected) <= TOLERANCE;
   expect(isClose, `${where}: got ${actual}, expected ${String(expected)}`);
-}
-
-function create(name: string, options: Cells = {}): ComputedMetric {
-  const definition = textMetrics.find((metric) => metric.name === name)!;
-  return definition.create(definition.options.parse(options), { name } as MetricContext) as ComputedMetric;
 }
 
 function score(metric: ComputedMetric, cells: Cells): Pick<Scored, "score" | "counts"> {

@@ -3,9 +3,9 @@
  * Leaderboard. The facts are plain equalities, not Vertex AI's scores, so only what they imply is checked.
  */
 import { Row } from "../../shared/dataset/rows/row.ts";
-import type { ComputedMetric } from "../../shared/metrics/metric.ts";
 import { toolMetrics } from "../../shared/metrics/registry.ts";
 import { looksLikeToolCalls } from "../../shared/metrics/tools/read-calls.ts";
+import { create } from "../metrics/scoring.ts";
 import { readJsonl } from "./outside.ts";
 
 interface Example {
@@ -22,11 +22,7 @@ interface Facts {
 
 const metrics = toolMetrics
   .filter(({ name }) => name !== "trajectory_single_tool_use")
-  .map((definition) => {
-    const context = { name: definition.name, judge: { model: "" }, env: {} };
-    const metric = definition.create(definition.options.parse({}), context) as ComputedMetric;
-    return [definition.name, metric] as const;
-  });
+  .map(({ name }) => [name, create(name)] as const);
 
 function scoresOf(response: unknown, reference: unknown): Record<string, unknown> {
   const row = new Row({

@@ -10,18 +10,13 @@ import { settingsOf } from "../../shared/spec/settings.ts";
 import { DAY } from "../../shared/util/clock.ts";
 import { startModelServer } from "../fakes/model-server.ts";
 import { stages } from "../support/stages.ts";
-import { jsonl, workspace } from "../support/workspace.ts";
+import { filesWith, jsonl, workspace } from "../support/workspace.ts";
 
 const SECRET = "heron-7731";
 const rowsWith = (text: string) =>
   Array.from({ length: 30 }, (_, id) => ({ id, prompt: `${text} ${id}`, reference: text, topic: text }));
 const PLAIN = [{ response: "a", reference: "a" }];
 const SPEC = { metrics: ["exact_match"] };
-
-const filesWith = (home: string, text: string) =>
-  readdirSync(home, { recursive: true, withFileTypes: true })
-    .filter((entry) => entry.isFile() && readFileSync(join(entry.parentPath, entry.name)).includes(text))
-    .map(({ name }) => name);
 
 async function evaluate(evaluations: Evaluations, request: object) {
   const { id } = await evaluations.request(Buffer.from(JSON.stringify(request)));
@@ -48,14 +43,14 @@ test("no byte of a deleted run's text is left in an open home, and other runs ke
     ];
     const page = await createApp(evaluations.runtime).request(`/v1/runs/${runs[0]!.id}/rows?sort=topic`);
     expect(await page.text()).toContain(SECRET);
-    expect(filesWith(home, SECRET)).toEqual(
+    expect(filesWith(SECRET, home)).toEqual(
       expect.arrayContaining(["store.sqlite-wal", "input.jsonl", "result.csv", "notifications.jsonl"]),
     );
 
     const variant = runs[2]!.variants![0]!.id;
     await expect(evaluations.delete({ ids: [variant] })).rejects.toThrow("is a variant");
     expect(await evaluations.delete({ ids: runs.map(({ id }) => id) })).toHaveLength(5);
-    expect(filesWith(home, SECRET)).toEqual([]);
+    expect(filesWith(SECRET, home)).toEqual([]);
     const notifications = readFileSync(join(home, "notifications.jsonl"), "utf8").trim().split("\n");
     expect(notifications.map((line) => JSON.parse(line).type.split(".")[2])).toEqual([
       "finished",
@@ -74,7 +69,7 @@ test("the library deletes its copy of the rows, and not what a link leads to", a
   symlinkSync(path("mine"), join(result.run.output, "link"));
   expect(await deleteRuns({ olderThan: "1d" }, { home })).toEqual([]);
   expect(await deleteRuns(result, { home })).toEqual([result.run.id]);
-  expect([filesWith(home, SECRET), read("mine/notes.txt")]).toEqual([[], "mine"]);
+  expect([filesWith(SECRET, home), read("mine/notes.txt")]).toEqual([[], "mine"]);
 });
 
 test("a dropped file stays, and runs again only when it is touched", async () => {

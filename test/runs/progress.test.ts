@@ -1,8 +1,8 @@
 import { expect, test, vi } from "vitest";
-import { z } from "zod";
 import type { Row } from "../../shared/dataset/rows/row.ts";
 import { runsPage } from "../../shared/http/page-data/run-lists.ts";
 import { Evaluations } from "../../shared/service/evaluations.ts";
+import { fakeMetric } from "../fakes/metrics.ts";
 import { sentencePairs } from "../support/rows.ts";
 import { stages } from "../support/stages.ts";
 import { jsonl } from "../support/workspace.ts";
@@ -11,12 +11,7 @@ test("a judged run of 200 rows shows the rows that are done while their batch la
   const { runtime, drop, drain } = stages();
   const rest = Promise.withResolvers<number>();
   const score = vi.fn(async ({ index }: Row) => (index < 30 ? 1 : rest.promise));
-  runtime.settings.customMetrics.push({
-    name: "judged",
-    description: "",
-    options: z.strictObject({}),
-    create: () => ({ kind: "model", inputs: [], signature: {}, score }),
-  });
+  runtime.settings.customMetrics.push(fakeMetric("judged", { kind: "model", score }));
   await runtime.bucket("inbox").write("rows.evalweir.yaml", "metrics: [judged]");
   await drop("rows.jsonl", jsonl(sentencePairs(200)));
   const drained = drain();

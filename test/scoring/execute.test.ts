@@ -1,23 +1,13 @@
 import { expect, test } from "vitest";
-import { z } from "zod";
 import { Row } from "../../shared/dataset/rows/row.ts";
 import { execute, openServices } from "../../shared/scoring/execute.ts";
 import { cachedPlan, planOf } from "../../shared/scoring/plan.ts";
 import { settingsOf } from "../../shared/spec/settings.ts";
 import { Refusal } from "../../shared/util/errors.ts";
+import { fakeMetric } from "../fakes/metrics.ts";
 import { stages } from "../support/stages.ts";
 
-const withMetric = (metric: object) => ({
-  ...settingsOf({}),
-  customMetrics: [
-    {
-      name: "mine",
-      description: "",
-      options: z.object({}),
-      create: (): any => ({ inputs: [], signature: {}, ...metric }),
-    },
-  ],
-});
+const withMetric = (metric: object) => ({ ...settingsOf({}), customMetrics: [fakeMetric("mine", metric)] });
 
 test("once a computed metric refuses, no row of its batch keeps a score", async () => {
   const score = ({ index }: Row) => {

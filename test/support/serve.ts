@@ -1,5 +1,5 @@
 /** A real `evalweir serve` in a folder of its own, and the programs that are run against it. */
-import { execFile, spawn } from "node:child_process";
+import { execFile, type IOType, spawn, type SpawnOptions } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -9,6 +9,22 @@ import { promisify } from "node:util";
 const ROOT = join(import.meta.dirname, "../..");
 
 export type Serve = Awaited<ReturnType<typeof startServe>>;
+
+/** Only the process, for whoever keeps a home across several. `kill` is as `kill -9`. */
+export async function spawnServe(
+  args: string[],
+  { build = ROOT, log = "ignore", ...options }: SpawnOptions & { build?: string; log?: IOType } = {},
+) {
+  const command = [join(build, "dist/cli.js"), "serve", "--port", "0", "--json", ...args];
+  const child = spawn(process.execPath, command, { ...options, stdio: ["ignore", "pipe", log] });
+  const closed = once(child, "close");
+  const [line] = await Promise.race([once(child.stdout!, "data"), closed]);
+  async function kill() {
+    child.kill("SIGKILL");
+    await closed;
+  }
+  return { url: JSON.parse(String(line)).url as string, pid: child.pid!, kill, [Symbol.asyncDispose]: kill };
+}
 
 /** `models` is the environment that leads to a model server. `build` is a checkout that has been built. */
 export async function startServe(models: Record<string, string> = {}, build = ROOT) {
@@ -22,14 +38,7 @@ export async function startServe(models: Record<string, string> = {}, build = RO
     METADATA_SERVER_DETECTION: "none",
     NO_GCE_CHECK: "true",
   };
-  const server = spawn(process.execPath, [bin, "serve", "--port", "0", "--json"], {
-    cwd: folder,
-    env: { ...env, ...models },
-    stdio: ["ignore", "pipe", "inherit"],
-  });
-  const closed = once(server, "close");
-  const [line] = await Promise.race([once(server.stdout, "data"), closed]);
-  const url: string = JSON.parse(String(line)).url;
+  const server = await spawnServe([], { cwd: folder, env: { ...env, ...models }, build, log: "inherit" });
 
   const ended = new AbortController();
 
@@ -55,9 +64,9 @@ export async function startServe(models: Record<string, string> = {}, build = RO
   }
 
   return {
-    url,
+    url: server.url,
     home,
-    pid: server.pid!,
+    pid: server.pid,
     cli,
     write,
     json,
@@ -75,8 +84,7 @@ export async function startServe(models: Record<string, string> = {}, build = RO
     },
     async [Symbol.asyncDispose]() {
       ended.abort();
-      server.kill("SIGKILL");
-      await closed;
+      await server.kill();
       rmSync(folder, { recursive: true, force: true });
     },
   };

@@ -4,6 +4,7 @@ import {
   existsSync,
   mkdirSync,
   mkdtempSync,
+  readdirSync,
   readFileSync,
   realpathSync,
   rmSync,
@@ -12,15 +13,11 @@ import {
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished, vi } from "vitest";
+import { inheritedEnv } from "./environment.ts";
 
 const ROOT = join(import.meta.dirname, "../..");
 
 export const jsonl = (rows: unknown[]) => rows.map((row) => `${JSON.stringify(row)}\n`).join("");
-
-/** The developer's own keys and settings must not reach a test. */
-const inherited = Object.fromEntries(
-  Object.entries(process.env).filter(([name]) => !/^(EVALWEIR|GOOGLE|GEMINI|OPENAI)_/.test(name)),
-);
 
 /** Registers what is to be done at the end, last first. */
 export type CleanUp = (action: () => void | Promise<void>) => void;
@@ -44,7 +41,7 @@ export function workspace(env: Record<string, string> = {}, cleanUp: CleanUp = o
   ) {
     const child = spawn(process.execPath, [join(options.build ?? ROOT, "dist/cli.js"), ...args], {
       cwd: folder,
-      env: { ...inherited, ...env, ...options.env },
+      env: { ...inheritedEnv(), ...env, ...options.env },
     });
     const output = { stdout: "", stderr: "" };
     child.stdout.setEncoding("utf8").on("data", (text) => (output.stdout += text));
@@ -87,4 +84,16 @@ export function workspace(env: Record<string, string> = {}, cleanUp: CleanUp = o
 
 export function eventually<T>(look: () => T | Promise<T>) {
   return vi.waitUntil(look, { timeout: 50_000, interval: 25 });
+}
+
+/** The names of the files below a folder that hold this text. A server may be removing some meanwhile. */
+export function filesWith(text: string, folder: string): string[] {
+  try {
+    return readdirSync(folder, { recursive: true, withFileTypes: true })
+      .filter((entry) => entry.isFile() && readFileSync(join(entry.parentPath, entry.name)).includes(text))
+      .map(({ name }) => name);
+  } catch (error: any) {
+    if (error.code !== "ENOENT") throw error;
+    return filesWith(text, folder);
+  }
 }

@@ -37,23 +37,28 @@ const FAMILIES: [name: string, spellings: string, size: number][][] = [
   ],
 ];
 
-/** Each has one optional group for each unit of its family. */
-const PATTERNS = FAMILIES.map((units) => {
+/** For each family. They are built on first use, since Unicode classes are slow to compile. */
+let patterns: RegExp[] | undefined;
+
+/** It has one optional group for each unit of the family. */
+function patternOf(units: (typeof FAMILIES)[number]): RegExp {
   const parts = units.map(
     ([, spellings]) =>
       String.raw`(?:(?:(?<=\p{L}),? ?(?:and )?)?(\d{1,9}(?:\.\d{1,9})?) ?(?:${spellings})(?![\p{L}/^]))?`,
   );
   return new RegExp(String.raw`(?=\d)(?<![\p{L}\d/:]|\d[.,])${parts.join("")}`, "gu");
-});
+}
+
 /** Most texts have no number with a word and then another, and need no more work. */
 const MAY_BE_MIXED = /\d ?[a-z]{1,11},? ?(?:and )?\d/;
 
 /** "2 hours 30 minutes" is "2.5 hours" in its first unit, and "150 minutes" in its last. */
 export function inOneUnit(text: string, which: "first" | "last" = "first"): string {
   if (!MAY_BE_MIXED.test(text)) return text;
+  patterns ??= FAMILIES.map(patternOf);
   return FAMILIES.reduce(
     (rest, units, family) =>
-      rest.replace(PATTERNS[family]!, (whole, ...amounts: (string | undefined)[]) => {
+      rest.replace(patterns![family]!, (whole, ...amounts: (string | undefined)[]) => {
         const parts = units.flatMap(([name, , size], i) =>
           amounts[i] === undefined ? [] : { name, size, amount: Number(amounts[i]) },
         );

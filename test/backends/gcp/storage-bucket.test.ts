@@ -1,13 +1,12 @@
 /** Google's client against a scripted server: the faults and requests that the emulator cannot show. */
-import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
 import { inspect } from "node:util";
 import { expect, it, onTestFinished } from "vitest";
 import { StorageBucket } from "../../../shared/backends/gcp/storage-bucket.ts";
 import { StorageClient } from "../../../shared/backends/gcp/storage-client.ts";
 import { ObjectNotFound } from "../../../shared/ports/bucket.ts";
 import { listNames, readText } from "../../ports/bucket-contract.ts";
+import { listenOnLoopback } from "../../support/loopback.ts";
 
 type Reply = (response: ServerResponse) => void;
 
@@ -31,10 +30,9 @@ async function serve(replies: Reply[], timeout?: number) {
     const reply = replies[requests.length] ?? replies.at(-1)!;
     requests.push(request);
     request.resume().on("end", () => reply(response));
-  }).listen(0, "127.0.0.1");
-  await once(server, "listening");
+  });
+  const emulator = new URL(await listenOnLoopback(server)).host;
   onTestFinished(() => server.close().closeAllConnections());
-  const emulator = `127.0.0.1:${(server.address() as AddressInfo).port}`;
   const client = new StorageClient(
     { projectId: "p", emulator, timeout },
     { now: () => 0, sleep: async () => {} },

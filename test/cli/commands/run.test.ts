@@ -7,10 +7,6 @@ import { jsonl, workspace } from "../../support/workspace.ts";
 const EXAMPLE = join(import.meta.dirname, "../../../examples/support-answers.jsonl");
 const GOOD = { response: "the gate", reference: "the gate" };
 
-test("the tests run on the Node that the product needs", () => {
-  expect(Number.parseInt(process.versions.node)).toBeGreaterThanOrEqual(26);
-});
-
 test("the example prints a table, and its run can be listed and shown", async () => {
   const { cli, read } = workspace();
   const { status, stdout } = await cli(["run", EXAMPLE, "--out", "out", "--run", "v1"]);

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { toJsonl } from "../../../shared/dataset/formats/convert.ts";
 import type { Reading } from "../../../shared/dataset/formats/source.ts";
+import { file } from "../helpers.ts";
 
 const says = (text: string) => ({ role: null, parts: [{ text, function_call: null, thought: null }] });
 const events = {
@@ -25,11 +26,7 @@ const cases = [
 const evalset = { eval_set_id: "locks", eval_cases: cases };
 
 async function rowsOf(name: string, text: string, reading?: Reading) {
-  const bytes = Buffer.from(text);
-  async function* read() {
-    for (let at = 0; at < bytes.length; at += 100) yield bytes.subarray(at, at + 100);
-  }
-  const lines = Buffer.concat(await Array.fromAsync(toJsonl([{ name, size: bytes.length, read }], reading)));
+  const lines = Buffer.concat(await Array.fromAsync(toJsonl([file(name, text, 100)], reading)));
   return lines
     .toString()
     .split("\n")

@@ -6,7 +6,7 @@ import { cellsOf, failureOf, file, rowsIn, rowsOf } from "../helpers.ts";
 
 import * as fc from "fast-check";
 
-test("field cases 17 and 18: a BOM, CRLF and cells of several lines", async () => {
+test("a BOM, CRLF and cells of several lines", async () => {
   expect(
     await cellsOf("a.csv", '\uFEFFresponse,reference\r\nebb,ebb\r\n"high,\ntide","high,\ntide"\r\n'),
   ).toEqual([

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { MAX_NESTING } from "../../../shared/util/limits.ts";
 import { cellsOf, failureOf, rowOf, rowsOf } from "../helpers.ts";
 
-test("field case 16: NaN is missing, and never the text nan", async () => {
+test("NaN is missing, and never the text nan", async () => {
   const rows = await rowsOf(
     "a.jsonl",
     '{"a":1}\n{"response":"NaN \\" NaN","reference":NaN,"b":[-Infinity,Infinity]}\n{"a":3}',
@@ -15,7 +15,7 @@ test("field case 16: NaN is missing, and never the text nan", async () => {
   expect(failureOf(() => rows[1]!.texts("reference"))).toBe("missing_column: reference");
 });
 
-test("field cases 17 and 18: a BOM, CRLF, blank lines and no last line end change nothing", async () => {
+test("a BOM, CRLF, blank lines and no last line end change nothing", async () => {
   const content = '\uFEFF{"response":"a"}\r\n \r\n\uFEFF{"response":"b\u2028"}\r\n\n{"response":"c"}';
   expect(await cellsOf("a.jsonl", content)).toEqual([
     { response: "a" },

@@ -103,7 +103,7 @@ test.each(["1.0", "1.50", "1e3", "1E400", "-0", "42", "9007199254740993", "true"
   },
 );
 
-test("field case 15: ids beyond 2^53 stay apart", async () => {
+test("ids beyond 2^53 stay apart", async () => {
   const rows = await rowsOf("a.jsonl", '{"id":9007199254740993}\n{"id":9007199254740992}');
   expect(rows.map((row) => row.id())).toEqual(["9007199254740993", "9007199254740992"]);
   expect(rows[0]!.exact("id")).toBe(9007199254740993n);

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { Row } from "../../../shared/dataset/rows/row.ts";
 import type { Scored } from "../../../shared/metrics/metric.ts";
-import { create, rowFailure, score, thrownBy } from "../tools/scoring.ts";
+import { create, rowFailure, score, thrownBy } from "../scoring.ts";
 
 const r = String.raw;
 

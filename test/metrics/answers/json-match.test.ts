@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { jsonl, workspace } from "../../support/workspace.ts";
-import { rowFailure, score, thrownBy } from "../tools/scoring.ts";
+import { rowFailure, score, thrownBy } from "../scoring.ts";
 
 const match = (response: unknown, reference: unknown, options = {}) =>
   score("json_match", { response, reference }, options);

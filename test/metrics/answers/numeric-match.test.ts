@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { Row } from "../../../shared/dataset/rows/row.ts";
-import { create, rowFailure, score, thrownBy } from "../tools/scoring.ts";
+import { create, rowFailure, score, thrownBy } from "../scoring.ts";
 
 const r = String.raw;
 const match = (response: unknown, reference: unknown, options = {}) =>

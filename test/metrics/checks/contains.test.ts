@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { create, rowFailure, score, thrownBy } from "../tools/scoring.ts";
+import { create, rowFailure, score, thrownBy } from "../scoring.ts";
 
 test.each<[string, unknown, object, number]>([
   ["It is Oslo.", "Oslo", {}, 1],

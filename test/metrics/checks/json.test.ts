@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { Row } from "../../../shared/dataset/rows/row.ts";
-import { create, rowFailure, score, thrownBy } from "../tools/scoring.ts";
+import { create, rowFailure, score, thrownBy } from "../scoring.ts";
 
 describe("json_valid", () => {
   test.each<[unknown, number]>([

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { compilePattern } from "../../../shared/metrics/checks/pattern.ts";
 import { timeLimited } from "../../../shared/metrics/checks/time-limit.ts";
-import { rowFailure, score, thrownBy } from "../tools/scoring.ts";
+import { rowFailure, score, thrownBy } from "../scoring.ts";
 
 test.each<[string, string, number, object?]>([
   ["\\d{3}", "room 101", 1],

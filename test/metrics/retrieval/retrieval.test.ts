@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { rowFailure, score, thrownBy } from "../tools/scoring.ts";
+import { rowFailure, score, thrownBy } from "../scoring.ts";
 
 const graded = { retrieved_ids: ["x", "b", "y", "a"], relevance: { a: 3, b: 1, c: 2, x: 0, y: -1 } };
 const log = Math.log2;

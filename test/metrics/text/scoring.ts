@@ -1,11 +1,8 @@
 import { Row } from "../../../shared/dataset/rows/row.ts";
-import type { ComputedMetric, MetricContext, Scored } from "../../../shared/metrics/metric.ts";
-import { textMetrics } from "../../../shared/metrics/registry.ts";
+import type { Scored } from "../../../shared/metrics/metric.ts";
+import { create } from "../scoring.ts";
 
-export function create(name: string, options = {}) {
-  const definition = textMetrics.find((metric) => metric.name === name)!;
-  return definition.create(definition.options.parse(options), { name } as MetricContext) as ComputedMetric;
-}
+export { create };
 
 export function score(name: string, response: string, reference: string | string[], options = {}) {
   const verdict = create(name, options).score(new Row({ response, reference }));

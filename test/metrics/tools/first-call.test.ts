@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { rowFailure, score, thrownBy } from "./scoring.ts";
+import { rowFailure, score, thrownBy } from "../scoring.ts";
 
 const METRICS = ["tool_call_valid", "tool_name_match", "tool_parameter_key_match", "tool_parameter_kv_match"];
 const call = (args: unknown, name = "book") => ({ content: "", tool_calls: [{ name, arguments: args }] });

@@ -3,7 +3,7 @@ import { rowsOf } from "../../dataset/helpers.ts";
 import { expect, test, vi } from "vitest";
 import { Row } from "../../../shared/dataset/rows/row.ts";
 import { looksLikeToolCalls, readCalls } from "../../../shared/metrics/tools/read-calls.ts";
-import { create } from "./scoring.ts";
+import { create } from "../scoring.ts";
 
 const name = "open_gate";
 const args = { id: 3 };

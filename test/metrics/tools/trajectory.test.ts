@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { create, rowFailure, score, thrownBy } from "./scoring.ts";
+import { create, rowFailure, score, thrownBy } from "../scoring.ts";
 
 const METRICS = ["exact_match", "in_order_match", "any_order_match", "precision", "recall"].map(
   (name) => `trajectory_${name}`,

@@ -1,10 +1,9 @@
-import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { listenOnLoopback } from "../../support/loopback.ts";
 import { ask, echo, GEMINI, setUp } from "../setup.ts";
 
 /** Federated credentials name their own token server, so the real auth library stays on loopback. */
@@ -12,7 +11,7 @@ async function withTokenServer(status: number, body: object, options: Parameters
   const tokens = createServer((_, response) =>
     response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body)),
   );
-  await once(tokens.listen(0, "127.0.0.1"), "listening");
+  const origin = await listenOnLoopback(tokens);
   const folder = mkdtempSync(join(tmpdir(), "evalweir-credentials-"));
   onTestFinished(() => {
     tokens.close();
@@ -23,7 +22,7 @@ async function withTokenServer(status: number, body: object, options: Parameters
     type: "external_account",
     audience: "test",
     subject_token_type: "urn:ietf:params:oauth:token-type:jwt",
-    token_url: `http://127.0.0.1:${(tokens.address() as AddressInfo).port}`,
+    token_url: origin,
     credential_source: { file: join(folder, "subject") },
   };
   writeFileSync(join(folder, "subject"), "subject");

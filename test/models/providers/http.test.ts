@@ -4,6 +4,7 @@ import { connect } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { startRowServer } from "../../fakes/row-server.ts";
+import { freePorts } from "../../support/loopback.ts";
 import { eventually, jsonl, workspace } from "../../support/workspace.ts";
 
 const ROOT = join(import.meta.dirname, "../../..");
@@ -195,9 +196,7 @@ test("a metric's reply that holds no score on its scale fails the row", async ()
 test("the guide's Python program serves a metric", async () => {
   const program = join(ROOT, "examples/choosing/scorer.py");
   expect(readFileSync(join(ROOT, "docs/choosing.md"), "utf8")).toContain(readFileSync(program, "utf8"));
-  const free = await startRowServer(() => ({}));
-  await free.close();
-  const { port } = new URL(free.url);
+  const [port] = (await freePorts(1)) as [string];
   const python = spawn("python3", [program, port], { stdio: "ignore" });
   onTestFinished(() => void python.kill());
   await eventually(
@@ -208,7 +207,7 @@ test("the guide's Python program serves a metric", async () => {
       }),
   );
 
-  const { write, evaluate } = workspace({ EVALWEIR_HTTP_URL_SCORER: free.url });
+  const { write, evaluate } = workspace({ EVALWEIR_HTTP_URL_SCORER: `http://127.0.0.1:${port}` });
   write("evalweir.yaml", "metrics: [{ metric: http, name: brief, endpoint: scorer, range: [0, 1] }]");
   const rows = Array.from({ length: 40 }, (_, i) => ({ response: "wört ".repeat(i + 1) }));
   const { result, status } = await evaluate([write("a.jsonl", jsonl(rows))]);

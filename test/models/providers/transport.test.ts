@@ -1,7 +1,6 @@
-import { once } from "node:events";
 import { createServer, type IncomingMessage, request as forward } from "node:http";
-import type { AddressInfo } from "node:net";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { listenOnLoopback } from "../../support/loopback.ts";
 import { ask, askAll, echo, GEMINI, OPENAI, setUp } from "../setup.ts";
 
 /** On loopback, but not one of the names that never go through a proxy. */
@@ -24,9 +23,9 @@ async function startProxy() {
     note(incoming);
     socket.end("HTTP/1.1 407 Proxy Authentication Required\r\n\r\n");
   });
-  await once(proxy.listen(0, "127.0.0.1"), "listening");
+  const { host } = new URL(await listenOnLoopback(proxy));
   onTestFinished(() => proxy.close().closeAllConnections());
-  return { seen, address: `127.0.0.1:${(proxy.address() as AddressInfo).port}` };
+  return { seen, address: host };
 }
 
 describe.each([GEMINI, OPENAI])("%s", (model) => {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { MONITOR_COLLECTIONS } from "../../../shared/monitors/collections.ts";
-import { ignoringConditions, overSeeds, type World } from "../../runs/faults/world.ts";
+import { ignoringConditions, missingFaults, overSeeds, type World } from "../../runs/faults/world.ts";
 import { simulateMonitor } from "./simulation.ts";
 
 const simulateAll = (schedules: number, sabotage?: (world: World) => void) =>
@@ -8,12 +8,7 @@ const simulateAll = (schedules: number, sabotage?: (world: World) => void) =>
 
 test("under any schedule of faults each event counts once, alerts stay the same, and text is erased", async () => {
   const outcomes = await simulateAll(20);
-  for (const fault of Object.keys(outcomes[0]!.faultCounts)) {
-    expect(
-      outcomes.some(({ faultCounts }: any) => faultCounts[fault] > 0),
-      fault,
-    ).toBe(true);
-  }
+  expect(missingFaults(outcomes)).toEqual([]);
 }, 180_000);
 
 const { monitors, windows, markers } = MONITOR_COLLECTIONS;

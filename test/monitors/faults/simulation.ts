@@ -6,7 +6,7 @@ import { TOPICS } from "../../../shared/scoring/topics.ts";
 import { handlersOf } from "../../../shared/service/routes.ts";
 import { settingsOf } from "../../../shared/spec/settings.ts";
 import { DAY, HOUR, isoTime, MINUTE } from "../../../shared/util/clock.ts";
-import { judgeWith } from "../../fakes/judge-outage.ts";
+import { judgeWith } from "../../fakes/metrics.ts";
 import { type Faults, seededRandom, World } from "../../runs/faults/world.ts";
 
 export const handlers = Object.assign(

@@ -1,12 +1,11 @@
-import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
 import { expect, test } from "vitest";
 import { attributesOf } from "../../../shared/dataset/traces/attributes.ts";
 import { exportEvaluations } from "../../../shared/monitors/traces/evaluation-events.ts";
 import { decode } from "../../../shared/monitors/traces/protobuf.ts";
 import { settingsOf } from "../../../shared/spec/settings.ts";
+import { listenOnLoopback } from "../../support/loopback.ts";
 import { KEY, traced } from "./harness.ts";
 
 const explained = { name: "explained", score: () => ({ score: 0, explanation: "zebrasecret" }) };
@@ -22,14 +21,14 @@ async function scoredWith(options: object, statuses: number[] = []) {
     requests.push({ url: request.url, headers: request.headers, records });
     response.writeHead(statuses.shift() ?? 200).end();
   }
-  const server = createServer((request, response) => void take(request, response)).listen(0, "127.0.0.1");
-  await once(server, "listening");
+  const server = createServer((request, response) => void take(request, response));
+  const origin = await listenOnLoopback(server);
   const bot = await traced(
     {},
     { metrics: [explained] },
     {
       ...KEY,
-      EVALWEIR_OTLP_ENDPOINT: `http://127.0.0.1:${(server.address() as AddressInfo).port}/otel/`,
+      EVALWEIR_OTLP_ENDPOINT: `${origin}/otel/`,
       EVALWEIR_OTLP_HEADERS: "authorization=Basic%20a2V5==, x-team=blue",
     },
   );

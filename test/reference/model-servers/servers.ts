@@ -2,10 +2,10 @@
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { type AddressInfo, createServer } from "node:net";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
+import { freePorts } from "../../support/loopback.ts";
 import { pythonWith } from "../../support/python.ts";
 import type { CleanUp } from "../../support/workspace.ts";
 
@@ -32,8 +32,8 @@ export async function startServers(cleanUp: CleanUp) {
   const env = { ...process.env, ...OFFLINE };
   const run = (program: string, ...args: string[]) => promisify(execFile)(program, args, { env });
 
-  async function serve(health: string, port: number, program: string, ...args: string[]) {
-    const child = spawn(program, [...args, "--host", "127.0.0.1", "--port", String(port)], { env });
+  async function serve(health: string, port: string, program: string, ...args: string[]) {
+    const child = spawn(program, [...args, "--host", "127.0.0.1", "--port", port], { env });
     let log = "";
     for (const stream of [child.stdout, child.stderr]) stream.on("data", (text) => (log += text));
     const ended = once(child, "close");
@@ -58,7 +58,7 @@ export async function startServers(cleanUp: CleanUp) {
   const converted =
     existsSync(weights) || run(python, join(import.meta.dirname, "to_gguf.py"), MODEL, weights);
 
-  const [llamaPort, gatewayPort] = await Promise.all([freePort(), freePort()]);
+  const [llamaPort, gatewayPort] = (await freePorts(2)) as [string, string];
   const behind = { model: "openai/small", api_base: `http://127.0.0.1:${llamaPort}/v1`, api_key: "none" };
   const config = join(CACHE, "litellm.json");
   writeFileSync(
@@ -80,10 +80,4 @@ export async function startServers(cleanUp: CleanUp) {
     serve("/health/liveliness", gatewayPort, join(dirname(python), "litellm"), "--config", config),
   ]);
   return { direct, gateway };
-}
-
-async function freePort() {
-  await using server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  return (server.address() as AddressInfo).port;
 }

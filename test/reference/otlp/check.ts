@@ -3,14 +3,13 @@
  * Python instrumentation go bad halfway, which opens an alert, and get their scores back as events.
  */
 import assert from "node:assert/strict";
-import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
 import { dirname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { setTimeout } from "node:timers/promises";
 import { startModelServer } from "../../fakes/model-server.ts";
+import { listenOnLoopback } from "../../support/loopback.ts";
 import { nodeModulesWith } from "../../support/npm.ts";
 import { pythonWith } from "../../support/python.ts";
 import { startServe } from "../../support/serve.ts";
@@ -68,9 +67,9 @@ const exported: string[] = [];
 await using tracingTool = createServer((request, response) => {
   void buffer(request).then((body) => (exported.push(body.toString("base64")), response.end()));
 });
-await once(tracingTool.listen(0, "127.0.0.1"), "listening");
+const tracingUrl = await listenOnLoopback(tracingTool);
 await using serve = await startServe({
-  EVALWEIR_OTLP_ENDPOINT: `http://127.0.0.1:${(tracingTool.address() as AddressInfo).port}`,
+  EVALWEIR_OTLP_ENDPOINT: tracingUrl,
 });
 const python = pythonWith(pathOf("requirements.txt"));
 const modules = nodeModulesWith(PACKAGES);

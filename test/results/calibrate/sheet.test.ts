@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { readJudged } from "../../../shared/results/calibrate/judged.ts";
 import { readSheet } from "../../../shared/results/calibrate/sheet.ts";
+import { file } from "../../dataset/helpers.ts";
 import { results } from "../../support/results.ts";
 
 const ROWS = [
@@ -12,14 +13,7 @@ const ROWS = [
 const result = await results().stored(ROWS, { metrics: ["rating"] });
 
 async function labelsIn(text: string, column?: string, run = result) {
-  const bytes = Buffer.from(text);
-  const sheet = {
-    name: "sheet.csv",
-    size: bytes.length,
-    async *read(range?: { start: number; end: number }) {
-      yield bytes.subarray(range?.start, range?.end);
-    },
-  };
+  const sheet = file("sheet.csv", text);
   return [...(await readSheet(sheet, run, await readJudged(run, "rating"), column)).values];
 }
 

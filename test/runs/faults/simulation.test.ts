@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { BATCHES } from "../../../shared/runs/scorer/commit-batch.ts";
 import { RUNS } from "../../../shared/runs/store.ts";
 import { simulate } from "./simulation.ts";
-import { ignoringConditions, overSeeds, type World } from "./world.ts";
+import { ignoringConditions, missingFaults, overSeeds, type World } from "./world.ts";
 
 const SCHEDULES = 300;
 
@@ -14,12 +14,7 @@ test("under any schedule of faults a run ends, is announced, and counts each row
   expect(new Set(outcomes.map(({ ending }) => ending))).toEqual(
     new Set(["succeeded", "stalled", "cancelled"]),
   );
-  for (const fault of Object.keys(outcomes[0]!.faultCounts)) {
-    expect(
-      outcomes.some(({ faultCounts }: any) => faultCounts[fault] > 0),
-      fault,
-    ).toBe(true);
-  }
+  expect(missingFaults(outcomes)).toEqual([]);
 }, 180_000);
 
 test.each([BATCHES, RUNS])("it catches commits to %s that ignore their condition", async (broken) => {

@@ -71,6 +71,12 @@ export async function overSeeds<T>(count: number, simulate: (seed: number) => Pr
   return outcomes;
 }
 
+/** The kinds of fault that none of these schedules had. */
+export function missingFaults(outcomes: { faultCounts: Record<string, number> }[]) {
+  const kinds = Object.keys(outcomes[0]!.faultCounts);
+  return kinds.filter((kind) => !outcomes.some(({ faultCounts }) => faultCounts[kind]! > 0));
+}
+
 /** Breaks a world's store, to show that the simulation notices. */
 export const ignoringConditions =
   (collection: string) =>

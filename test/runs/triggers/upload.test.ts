@@ -150,7 +150,10 @@ test("a run under the earlier spec stops once the changed one arrives", async ()
 
 test("a spec with `monitor` is refused before any text is copied", async () => {
   const world = await dropAll(["evalweir.yaml", "monitor: { store_text: false }"], ["a.jsonl", DATASET]);
-  expect((await world.latest("a.jsonl")).run.error).toMatchObject({ code: "bad_spec", message: /`monitor`/ });
+  expect((await world.latest("a.jsonl")).run.error).toMatchObject({
+    code: "bad_spec",
+    message: expect.stringContaining("`monitor`"),
+  });
   expect(await Array.fromAsync(world.runtime.bucket(world.runtime.buckets.work).list(""))).toEqual([]);
 });
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { z } from "zod";
 import { TOPICS } from "../../../shared/scoring/topics.ts";
 import { Refusal } from "../../../shared/util/errors.ts";
+import { fakeMetric } from "../../fakes/metrics.ts";
 import { answers, monitored } from "../../monitors/harness.ts";
 import { eventually, jsonl, workspace } from "../../support/workspace.ts";
 import { column, HOSTILE, PHONE, screenshot, scrollsSideways, section, visit } from "./chromium.ts";
@@ -152,12 +152,7 @@ test("the first reason for a code that metrics share is that of the chosen windo
 test("a monitor whose events wait for a model says so", async () => {
   const { runtime, define, post, waiting, handle } = await monitored({ metrics: ["exact_match"] });
   const score = () => Promise.reject(new Refusal("unreachable", "down"));
-  runtime.settings.customMetrics.push({
-    name: "judged",
-    description: "",
-    options: z.strictObject({}),
-    create: () => ({ kind: "model", inputs: [], signature: {}, score }),
-  });
+  runtime.settings.customMetrics.push(fakeMetric("judged", { kind: "model", score }));
   await define({ metrics: ["judged"] });
   await post(answers(3));
   for (let next; (next = waiting.shift());) if (next.topic !== TOPICS.waitingEvents) await handle(next);

@@ -1,10 +1,9 @@
-import { once } from "node:events";
 import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { onTestFinished } from "vitest";
 import { createApp } from "../../../shared/http/app.ts";
 import type { Runtime } from "../../../shared/scoring/runtime.ts";
+import { listenOnLoopback } from "../../support/loopback.ts";
 import { stages } from "../../support/stages.ts";
 import { jsonl } from "../../support/workspace.ts";
 
@@ -15,10 +14,10 @@ export async function serveApp(runtime: Runtime, atEnd: (stop: () => void) => vo
     app.fetch(new Request(request.url.replace(/\/api\/?/, "/"), request)),
   );
   const server = createServer((request, response) => void listener(request, response));
-  await once(server.listen(0, "127.0.0.1"), "listening");
+  const origin = await listenOnLoopback(server);
   const stop = () => server.close().closeAllConnections();
   atEnd(stop);
-  const root = `http://127.0.0.1:${(server.address() as AddressInfo).port}/api`;
+  const root = `${origin}/api`;
   return { root, stop };
 }
 

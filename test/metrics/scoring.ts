@@ -1,6 +1,6 @@
-import { Row } from "../../../shared/dataset/rows/row.ts";
-import type { ComputedMetric } from "../../../shared/metrics/metric.ts";
-import { builtInMetrics } from "../../../shared/metrics/registry.ts";
+import { Row } from "../../shared/dataset/rows/row.ts";
+import type { ComputedMetric } from "../../shared/metrics/metric.ts";
+import { builtInMetrics } from "../../shared/metrics/registry.ts";
 
 export function create(name: string, options: object = {}) {
   const definition = builtInMetrics.find((metric) => metric.name === name)!;

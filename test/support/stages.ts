@@ -40,6 +40,8 @@ export function stages({ batchesInFlight = 4, settings = settingsOf({}) } = {}) 
     ...cloudProfile({}),
     batchesInFlight,
     storesScores: false,
+    // The clock stands still, so a pause would never end.
+    cacheWritePause: 0,
   });
 
   /** Delivers until nothing is left, or until `take` takes nothing. */

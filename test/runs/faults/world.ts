@@ -293,6 +293,7 @@ export class World {
         batchesInFlight: this.#options.batchesInFlight,
         storesScores: false,
         monitorWritePause: 0,
+        cacheWritePause: 0,
       },
       state,
       store,
